@@ -1,0 +1,172 @@
+//! What a profile makes of one frame: plain data, for the fence.
+
+use std::time::{Duration, SystemTime};
+
+use crate::{Digest, Key, Private, WaitReason};
+
+/// What the program's live chrome says that it is doing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Activity {
+    Idle,
+    Thinking,
+    Responding,
+    Waiting(WaitReason),
+    #[default]
+    Unknown,
+}
+
+impl Activity {
+    pub fn is_busy(self) -> bool {
+        matches!(self, Self::Thinking | Self::Responding)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Caret {
+    /// After all of the text.
+    #[default]
+    End,
+    /// At the start of a row that has text, where the probe key puts it.
+    LineStart,
+    Elsewhere,
+}
+
+/// An input box or line that has the focus and takes text as text.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Composer {
+    /// What it shows, without placeholders and suggestions. Empty only if it is empty: spaces and blank rows count.
+    /// Rows that the program itself broke are joined by newlines.
+    pub text: String,
+    pub caret: Caret,
+    /// Whether earlier text may have scrolled out of view.
+    pub clipped: bool,
+    /// How many cells a row of it holds, where the program wraps the text itself; else 0.
+    pub width: u16,
+}
+
+/// The next keys on the way to one option of a dialog.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Step {
+    /// These move the selection; read the dialog again afterwards.
+    Move(Vec<Key>),
+    /// These answer it.
+    Choose(Vec<Key>),
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct DialogReading {
+    pub kind: WaitReason,
+    pub question: String,
+    pub options: Vec<String>,
+    pub selected: Option<usize>,
+    /// Of the dialog alone, without white space or the selection, so that a resize or other output keeps it.
+    pub hash: Digest,
+    /// For each option, the next step from the present selection; `None` if this frame does not show one.
+    pub steps: Vec<Option<Step>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FailureKind {
+    UsageLimit { resets_at: Option<SystemTime> },
+    SignIn,
+    Other,
+}
+
+/// The program's own error line that ends the latest turn, or its notice that it is retrying.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub line: String,
+}
+
+/// What earlier turns left on screen, to tell a new echo from an old one.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Trail {
+    /// For a line program: grows when, and only when, the program takes a line.
+    pub lines_taken: u64,
+    /// For a full-screen program: the visible transcript, top down.
+    pub transcript: Vec<String>,
+}
+
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Reading {
+    pub activity: Activity,
+    /// Whether `activity` rests on the program's OSC 133 marks.
+    pub reported: bool,
+    pub composer: Option<Composer>,
+    pub dialog: Option<DialogReading>,
+    /// While waiting: the keys that back out and leave the program alive. Empty if there are none.
+    pub cancel: Vec<Key>,
+    pub failure: Option<Failure>,
+    /// Whether the program has answered the latest echoed turn.
+    pub replied: bool,
+    /// Whether it asks for the next key of its interrupt sequence.
+    pub interrupt_armed: bool,
+    pub trail: Trail,
+}
+
+/// What showed that the composer held a submission's text before Enter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Proof {
+    /// All of the text was on screen.
+    Whole,
+    /// The composer had scrolled, and showed the end of the text.
+    Tail,
+    /// The program collapsed the paste, and its placeholder agreed with the text.
+    Placeholder,
+    /// The session is headless, and the program read the text from its pipe.
+    Read,
+}
+
+/// What a composer holds, next to a plan's text. The caret is not considered.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Holds {
+    Nothing,
+    /// The text and nothing else.
+    Text(Proof),
+    /// The text and one newline: a swallowed Enter.
+    TextAndNewline,
+    /// A proper start of the text.
+    Part,
+    /// Someone else's text, given here as [`Composer::text`] would show it alone, and then all of ours.
+    After(String),
+    Other,
+}
+
+/// A program's answer to a turn, without its chrome.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Reply {
+    /// What is visible, and what the capped history of the main screen still has.
+    pub text: Private<String>,
+    /// Whether its start is missing.
+    pub truncated: bool,
+}
+
+/// How a program wants to be driven.
+#[derive(Clone, Default)]
+pub struct Manner {
+    /// How long after the text is proven the program takes Enter as Enter.
+    pub enter_delay: Duration,
+    /// How long an idle screen must last to end a turn, since a torn frame can look idle.
+    pub idle_after: Duration,
+    /// How long the program may look idle between taking a turn and showing work or a reply.
+    pub turn_grace: Duration,
+    /// How long a dialog must have been up before it takes keys.
+    pub dialog_delay: Duration,
+    /// The first key is sent while it works, each later one when [`Reading::interrupt_armed`].
+    pub interrupt: Vec<Key>,
+    /// A harmless key that moves the caret to [`Caret::LineStart`], and the key that brings it back.
+    pub probe: Option<(Key, Key)>,
+    /// Whether it takes a turn while it works.
+    pub steer: bool,
+    /// Whether it runs other programs on its terminal.
+    pub shell: bool,
+    /// Headless: whether end of file follows the text, so that only its exit ends the turn.
+    pub one_shot: bool,
+    /// Headless: whether a line of its output marks the end of a turn.
+    pub marks_turn_end: bool,
+}

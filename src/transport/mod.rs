@@ -1,0 +1,133 @@
+//! Moves bytes and owns the process: PTY, pipes, tmux and the reactor. All platform code; no decisions.
+
+#![allow(unsafe_code)]
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+use std::sync::Weak;
+use std::time::{Duration, Instant};
+
+use crate::Size;
+
+/// How a program ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct ExitStatus {
+    /// Its exit code, if it exited by itself.
+    pub code: Option<i32>,
+    /// The signal that ended it, if one did.
+    pub signal: Option<i32>,
+}
+
+/// A program to start.
+#[derive(Clone)]
+pub struct Launch {
+    pub program: OsString,
+    pub args: Vec<OsString>,
+    /// The whole environment.
+    pub env: Vec<(OsString, OsString)>,
+    pub cwd: PathBuf,
+    pub size: Size,
+}
+
+/// What the kernel or the holder says about the terminal. `None` is "cannot tell".
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tty {
+    /// The longest line that the kernel keeps, in bytes without its newline, while it and not the program edits lines.
+    pub canonical_limit: Option<usize>,
+    /// Whether the kernel echoes input.
+    pub echo: Option<bool>,
+    /// The foreground process group.
+    pub foreground: Option<u32>,
+    /// Whether that group is the spawned program's own.
+    pub leader_in_foreground: Option<bool>,
+}
+
+/// Whether a link can be trusted at the moment.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Health {
+    #[default]
+    Good,
+    /// Someone can type into the holder directly, and the host has not opted in to that.
+    Unfenced,
+    /// The holder answers, but a probe of the session failed.
+    ProbeFailed,
+    /// The holder cannot be reached.
+    Offline,
+}
+
+/// One runtime's connection to its program. No method blocks; the session's lock is held around each.
+///
+/// The reactor calls the [`Watcher`] while output is waiting, when the program exits, when `health` changes, and
+/// once when a write that gave `WouldBlock` may go on.
+pub trait Link: Send {
+    /// Takes waiting output. 0 means that there is none now, for whatever reason.
+    fn read(&mut self, buffer: &mut [u8]) -> usize;
+    /// Writes some of `bytes`, or fails with `WouldBlock`.
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize>;
+    fn resize(&mut self, size: Size) -> io::Result<()>;
+    fn tty(&self) -> Tty;
+    /// How many written bytes the program has yet to read, where that can be known.
+    fn unread_input(&self) -> Option<usize>;
+    /// Sends end of file to a headless program.
+    fn close_input(&mut self);
+    /// Sends SIGINT to a headless program's group.
+    fn interrupt(&mut self) -> io::Result<()>;
+    /// How the program ended, once it has. Output that it left behind can still be read.
+    fn exit_status(&mut self) -> Option<ExitStatus>;
+    fn pid(&self) -> Option<u32>;
+    fn health(&self) -> Health {
+        Health::Good
+    }
+    /// Whether the program lives on when the link is dropped instead of ended.
+    fn outlives_host(&self) -> bool {
+        false
+    }
+    /// Ends the program and its group, by force after `grace`, and frees everything. Types nothing. Also used after
+    /// an exit. `done` runs once the program is reaped, on the reactor's thread and never inside this call.
+    fn end(self: Box<Self>, grace: Duration, done: Box<dyn FnOnce(ExitStatus) + Send>);
+}
+
+/// Why the reactor calls a [`Watcher`]. A call may be spurious.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Wake {
+    pub readable: bool,
+    pub writable: bool,
+    /// The program may have exited, or the link's health may have changed.
+    pub status: bool,
+    pub timer: bool,
+}
+
+/// A session, as the reactor sees it. Called on the reactor's thread with no lock of the reactor's held.
+pub trait Watcher: Send + Sync {
+    fn wake(&self, wake: Wake);
+}
+
+/// Wakes a watcher at a time.
+pub trait Alarm: Send {
+    /// Asks for a wake no later than `at`. Cheap when one is already due by then. After a timer wake none is set.
+    fn set(&self, at: Instant);
+}
+
+/// The one thread that serves all of a manager's sessions. It starts with the first of them.
+#[derive(Clone, Default)]
+pub struct Reactor {}
+
+impl Reactor {
+    pub fn alarm(&self, watcher: Weak<dyn Watcher>) -> io::Result<Box<dyn Alarm>> {
+        todo!()
+    }
+    pub fn spawn_pty(&self, launch: &Launch, watcher: Weak<dyn Watcher>) -> io::Result<Box<dyn Link>> {
+        todo!()
+    }
+    /// Standard error is merged into the output.
+    pub fn spawn_pipes(&self, launch: &Launch, watcher: Weak<dyn Watcher>) -> io::Result<Box<dyn Link>> {
+        todo!()
+    }
+    /// Ends the thread once every `Link::end` is done, and joins it unless called on it.
+    pub fn shutdown(&self) {
+        todo!()
+    }
+}
