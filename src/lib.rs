@@ -17,6 +17,11 @@ pub mod profile;
 mod profile;
 #[cfg(feature = "__internals")]
 #[doc(hidden)]
+pub mod recording;
+#[cfg(not(feature = "__internals"))]
+mod recording;
+#[cfg(feature = "__internals")]
+#[doc(hidden)]
 pub mod screen;
 #[cfg(not(feature = "__internals"))]
 mod screen;

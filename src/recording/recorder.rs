@@ -1,0 +1,81 @@
+//! Writes a recording.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+use std::time::{Instant, SystemTime};
+
+use serde::Serialize;
+
+use super::format::{Bytes, Entry, Event, Header, VERSION};
+use crate::Size;
+use crate::transport::Tty;
+
+/// Records one runtime. An error stops the recording, with a warning, and never the session.
+pub struct Recorder {
+    file: Option<BufWriter<File>>,
+    began: Instant,
+    tty: Tty,
+}
+
+impl Recorder {
+    /// Creates a file that only its owner can read. Fails with `AlreadyExists` if there is one.
+    pub fn create(path: impl AsRef<Path>, size: Size) -> io::Result<Self> {
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let mut file = BufWriter::new(options.write(true).create_new(true).open(path)?);
+        let started = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        write_line(&mut file, &Header { version: VERSION, cols: size.cols, rows: size.rows, started })?;
+        file.flush()?;
+        Ok(Self { file: Some(file), began: Instant::now(), tty: Tty::default() })
+    }
+
+    /// What the program printed, queries included.
+    pub fn output(&mut self, now: Instant, bytes: &[u8]) {
+        self.record(now, || Event::Output(Bytes(bytes.to_vec())));
+    }
+
+    /// What was written to the program, answers to queries aside.
+    pub fn input(&mut self, now: Instant, bytes: &[u8]) {
+        self.record(now, || Event::Input(Bytes(bytes.to_vec())));
+    }
+
+    pub fn resize(&mut self, now: Instant, size: Size) {
+        self.record(now, || Event::Resize { cols: size.cols, rows: size.rows });
+    }
+
+    /// Records the facts if they have changed.
+    pub fn tty(&mut self, now: Instant, tty: &Tty) {
+        if std::mem::replace(&mut self.tty, *tty) != *tty {
+            self.record(now, || Event::Tty(*tty));
+        }
+    }
+
+    pub fn flush(&mut self) {
+        self.attempt(Write::flush);
+    }
+
+    fn record(&mut self, now: Instant, event: impl FnOnce() -> Event) {
+        let us = u64::try_from(now.saturating_duration_since(self.began).as_micros()).unwrap_or(u64::MAX);
+        self.attempt(|file| write_line(file, &Entry { us, event: event() }));
+    }
+
+    fn attempt(&mut self, step: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) {
+        if let Some(Err(error)) = self.file.as_mut().map(step) {
+            tracing::warn!(%error, "the recording has stopped");
+            self.file = None;
+        }
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        self.flush();
+    }
+}
+
+fn write_line(file: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *file, value)?;
+    file.write_all(b"\n")
+}
