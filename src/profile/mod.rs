@@ -1,125 +1,138 @@
 //! A frame to a [`Reading`], and a text to a [`Plan`]. Writes nothing.
 
+mod builtin;
+mod failure;
+mod load;
+mod pattern;
+mod plan;
+mod prompt;
 mod reading;
+mod spec;
 
 use std::ffi::OsStr;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::SystemTime;
+use std::{fmt, fs};
 
+use pattern::{KeyName, Pattern};
+pub use plan::{Plan, Terminal};
+pub use prompt::Prompt;
 pub use reading::*;
+use spec::Spec;
 
-use crate::screen::{Frame, Modes};
+use crate::screen::Frame;
 use crate::transport::Tty;
-use crate::{Key, Result, Size};
+use crate::{Error, Result};
 
 /// Data that says how to read and drive one program. Cheap to clone.
-#[derive(Clone, Debug)]
-pub struct Profile {}
+///
+/// ```
+/// use ptyfence::Profile;
+///
+/// let profile = Profile::from_toml("version = 1\nname = 'slow'\nextends = 'generic'\ntiming.enter_delay_ms = 50")?;
+/// assert_eq!(profile.name(), "slow");
+/// # Ok::<(), ptyfence::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Profile(Arc<Compiled>);
+
+#[derive(Default)]
+struct Compiled {
+    spec: Spec,
+    /// Every key that is set, inherited ones too.
+    table: toml::Table,
+    manner: Manner,
+    env: Vec<(String, String)>,
+}
 
 impl Profile {
-    /// A built-in profile by name. Compiled once.
+    /// A built-in profile by name, compiled on first use. Fails with `InvalidProfile`, which lists the names.
     pub fn builtin(name: &str) -> Result<Self> {
-        todo!()
+        builtin::named(name).map_err(|cause| unplaced(name, cause))?.profile()
     }
+
+    /// The names that [`builtin`](Self::builtin) and `extends` take.
+    pub fn builtin_names() -> impl Iterator<Item = &'static str> {
+        builtin::ALL.iter().map(|builtin| builtin.name)
+    }
+
     /// The built-in profile for a program's name or path, else the generic line profile.
+    ///
+    /// A version or a Windows extension at the end of the name is ignored.
     pub fn for_program(program: impl AsRef<OsStr>) -> Self {
-        todo!()
+        let file = Path::new(&program).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let stem = [".exe", ".cmd", ".bat"].iter().find_map(|extension| file.strip_suffix(extension)).unwrap_or(&file);
+        let unversioned = stem.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
+        let found = builtin::ALL.iter().find(|builtin| builtin.serves(stem) || builtin.serves(unversioned));
+        // A test compiles every built-in. The empty profile reads nothing as ready.
+        Self::builtin(found.map_or(builtin::FALLBACK, |builtin| builtin.name)).unwrap_or_else(|_| Self(Arc::default()))
     }
-    /// Loads a TOML file.
+
+    /// Loads a TOML file. Fails with `InvalidProfile`, which has the file, the line and the cause.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        todo!()
+        let file = path.as_ref().display().to_string();
+        let text = fs::read_to_string(path).map_err(|error| unplaced(&file, format!("cannot be read: {error}")))?;
+        load::compile(&file, &text)
     }
-    /// Parses TOML text.
+
+    /// Parses TOML text. Fails with `InvalidProfile`, which has the line and the cause.
     pub fn from_toml(text: &str) -> Result<Self> {
-        todo!()
+        load::compile("profile", text)
     }
+
     /// The same line profile, with a pattern for its prompt.
+    ///
+    /// Fails with `InvalidProfile` if the pattern is invalid, or if this is a full-screen program's profile.
     pub fn with_prompt(&self, pattern: &str) -> Result<Self> {
-        todo!()
+        Pattern::new(pattern).map_err(|cause| unplaced(self.name(), cause))?;
+        if self.0.table.contains_key("box") {
+            return Err(unplaced(
+                self.name(),
+                "a prompt pattern needs a line profile, and this one has `[box]`".into(),
+            ));
+        }
+        let mut table = self.0.table.clone();
+        if let Some(line) = table.entry("line").or_insert_with(|| toml::Table::new().into()).as_table_mut() {
+            line.insert("prompt".into(), pattern.into());
+        }
+        load::compile(self.name(), &table.to_string())
     }
-    /// Its name.
+
+    /// Its `name`, else that of the profile that it extends, else `custom`.
     pub fn name(&self) -> &str {
-        todo!()
+        self.spec().name.as_deref().unwrap_or("custom")
     }
 
-    pub(crate) fn manner(&self) -> &Manner {
-        todo!()
+    /// TOML from which [`from_toml`](Self::from_toml) makes the same profile.
+    pub fn source(&self) -> String {
+        self.0.table.to_string()
     }
+
+    #[doc(hidden)]
+    pub fn manner(&self) -> &Manner {
+        &self.0.manner
+    }
+
     /// Variables that the program is started with, unless the host sets them itself.
-    pub(crate) fn env(&self) -> &[(String, String)] {
-        todo!()
+    #[doc(hidden)]
+    pub fn env(&self) -> &[(String, String)] {
+        &self.0.env
     }
-    /// Keys that empty a composer whatever it holds and wherever its caret is. If text is out of view they may not
-    /// be enough, and the fence asks again.
-    pub(crate) fn clear(&self, composer: &Composer) -> Vec<Key> {
-        todo!()
+
+    fn spec(&self) -> &Spec {
+        &self.0.spec
     }
 }
 
-/// A submission's text after the contract's normalisation, free of control characters. Cheap to clone.
-#[derive(Clone)]
-pub struct Prompt {}
-
-impl Prompt {
-    /// Fails with `TooLarge` or `UnsafeText`. `command` is the caller's mark that it may run as one.
-    pub fn new(text: &str, command: bool, max_bytes: usize) -> Result<Self> {
-        todo!()
-    }
-    pub fn as_str(&self) -> &str {
-        todo!()
-    }
-    /// Refuses what this program would never take as one turn of prose, whatever its state.
-    pub fn check(&self, profile: &Profile, headless: bool) -> Result<()> {
-        todo!()
+impl fmt::Debug for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Profile").field(&self.name()).finish()
     }
 }
 
-/// The terminal that a text is about to be written to.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Terminal {
-    pub size: Size,
-    pub modes: Modes,
-    pub tty: Tty,
-}
-
-/// How one text goes into one program, and how to know it on screen. Cheap to clone.
-#[derive(Clone)]
-pub struct Plan {}
-
-impl Plan {
-    /// Fails with `UnsafeText`, `TooLarge` or `Unprovable`.
-    pub fn new(prompt: &Prompt, profile: &Profile, terminal: &Terminal) -> Result<Self> {
-        todo!()
-    }
-    /// For `send_unproven`: the text and Enter. Never `Unprovable`.
-    pub fn unproven(prompt: &Prompt, profile: &Profile, terminal: &Terminal) -> Result<Self> {
-        todo!()
-    }
-    /// For a headless program: the text in the profile's framing.
-    pub fn framed(prompt: &Prompt, profile: &Profile) -> Result<Self> {
-        todo!()
-    }
-    /// What to write: paste brackets, the text, and whatever gets an awkward ending through.
-    pub fn bytes(&self) -> &[u8] {
-        todo!()
-    }
-    /// For a write that stopped after `written` bytes, at least one: the bytes that finish the sequence or character
-    /// that it stopped in and close the paste, and the plan of the text that the program then has, if any.
-    pub fn cut(&self, written: usize) -> (Vec<u8>, Option<Plan>) {
-        todo!()
-    }
-    pub fn compare(&self, composer: &Composer) -> Holds {
-        todo!()
-    }
-    /// Keys that remove this text from a composer with the caret at its end. With [`Holds::After`] they remove not
-    /// one character more; otherwise nothing else is there, and they may overshoot.
-    pub fn erase(&self, composer: &Composer, holds: &Holds) -> Vec<Key> {
-        todo!()
-    }
-    /// Whether `now` shows an echo of this text, queued or taken, that `before` did not. A repaint is none.
-    pub fn echoed(&self, before: &Reading, now: &Reading) -> bool {
-        todo!()
-    }
+fn unplaced(file: &str, cause: String) -> Error {
+    Error::InvalidProfile { file: file.into(), line: None, cause }
 }
 
 /// Reads one runtime's frames. It remembers what one frame cannot show, such as where a prompt ended.

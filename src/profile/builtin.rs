@@ -1,0 +1,52 @@
+//! The list of built-in profiles.
+
+use std::sync::OnceLock;
+
+use super::Profile;
+use super::load::{self, Header};
+use crate::Result;
+
+pub struct Builtin {
+    pub name: &'static str,
+    pub text: &'static str,
+    compiled: OnceLock<Result<Profile>>,
+    programs: OnceLock<Vec<String>>,
+}
+
+macro_rules! builtins {
+    ($($name:literal),* $(,)?) => {
+        pub static ALL: [Builtin; [$($name),*].len()] = [$(Builtin {
+            name: $name,
+            text: include_str!(concat!("builtin/", $name, ".toml")),
+            compiled: OnceLock::new(),
+            programs: OnceLock::new(),
+        }),*];
+    };
+}
+
+builtins! {
+    "generic",
+}
+
+/// The profile for a program that has none of its own.
+pub const FALLBACK: &str = "generic";
+
+/// Fails with the cause.
+pub fn named(name: &str) -> Result<&'static Builtin, String> {
+    ALL.iter().find(|builtin| builtin.name == name).ok_or_else(|| {
+        let names: Vec<_> = ALL.iter().map(|builtin| builtin.name).collect();
+        format!("there is no built-in profile `{name}`; choose one of {}", names.join(", "))
+    })
+}
+
+impl Builtin {
+    pub fn profile(&self) -> Result<Profile> {
+        self.compiled.get_or_init(|| load::compile(self.name, self.text)).clone()
+    }
+
+    /// Answers without compiling any pattern.
+    pub fn serves(&self, program: &str) -> bool {
+        let read = || toml::from_str::<Header>(self.text).map(|header| header.programs).unwrap_or_default();
+        self.programs.get_or_init(read).iter().any(|name| name == program)
+    }
+}

@@ -1,0 +1,108 @@
+//! TOML text to a [`Profile`], or to an error with file, line and cause.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Deserialize;
+use toml::de::DeTable;
+use toml::{Spanned, Table, Value};
+
+use super::spec::{Framing, Spec};
+use super::{Compiled, KeyName, Manner, Profile, builtin};
+use crate::{Error, Result};
+
+const VERSION: i64 = 1;
+
+/// The keys that are read before the rest, which a newer version may have changed.
+#[derive(Deserialize)]
+pub struct Header {
+    version: Option<Spanned<i64>>,
+    extends: Option<Spanned<String>>,
+    #[serde(default)]
+    pub programs: Vec<String>,
+}
+
+struct File<'a> {
+    name: &'a str,
+    text: &'a str,
+}
+
+impl File<'_> {
+    fn fault(&self, at: Option<Range<usize>>, cause: impl Into<String>) -> Error {
+        let line = at.map(|at| self.text.bytes().take(at.start).filter(|&byte| byte == b'\n').count() + 1);
+        Error::InvalidProfile { file: self.name.into(), line, cause: cause.into() }
+    }
+
+    fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(self.text).map_err(|error| self.fault(error.span(), error.message()))
+    }
+
+    /// Where a key is set, or failing that its table.
+    fn place_of(&self, table: &str, key: &str) -> Option<Range<usize>> {
+        let root = DeTable::parse(self.text).ok()?;
+        let table = root.get_ref().get(table)?;
+        Some(table.get_ref().get(key).unwrap_or(table).span())
+    }
+
+    /// The file's keys laid over those of the profile that it extends.
+    fn flatten(&self) -> Result<Table> {
+        let header: Header = self.parse()?;
+        let version = header.version.ok_or_else(|| self.fault(Some(0..0), "a profile starts with `version = 1`"))?;
+        if *version.get_ref() != VERSION {
+            let cause = format!(
+                "this is a version {} profile, and this release of ptyfence reads version {VERSION}",
+                version.get_ref()
+            );
+            return Err(self.fault(Some(version.span()), cause));
+        }
+        let own = self.parse()?;
+        let Some(base) = header.extends else { return Ok(own) };
+        let base = builtin::named(base.get_ref()).map_err(|cause| self.fault(Some(base.span()), cause))?;
+        let mut merged = File { name: base.name, text: base.text }.flatten()?;
+        overlay(&mut merged, own);
+        merged.remove("extends");
+        Ok(merged)
+    }
+}
+
+fn overlay(base: &mut Table, own: Table) {
+    for (key, value) in own {
+        match (base.get_mut(&key), value) {
+            (Some(Value::Table(base)), Value::Table(own)) => overlay(base, own),
+            (_, value) => drop(base.insert(key, value)),
+        }
+    }
+}
+
+pub fn compile(name: &str, text: &str) -> Result<Profile> {
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let file = File { name, text: &text };
+    let table = file.flatten()?;
+    // Merged values have no place in any file, so the file is read alone first.
+    let mut spec: Spec = file.parse()?;
+    if spec.extends.is_some() {
+        spec = table.clone().try_into().map_err(|error| file.fault(None, error.message()))?;
+    }
+    if let Some((table, key, cause)) = spec.fault() {
+        return Err(file.fault(file.place_of(table, key), cause));
+    }
+    let env = spec.env.clone().into_iter().collect();
+    Ok(Profile(Arc::new(Compiled { manner: manner(&spec), env, table, spec })))
+}
+
+fn manner(spec: &Spec) -> Manner {
+    let millis = |count: u32| Duration::from_millis(count.into());
+    Manner {
+        enter_delay: millis(spec.timing.enter_delay_ms),
+        idle_after: millis(spec.timing.idle_after_ms),
+        turn_grace: millis(spec.timing.turn_grace_ms),
+        dialog_delay: millis(spec.timing.dialog_delay_ms),
+        interrupt: KeyName::keys(&spec.keys.interrupt),
+        probe: spec.keys.probe.first().zip(spec.keys.probe.get(1)).map(|(there, back)| (there.0, back.0)),
+        steer: spec.steer,
+        shell: spec.shell,
+        one_shot: spec.headless.framing == Framing::Eof,
+        marks_turn_end: spec.headless.turn_end.is_set(),
+    }
+}

@@ -1,0 +1,110 @@
+//! Values of a profile that are checked as they are read, so that a fault has a line.
+
+use std::fmt;
+
+use regex::{Captures, Match, Regex};
+use serde::de::{self, Deserialize, Deserializer};
+
+use crate::Key;
+
+/// A regular expression, or a list of them of which any may match. The default matches nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Pattern(Vec<Regex>);
+
+impl Pattern {
+    /// Fails with the cause, on one line.
+    pub fn new(pattern: &str) -> Result<Self, String> {
+        Regex::new(pattern).map(|regex| Self(vec![regex])).map_err(|error| {
+            let error = error.to_string();
+            let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            format!("invalid pattern `{pattern}`: {cause}")
+        })
+    }
+
+    pub fn is_set(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    pub fn is_match(&self, text: &str) -> bool {
+        self.0.iter().any(|regex| regex.is_match(text))
+    }
+
+    /// The match of the first expression that has one.
+    pub fn find<'t>(&self, text: &'t str) -> Option<Match<'t>> {
+        self.0.iter().find_map(|regex| regex.find(text))
+    }
+
+    pub fn captures<'t>(&self, text: &'t str) -> Option<Captures<'t>> {
+        self.0.iter().find_map(|regex| regex.captures(text))
+    }
+
+    pub fn captures_iter<'t>(&self, text: &'t str) -> impl Iterator<Item = Captures<'t>> {
+        self.0.iter().flat_map(move |regex| regex.captures_iter(text))
+    }
+}
+
+impl<'de> Deserialize<'de> for Pattern {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+
+        impl<'de> de::Visitor<'de> for Visitor {
+            type Value = Pattern;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a pattern or a list of patterns")
+            }
+
+            fn visit_str<E: de::Error>(self, pattern: &str) -> Result<Pattern, E> {
+                Pattern::new(pattern).map_err(E::custom)
+            }
+
+            fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<Pattern, A::Error> {
+                let mut all = Vec::new();
+                while let Some(Pattern(more)) = list.next_element()? {
+                    all.extend(more);
+                }
+                Ok(Pattern(all))
+            }
+        }
+
+        deserializer.deserialize_any(Visitor)
+    }
+}
+
+/// A key as a profile names it, such as `escape` or `ctrl-u`.
+#[derive(Clone, Copy, serde::Deserialize)]
+#[serde(try_from = "String")]
+pub struct KeyName(pub Key);
+
+impl KeyName {
+    pub fn keys(names: &[Self]) -> Vec<Key> {
+        names.iter().map(|name| name.0).collect()
+    }
+}
+
+impl TryFrom<String> for KeyName {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let single = |text: &str| text.parse::<char>().ok().filter(|c| !c.is_control());
+        let key = match name.as_str() {
+            "enter" => Some(Key::Enter),
+            "escape" | "esc" => Some(Key::Escape),
+            "tab" => Some(Key::Tab),
+            "backspace" => Some(Key::Backspace),
+            "delete" => Some(Key::Delete),
+            "up" => Some(Key::Up),
+            "down" => Some(Key::Down),
+            "left" => Some(Key::Left),
+            "right" => Some(Key::Right),
+            "home" => Some(Key::Home),
+            "end" => Some(Key::End),
+            other => match other.split_once('-') {
+                Some(("ctrl", letter)) => single(letter).filter(char::is_ascii_lowercase).map(Key::Ctrl),
+                Some(("alt", letter)) => single(letter).map(Key::Alt),
+                _ => single(other).map(Key::Char),
+            },
+        };
+        key.map(Self).ok_or_else(|| format!("unknown key `{name}`; use a name such as `escape`, `home` or `ctrl-u`"))
+    }
+}

@@ -1,0 +1,118 @@
+//! Lines up what a composer shows with the text that it should hold, from the end, where the caret is.
+
+use unicode_segmentation::UnicodeSegmentation;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+/// Cells by which a program's idea of a full row may differ from ours.
+const SLACK: usize = 2;
+const TAB_STOP: usize = 8;
+/// A terminal keeps only so many marks on one cell.
+const SURE_MARKS: usize = 4;
+
+pub const BLANKS: [char; 3] = [' ', '\t', '\n'];
+
+/// Splits off the white space at the end.
+pub fn split_gap(text: &str) -> (&str, &str) {
+    text.split_at(text.bytes().rposition(|byte| !matches!(byte, b' ' | b'\t' | b'\n')).map_or(0, |at| at + 1))
+}
+
+/// Whether programs and terminals disagree on the cells that a cluster takes, as for an emoji with a joiner. Its
+/// later parts may then be overdrawn, and a blank cell may follow it.
+pub fn is_unsure(cluster: &str) -> bool {
+    let cells: usize = cluster.chars().filter_map(UnicodeWidthChar::width).sum();
+    cells == 0 || cells > 2 || cells != cluster.width() || cluster.chars().count() > SURE_MARKS
+}
+
+fn cells(text: &str) -> usize {
+    text.width().max(text.chars().filter_map(UnicodeWidthChar::width).sum())
+}
+
+fn last_cluster(text: &str) -> &str {
+    match text.as_bytes() {
+        [.., last] if last.is_ascii() => &text[text.len() - 1..],
+        // A mark on a blank is matched apart from it.
+        _ => text.graphemes(true).next_back().unwrap_or_default().trim_start_matches(BLANKS),
+    }
+}
+
+/// Whether `shown` is `wanted`, both of them blanks within one row.
+fn same_blanks(wanted: &str, shown: &str) -> bool {
+    (wanted.len()..=widest(wanted)).contains(&shown.len())
+}
+
+fn widest(blanks: &str) -> usize {
+    blanks.bytes().map(|byte| if byte == b'\t' { TAB_STOP } else { 1 }).sum()
+}
+
+/// A composer's text, and the width at which the program wraps it, or 0.
+#[derive(Clone, Copy)]
+pub struct Shown<'a> {
+    pub text: &'a str,
+    pub width: usize,
+}
+
+impl<'a> Shown<'a> {
+    /// Whether the row that ends at `end` had no room for `blanks` more cells and the word at `next`.
+    pub fn wraps(&self, end: usize, blanks: usize, next: usize) -> bool {
+        let row = self.text[..end].rsplit('\n').next().unwrap_or_default();
+        let word = self.text[next..].split(BLANKS).next().unwrap_or_default();
+        // With no word to move down, only a full row moves the caret.
+        let needed = if word.is_empty() { 0 } else { cells(word) + SLACK };
+        self.width > 0 && cells(row) + blanks + needed >= self.width
+    }
+
+    /// Whether `gap`, the white space at `at`, is how `wanted` would be drawn.
+    pub fn gap_fits(&self, wanted: &str, at: usize, gap: &str) -> bool {
+        if wanted == gap {
+            return true;
+        }
+        let (wanted_rows, rows) = (wanted.split('\n'), gap.split('\n'));
+        let (wanted_count, count) = (wanted_rows.clone().count(), rows.clone().count());
+        let mut pairs = wanted_rows.rev().zip(rows.rev());
+        let Some((wanted_indent, indent)) = pairs.next() else { return false };
+        if count <= wanted_count {
+            // Blanks at the end of a row cannot be seen.
+            return count == wanted_count
+                && same_blanks(wanted_indent, indent)
+                && pairs.all(|(wanted, row)| row.len() <= widest(wanted));
+        }
+        let blanks = widest(wanted) - (wanted_count - 1);
+        self.wraps(at, blanks, at + gap.len())
+            && count - wanted_count <= 1 + blanks / self.width
+            && gap.len() - (count - 1) <= blanks
+    }
+
+    /// Matches backwards from `end` and the end of `wanted`, neither of them after white space, until one has only
+    /// white space left. Gives what is left of each, or `None` if they differ.
+    pub fn align<'w>(&self, end: usize, mut wanted: &'w str) -> Option<(&'a str, &'w str)> {
+        let mut shown = &self.text[..end];
+        loop {
+            let ((before_gap, gap), (wanted_before, wanted_gap)) = (split_gap(shown), split_gap(wanted));
+            if before_gap.is_empty() || wanted_before.is_empty() {
+                return Some((shown, wanted));
+            }
+            let cluster = last_cluster(wanted_before);
+            let unsure = cluster.len() > 1 && is_unsure(cluster);
+            wanted = &wanted_before[..wanted_before.len() - cluster.len()];
+            if unsure {
+                shown = match strip_start_of(before_gap, cluster) {
+                    Some(rest) if gap.len() <= widest(wanted_gap) + SLACK => rest,
+                    // What has no width may not be drawn at all.
+                    None if cells(cluster) == 0 && wanted_gap.is_empty() => shown,
+                    None if cells(cluster) == 0 => &shown[..shown.len() - gap.len().min(wanted_gap.len())],
+                    _ => return None,
+                };
+            } else if self.gap_fits(wanted_gap, before_gap.len(), gap) {
+                shown = before_gap.strip_suffix(cluster)?;
+            } else {
+                return None;
+            }
+        }
+    }
+}
+
+/// Removes the longest start of `cluster` that `text` ends with.
+fn strip_start_of<'a>(text: &'a str, cluster: &str) -> Option<&'a str> {
+    let longest = cluster.floor_char_boundary(text.len());
+    (1..=longest).rev().find_map(|end| text.strip_suffix(cluster.get(..end)?))
+}

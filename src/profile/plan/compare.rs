@@ -1,0 +1,119 @@
+//! Whether a composer holds a plan's text, and nothing else.
+
+use std::ops::Range;
+
+use super::Plan;
+use super::align::{BLANKS, Shown, split_gap};
+use crate::profile::spec::Placeholder;
+use crate::profile::{Composer, Holds, Proof};
+
+/// A tail proves something once it has this many visible characters, or this many rows.
+const TAIL_CHARS: usize = 16;
+const TAIL_ROWS: usize = 4;
+
+impl Plan {
+    /// Takes time in proportion to what the composer shows, however long the text is.
+    pub fn compare(&self, composer: &Composer) -> Holds {
+        if composer.text.is_empty() {
+            return if composer.clipped { Holds::Other } else { Holds::Nothing };
+        }
+        if !composer.clipped && composer.text == self.drawn() {
+            return Holds::Text(Proof::Whole);
+        }
+        let shown = Shown { text: &composer.text, width: composer.width.into() };
+        let holds = self.spelled_out(shown, composer.clipped).or_else(|| self.collapsed(shown));
+        holds.unwrap_or_else(|| if !composer.clipped && self.starts_with(shown) { Holds::Part } else { Holds::Other })
+    }
+
+    fn spelled_out(&self, shown: Shown<'_>, clipped: bool) -> Option<Holds> {
+        let ((visible, ending), (wanted, wanted_ending)) = (split_gap(shown.text), split_gap(self.drawn()));
+        let ends_as_wanted = |ending| shown.gap_fits(wanted_ending, visible.len(), ending);
+        let newline = !ends_as_wanted(ending);
+        if newline && !shown.gap_fits(&format!("{wanted_ending}\n"), visible.len(), ending) {
+            return None;
+        }
+        let (before, unmatched) = shown.align(visible.len(), wanted)?;
+        let holds = if split_gap(unmatched).0.is_empty() {
+            self.after(shown, before, unmatched, if clipped { Proof::Tail } else { Proof::Whole })
+                .or((clipped && before.len() < unmatched.len()).then_some(Holds::Text(Proof::Tail)))?
+        } else {
+            let enough = visible.chars().filter(|c| !BLANKS.contains(c)).nth(TAIL_CHARS - 1).is_some()
+                || visible.trim_start().split('\n').nth(TAIL_ROWS - 1).is_some();
+            let blanks_fit = before.is_empty() || unmatched.ends_with(BLANKS);
+            (clipped && enough && blanks_fit).then_some(Holds::Text(Proof::Tail))?
+        };
+        Some(with_newline(holds, newline))
+    }
+
+    /// Judges what is shown `before` the first visible character of a text that starts with the blanks `indent`.
+    fn after(&self, shown: Shown<'_>, before: &str, indent: &str, proof: Proof) -> Option<Holds> {
+        let (foreign, gap) = split_gap(before);
+        if foreign.is_empty() && (self.rules().trims_start || gap == indent) {
+            return Some(Holds::Text(proof));
+        }
+        // The blanks of a tab and those that a row's end hides could be anyone's.
+        let hidden = !indent.is_empty() && shown.gap_fits(indent, foreign.len(), gap);
+        if hidden && foreign.is_empty() {
+            return Some(Holds::Text(proof));
+        }
+        let theirs = if hidden { "" } else { gap.strip_suffix(indent)? };
+        let theirs = match theirs {
+            "\n" if !foreign.is_empty() && shown.wraps(foreign.len(), 0, shown.text.len()) => "",
+            "\n" if shown.wraps(foreign.len(), 1, before.len()) => " ",
+            other => other,
+        };
+        Some(Holds::After([foreign, theirs].concat()))
+    }
+
+    fn collapsed(&self, shown: Shown<'_>) -> Option<Holds> {
+        let (placeholder, place) = self.placeholder_in(shown.text)?;
+        let ending = &shown.text[place.end..];
+        let space = if placeholder.space_after { " " } else { "" };
+        let newline = !shown.gap_fits(space, place.end, ending);
+        if newline && !shown.gap_fits(&format!("{space}\n"), place.end, ending) {
+            return None;
+        }
+        Some(with_newline(self.after(shown, &shown.text[..place.start], "", Proof::Placeholder)?, newline))
+    }
+
+    /// The placeholder with this text's count that `text` ends with, but for white space.
+    pub(super) fn placeholder_in(&self, text: &str) -> Option<(&Placeholder, Range<usize>)> {
+        let placeholders = &self.rules().placeholders;
+        if placeholders.is_empty() || !self.0.pasted {
+            return None;
+        }
+        let unwrapped = split_gap(text).0.replace('\n', " ");
+        placeholders.iter().zip(&self.0.counts).find_map(|(placeholder, &count)| {
+            let found = placeholder
+                .pattern
+                .captures_iter(&unwrapped)
+                .find(|found| found.get_match().end() == unwrapped.len())?;
+            let shown = found.name("count").map_or(Some(0), |digits| digits.as_str().replace(',', "").parse().ok())?;
+            (shown == count).then(|| (placeholder, found.get_match().range()))
+        })
+    }
+
+    fn starts_with(&self, shown: Shown<'_>) -> bool {
+        let (drawn, (visible, ending)) = (self.drawn(), split_gap(shown.text));
+        if drawn.starts_with(shown.text) {
+            return drawn.len() > shown.text.len();
+        }
+        let length = visible.bytes().filter(|byte| !BLANKS.contains(&char::from(*byte))).count();
+        let mut ends = drawn.bytes().enumerate().filter(|(_, byte)| !BLANKS.contains(&char::from(*byte)));
+        let Some((last, _)) = length.checked_sub(1).and_then(|last| ends.nth(last)) else { return false };
+        let Some((start, rest)) = drawn.split_at_checked(last + 1).filter(|(_, rest)| !rest.is_empty()) else {
+            return false;
+        };
+        let next_gap = &rest[..rest.len() - rest.trim_start_matches(BLANKS).len()];
+        (next_gap.starts_with(ending) || shown.gap_fits(next_gap, visible.len(), ending))
+            && shown.align(visible.len(), start).is_some_and(|(before, indent)| before == indent)
+    }
+}
+
+fn with_newline(holds: Holds, newline: bool) -> Holds {
+    match holds {
+        Holds::Text(_) if newline => Holds::TextAndNewline,
+        _ if newline => Holds::Other,
+        holds => holds,
+    }
+}

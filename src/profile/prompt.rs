@@ -1,0 +1,81 @@
+//! A submission's text, made safe.
+
+use std::sync::Arc;
+
+use super::Profile;
+use super::spec::{Framing, MultiLine};
+use crate::{Error, Result, TextProblem};
+
+/// A submission's text after the contract's normalisation, free of control characters. Cheap to clone.
+#[derive(Clone)]
+pub struct Prompt {
+    text: Arc<str>,
+    /// The text as given, if that differs, for the position in an error.
+    given: Option<Arc<str>>,
+    command: bool,
+}
+
+impl Prompt {
+    /// Fails with `TooLarge` or `UnsafeText`. `command` is the caller's mark that it may run as one.
+    pub fn new(text: &str, command: bool, max_bytes: usize) -> Result<Self> {
+        if text.len() > max_bytes {
+            return Err(Error::TooLarge { size: text.len(), limit: max_bytes });
+        }
+        if let Some(position) = text.find(|c: char| c.is_control() && !matches!(c, '\t' | '\n' | '\r')) {
+            return Err(Error::UnsafeText { position, problem: TextProblem::Control });
+        }
+        let kept = without_bom(text).trim_end_matches(['\r', '\n']);
+        if kept.chars().all(|c| c.is_whitespace() || c == '\u{feff}') {
+            return Err(Error::UnsafeText { position: 0, problem: TextProblem::Blank });
+        }
+        let normal: Arc<str> =
+            if kept.contains('\r') { kept.replace("\r\n", "\n").replace('\r', "\n").into() } else { kept.into() };
+        let given = (!text.starts_with(&*normal)).then(|| text.into());
+        Ok(Self { text: normal, given, command })
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// Refuses what this program would never take as one turn of prose, whatever its state.
+    pub fn check(&self, profile: &Profile, headless: bool) -> Result<()> {
+        let spec = profile.spec();
+        if !self.command
+            && let Some(found) = spec.text.command.find(&self.text)
+        {
+            let at = found.end() - found.as_str().trim_start().len();
+            return Err(self.unsafe_at(at, TextProblem::Command));
+        }
+        let one_line =
+            if headless { spec.headless.framing == Framing::Line } else { spec.text.multi_line == MultiLine::Refuse };
+        if one_line {
+            self.refuse('\n', TextProblem::MultiLine)?;
+        }
+        match spec.text.max_bytes {
+            Some(limit) if !headless && self.text.len() > limit => {
+                Err(Error::TooLarge { size: self.text.len(), limit })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails if the text holds `character`.
+    pub(super) fn refuse(&self, character: char, problem: TextProblem) -> Result<()> {
+        self.text.find(character).map_or(Ok(()), |at| Err(self.unsafe_at(at, problem)))
+    }
+
+    fn unsafe_at(&self, at: usize, problem: TextProblem) -> Error {
+        let position = self.given.as_deref().map_or(at, |given| {
+            let start = given.len() - without_bom(given).len();
+            let bytes = given.as_bytes();
+            let ends_crlf = |index: usize| index > 0 && bytes[index - 1..=index] == *b"\r\n";
+            (start..bytes.len()).filter(|&index| !ends_crlf(index)).nth(at).unwrap_or(given.len())
+        });
+        Error::UnsafeText { position, problem }
+    }
+}
+
+fn without_bom(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}

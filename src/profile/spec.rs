@@ -1,0 +1,194 @@
+//! The tables of a profile's file. Every key has a default, so a file that extends another is valid alone.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::failure::FailureSpec;
+use super::pattern::{KeyName, Pattern};
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Spec {
+    pub version: u32,
+    pub name: Option<String>,
+    pub extends: Option<String>,
+    /// File names that select a built-in profile.
+    pub programs: Vec<String>,
+    pub steer: bool,
+    pub shell: bool,
+    pub env: BTreeMap<String, String>,
+    pub timing: Timing,
+    pub keys: Keys,
+    pub text: TextRules,
+    pub failures: FailureSpec,
+    pub headless: Headless,
+}
+
+/// The durations of [`Manner`](super::Manner).
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Timing {
+    pub enter_delay_ms: u32,
+    pub idle_after_ms: u32,
+    pub turn_grace_ms: u32,
+    pub dialog_delay_ms: u32,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Keys {
+    pub interrupt: Vec<KeyName>,
+    /// Two keys, or none.
+    pub probe: Vec<KeyName>,
+    /// Sent once to empty the composer. With neither this nor `clear_row`, Backspace and Delete do it.
+    pub clear: Vec<KeyName>,
+    /// Sent once for each row of text, after `clear`.
+    pub clear_row: Vec<KeyName>,
+    pub erase_unit: EraseUnit,
+}
+
+/// What one Backspace removes.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EraseUnit {
+    /// A code point.
+    Char,
+    /// A code point and those of no width after it.
+    Cell,
+    /// The largest unit, so the default: a wrong guess leaves some of our text and takes none of a person's.
+    #[default]
+    Grapheme,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TextRules {
+    /// Text that the program would run, not read.
+    pub command: Pattern,
+    /// Endings that would swallow Enter.
+    pub awkward_ending: Pattern,
+    /// What is added to those.
+    pub ending_suffix: String,
+    /// How a tab is drawn. Unset, it is blanks up to a tab stop.
+    pub tab: Option<String>,
+    /// Whether the composer holds `tab` in place of a tab.
+    pub tab_expands: bool,
+    /// Whether the program drops white space at the start of a turn.
+    pub trims_start: bool,
+    /// Whether the composer holds the text in Normalization Form C.
+    pub nfc: bool,
+    pub paste: Paste,
+    pub multi_line: MultiLine,
+    pub max_bytes: Option<usize>,
+    /// Whether text that is taller than the screen cannot be proven.
+    pub must_fit: bool,
+    pub placeholders: Vec<Placeholder>,
+}
+
+/// When text goes as a bracketed paste.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Paste {
+    /// While the program has the mode on.
+    #[default]
+    Auto,
+    Always,
+    Never,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MultiLine {
+    /// One turn if it can go as a bracketed paste, else refused.
+    #[default]
+    Paste,
+    Refuse,
+}
+
+/// What a program shows in place of a large paste.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Placeholder {
+    /// Its group `count` is the number shown; where that takes no part, the number is 0.
+    pub pattern: Pattern,
+    pub count: Count,
+    /// Whether the program trims the paste before it counts.
+    #[serde(default)]
+    pub trimmed: bool,
+    /// Whether the program puts a space after it.
+    #[serde(default)]
+    pub space_after: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Count {
+    Chars,
+    Utf16,
+    Lines,
+    Newlines,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Headless {
+    pub framing: Framing,
+    pub template: Option<Template>,
+    /// The line of output that ends a turn.
+    pub turn_end: Pattern,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Framing {
+    #[default]
+    Line,
+    Json,
+    Eof,
+}
+
+/// One line of JSON, split where the text goes.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Template {
+    pub before: String,
+    pub after: String,
+}
+
+impl TryFrom<String> for Template {
+    type Error = &'static str;
+
+    fn try_from(template: String) -> Result<Self, Self::Error> {
+        let template = template.trim();
+        let (before, after) = template.split_once("$text").ok_or("the template needs `$text` where the text goes")?;
+        let filled = format!("{before}\"\"{after}");
+        if template.contains('\n') || serde_json::from_str::<serde::de::IgnoredAny>(&filled).is_err() {
+            return Err("the template must be one line of JSON, with one `$text` and no quotes around it");
+        }
+        Ok(Self { before: before.into(), after: after.into() })
+    }
+}
+
+impl Spec {
+    /// The first fault that no one value shows, as its table, its key and the cause.
+    pub fn fault(&self) -> Option<(&'static str, &'static str, &'static str)> {
+        let bad_variable =
+            |(name, value): (&String, &String)| name.is_empty() || name.contains(['=', '\0']) || value.contains('\0');
+        if !matches!(self.keys.probe.len(), 0 | 2) {
+            Some(("keys", "probe", "`probe` is two keys: one to the start of the line, and one back"))
+        } else if self.headless.framing == Framing::Json && self.headless.template.is_none() {
+            Some(("headless", "framing", "JSON framing needs a `template`"))
+        } else if self.text.awkward_ending.is_set() && self.text.ending_suffix.is_empty() {
+            Some(("text", "awkward_ending", "`awkward_ending` needs an `ending_suffix`"))
+        } else if self.text.ending_suffix.contains(char::is_control) {
+            Some(("text", "ending_suffix", "`ending_suffix` may not hold a control character"))
+        } else if self.text.tab_expands && self.text.tab.is_none() {
+            Some(("text", "tab_expands", "`tab_expands` needs a `tab`"))
+        } else if self.env.iter().any(bad_variable) {
+            Some(("env", "", "a variable needs a name without `=`, and may not hold NUL"))
+        } else {
+            None
+        }
+    }
+}
