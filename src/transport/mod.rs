@@ -2,12 +2,17 @@
 
 #![allow(unsafe_code)]
 
+mod reactor;
+#[cfg(unix)]
+mod unix;
+
 use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
-use std::sync::Weak;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
+pub use self::reactor::Reactor;
 use crate::Size;
 
 /// How a program ended.
@@ -30,6 +35,27 @@ pub struct Launch {
     pub env: Vec<(OsString, OsString)>,
     pub cwd: PathBuf,
     pub size: Size,
+}
+
+impl Launch {
+    /// Names the fault, which the system would report just as it does a missing program.
+    fn check_cwd(&self) -> io::Result<()> {
+        if self.cwd.is_dir() {
+            return Ok(());
+        }
+        Err(io::Error::new(io::ErrorKind::NotFound, format!("{} is not a directory", self.cwd.display())))
+    }
+
+    fn command(&self) -> io::Result<Command> {
+        self.check_cwd()?;
+        let mut command = Command::new(&self.program);
+        command.args(&self.args).env_clear().envs(self.env.iter().cloned()).current_dir(&self.cwd);
+        Ok(command)
+    }
+}
+
+fn pty_size(size: Size) -> portable_pty::PtySize {
+    portable_pty::PtySize { rows: size.rows, cols: size.cols, pixel_width: 0, pixel_height: 0 }
 }
 
 /// What the kernel or the holder says about the terminal. `None` is "cannot tell".
@@ -85,10 +111,25 @@ pub trait Link: Send {
     fn outlives_host(&self) -> bool {
         false
     }
+    /// Whether the holder answers the program's queries, so that the session must not.
+    fn answers_queries(&self) -> bool {
+        false
+    }
     /// Ends the program and its group, by force after `grace`, and frees everything. Types nothing. Also used after
     /// an exit. `done` runs once the program is reaped, on the reactor's thread and never inside this call.
-    fn end(self: Box<Self>, grace: Duration, done: Box<dyn FnOnce(ExitStatus) + Send>);
+    fn end(self: Box<Self>, grace: Duration, done: Done);
 }
+
+/// How long a killed program may take to go before its end is reported without a status.
+const KILL_WAIT: Duration = Duration::from_secs(5);
+
+/// The end of a grace period, however long.
+fn after(grace: Duration) -> Instant {
+    Instant::now() + grace.min(Duration::from_secs(u32::MAX.into()))
+}
+
+/// Runs when [`Link::end`] has finished.
+pub type Done = Box<dyn FnOnce(ExitStatus) + Send>;
 
 /// Why the reactor calls a [`Watcher`]. A call may be spurious.
 #[derive(Clone, Copy, Debug, Default)]
@@ -100,6 +141,11 @@ pub struct Wake {
     pub timer: bool,
 }
 
+impl Wake {
+    const NONE: Self = Self { readable: false, writable: false, status: false, timer: false };
+    const ALL: Self = Self { readable: true, writable: true, status: true, timer: true };
+}
+
 /// A session, as the reactor sees it. Called on the reactor's thread with no lock of the reactor's held.
 pub trait Watcher: Send + Sync {
     fn wake(&self, wake: Wake);
@@ -109,25 +155,4 @@ pub trait Watcher: Send + Sync {
 pub trait Alarm: Send {
     /// Asks for a wake no later than `at`. Cheap when one is already due by then. After a timer wake none is set.
     fn set(&self, at: Instant);
-}
-
-/// The one thread that serves all of a manager's sessions. It starts with the first of them.
-#[derive(Clone, Default)]
-pub struct Reactor {}
-
-impl Reactor {
-    pub fn alarm(&self, watcher: Weak<dyn Watcher>) -> io::Result<Box<dyn Alarm>> {
-        todo!()
-    }
-    pub fn spawn_pty(&self, launch: &Launch, watcher: Weak<dyn Watcher>) -> io::Result<Box<dyn Link>> {
-        todo!()
-    }
-    /// Standard error is merged into the output.
-    pub fn spawn_pipes(&self, launch: &Launch, watcher: Weak<dyn Watcher>) -> io::Result<Box<dyn Link>> {
-        todo!()
-    }
-    /// Ends the thread once every `Link::end` is done, and joins it unless called on it.
-    pub fn shutdown(&self) {
-        todo!()
-    }
 }

@@ -1,0 +1,185 @@
+//! A child of this process, on a pseudo-terminal or on pipes.
+
+pub(super) mod child;
+mod ending;
+mod pipe;
+pub(super) mod terminal;
+
+use std::io;
+use std::os::fd::OwnedFd;
+use std::process::Command;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use rustix::io::Errno;
+use rustix::process::Signal;
+
+use self::child::Child;
+use super::reactor::Port;
+use super::{Done, ExitStatus, Launch, Link, Reactor, Tty, Watcher};
+use crate::Size;
+
+impl Reactor {
+    /// Starts a program on a new terminal. Fails if the directory, the program or its interpreter is missing.
+    pub fn spawn_pty(&self, launch: &Launch, watcher: Weak<dyn Watcher>) -> io::Result<Box<dyn Link>> {
+        let mut command = launch.command()?;
+        let port = self.port(watcher)?;
+        let (master, slave) = terminal::open(launch.size)?;
+        command.stdin(slave.try_clone()?).stdout(slave.try_clone()?).stderr(slave.try_clone()?);
+        Process::start(port, command, master, Input::Terminal { slave: Some(slave) })
+    }
+
+    /// Standard error is merged into the output.
+    pub fn spawn_pipes(&self, launch: &Launch, watcher: Weak<dyn Watcher>) -> io::Result<Box<dyn Link>> {
+        self.spawn_on_pipes(launch.command()?, watcher)
+    }
+
+    pub(super) fn spawn_on_pipes(&self, mut command: Command, watcher: Weak<dyn Watcher>) -> io::Result<Box<dyn Link>> {
+        let port = self.port(watcher)?;
+        let ((stdin, input), (output, stdout)) = (io::pipe()?, io::pipe()?);
+        rustix::io::ioctl_fionbio(&input, true)?;
+        command.stdin(stdin).stderr(stdout.try_clone()?).stdout(stdout);
+        Process::start(port, command, output.into(), Input::Pipe(Some(Arc::new(input.into()))))
+    }
+}
+
+enum Input {
+    /// Holding the slave keeps the master from hanging up on a program that closes its terminal and opens it again.
+    Terminal {
+        slave: Option<OwnedFd>,
+    },
+    Pipe(Option<Arc<OwnedFd>>),
+}
+
+/// The fields drop in order: the group is killed before its input closes, for a line editor runs a half-typed line
+/// at end of file.
+struct Process {
+    child: Child,
+    output: Arc<OwnedFd>,
+    input: Input,
+    /// Nobody holds the other end of `output`.
+    hung_up: bool,
+    port: Port,
+}
+
+impl Process {
+    fn start(port: Port, command: Command, output: OwnedFd, input: Input) -> io::Result<Box<dyn Link>> {
+        rustix::io::ioctl_fionbio(&output, true)?;
+        let child = Child::spawn(command, matches!(input, Input::Terminal { .. }))?;
+        let process = Self { child, output: Arc::new(output), input, hung_up: false, port };
+        process.port.await_output(&process.output)?;
+        process.port.await_exit(process.child.pid())?;
+        Ok(Box::new(Local(Some(process))))
+    }
+
+    fn read(&mut self, buffer: &mut [u8]) -> usize {
+        if self.hung_up || buffer.is_empty() {
+            return 0;
+        }
+        match rustix::io::retry_on_intr(|| rustix::io::read(&self.output, &mut *buffer)) {
+            Err(Errno::AGAIN) => 0,
+            Ok(0) | Err(_) => {
+                self.hung_up = true;
+                self.port.forget(&self.output);
+                0
+            }
+            Ok(count) => count,
+        }
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let (fd, written) = match &self.input {
+            _ if self.child.known_status().is_some() => return Err(io::ErrorKind::BrokenPipe.into()),
+            Input::Terminal { .. } if !self.hung_up => {
+                (&self.output, rustix::io::retry_on_intr(|| rustix::io::write(&self.output, bytes)))
+            }
+            Input::Pipe(Some(pipe)) => (pipe, pipe::write(pipe, bytes)),
+            _ => return Err(io::ErrorKind::BrokenPipe.into()),
+        };
+        if written == Err(Errno::AGAIN) {
+            self.port.await_room(fd)?;
+        }
+        Ok(written?)
+    }
+}
+
+/// It has its process until it is ended or dropped.
+struct Local(Option<Process>);
+
+impl Local {
+    fn process(&mut self) -> io::Result<&mut Process> {
+        self.0.as_mut().ok_or_else(|| io::ErrorKind::BrokenPipe.into())
+    }
+}
+
+impl Link for Local {
+    fn read(&mut self, buffer: &mut [u8]) -> usize {
+        self.0.as_mut().map_or(0, |process| process.read(buffer))
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.process()?.write(bytes)
+    }
+
+    fn resize(&mut self, size: Size) -> io::Result<()> {
+        let process = self.process()?;
+        match process.input {
+            Input::Terminal { .. } => terminal::resize(&process.output, size),
+            Input::Pipe(_) => Ok(()),
+        }
+    }
+
+    fn tty(&self) -> Tty {
+        let Some(Process { input: Input::Terminal { .. }, output, child, .. }) = &self.0 else { return Tty::default() };
+        // SAFETY: it takes no pointer, and the descriptor is open. rustix's wrapper assumes that there is a group.
+        let group = unsafe { libc::tcgetpgrp(std::os::fd::AsRawFd::as_raw_fd(output)) };
+        terminal::describe(output, u32::try_from(group).ok().filter(|&group| group > 0), child.id())
+    }
+
+    fn unread_input(&self) -> Option<usize> {
+        match &self.0.as_ref()?.input {
+            Input::Terminal { slave } => terminal::unread_input(slave.as_ref()?),
+            // Elsewhere the writing end always counts 0.
+            Input::Pipe(pipe) if cfg!(target_os = "linux") => {
+                rustix::io::ioctl_fionread(pipe.as_ref()?).ok().map(|count| count as usize)
+            }
+            Input::Pipe(_) => None,
+        }
+    }
+
+    fn close_input(&mut self) {
+        if let Some(Process { input: Input::Pipe(pipe), port, .. }) = &mut self.0
+            && let Some(pipe) = pipe.take()
+        {
+            port.forget(&pipe);
+        }
+    }
+
+    fn interrupt(&mut self) -> io::Result<()> {
+        self.process()?.child.signal_group(Signal::INT)
+    }
+
+    fn exit_status(&mut self) -> Option<ExitStatus> {
+        self.0.as_mut()?.child.status()
+    }
+
+    fn pid(&self) -> Option<u32> {
+        self.0.as_ref().map(|process| process.child.id())
+    }
+
+    fn end(mut self: Box<Self>, grace: Duration, done: Done) {
+        if let Some(process) = self.0.take() {
+            ending::begin(process, grace, done);
+        }
+    }
+}
+
+impl Drop for Local {
+    fn drop(&mut self) {
+        if let Some(mut process) = self.0.take() {
+            // Here and now, since the host may be about to exit.
+            let _ = process.child.signal_group(Signal::KILL);
+            ending::begin(process, Duration::ZERO, Box::new(|_| {}));
+        }
+    }
+}
