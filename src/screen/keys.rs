@@ -1,8 +1,22 @@
 //! Named keys.
 
+use std::fmt;
+use std::str::FromStr;
+
 use super::Modes;
+use crate::{Error, Result};
 
 /// A key by name. It is encoded for the modes that the program has set when it is written.
+///
+/// It parses from a name such as `enter`, `esc`, `page-up`, `f5`, `space`, `shift-enter`, `ctrl-c` or `alt-x`, or
+/// from one character. Anything else is [`Error::InvalidInput`]. `Debug` does not show a typed character.
+///
+/// ```
+/// use ptyfence::Key;
+///
+/// assert_eq!("ctrl-c".parse::<Key>()?, Key::Ctrl('c'));
+/// # Ok::<(), ptyfence::Error>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the names are the keys'")]
@@ -29,26 +43,171 @@ pub enum Key {
     Alt(char),
 }
 
+/// A key's first name is the one that it is written as.
+const NAMES: [(&str, Key); 23] = [
+    ("enter", Key::Enter),
+    ("escape", Key::Escape),
+    ("tab", Key::Tab),
+    ("shift-tab", Key::BackTab),
+    ("backspace", Key::Backspace),
+    ("delete", Key::Delete),
+    ("insert", Key::Insert),
+    ("up", Key::Up),
+    ("down", Key::Down),
+    ("left", Key::Left),
+    ("right", Key::Right),
+    ("home", Key::Home),
+    ("end", Key::End),
+    ("page-up", Key::PageUp),
+    ("page-down", Key::PageDown),
+    ("shift-enter", Key::ShiftEnter),
+    ("space", Key::Char(' ')),
+    ("return", Key::Enter),
+    ("esc", Key::Escape),
+    ("backtab", Key::BackTab),
+    ("back-tab", Key::BackTab),
+    ("pageup", Key::PageUp),
+    ("pagedown", Key::PageDown),
+];
+
+// The kitty keyboard flags that change a key press.
+const DISAMBIGUATE: u8 = 1;
+const ALL_KEYS: u8 = 8;
+const WITH_TEXT: u8 = 16;
+
 impl Key {
     /// Appends the key's bytes. Fails with `InvalidInput` for a key that has no encoding, such as `F(99)`.
-    pub(crate) fn encode(self, modes: Modes, bytes: &mut Vec<u8>) -> crate::Result<()> {
-        todo!()
+    pub(crate) fn encode(self, modes: Modes, bytes: &mut Vec<u8>) -> Result<()> {
+        let legacy = self.legacy(modes.application_cursor).ok_or_else(no_such_key)?;
+        bytes.extend_from_slice(self.kitty(modes.kitty_keyboard).unwrap_or(legacy).as_bytes());
+        Ok(())
+    }
+
+    fn legacy(self, application_cursor: bool) -> Option<String> {
+        let cursor = |letter| format!("\x1b{}{letter}", if application_cursor { 'O' } else { '[' });
+        let tilde = |number: u8| format!("\x1b[{number}~");
+        Some(match self {
+            Key::Enter => "\r".into(),
+            Key::Escape => "\x1b".into(),
+            Key::Tab => "\t".into(),
+            Key::BackTab => "\x1b[Z".into(),
+            Key::Backspace => "\x7f".into(),
+            // A bare Enter would submit. Line editors take this one for a new line, or ignore it.
+            Key::ShiftEnter => "\x1b\r".into(),
+            Key::Up => cursor('A'),
+            Key::Down => cursor('B'),
+            Key::Right => cursor('C'),
+            Key::Left => cursor('D'),
+            Key::Home => cursor('H'),
+            Key::End => cursor('F'),
+            Key::Insert => tilde(2),
+            Key::Delete => tilde(3),
+            Key::PageUp => tilde(5),
+            Key::PageDown => tilde(6),
+            Key::F(number @ 1..=4) => format!("\x1bO{}", char::from(b'O' + number)),
+            Key::F(number @ 5..=12) => tilde([15, 17, 18, 19, 20, 21, 23, 24][usize::from(number - 5)]),
+            Key::Char(character) if !character.is_control() => character.into(),
+            Key::Alt(character) if !character.is_control() => format!("\x1b{character}"),
+            Key::Ctrl(character @ (' ' | '@'..='_' | 'a'..='z')) => char::from(character as u8 & 0x1f).into(),
+            Key::Ctrl('/') => "\x1f".into(),
+            Key::Ctrl('?') => "\x7f".into(),
+            Key::F(_) | Key::Char(_) | Key::Alt(_) | Key::Ctrl(_) => return None,
+        })
+    }
+
+    /// `None` where these flags leave the key as it was.
+    fn kitty(self, flags: u8) -> Option<String> {
+        const SHIFT: u8 = 1;
+        const ALT: u8 = 2;
+        const CTRL: u8 = 4;
+        if flags & (DISAMBIGUATE | ALL_KEYS) == 0 {
+            return None;
+        }
+        let all = flags & ALL_KEYS != 0;
+        let shift = |character: char| u8::from(character.is_ascii_uppercase());
+        let (character, modifiers) = match self {
+            Key::Escape => ('\x1b', 0),
+            Key::ShiftEnter => ('\r', SHIFT),
+            Key::BackTab => ('\t', SHIFT),
+            Key::Ctrl(character) => (character, CTRL),
+            Key::Alt(character) => (character, ALT | shift(character)),
+            Key::Enter if all => ('\r', 0),
+            Key::Tab if all => ('\t', 0),
+            Key::Backspace if all => ('\x7f', 0),
+            Key::Char(character) if all => (character, shift(character)),
+            Key::F(3) => return Some("\x1b[13~".into()),
+            _ => return self.legacy(false).map(|legacy| legacy.replace("\x1bO", "\x1b[")),
+        };
+        let code = u32::from(character.to_ascii_lowercase());
+        Some(match self {
+            Key::Char(_) if flags & WITH_TEXT != 0 => {
+                format!("\x1b[{code};{};{}u", modifiers + 1, u32::from(character))
+            }
+            _ if modifiers == 0 => format!("\x1b[{code}u"),
+            _ => format!("\x1b[{code};{}u", modifiers + 1),
+        })
+    }
+
+    /// The name that parses back to it. There is no `Display`, because this holds what was typed.
+    fn name(self) -> String {
+        match self {
+            Key::F(number) => format!("f{number}"),
+            Key::Char(character) => character.into(),
+            Key::Ctrl(character) => format!("ctrl-{character}"),
+            Key::Alt(character) => format!("alt-{character}"),
+            _ => NAMES.iter().find(|(_, key)| *key == self).map_or("", |(name, _)| name).into(),
+        }
+    }
+
+    fn named(name: &str) -> Option<Key> {
+        let character = |name: &str| if name.eq_ignore_ascii_case("space") { Some(' ') } else { name.parse().ok() };
+        if let Some((_, key)) = NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
+            return Some(*key);
+        }
+        match (name.parse(), name.split_once('-')) {
+            (Ok(character), _) => Some(Key::Char(character)),
+            (_, Some((modifier, rest))) if modifier.eq_ignore_ascii_case("ctrl") => {
+                Some(Key::Ctrl(character(rest)?.to_ascii_lowercase()))
+            }
+            (_, Some((modifier, rest))) if modifier.eq_ignore_ascii_case("alt") => character(rest).map(Key::Alt),
+            _ => name.strip_prefix(['f', 'F'])?.parse().ok().map(Key::F),
+        }
     }
 }
 
-/// What a write could do to a composer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum InputKind {
-    /// Nothing: it is empty, or only whole focus and mouse reports.
-    Report,
-    /// It ends in printable text, typed or pasted, which a composer would draw.
-    Text,
-    /// It is exactly one other key.
-    Key,
-    /// Anything else.
-    Keys,
+fn no_such_key() -> Error {
+    Error::invalid("a key is one printable character or a name such as enter, esc, up, f1 to f12, ctrl-c or alt-x")
 }
 
-pub fn classify(bytes: &[u8]) -> InputKind {
-    todo!()
+impl FromStr for Key {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Key::named(name).filter(|key| key.legacy(false).is_some()).ok_or_else(no_such_key)
+    }
+}
+
+impl fmt::Debug for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Key::Char(_) => f.write_str("Key(..)"),
+            Key::Ctrl(_) => f.write_str("Key(ctrl-..)"),
+            Key::Alt(_) => f.write_str("Key(alt-..)"),
+            _ => write!(f, "Key({})", self.name()),
+        }
+    }
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for Key {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.name())
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de> serde::Deserialize<'de> for Key {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
 }

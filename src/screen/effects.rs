@@ -1,0 +1,43 @@
+//! What output causes, besides a change of the screen.
+
+use crate::Status;
+
+const MAX_ANSWER_BYTES: usize = 64 * 1024;
+const MAX_STATUSES: usize = 64;
+
+/// What one call of [`Screen::feed`](super::Screen::feed) produced. The caller empties it.
+#[derive(Default)]
+pub struct Effects {
+    /// The output for viewers: all of it but the queries that were answered here.
+    pub output: Vec<u8>,
+    /// Answers to the program's queries, in order. Capped; a whole answer is dropped, never part of one.
+    pub answers: Vec<u8>,
+    /// Whether bracketed paste was turned on, or a prompt was marked, after the last query in `answers`.
+    pub prompted_after_query: bool,
+    /// What the program reported of itself through OSC 7501, in order. Capped.
+    pub statuses: Vec<Status>,
+}
+
+impl Effects {
+    pub(super) fn answer(&mut self, answer: &str) {
+        if self.answers.len() + answer.len() <= MAX_ANSWER_BYTES {
+            self.answers.extend_from_slice(answer.as_bytes());
+            self.prompted_after_query = false;
+        }
+    }
+
+    /// Past the cap the oldest goes, because the latest is the one that holds.
+    pub(super) fn report(&mut self, status: Status) {
+        if self.statuses.len() >= MAX_STATUSES {
+            self.statuses.remove(0);
+        }
+        self.statuses.push(status);
+    }
+}
+
+/// What viewers get in place of a sequence.
+pub(super) enum Relay {
+    Same,
+    Nothing,
+    Instead(String),
+}

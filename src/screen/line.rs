@@ -1,0 +1,250 @@
+//! One row of cells.
+
+use std::ops::Range;
+
+use super::pen::Pen;
+use super::{Cell, Row, Style};
+
+/// A glyph is a character, this right half of a wide one, or `CLUSTER` plus an index into `Line::clusters`.
+const SPACER: u32 = 0x11_0000;
+const CLUSTER: u32 = 0x20_0000;
+const BLANK: u32 = b' ' as u32;
+/// Combining marks past this are dropped.
+const MAX_CLUSTER_BYTES: usize = 64;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Wrap {
+    #[default]
+    None,
+    Full,
+    /// A wide character did not fit, so the last cell is no part of the text.
+    Padded,
+}
+
+/// Glyphs and pens lie apart so that runs of them copy fast, and only as far as they were written so that
+/// erasing costs nothing.
+#[derive(Default)]
+pub(super) struct Line {
+    glyphs: Vec<u32>,
+    pens: Vec<Pen>,
+    /// Characters with combining marks.
+    clusters: Vec<String>,
+    /// The pen of the blanks past the stored cells.
+    pub rest: Pen,
+    pub wrap: Wrap,
+}
+
+impl Line {
+    pub fn new(cols: usize) -> Self {
+        Self { glyphs: Vec::with_capacity(cols), pens: Vec::with_capacity(cols), ..Self::default() }
+    }
+
+    pub fn is_wrapped(&self) -> bool {
+        self.wrap != Wrap::None
+    }
+
+    pub fn pen(&self, col: usize) -> Pen {
+        self.pens.get(col).copied().unwrap_or(self.rest)
+    }
+
+    fn glyph(&self, col: usize) -> u32 {
+        self.glyphs.get(col).copied().unwrap_or(BLANK)
+    }
+
+    /// The cells that the character at `col` takes: 0 for the right half of a wide one.
+    pub fn width(&self, col: usize) -> usize {
+        if self.glyph(col) == SPACER { 0 } else { 1 + usize::from(self.glyph(col + 1) == SPACER) }
+    }
+
+    /// The column where the character that covers `col` starts.
+    pub fn start_of(&self, col: usize) -> usize {
+        col - usize::from(self.glyph(col) == SPACER)
+    }
+
+    /// The cells up to the last that is not a blank.
+    pub fn text_len(&self) -> usize {
+        self.glyphs.iter().rposition(|&glyph| glyph != BLANK).map_or(0, |last| last + 1)
+    }
+
+    /// The cells up to the last that differs from the rest of the row.
+    pub fn painted_len(&self) -> usize {
+        self.text_len().max(self.pens.iter().rposition(|&pen| pen != self.rest).map_or(0, |last| last + 1))
+    }
+
+    /// The cells of text, where a wrapped row's trailing blanks are text too.
+    pub fn joinable_len(&self, cols: usize) -> usize {
+        match self.wrap {
+            Wrap::None => self.text_len(),
+            Wrap::Full => cols,
+            Wrap::Padded => cols - 1,
+        }
+    }
+
+    pub fn push_char(&self, col: usize, text: &mut String) {
+        match self.glyph(col) {
+            glyph @ CLUSTER.. => text.push_str(&self.clusters[(glyph - CLUSTER) as usize]),
+            glyph => text.extend(char::from_u32(glyph)),
+        }
+    }
+
+    /// The text of the first `len` cells as UTF-8, in a buffer whose room is used again.
+    pub fn encode(&self, len: usize, mut buffer: Vec<u8>) -> Vec<u8> {
+        buffer.clear();
+        buffer.reserve_exact(len);
+        let stored = &self.glyphs[..len.min(self.glyphs.len())];
+        if stored.iter().fold(0, |all, glyph| all | glyph) < 0x80 {
+            buffer.extend(stored.iter().map(|&glyph| glyph as u8));
+            buffer.resize(len, b' ');
+            return buffer;
+        }
+        let mut text = String::from_utf8(buffer).unwrap_or_default();
+        (0..len).for_each(|col| self.push_char(col, &mut text));
+        text.shrink_to(len);
+        text.into_bytes()
+    }
+
+    pub fn text(&self, len: usize) -> String {
+        String::from_utf8(self.encode(len, Vec::new())).unwrap_or_default()
+    }
+
+    pub fn render(&self, cols: usize) -> Row {
+        let mut len = self.joinable_len(cols);
+        if !self.is_wrapped() {
+            let end = if self.rest == Pen::PLAIN { self.pens.len() } else { cols };
+            len = (len..end).rfind(|&col| self.pen(col).style() != Style::default()).map_or(len, |last| last + 1);
+        }
+        let mut row =
+            Row { text: String::with_capacity(len), cells: Vec::with_capacity(len), wrapped: self.is_wrapped() };
+        let (mut pen, mut style) = (Pen::PLAIN, Style::default());
+        for col in (0..len).filter(|&col| self.glyph(col) != SPACER) {
+            if self.pen(col) != pen {
+                pen = self.pen(col);
+                style = pen.style();
+            }
+            row.cells.push(Cell { col: col as u16, offset: row.text.len(), style });
+            self.push_char(col, &mut row.text);
+        }
+        row
+    }
+
+    pub fn clear(&mut self, pen: Pen) {
+        self.glyphs.clear();
+        self.pens.clear();
+        self.clusters.clear();
+        self.rest = pen;
+        self.wrap = Wrap::None;
+    }
+
+    fn set_len(&mut self, len: usize) {
+        self.glyphs.resize(len, BLANK);
+        self.pens.resize(len, self.rest);
+    }
+
+    /// Blanks a wide character that lies across the left edge of `col`.
+    fn split(&mut self, col: usize) {
+        if self.glyph(col) == SPACER {
+            self.glyphs[col - 1..=col].fill(BLANK);
+        }
+    }
+
+    /// Gives these cells a pen, and returns their glyphs to be overwritten.
+    fn open(&mut self, cells: Range<usize>, pen: Pen) -> &mut [u32] {
+        self.split(cells.start);
+        self.split(cells.end);
+        self.set_len(self.glyphs.len().max(cells.end));
+        self.pens[cells.clone()].fill(pen);
+        &mut self.glyphs[cells]
+    }
+
+    #[inline]
+    pub fn write_ascii(&mut self, col: usize, text: &[u8], pen: Pen) {
+        if col == self.glyphs.len() {
+            self.glyphs.extend(text.iter().map(|&byte| u32::from(byte)));
+            self.pens.extend(text.iter().map(|_| pen));
+        } else {
+            let glyphs = self.open(col..col + text.len(), pen);
+            glyphs.iter_mut().zip(text).for_each(|(glyph, &byte)| *glyph = byte.into());
+        }
+    }
+
+    pub fn write(&mut self, col: usize, character: char, width: usize, pen: Pen) {
+        let glyphs = &[character.into(), SPACER][..width];
+        if col == self.glyphs.len() {
+            self.glyphs.extend(glyphs.iter().copied());
+            self.pens.extend(glyphs.iter().map(|_| pen));
+        } else {
+            self.open(col..col + width, pen).copy_from_slice(glyphs);
+        }
+    }
+
+    /// Adds a combining mark to the character that covers `col`.
+    pub fn combine(&mut self, col: usize, mark: char) {
+        let col = self.start_of(col);
+        self.set_len(self.glyphs.len().max(col + 1));
+        if self.glyphs[col] < CLUSTER {
+            let mut cluster = String::new();
+            self.push_char(col, &mut cluster);
+            self.set_cluster(col, cluster);
+        }
+        let cluster = &mut self.clusters[(self.glyphs[col] - CLUSTER) as usize];
+        if cluster.len() + mark.len_utf8() <= MAX_CLUSTER_BYTES {
+            cluster.push(mark);
+        }
+    }
+
+    fn set_cluster(&mut self, col: usize, cluster: String) {
+        // Overwritten cells leave their clusters behind.
+        if self.clusters.len() >= 2 * self.glyphs.len() {
+            let mut old = std::mem::take(&mut self.clusters);
+            for glyph in self.glyphs.iter_mut().filter(|glyph| **glyph >= CLUSTER) {
+                self.clusters.push(std::mem::take(&mut old[(*glyph - CLUSTER) as usize]));
+                *glyph = CLUSTER + self.clusters.len() as u32 - 1;
+            }
+        }
+        self.glyphs[col] = CLUSTER + self.clusters.len() as u32;
+        self.clusters.push(cluster);
+    }
+
+    /// Copies the character that starts at `source_col` of another line.
+    pub fn copy(&mut self, col: usize, source: &Line, source_col: usize) {
+        self.write(col, ' ', source.width(source_col), source.pen(source_col));
+        match source.glyph(source_col) {
+            glyph @ CLUSTER.. => self.set_cluster(col, source.clusters[(glyph - CLUSTER) as usize].clone()),
+            glyph => self.glyphs[col] = glyph,
+        }
+    }
+
+    /// Drops the cells from `col` on.
+    pub fn cut(&mut self, col: usize) {
+        self.split(col);
+        self.set_len(self.glyphs.len().min(col));
+        self.wrap = Wrap::None;
+    }
+
+    pub fn erase(&mut self, cells: Range<usize>, cols: usize, pen: Pen) {
+        if cells.end < cols {
+            return self.open(cells, pen).fill(BLANK);
+        }
+        self.cut(cells.start);
+        if pen != self.rest {
+            self.set_len(cells.start);
+            self.rest = pen;
+        }
+    }
+
+    /// Pushes the cells from `col` to the right by `count`, which must fit in the row.
+    pub fn insert_blanks(&mut self, col: usize, count: usize, cols: usize, pen: Pen) {
+        self.split(col);
+        self.cut(cols - count);
+        self.set_len(self.glyphs.len().max(col));
+        self.glyphs.splice(col..col, std::iter::repeat_n(BLANK, count));
+        self.pens.splice(col..col, std::iter::repeat_n(pen, count));
+    }
+
+    pub fn delete(&mut self, cells: Range<usize>, cols: usize, pen: Pen) {
+        self.open(cells.clone(), pen);
+        self.glyphs.drain(cells.clone());
+        self.pens.drain(cells.clone());
+        self.erase(cols - cells.len()..cols, cols, pen);
+    }
+}
