@@ -91,3 +91,32 @@ fn is_kitty_text(params: &[u8]) -> bool {
     key.is_some_and(|key| !key.is_control() && !FUNCTION_KEYS.contains(&key))
         && matches!(fields.next(), None | Some("" | "1" | "2" | "1:1" | "2:1"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::InputKind::{Key, Keys, Report, Text};
+    use super::classify;
+
+    #[test]
+    fn input_is_classified() {
+        let reports = ["", "\x1b[I", "\x1b[O", "\x1b[<0;10;5M", "\x1b[<0;1;1m\x1b[I", "\x1b[M !!", "\x1b[32;10;5M"];
+        let text = ["a", "日本", "\x1b[Oedit", "a\x1b[I", "\x1b[M !!x", "\x7fa", "\x1b[200~a\n\x1b[201~", "\x1b[97u"];
+        let key = ["\r", "\x1b", "\x1b[99;5u", "\x1b[D", "\x1bOP", "\x1bé", "\x1b[I\r", "\x1b[1I", "\x1b[<0;1M"];
+        let keys = ["a\r", "\x1b\x1b", "\x1b[<0;1", "\x1b[200~\x1b[I", "\x1b[200~\x1b[201~", "\x1b]11;rgb:0/0/0\x07"];
+        for (inputs, kind) in [(&reports[..], Report), (&text, Text), (&key, Key), (&keys, Keys)] {
+            for input in inputs {
+                assert_eq!(classify(input.as_bytes()), kind, "{input:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn no_part_of_a_report_is_a_report() {
+        for report in ["\x1b[I", "\x1b[<0;10;5M", "\x1b[M !!", "\x1b[32;10;5M"].map(str::as_bytes) {
+            for split in 1..report.len() {
+                assert_ne!(classify(&report[..split]), Report);
+                assert_ne!(classify(&report[split..]), Report);
+            }
+        }
+    }
+}

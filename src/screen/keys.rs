@@ -211,3 +211,64 @@ impl<'de> serde::Deserialize<'de> for Key {
         String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::screen::{InputKind, classify};
+
+    fn encoded(key: Key, application_cursor: bool, kitty_keyboard: u8) -> Result<String> {
+        let mut bytes = Vec::new();
+        key.encode(Modes { application_cursor, kitty_keyboard, ..Modes::default() }, &mut bytes)?;
+        Ok(String::from_utf8(bytes).unwrap())
+    }
+
+    #[test]
+    fn keys_are_encoded_for_the_modes() {
+        // Legacy, application cursor, kitty, and kitty for all keys with their text.
+        for (name, expected) in [
+            ("enter", ["\r", "\r", "\r", "\x1b[13u"]),
+            ("Esc", ["\x1b", "\x1b", "\x1b[27u", "\x1b[27u"]),
+            ("up", ["\x1b[A", "\x1bOA", "\x1b[A", "\x1b[A"]),
+            ("ctrl-C", ["\x03", "\x03", "\x1b[99;5u", "\x1b[99;5u"]),
+            ("alt-x", ["\x1bx", "\x1bx", "\x1b[120;3u", "\x1b[120;3u"]),
+            ("shift-enter", ["\x1b\r", "\x1b\r", "\x1b[13;2u", "\x1b[13;2u"]),
+            ("f3", ["\x1bOR", "\x1bOR", "\x1b[13~", "\x1b[13~"]),
+            ("f5", ["\x1b[15~"; 4]),
+            ("space", [" ", " ", " ", "\x1b[32;1;32u"]),
+            ("F", ["F", "F", "F", "\x1b[102;2;70u"]),
+        ] {
+            let key: Key = name.parse().unwrap();
+            let modes = [(false, 0), (true, 0), (true, 1), (false, 25)];
+            let all = modes.map(|(cursor, kitty)| encoded(key, cursor, kitty).unwrap());
+            assert_eq!(all, expected, "{name}");
+            assert_eq!(key.name().parse::<Key>().unwrap(), key);
+            let kind = if matches!(key, Key::Char(_)) { InputKind::Text } else { InputKind::Key };
+            assert_eq!(all.map(|bytes| classify(bytes.as_bytes())), [kind; 4], "{name}");
+        }
+    }
+
+    #[test]
+    fn a_key_with_no_encoding_is_refused() {
+        for name in ["", "f0", "f13", "ctrl-", "ctrl-é", "\n", "hello", "meta-x"] {
+            assert!(matches!(name.parse::<Key>(), Err(Error::InvalidInput { .. })), "{name:?}");
+        }
+        for key in [Key::F(99), Key::Char('\r'), Key::Alt('\x1b')] {
+            assert!(matches!(encoded(key, false, 1), Err(Error::InvalidInput { .. })));
+        }
+    }
+
+    #[test]
+    fn debug_hides_what_was_typed() {
+        let keys = [Key::Char('q'), Key::Alt('q'), Key::Ctrl('q'), Key::Enter];
+        assert_eq!(format!("{keys:?}"), "[Key(..), Key(alt-..), Key(ctrl-..), Key(enter)]");
+    }
+
+    #[cfg(feature = "serde")]
+    #[test]
+    fn a_key_is_serialized_as_its_name() {
+        let (keys, json) = ([Key::Ctrl('c'), Key::PageUp], r#"["ctrl-c","page-up"]"#);
+        assert_eq!(serde_json::to_string(&keys).unwrap(), json);
+        assert_eq!(serde_json::from_str::<[Key; 2]>(json).unwrap(), keys);
+    }
+}

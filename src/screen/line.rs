@@ -66,9 +66,9 @@ impl Line {
         self.glyphs.iter().rposition(|&glyph| glyph != BLANK).map_or(0, |last| last + 1)
     }
 
-    /// The cells up to the last that differs from the rest of the row.
-    pub fn painted_len(&self) -> usize {
-        self.text_len().max(self.pens.iter().rposition(|&pen| pen != self.rest).map_or(0, |last| last + 1))
+    /// The cells up to the last that is not a blank in this pen.
+    pub fn painted_len(&self, cols: usize, blank: Pen) -> usize {
+        self.text_len().max((0..cols).rfind(|&col| self.pen(col) != blank).map_or(0, |last| last + 1))
     }
 
     /// The cells of text, where a wrapped row's trailing blanks are text too.

@@ -99,8 +99,9 @@ impl Painter {
     }
 
     fn line(&mut self, row: usize, line: &Line) {
-        let len = if line.is_wrapped() { line.joinable_len(self.cols) } else { line.painted_len() };
-        if len == 0 && line.rest == Pen::PLAIN {
+        let rest = line.pen(self.cols - 1).eraser();
+        let len = if line.is_wrapped() { line.joinable_len(self.cols) } else { line.painted_len(self.cols, rest) };
+        if len == 0 && rest == Pen::PLAIN {
             return;
         }
         self.move_to(row, 0);
@@ -111,8 +112,8 @@ impl Painter {
             self.out.push(if line.wrap == Wrap::Padded { '\u{3000}' } else { ' ' });
             self.set_pen(Pen::PLAIN);
             self.out += "\r\x1b[2X";
-        } else if len < self.cols && line.rest != Pen::PLAIN {
-            self.set_pen(line.rest);
+        } else if len < self.cols && rest != Pen::PLAIN {
+            self.set_pen(rest);
             self.out += "\x1b[K";
         }
     }

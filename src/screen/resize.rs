@@ -99,7 +99,8 @@ fn reflow(old: &VecDeque<Line>, old_cols: usize, cols: usize, places: &mut [Plac
         }
         follow(len..usize::MAX, (lines.len(), col));
         if !source.is_wrapped() || row + 1 == old.len() {
-            (col..cols).zip(len..source.painted_len()).for_each(|(col, from)| line.copy(col, source, from));
+            let painted = source.painted_len(old_cols, source.rest);
+            (col..cols).zip(len..painted).for_each(|(col, from)| line.copy(col, source, from));
             line.rest = source.rest;
             lines.push_back(std::mem::replace(&mut line, Line::new(cols)));
             col = 0;
