@@ -83,7 +83,8 @@ impl Line {
     pub fn push_char(&self, col: usize, text: &mut String) {
         match self.glyph(col) {
             glyph @ CLUSTER.. => text.push_str(&self.clusters[(glyph - CLUSTER) as usize]),
-            glyph => text.extend(char::from_u32(glyph)),
+            SPACER => {}
+            glyph => text.push(char::from_u32(glyph).unwrap_or(' ')),
         }
     }
 
@@ -113,18 +114,31 @@ impl Line {
             let end = if self.rest == Pen::PLAIN { self.pens.len() } else { cols };
             len = (len..end).rfind(|&col| self.pen(col).style() != Style::default()).map_or(len, |last| last + 1);
         }
-        let mut row =
-            Row { text: String::with_capacity(len), cells: Vec::with_capacity(len), wrapped: self.is_wrapped() };
-        let (mut pen, mut style) = (Pen::PLAIN, Style::default());
-        for col in (0..len).filter(|&col| self.glyph(col) != SPACER) {
-            if self.pen(col) != pen {
-                pen = self.pen(col);
-                style = pen.style();
-            }
-            row.cells.push(Cell { col: col as u16, offset: row.text.len(), style });
-            self.push_char(col, &mut row.text);
+        let (mut cells, mut offset, mut col) = (Vec::with_capacity(len), 0, 0);
+        // A run of one pen at a time, because unpacking a pen costs more than a cell does.
+        while col < len {
+            let pen = self.pen(col);
+            let (style, end) = (pen.style(), (col..len).find(|&col| self.pen(col) != pen).unwrap_or(len));
+            cells.extend((col..end).map(|col| {
+                let cell = Cell { col: col as u16, offset, style };
+                offset += self.utf8_len(col);
+                cell
+            }));
+            col = end;
         }
-        row
+        let text = self.text(len);
+        if !text.is_ascii() {
+            cells.retain(|cell| self.glyph(cell.col.into()) != SPACER);
+        }
+        Row { text, cells, wrapped: self.is_wrapped() }
+    }
+
+    fn utf8_len(&self, col: usize) -> usize {
+        match self.glyph(col) {
+            ..0x80 => 1,
+            glyph @ CLUSTER.. => self.clusters[(glyph - CLUSTER) as usize].len(),
+            glyph => char::from_u32(glyph).map_or(0, char::len_utf8),
+        }
     }
 
     pub fn clear(&mut self, pen: Pen) {

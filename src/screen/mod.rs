@@ -1,7 +1,9 @@
 //! Bytes to a [`Frame`], and answers to the program's queries. Knows no one program.
 //!
 //! `scan` cuts output into whole sequences, `stream` hands them to the `terminal` and decides what viewers get.
-//! Nothing here logs.
+//!
+//! The model is our own. `alacritty_terminal`, which the tests compare it with, takes build output at a seventh of
+//! the speed, has cells twice the size, and hands titles and links to the `log` crate. Nothing here logs.
 
 mod csi;
 mod effects;
