@@ -1,0 +1,144 @@
+//! Finds the input box that the cursor is in, and reads its text.
+
+use std::ops::Range;
+
+use super::color::is_faint;
+use super::pane::{Pane, background, col_at, ink, offset_at};
+use super::spec::ComposerSpec;
+use crate::profile::{Caret, Composer, Pattern};
+use crate::screen::{Color, Frame, Row};
+
+/// More blanks than any marker ends in.
+const PADDING: &str = "                ";
+
+pub struct Found<'a> {
+    pub pane: Pane<'a>,
+    /// Its rows, edges included.
+    pub rows: Range<u16>,
+    pub composer: Composer,
+}
+
+pub struct Outline<'a> {
+    pub pane: Pane<'a>,
+    pub top: u16,
+    /// The first row inside the edges.
+    first: u16,
+    bottom: u16,
+}
+
+/// A row of the composer, and where its text starts.
+struct Line {
+    row: Row,
+    start: usize,
+}
+
+impl Line {
+    /// `None` unless the row starts with `marker`, whose blanks at the end of a row need not be drawn.
+    fn after(marker: &Pattern, row: Row) -> Option<Self> {
+        let start = marker.find(&[&row.text, PADDING].concat()).filter(|found| found.start() == 0)?.end();
+        Some(Self { row, start })
+    }
+
+    fn text(&self, end: usize) -> &str {
+        self.row.text.get(self.start..end).unwrap_or_default().trim_end_matches(' ')
+    }
+}
+
+pub fn find<'a>(spec: &ComposerSpec, frame: Frame<'a>) -> Option<Found<'a>> {
+    let cursor = frame.cursor();
+    let at = u16::try_from(cursor.line.checked_sub(frame.top())?).ok()?;
+    let Outline { pane, top, first, bottom } = outline(spec, frame, at)?;
+    let rows = first.checked_add(spec.pad_top)?..bottom.checked_sub(spec.pad_bottom)?;
+    if !rows.contains(&at) || !(pane.cols.start..=pane.cols.end).contains(&cursor.col) {
+        return None;
+    }
+    let marker = |index| if index == first && spec.first.is_set() { &spec.first } else { &spec.rest };
+    let lines: Vec<_> = rows.clone().map(|index| Line::after(marker(index), pane.row(index))).collect::<Option<_>>()?;
+    let left = col_at(&lines[0].row, lines[0].start);
+    let mut composer = read(spec, &lines, usize::from(at - rows.start), cursor.col, left)?;
+    composer.clipped = lines.len() >= spec.height.on(pane.height()) && !composer.text.is_empty();
+    composer.width = pane.cols.end.saturating_sub(spec.margin).saturating_sub(u16::try_from(left).ok()?).max(1);
+    Some(Found { pane, rows: top..bottom + 1, composer })
+}
+
+/// The edges around the row `at`, if they are a composer's.
+pub fn outline<'a>(spec: &ComposerSpec, frame: Frame<'a>, at: u16) -> Option<Outline<'a>> {
+    let pane = if spec.crop { cropped(spec, frame, at)? } else { Pane::whole(frame) };
+    let (top, first) = top_edge(spec, &pane, at)?;
+    let bottom = bottom_edge(spec, &pane, first, at)?;
+    Some(Outline { pane, top, first, bottom })
+}
+
+fn cropped<'a>(spec: &ComposerSpec, frame: Frame<'a>, at: u16) -> Option<Pane<'a>> {
+    (at + 1..frame.size().rows).find_map(|index| {
+        let edge = spec.bottom.find(&frame.row_text(index))?.range();
+        let row = frame.row(index);
+        let [start, end] = [edge.start, edge.end].map(|offset| u16::try_from(col_at(&row, offset)).ok());
+        Some(Pane { frame, cols: start?..end? })
+    })
+}
+
+/// The row of the top edge, and the first row inside it.
+fn top_edge(spec: &ComposerSpec, pane: &Pane<'_>, at: u16) -> Option<(u16, u16)> {
+    let starts = |marker, index| Line::after(marker, Row { text: pane.text(index), ..Row::default() }).is_some();
+    let first = if spec.first.is_set() {
+        (0..=at).rev().find(|&index| starts(&spec.first, index) || !starts(&spec.rest, index)).filter(|&index| starts(&spec.first, index))?
+    } else {
+        (0..=at).rev().take_while(|&index| starts(&spec.rest, index)).last()?
+    };
+    if !spec.top.is_set() {
+        return Some((first, first));
+    }
+    let top = first.checked_sub(1)?;
+    let text = pane.text(top);
+    (spec.top.is_match(&text) || text.is_empty() && shares_shade(spec, pane, first, top)).then_some((top, first))
+}
+
+/// The row of the bottom edge.
+fn bottom_edge(spec: &ComposerSpec, pane: &Pane<'_>, first: u16, at: u16) -> Option<u16> {
+    let ruled = |index: u16| spec.bottom.is_match(&pane.text(index));
+    let shade_ends = |index: u16| {
+        spec.shaded
+            && pane.text(index).is_empty()
+            && shares_shade(spec, pane, first, index)
+            && (index + 1 == pane.height() || !shares_shade(spec, pane, first, index + 1) && !ruled(index + 1))
+    };
+    (at + 1..pane.height()).find(|&index| ruled(index) || shade_ends(index))
+}
+
+fn shares_shade(spec: &ComposerSpec, pane: &Pane<'_>, one: u16, other: u16) -> bool {
+    let shade = |index| background(&pane.row(index), pane.cols.start);
+    spec.shaded && shade(one) != Color::Default && shade(one) == shade(other)
+}
+
+/// The text and the caret, which is in `lines[at]` at column `col`. Text starts at column `left`.
+fn read(spec: &ComposerSpec, lines: &[Line], at: usize, col: u16, left: usize) -> Option<Composer> {
+    let indent = usize::from(col).checked_sub(left)?;
+    let (line, below) = (&lines[at], &lines[at + 1..]);
+    let caret = offset_at(&line.row, col).max(line.start);
+    let whole = |line: &'_ Line| line.text(line.row.text.len()).to_owned();
+
+    // A program that draws its own caret inverts that cell, which hides whether it is faint.
+    let ahead = || ink(&line.row, caret).chain(below.iter().flat_map(|line| ink(&line.row, line.start)));
+    let faint_ahead = ahead().any(|cell| is_faint(cell.style))
+        && ahead().all(|cell| is_faint(cell.style) || cell.style.inverse)
+        && !ink(&line.row, line.start).filter(|cell| cell.offset < caret).last().is_some_and(|cell| is_faint(cell.style));
+    let at_start = at == 0 && indent == 0;
+    let suggested = faint_ahead || at_start && spec.suggestion.is_match(&whole(line));
+    let at_end = suggested || below.is_empty() && ahead().next().is_none();
+
+    let mut rows: Vec<_> = lines[..at].iter().map(whole).collect();
+    if at_end {
+        let text = line.text(caret.min(line.row.text.len()));
+        let end = if text.is_empty() { left } else { col_at(&line.row, line.start + text.len()) };
+        rows.push(text.to_owned() + &" ".repeat(usize::from(col).saturating_sub(end)));
+    } else {
+        rows.extend(lines[at..].iter().map(whole));
+    }
+    let caret = match (at_end, indent) {
+        (true, _) => Caret::End,
+        (false, 0) => Caret::LineStart,
+        (false, _) => Caret::Elsewhere,
+    };
+    Some(Composer { text: rows.join("\n"), caret, ..Composer::default() })
+}

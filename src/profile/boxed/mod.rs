@@ -1,0 +1,148 @@
+//! Reads a full-screen program: a transcript, with a composer or a dialog below it.
+
+mod color;
+mod composer;
+mod dialog;
+mod pane;
+mod spec;
+mod transcript;
+
+use std::time::SystemTime;
+
+use pane::Pane;
+pub use spec::BoxSpec;
+use spec::Sign;
+use transcript::Turn;
+
+use super::{Activity, Failure, KeyName, Profile, Reading, Reply};
+use crate::WaitReason;
+use crate::screen::Frame;
+use crate::transport::Tty;
+
+/// How far into the history a reading looks for the start of the latest turn.
+const LOOK_BACK: usize = 500;
+
+pub struct BoxReader {
+    profile: Profile,
+    /// Whether the program has got past its start-up, during which backing out of a dialog may quit it.
+    started: bool,
+    /// Whether it has shown that it has an insert mode.
+    has_insert_mode: bool,
+    /// Kept, since "resets 3pm" means the 3pm after the line appeared.
+    failure: Option<Failure>,
+}
+
+/// The live text around the composer.
+struct Chrome<'a> {
+    title: &'a str,
+    above: String,
+    below: String,
+}
+
+impl Chrome<'_> {
+    fn shows(&self, sign: &Sign) -> Option<&str> {
+        let places = [(&sign.title, self.title), (&sign.above, &self.above), (&sign.below, &self.below)];
+        places.iter().find_map(|(pattern, text)| pattern.find(text)).map(|found| found.as_str())
+    }
+}
+
+impl BoxReader {
+    pub fn new(profile: &Profile) -> Self {
+        Self { profile: profile.clone(), started: false, has_insert_mode: false, failure: None }
+    }
+
+    pub fn read(&mut self, frame: Frame<'_>, tty: &Tty, now: SystemTime) -> Reading {
+        let profile = self.profile.clone();
+        // A full-screen program reads keys itself, so whatever is on screen now was left by one.
+        let Some(spec) = profile.spec().boxed.as_ref().filter(|_| tty.canonical_limit.is_none()) else {
+            return Reading::default();
+        };
+        match composer::find(&spec.composer, frame) {
+            Some(found) => self.at_composer(spec, found, now),
+            None => self.elsewhere(spec, frame, now),
+        }
+    }
+
+    fn at_composer(&mut self, spec: &BoxSpec, found: composer::Found<'_>, now: SystemTime) -> Reading {
+        let composer::Found { pane, rows, composer } = found;
+        let (status, frame) = (&spec.status, pane.frame);
+        let end = transcript_end(spec, &pane, rows.start);
+        let (above, below) = (pane.joined(end..rows.start), pane.joined(rows.end..pane.height()));
+        let chrome = Chrome { title: frame.title(), above, below };
+        let turn = Turn::read(&spec.transcript, &pane, end, LOOK_BACK);
+
+        let inserting = chrome.shows(&status.insert_mode).is_some();
+        self.has_insert_mode |= inserting;
+        let pastes = frame.modes().bracketed_paste || self.profile.spec().text.paste == super::spec::Paste::Always;
+        let takes_text = pastes && chrome.shows(&status.modal).is_none() && inserting == self.has_insert_mode;
+        let retry = chrome.shows(&status.retry).map(dialog::collapse);
+        let activity = match (retry.is_some() || chrome.shows(&status.busy).is_some(), turn.replied()) {
+            (true, true) => Activity::Responding,
+            (true, false) => Activity::Thinking,
+            (false, _) if takes_text => Activity::Idle,
+            (false, _) => Activity::Unknown,
+        };
+        self.started |= takes_text;
+
+        let mut reading = Reading {
+            activity,
+            composer: takes_text.then_some(composer),
+            failure: self.failure_in(if activity.is_busy() { retry } else { turn.last_notice() }, now),
+            replied: turn.replied(),
+            interrupt_armed: chrome.shows(&status.interrupt_armed).is_some(),
+            ..Reading::default()
+        };
+        reading.trail.transcript = (0..end).map(|index| pane.text(index)).collect();
+        reading
+    }
+
+    /// With no composer, a title is no evidence: a program that has quit leaves its title behind.
+    fn elsewhere(&mut self, spec: &BoxSpec, frame: Frame<'_>, now: SystemTime) -> Reading {
+        let Some(dialog::Found { pane, top, dialog }) = dialog::find(spec, frame) else { return Reading::default() };
+        let can_cancel = match dialog.kind {
+            WaitReason::Permission | WaitReason::UsageLimit => true,
+            WaitReason::Question => self.started,
+            _ => false,
+        };
+        let limit = (dialog.kind == WaitReason::UsageLimit).then(|| dialog::collapse(&dialog.question));
+        let mut reading = Reading {
+            activity: Activity::Waiting(dialog.kind),
+            cancel: if can_cancel { KeyName::keys(&spec.dialog.cancel) } else { Vec::new() },
+            failure: self.failure_in(limit, now),
+            replied: Turn::read(&spec.transcript, &pane, top, LOOK_BACK).replied(),
+            dialog: Some(dialog),
+            ..Reading::default()
+        };
+        reading.trail.transcript = (0..top).map(|index| pane.text(index)).collect();
+        reading
+    }
+
+    fn failure_in(&mut self, line: Option<String>, now: SystemTime) -> Option<Failure> {
+        if self.failure.as_ref().map(|failure| &failure.line) != line.as_ref() {
+            self.failure = line.and_then(|line| self.profile.spec().failures.read(&line, now));
+        }
+        self.failure.clone()
+    }
+
+    pub fn reply(&self, frame: Frame<'_>) -> Reply {
+        let Some(spec) = &self.profile.spec().boxed else { return Reply::default() };
+        let (pane, foot) = composer::find(&spec.composer, frame)
+            .map(|found| (found.pane, found.rows.start))
+            .or_else(|| dialog::find(spec, frame).map(|found| (found.pane, found.top)))
+            .unwrap_or_else(|| without_cursor(spec, frame));
+        Turn::read(&spec.transcript, &pane, transcript_end(spec, &pane, foot), usize::MAX).reply()
+    }
+}
+
+/// The row after the transcript's last, where the chrome above the row `foot` starts.
+fn transcript_end(spec: &BoxSpec, pane: &Pane<'_>, foot: u16) -> u16 {
+    let is_transcript = |text: &str| !text.is_empty() && !spec.status.chrome.is_match(text);
+    (0..foot).rfind(|&index| is_transcript(&pane.text(index))).map_or(0, |last| last + 1)
+}
+
+/// The pane and the top of the lowest composer that a frame shows, as after the program has quit.
+fn without_cursor<'a>(spec: &BoxSpec, frame: Frame<'a>) -> (Pane<'a>, u16) {
+    let rows = frame.size().rows;
+    let left = (0..rows).rev().find_map(|at| composer::outline(&spec.composer, frame, at));
+    left.map_or((Pane::whole(frame), rows), |outline| (outline.pane, outline.top))
+}

@@ -1,0 +1,79 @@
+//! The columns of a frame that the program's main pane takes.
+
+use std::ops::Range;
+
+use unicode_width::UnicodeWidthChar;
+
+use crate::screen::{Cell, Color, Frame, Row};
+
+#[derive(Clone)]
+pub struct Pane<'a> {
+    pub frame: Frame<'a>,
+    pub cols: Range<u16>,
+}
+
+impl<'a> Pane<'a> {
+    pub fn whole(frame: Frame<'a>) -> Self {
+        Self { frame, cols: 0..frame.size().cols }
+    }
+
+    pub fn height(&self) -> u16 {
+        self.frame.size().rows
+    }
+
+    fn is_whole(&self) -> bool {
+        self.cols == (0..self.frame.size().cols)
+    }
+
+    /// Cells keep their columns on screen.
+    pub fn row(&self, index: u16) -> Row {
+        let mut row = self.frame.row(index);
+        if !self.is_whole() {
+            let (start, end) = (offset_at(&row, self.cols.start), offset_at(&row, self.cols.end));
+            row.text = row.text[start..end].to_owned();
+            row.cells.retain(|cell| self.cols.contains(&cell.col));
+            row.cells.iter_mut().for_each(|cell| cell.offset -= start);
+        }
+        row
+    }
+
+    /// A row with no trailing blanks.
+    pub fn text(&self, index: u16) -> String {
+        let mut text = if self.is_whole() { self.frame.row_text(index) } else { self.row(index).text };
+        text.truncate(text.trim_end_matches(' ').len());
+        text
+    }
+
+    pub fn joined(&self, rows: Range<u16>) -> String {
+        rows.map(|index| self.text(index)).collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// Where the text of the first cell at or after a column starts.
+pub fn offset_at(row: &Row, col: u16) -> usize {
+    row.cells.iter().find(|cell| cell.col >= col).map_or(row.text.len(), |cell| cell.offset)
+}
+
+/// The column of a place in a row's text, or in the blanks after it.
+pub fn col_at(row: &Row, offset: usize) -> usize {
+    if let Some(cell) = cell_at(row, offset) {
+        return cell.col.into();
+    }
+    let end = row.cells.last().map_or(0, |cell| {
+        usize::from(cell.col) + row.text[cell.offset..].chars().next().and_then(UnicodeWidthChar::width).unwrap_or(1)
+    });
+    end + offset.saturating_sub(row.text.len())
+}
+
+pub fn cell_at(row: &Row, offset: usize) -> Option<&Cell> {
+    row.cells.iter().find(|cell| cell.offset >= offset)
+}
+
+/// The cells that show something, from a place in the row's text on.
+pub fn ink(row: &Row, from: usize) -> impl Iterator<Item = &Cell> {
+    row.cells.iter().filter(move |cell| cell.offset >= from && !row.text[cell.offset..].starts_with([' ', '\u{a0}']))
+}
+
+pub fn background(row: &Row, col: u16) -> Color {
+    row.cells.iter().find(|cell| cell.col >= col).map_or(Color::Default, |cell| cell.style.bg)
+}

@@ -1,0 +1,125 @@
+//! The `[box]` table: how a full-screen program draws itself.
+
+use serde::Deserialize;
+
+use crate::profile::{KeyName, Pattern};
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct BoxSpec {
+    pub composer: ComposerSpec,
+    pub status: StatusSpec,
+    pub transcript: TranscriptSpec,
+    pub dialog: DialogSpec,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ComposerSpec {
+    /// What stands before the text on the first row. Unset, that row is like the rest.
+    pub first: Pattern,
+    /// What stands before the text on each later row.
+    pub rest: Pattern,
+    pub top: Pattern,
+    pub bottom: Pattern,
+    /// Whether a blank row in the composer's background colour may stand for `top` and `bottom`.
+    pub shaded: bool,
+    /// Whether only the columns that `bottom` matches belong to the program's main pane.
+    pub crop: bool,
+    /// Rows inside the edges that hold no text.
+    pub pad_top: u16,
+    pub pad_bottom: u16,
+    /// Cells at the right that text never reaches.
+    pub margin: u16,
+    pub height: Height,
+    /// A suggestion that is known by its words, for themes in which it is not grey.
+    pub suggestion: Pattern,
+}
+
+/// The number of rows at which the composer starts to scroll: a share of the screen's, less some, within bounds.
+#[derive(Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Height {
+    pub percent: u16,
+    pub less: u16,
+    pub min: u16,
+    pub max: u16,
+}
+
+impl Default for Height {
+    fn default() -> Self {
+        Self { percent: 100, less: 2, min: 1, max: u16::MAX }
+    }
+}
+
+impl Height {
+    pub fn on(&self, screen_rows: u16) -> usize {
+        let share = usize::from(screen_rows) * usize::from(self.percent) / 100;
+        share.saturating_sub(self.less.into()).max(self.min.into()).min(self.max.into())
+    }
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StatusSpec {
+    /// Rows between the transcript and the composer.
+    pub chrome: Pattern,
+    pub busy: Sign,
+    /// That keys would not be taken as text: another mode, or an overlay.
+    pub modal: Sign,
+    /// That keys are taken as text, in a program that does not mark its other mode.
+    pub insert_mode: Sign,
+    pub interrupt_armed: Sign,
+    /// That the program is retrying. The match is read by `[failures]`.
+    pub retry: Sign,
+}
+
+/// Something that live chrome shows in any of three places. Rows are joined by newlines.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Sign {
+    pub title: Pattern,
+    pub above: Pattern,
+    pub below: Pattern,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TranscriptSpec {
+    /// The markers that start a person's turn, the model's answer and the program's own message.
+    pub echo: Pattern,
+    pub reply: Pattern,
+    pub notice: Pattern,
+    /// A row that closes a turn.
+    pub done: Pattern,
+    /// A row that is left out.
+    pub skip: Pattern,
+    /// What stands before the text on a row with no marker.
+    pub indent: Pattern,
+    /// Whether the echo of a turn that has scrolled stays on the top row.
+    pub pinned_echo: bool,
+    /// Whether the `echo` marker starts a notice when it is red, and a tool's output when it is grey.
+    pub echo_by_color: bool,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DialogSpec {
+    /// How the screen's text ends while a dialog is up, with its white space collapsed.
+    pub ending: Pattern,
+    /// The row above the question. Unset, two blank rows are.
+    pub top: Pattern,
+    /// What is cut from each row.
+    pub border: Pattern,
+    /// What stands before the selected option of a list.
+    pub selected: Pattern,
+    /// Options side by side, two or more blanks apart. The selected one is highlighted.
+    pub buttons: Pattern,
+    /// What is cut from each label.
+    pub shortcut: Pattern,
+    pub permission: Pattern,
+    pub trust: Pattern,
+    pub sign_in: Pattern,
+    pub usage_limit: Pattern,
+    pub cancel: Vec<KeyName>,
+}
