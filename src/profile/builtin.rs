@@ -25,6 +25,10 @@ macro_rules! builtins {
 }
 
 builtins! {
+    "claude",
+    "codex",
+    "gemini",
+    "opencode",
     "generic",
 }
 

@@ -1,5 +1,6 @@
 //! A frame to a [`Reading`], and a text to a [`Plan`]. Writes nothing.
 
+mod boxed;
 mod builtin;
 mod failure;
 mod load;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 use std::{fmt, fs};
 
+pub use boxed::BoxReader;
 use pattern::{KeyName, Pattern};
 pub use plan::{Plan, Terminal};
 pub use prompt::Prompt;

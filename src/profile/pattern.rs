@@ -38,6 +38,11 @@ impl Pattern {
         self.0.iter().find_map(|regex| regex.captures(text))
     }
 
+    /// `text` without the first match of each expression.
+    pub fn remove(&self, text: &str) -> String {
+        self.0.iter().fold(text.to_owned(), |text, regex| regex.replace(&text, "").into_owned())
+    }
+
     pub fn captures_iter<'t>(&self, text: &'t str) -> impl Iterator<Item = Captures<'t>> {
         self.0.iter().flat_map(move |regex| regex.captures_iter(text))
     }

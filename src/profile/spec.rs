@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::boxed::BoxSpec;
 use super::failure::FailureSpec;
 use super::pattern::{KeyName, Pattern};
 
@@ -23,6 +24,8 @@ pub struct Spec {
     pub text: TextRules,
     pub failures: FailureSpec,
     pub headless: Headless,
+    #[serde(rename = "box")]
+    pub boxed: Option<BoxSpec>,
 }
 
 /// The durations of [`Manner`](super::Manner).
@@ -175,7 +178,10 @@ impl Spec {
     pub fn fault(&self) -> Option<(&'static str, &'static str, &'static str)> {
         let bad_variable =
             |(name, value): (&String, &String)| name.is_empty() || name.contains(['=', '\0']) || value.contains('\0');
-        if !matches!(self.keys.probe.len(), 0 | 2) {
+        let lacks_edges = |boxed: &BoxSpec| !boxed.composer.rest.is_set() || !boxed.composer.bottom.is_set();
+        if self.boxed.as_ref().is_some_and(lacks_edges) {
+            Some(("box", "composer", "`[box.composer]` needs `rest` and `bottom`"))
+        } else if !matches!(self.keys.probe.len(), 0 | 2) {
             Some(("keys", "probe", "`probe` is two keys: one to the start of the line, and one back"))
         } else if self.headless.framing == Framing::Json && self.headless.template.is_none() {
             Some(("headless", "framing", "JSON framing needs a `template`"))

@@ -39,6 +39,16 @@ impl Line {
         Some(Self { row, start })
     }
 
+    /// Removes a scroll mark from the row's last column, which text never reaches, and says if there was one.
+    fn cut(&mut self, mark: &Pattern, cols: &Range<u16>) -> bool {
+        let text = self.row.text.trim_end_matches(' ');
+        let in_last_column = col_at(&self.row, text.len()) == usize::from(cols.end);
+        let Some(start) = mark.find(text).filter(|_| in_last_column).map(|found| found.start()) else { return false };
+        self.row.text.truncate(start);
+        self.row.cells.retain(|cell| cell.offset < start);
+        true
+    }
+
     fn text(&self, end: usize) -> &str {
         self.row.text.get(self.start..end).unwrap_or_default().trim_end_matches(' ')
     }
@@ -52,11 +62,16 @@ pub fn find<'a>(spec: &ComposerSpec, frame: Frame<'a>) -> Option<Found<'a>> {
     if !rows.contains(&at) || !(pane.cols.start..=pane.cols.end).contains(&cursor.col) {
         return None;
     }
-    let marker = |index| if index == first && spec.first.is_set() { &spec.first } else { &spec.rest };
-    let lines: Vec<_> = rows.clone().map(|index| Line::after(marker(index), pane.row(index))).collect::<Option<_>>()?;
+    let line = |index| Line::after(&spec.first, pane.row(index)).or_else(|| Line::after(&spec.rest, pane.row(index)));
+    let mut lines: Vec<_> = rows.clone().map(line).collect::<Option<_>>()?;
+    let above = lines.first_mut()?.cut(&spec.more_above, &pane.cols) || spec.more_above.is_match(&pane.text(top));
+    let below = lines.last_mut()?.cut(&spec.more_below, &pane.cols) || spec.more_below.is_match(&pane.text(bottom));
     let left = col_at(&lines[0].row, lines[0].start);
     let mut composer = read(spec, &lines, usize::from(at - rows.start), cursor.col, left)?;
-    composer.clipped = lines.len() >= spec.height.on(pane.height()) && !composer.text.is_empty();
+    composer.clipped = above || lines.len() >= spec.height.on(pane.height()) && !composer.text.is_empty();
+    if below && composer.caret == Caret::End {
+        composer.caret = Caret::Elsewhere;
+    }
     composer.width = pane.cols.end.saturating_sub(spec.margin).saturating_sub(u16::try_from(left).ok()?).max(1);
     Some(Found { pane, rows: top..bottom + 1, composer })
 }
@@ -81,11 +96,17 @@ fn cropped<'a>(spec: &ComposerSpec, frame: Frame<'a>, at: u16) -> Option<Pane<'a
 /// The row of the top edge, and the first row inside it.
 fn top_edge(spec: &ComposerSpec, pane: &Pane<'_>, at: u16) -> Option<(u16, u16)> {
     let starts = |marker, index| Line::after(marker, Row { text: pane.text(index), ..Row::default() }).is_some();
-    let first = if spec.first.is_set() {
-        (0..=at).rev().find(|&index| starts(&spec.first, index) || !starts(&spec.rest, index)).filter(|&index| starts(&spec.first, index))?
-    } else {
-        (0..=at).rev().take_while(|&index| starts(&spec.rest, index)).last()?
+    let stop = (0..=at).rev().find(|&index| !starts(&spec.rest, index) || starts(&spec.first, index));
+    let first = match stop {
+        Some(stop) if starts(&spec.first, stop) => stop,
+        // The first row, and its marker, may have scrolled out of view.
+        Some(stop) if !spec.first.is_set() || spec.more_above.is_match(&pane.text(stop)) => stop + 1,
+        None if !spec.first.is_set() => 0,
+        _ => return None,
     };
+    if first > at {
+        return None;
+    }
     if !spec.top.is_set() {
         return Some((first, first));
     }

@@ -31,6 +31,10 @@ pub struct ComposerSpec {
     pub pad_bottom: u16,
     /// Cells at the right that text never reaches.
     pub margin: u16,
+    /// Marks of text that is out of view, on an edge or at the end of the row next to it.
+    pub more_above: Pattern,
+    pub more_below: Pattern,
+    /// For a program that has no such marks.
     pub height: Height,
     /// A suggestion that is known by its words, for themes in which it is not grey.
     pub suggestion: Pattern,
