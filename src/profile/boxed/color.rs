@@ -3,8 +3,22 @@
 use crate::screen::{Color, Style};
 
 const BASIC: [[u8; 3]; 16] = [
-    [0, 0, 0], [205, 0, 0], [0, 205, 0], [205, 205, 0], [0, 0, 238], [205, 0, 205], [0, 205, 205], [229, 229, 229],
-    [127, 127, 127], [255, 0, 0], [0, 255, 0], [255, 255, 0], [92, 92, 255], [255, 0, 255], [0, 255, 255], [255, 255, 255],
+    [0, 0, 0],
+    [205, 0, 0],
+    [0, 205, 0],
+    [205, 205, 0],
+    [0, 0, 238],
+    [205, 0, 205],
+    [0, 205, 205],
+    [229, 229, 229],
+    [127, 127, 127],
+    [255, 0, 0],
+    [0, 255, 0],
+    [255, 255, 0],
+    [92, 92, 255],
+    [255, 0, 255],
+    [0, 255, 255],
+    [255, 255, 255],
 ];
 
 /// As xterm shows it.
@@ -14,9 +28,9 @@ fn rgb(color: Color) -> Option<[u8; 3]> {
         Color::Rgb(red, green, blue) => Some([red, green, blue]),
         Color::Indexed(index @ ..16) => Some(BASIC[usize::from(index)]),
         Color::Indexed(index @ 232..) => Some([8 + 10 * (index - 232); 3]),
-        Color::Indexed(index) => {
-            Some([36, 6, 1].map(|place| (index - 16) / place % 6).map(|level| if level == 0 { 0 } else { 55 + 40 * level }))
-        }
+        Color::Indexed(index) => Some(
+            [36, 6, 1].map(|place| (index - 16) / place % 6).map(|level| if level == 0 { 0 } else { 55 + 40 * level }),
+        ),
     }
 }
 

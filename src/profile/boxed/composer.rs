@@ -6,10 +6,12 @@ use super::color::is_faint;
 use super::pane::{Pane, background, col_at, ink, offset_at};
 use super::spec::ComposerSpec;
 use crate::profile::{Caret, Composer, Pattern};
-use crate::screen::{Color, Frame, Row};
+use crate::screen::{Cell, Color, Frame, Row};
 
 /// More blanks than any marker ends in.
 const PADDING: &str = "                ";
+
+const DEBRIS_CELLS: u16 = 6;
 
 pub struct Found<'a> {
     pub pane: Pane<'a>,
@@ -62,12 +64,19 @@ pub fn find<'a>(spec: &ComposerSpec, frame: Frame<'a>) -> Option<Found<'a>> {
     if !rows.contains(&at) || !(pane.cols.start..=pane.cols.end).contains(&cursor.col) {
         return None;
     }
-    let line = |index| Line::after(&spec.first, pane.row(index)).or_else(|| Line::after(&spec.rest, pane.row(index)));
-    let mut lines: Vec<_> = rows.clone().map(line).collect::<Option<_>>()?;
+    let row = |index| if spec.drawn_caret { pane.row_with_spill(index) } else { pane.row(index) };
+    let line = |index| Line::after(&spec.first, row(index)).or_else(|| Line::after(&spec.rest, row(index)));
+    let starts = rows.clone().filter(|&index| !(spec.drawn_caret && pane.is_spill(index)));
+    let mut lines: Vec<_> = starts.map(line).collect::<Option<_>>()?;
     let above = lines.first_mut()?.cut(&spec.more_above, &pane.cols) || spec.more_above.is_match(&pane.text(top));
     let below = lines.last_mut()?.cut(&spec.more_below, &pane.cols) || spec.more_below.is_match(&pane.text(bottom));
     let left = col_at(&lines[0].row, lines[0].start);
-    let mut composer = read(spec, &lines, usize::from(at - rows.start), cursor.col, left)?;
+    let (at, col) = match inverse_cell(&lines).filter(|_| spec.drawn_caret) {
+        Some(caret) => caret,
+        // No caret is drawn while the terminal reports that it has lost the focus.
+        None => (usize::from(at - rows.start), cursor.col),
+    };
+    let mut composer = read(spec, &lines, at, col, left)?;
     composer.clipped = above || lines.len() >= spec.height.on(pane.height()) && !composer.text.is_empty();
     if below && composer.caret == Caret::End {
         composer.caret = Caret::Elsewhere;
@@ -96,7 +105,10 @@ fn cropped<'a>(spec: &ComposerSpec, frame: Frame<'a>, at: u16) -> Option<Pane<'a
 /// The row of the top edge, and the first row inside it.
 fn top_edge(spec: &ComposerSpec, pane: &Pane<'_>, at: u16) -> Option<(u16, u16)> {
     let starts = |marker, index| Line::after(marker, Row { text: pane.text(index), ..Row::default() }).is_some();
-    let stop = (0..=at).rev().find(|&index| !starts(&spec.rest, index) || starts(&spec.first, index));
+    let stop = (0..=at)
+        .rev()
+        .filter(|&index| !(spec.drawn_caret && pane.is_spill(index)))
+        .find(|&index| !starts(&spec.rest, index) || starts(&spec.first, index));
     let first = match stop {
         Some(stop) if starts(&spec.first, stop) => stop,
         // The first row, and its marker, may have scrolled out of view.
@@ -132,10 +144,19 @@ fn shares_shade(spec: &ComposerSpec, pane: &Pane<'_>, one: u16, other: u16) -> b
     spec.shaded && shade(one) != Color::Default && shade(one) == shade(other)
 }
 
+fn inverse_cell(lines: &[Line]) -> Option<(usize, u16)> {
+    let col = |line: &Line| line.row.cells.iter().find(|cell| cell.style.inverse).map(|cell| cell.col);
+    lines.iter().enumerate().find_map(|(at, line)| Some((at, col(line)?)))
+}
+
+fn is_emoji(character: char) -> bool {
+    matches!(character, '\u{2600}'..='\u{27bf}' | '\u{1f000}'..='\u{1faff}')
+}
+
 /// The text and the caret, which is in `lines[at]` at column `col`. Text starts at column `left`.
 fn read(spec: &ComposerSpec, lines: &[Line], at: usize, col: u16, left: usize) -> Option<Composer> {
     let indent = usize::from(col).checked_sub(left)?;
-    let (line, below) = (&lines[at], &lines[at + 1..]);
+    let (line, below) = (lines.get(at)?, &lines[at + 1..]);
     let caret = offset_at(&line.row, col).max(line.start);
     let whole = |line: &'_ Line| line.text(line.row.text.len()).to_owned();
 
@@ -143,10 +164,19 @@ fn read(spec: &ComposerSpec, lines: &[Line], at: usize, col: u16, left: usize) -
     let ahead = || ink(&line.row, caret).chain(below.iter().flat_map(|line| ink(&line.row, line.start)));
     let faint_ahead = ahead().any(|cell| is_faint(cell.style))
         && ahead().all(|cell| is_faint(cell.style) || cell.style.inverse)
-        && !ink(&line.row, line.start).filter(|cell| cell.offset < caret).last().is_some_and(|cell| is_faint(cell.style));
+        && !ink(&line.row, line.start)
+            .filter(|cell| cell.offset < caret)
+            .last()
+            .is_some_and(|cell| is_faint(cell.style));
     let at_start = at == 0 && indent == 0;
     let suggested = faint_ahead || at_start && spec.suggestion.is_match(&whole(line));
-    let at_end = suggested || below.is_empty() && ahead().next().is_none();
+    // A program that gives a joined emoji two cells leaves its later parts, which a terminal spreads out, past the caret.
+    let is_debris = |cell: &Cell| {
+        cell.col < col.saturating_add(DEBRIS_CELLS)
+            && line.row.text[cell.offset..].starts_with(is_emoji)
+            && line.text(caret).contains(is_emoji)
+    };
+    let at_end = suggested || below.is_empty() && ahead().all(is_debris);
 
     let mut rows: Vec<_> = lines[..at].iter().map(whole).collect();
     if at_end {

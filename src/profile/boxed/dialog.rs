@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::color::contrast;
-use super::pane::{Pane, background, cell_at};
+use super::pane::{Pane, background, cell_at, ink};
 use super::spec::{BoxSpec, DialogSpec};
 use crate::profile::{DialogReading, Step};
 use crate::screen::{Color, Frame};
@@ -67,8 +67,9 @@ fn panel<'a>(spec: &DialogSpec, frame: Frame<'a>) -> Option<Pane<'a>> {
     let index = (0..frame.size().rows).rfind(|&index| spec.border.is_match(&frame.row_text(index)))?;
     let row = frame.row(index);
     let border = cell_at(&row, spec.border.find(&row.text)?.end())?;
-    let shaded = row.cells.iter().filter(|cell| cell.col >= border.col).take_while(|cell| cell.style.bg == border.style.bg);
-    Some(Pane { frame, cols: 0..shaded.last()?.col + 1 })
+    let shaded =
+        row.cells.iter().filter(|cell| cell.col >= border.col).take_while(|cell| cell.style.bg == border.style.bg);
+    Some(Pane { frame, cols: ink(&row, 0).next()?.col..shaded.last()?.col + 1 })
 }
 
 impl Options {
@@ -112,7 +113,8 @@ fn list(spec: &DialogSpec, rows: &[String], inside: Range<usize>) -> Option<Opti
         false => indent(index) == column,
     };
     // Only numbers can carry a list across a blank row.
-    let in_list = |index: &usize| starts_option(*index) || indent(*index) > column || numbered && rows[*index].is_empty();
+    let in_list =
+        |index: &usize| starts_option(*index) || indent(*index) > column || numbered && rows[*index].is_empty();
     let mut starts = (inside.start..=at).rev().take_while(in_list).filter(|&index| starts_option(index));
     let first = match numbered {
         true => starts.find(|&index| number(text(index)).is_some_and(|(number, _)| number == 1))?,

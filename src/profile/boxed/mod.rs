@@ -12,20 +12,19 @@ use std::time::SystemTime;
 use pane::Pane;
 pub use spec::BoxSpec;
 use spec::Sign;
-use transcript::Turn;
+use transcript::{LOOK_BACK, Turn};
 
 use super::{Activity, Failure, KeyName, Profile, Reading, Reply};
 use crate::WaitReason;
 use crate::screen::Frame;
 use crate::transport::Tty;
 
-/// How far into the history a reading looks for the start of the latest turn.
-const LOOK_BACK: usize = 500;
-
 pub struct BoxReader {
     profile: Profile,
     /// Whether the program has got past its start-up, during which backing out of a dialog may quit it.
     started: bool,
+    /// Whether it has shown a turn. Until then its transcript is a welcome screen.
+    has_turn: bool,
     /// Whether it has shown that it has an insert mode.
     has_insert_mode: bool,
     /// Kept, since "resets 3pm" means the 3pm after the line appeared.
@@ -48,7 +47,7 @@ impl Chrome<'_> {
 
 impl BoxReader {
     pub fn new(profile: &Profile) -> Self {
-        Self { profile: profile.clone(), started: false, has_insert_mode: false, failure: None }
+        Self { profile: profile.clone(), started: false, has_turn: false, has_insert_mode: false, failure: None }
     }
 
     pub fn read(&mut self, frame: Frame<'_>, tty: &Tty, now: SystemTime) -> Reading {
@@ -76,19 +75,23 @@ impl BoxReader {
         let pastes = frame.modes().bracketed_paste || self.profile.spec().text.paste == super::spec::Paste::Always;
         let takes_text = pastes && chrome.shows(&status.modal).is_none() && inserting == self.has_insert_mode;
         let retry = chrome.shows(&status.retry).map(dialog::collapse);
-        let activity = match (retry.is_some() || chrome.shows(&status.busy).is_some(), turn.replied()) {
+        let busy = retry.is_some() || chrome.shows(&status.busy).is_some();
+        self.has_turn |= turn.is_certain();
+        let replied = self.has_turn && turn.replied();
+        let activity = match (busy, replied) {
             (true, true) => Activity::Responding,
             (true, false) => Activity::Thinking,
             (false, _) if takes_text => Activity::Idle,
             (false, _) => Activity::Unknown,
         };
         self.started |= takes_text;
+        self.has_turn |= busy;
 
         let mut reading = Reading {
             activity,
             composer: takes_text.then_some(composer),
             failure: self.failure_in(if activity.is_busy() { retry } else { turn.last_notice() }, now),
-            replied: turn.replied(),
+            replied,
             interrupt_armed: chrome.shows(&status.interrupt_armed).is_some(),
             ..Reading::default()
         };
@@ -109,7 +112,7 @@ impl BoxReader {
             activity: Activity::Waiting(dialog.kind),
             cancel: if can_cancel { KeyName::keys(&spec.dialog.cancel) } else { Vec::new() },
             failure: self.failure_in(limit, now),
-            replied: Turn::read(&spec.transcript, &pane, top, LOOK_BACK).replied(),
+            replied: self.has_turn && Turn::read(&spec.transcript, &pane, top, LOOK_BACK).replied(),
             dialog: Some(dialog),
             ..Reading::default()
         };
@@ -130,7 +133,8 @@ impl BoxReader {
             .map(|found| (found.pane, found.rows.start))
             .or_else(|| dialog::find(spec, frame).map(|found| (found.pane, found.top)))
             .unwrap_or_else(|| without_cursor(spec, frame));
-        Turn::read(&spec.transcript, &pane, transcript_end(spec, &pane, foot), usize::MAX).reply()
+        let turn = Turn::read(&spec.transcript, &pane, transcript_end(spec, &pane, foot), usize::MAX);
+        if self.has_turn || turn.is_certain() { turn.reply() } else { Reply::default() }
     }
 }
 

@@ -44,6 +44,24 @@ impl<'a> Pane<'a> {
         text
     }
 
+    /// Whether the terminal wrapped the row above into this one.
+    pub fn is_spill(&self, index: u16) -> bool {
+        index > 0 && self.frame.line(self.frame.top() + u64::from(index) - 1).is_some_and(|(_, wrapped)| wrapped)
+    }
+
+    /// A row, and those that it spilled into.
+    pub fn row_with_spill(&self, index: u16) -> Row {
+        let mut row = self.row(index);
+        for (next, count) in (index + 1..self.height()).take_while(|&next| self.is_spill(next)).zip(1..) {
+            let (spill, shift, length) = (self.row(next), self.cols.end.saturating_mul(count), row.text.len());
+            let moved =
+                |cell: &Cell| Cell { col: cell.col.saturating_add(shift), offset: cell.offset + length, ..*cell };
+            row.cells.extend(spill.cells.iter().map(moved));
+            row.text.push_str(&spill.text);
+        }
+        row
+    }
+
     pub fn joined(&self, rows: Range<u16>) -> String {
         rows.map(|index| self.text(index)).collect::<Vec<_>>().join("\n")
     }

@@ -26,6 +26,9 @@ pub struct ComposerSpec {
     pub shaded: bool,
     /// Whether only the columns that `bottom` matches belong to the program's main pane.
     pub crop: bool,
+    /// Whether the program prints whole rows and draws the caret as an inverse cell. A row that it measured wrongly
+    /// then spills into the next, and the cursor is only near the caret.
+    pub drawn_caret: bool,
     /// Rows inside the edges that hold no text.
     pub pad_top: u16,
     pub pad_bottom: u16,
@@ -96,6 +99,8 @@ pub struct TranscriptSpec {
     pub notice: Pattern,
     /// A row that closes a turn.
     pub done: Pattern,
+    /// What starts a block that is no part of the turn, such as a tip.
+    pub aside: Pattern,
     /// A row that is left out.
     pub skip: Pattern,
     /// What stands before the text on a row with no marker.

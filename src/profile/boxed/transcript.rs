@@ -5,12 +5,16 @@ use super::pane::{Pane, ink};
 use super::spec::TranscriptSpec;
 use crate::profile::Reply;
 
+/// How far into the history a reading looks for the start of the latest turn.
+pub const LOOK_BACK: usize = 500;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
     Echo,
     Reply,
     Notice,
     Done,
+    Aside,
     /// It goes on from the row above.
     More,
 }
@@ -43,28 +47,39 @@ impl Turn {
                 turn.cut = spec.pinned_echo && index == Some(0);
                 break;
             }
+            if kind == Kind::Aside {
+                turn.rows.truncate(turn.rows.iter().rposition(|(kind, _)| *kind != Kind::More).map_or(0, |at| at + 1));
+                continue;
+            }
             turn.rows.push((kind, text[start..].trim_end().to_owned()));
         }
         turn.rows.reverse();
         turn
     }
 
+    /// Whether these rows are surely a turn's, and not a welcome screen.
+    pub fn is_certain(&self) -> bool {
+        !self.cut || self.rows.len() > LOOK_BACK || self.rows.iter().any(|(kind, _)| *kind == Kind::Done)
+    }
+
     pub fn replied(&self) -> bool {
-        self.rows.iter().any(|(kind, _)| *kind != Kind::More)
+        self.rows.iter().any(|(kind, _)| *kind != Kind::More) || self.cut && self.rows.len() > LOOK_BACK
     }
 
     /// The program's own message, if the turn ends in one.
     pub fn last_notice(&self) -> Option<String> {
         let end = self.rows.iter().rposition(|(kind, text)| *kind != Kind::Done && !text.is_empty())?;
         let marked = self.rows[..=end].iter().rposition(|(kind, _)| *kind != Kind::More)?;
-        let start = marked + 1 - self.rows[..=marked].iter().rev().take_while(|(kind, _)| *kind == Kind::Notice).count();
+        let start =
+            marked + 1 - self.rows[..=marked].iter().rev().take_while(|(kind, _)| *kind == Kind::Notice).count();
         let words = self.rows[start..=end].iter().flat_map(|(_, text)| text.split_whitespace());
         (start <= marked).then(|| words.collect::<Vec<_>>().join(" "))
     }
 
     pub fn reply(&self) -> Reply {
-        // Unmarked rows at the start are the rest of the echo, unless that is out of sight.
-        let mut within = if self.cut { Kind::Reply } else { Kind::Echo };
+        // Unmarked rows at the start are the rest of the echo, unless the reply's own marker is out of sight.
+        let marked = self.rows.iter().any(|(kind, _)| *kind == Kind::Reply);
+        let mut within = if self.cut && !marked { Kind::Reply } else { Kind::Echo };
         let mut text = String::new();
         for (kind, row) in &self.rows {
             within = if *kind == Kind::More { within } else { *kind };
@@ -79,6 +94,13 @@ impl Turn {
 
 /// A row's kind, and where its text starts.
 fn classify(spec: &TranscriptSpec, text: &str) -> (Kind, usize) {
-    let markers = [(Kind::Done, &spec.done), (Kind::Notice, &spec.notice), (Kind::Echo, &spec.echo), (Kind::Reply, &spec.reply), (Kind::More, &spec.indent)];
+    let markers = [
+        (Kind::Aside, &spec.aside),
+        (Kind::Done, &spec.done),
+        (Kind::Notice, &spec.notice),
+        (Kind::Echo, &spec.echo),
+        (Kind::Reply, &spec.reply),
+        (Kind::More, &spec.indent),
+    ];
     markers.iter().find_map(|(kind, marker)| Some((*kind, marker.find(text)?.end()))).unwrap_or((Kind::More, 0))
 }

@@ -9,6 +9,10 @@ const TAB_STOP: usize = 8;
 /// A terminal keeps only so many marks on one cell.
 const SURE_MARKS: usize = 4;
 
+const JOINER: char = '\u{200d}';
+/// How many characters after a joined emoji its parts may still show.
+const DEBRIS_REACH: usize = 12;
+
 pub const BLANKS: [char; 3] = [' ', '\t', '\n'];
 
 /// Splits off the white space at the end.
@@ -95,20 +99,37 @@ impl<'a> Shown<'a> {
             let unsure = cluster.len() > 1 && is_unsure(cluster);
             wanted = &wanted_before[..wanted_before.len() - cluster.len()];
             if unsure {
-                shown = match strip_start_of(before_gap, cluster) {
+                shown = match strip_start_of(before_gap, cluster).or_else(|| strip_with_stale_cell(before_gap, cluster))
+                {
                     Some(rest) if gap.len() <= widest(wanted_gap) + SLACK => rest,
                     // What has no width may not be drawn at all.
                     None if cells(cluster) == 0 && wanted_gap.is_empty() => shown,
                     None if cells(cluster) == 0 => &shown[..shown.len() - gap.len().min(wanted_gap.len())],
                     _ => return None,
                 };
-            } else if self.gap_fits(wanted_gap, before_gap.len(), gap) {
-                shown = before_gap.strip_suffix(cluster)?;
+            } else if let Some(rest) = before_gap.strip_suffix(cluster) {
+                shown = self.gap_fits(wanted_gap, before_gap.len(), gap).then_some(rest)?;
             } else {
-                return None;
+                shown = split_gap(strip_debris(before_gap, wanted_before)?).0;
+                wanted = wanted_before;
             }
         }
     }
+}
+
+/// Removes a later part of a joined emoji near the end of `wanted`, which the text after it did not overdraw.
+fn strip_debris<'a>(text: &'a str, wanted: &str) -> Option<&'a str> {
+    let text = text.trim_end_matches([JOINER, '\u{fe0f}']);
+    let last = text.chars().next_back()?;
+    let recent = wanted.chars().rev().take(DEBRIS_REACH);
+    let joined = recent.clone().zip(recent.skip(1)).any(|pair| pair == (last, JOINER));
+    (joined && !last.is_alphanumeric()).then(|| &text[..text.len() - last.len_utf8()])
+}
+
+/// Removes `cluster` and one more character: the program skips a second cell that the terminal did not give it.
+fn strip_with_stale_cell<'a>(text: &'a str, cluster: &str) -> Option<&'a str> {
+    let narrow = cluster.chars().filter_map(UnicodeWidthChar::width).sum::<usize>() < cluster.width();
+    text.strip_suffix(|_| narrow)?.strip_suffix(cluster)
 }
 
 /// Removes the longest start of `cluster` that `text` ends with.

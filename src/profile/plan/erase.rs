@@ -25,7 +25,8 @@ impl Plan {
             (_, Some(_)) => return self.0.profile.clear(composer),
             (_, None) if keys.clears() => {
                 let shown = composer.text.split('\n').count();
-                let hidden = if composer.clipped { rows(self.drawn(), composer.width) } else { 0 };
+                // Wrapping at words can leave half of each row unused.
+                let hidden = if composer.clipped { 2 * rows(self.drawn(), composer.width) } else { 0 };
                 return keys.clear(shown.max(hidden));
             }
             (_, None) => held.chars().count() + usize::from(*holds == Holds::TextAndNewline),
