@@ -35,6 +35,7 @@ pub use error::{Delivery, Error, Result, Source, TextProblem};
 pub use ids::{DialogId, Digest, RuntimeId, SessionHandle, SessionId, StageId, TicketId, TurnId};
 pub use private::Private;
 pub use profile::{Profile, Proof, Reply};
+pub use recording::{Moment, Recording};
 pub use screen::Key;
 pub use size::Size;
 pub use state::{Dialog, Fence, Origin, RunState, Snapshot, Status, WaitReason};

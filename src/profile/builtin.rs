@@ -29,11 +29,17 @@ builtins! {
     "codex",
     "gemini",
     "opencode",
-    "generic",
+    "aider",
+    "bash",
+    "fish",
+    "node",
+    "python",
+    "zsh",
+    "line",
 }
 
 /// The profile for a program that has none of its own.
-pub const FALLBACK: &str = "generic";
+pub const FALLBACK: &str = "line";
 
 /// Fails with the cause.
 pub fn named(name: &str) -> Result<&'static Builtin, String> {

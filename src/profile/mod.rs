@@ -3,8 +3,10 @@
 mod boxed;
 mod builtin;
 mod failure;
+mod line;
 mod load;
 mod pattern;
+mod pipe;
 mod plan;
 mod prompt;
 mod reading;
@@ -17,7 +19,9 @@ use std::time::SystemTime;
 use std::{fmt, fs};
 
 pub use boxed::BoxReader;
+use line::LineReader;
 use pattern::{KeyName, Pattern};
+pub use pipe::PipeReader;
 pub use plan::{Plan, Terminal};
 pub use prompt::Prompt;
 pub use reading::*;
@@ -32,7 +36,7 @@ use crate::{Error, Result};
 /// ```
 /// use ptyfence::Profile;
 ///
-/// let profile = Profile::from_toml("version = 1\nname = 'slow'\nextends = 'generic'\ntiming.enter_delay_ms = 50")?;
+/// let profile = Profile::from_toml("version = 1\nname = 'slow'\nextends = 'line'\ntiming.enter_delay_ms = 50")?;
 /// assert_eq!(profile.name(), "slow");
 /// # Ok::<(), ptyfence::Error>(())
 /// ```
@@ -138,43 +142,42 @@ fn unplaced(file: &str, cause: String) -> Error {
 }
 
 /// Reads one runtime's frames. It remembers what one frame cannot show, such as where a prompt ended.
-pub struct Reader {}
+pub struct Reader(Kind);
+
+enum Kind {
+    Boxed(BoxReader),
+    Line(Box<LineReader>),
+}
 
 impl Reader {
     pub fn new(profile: &Profile) -> Self {
-        todo!()
+        Self(match profile.spec().boxed {
+            Some(_) => Kind::Boxed(BoxReader::new(profile)),
+            None => Kind::Line(Box::new(LineReader::new(profile))),
+        })
     }
+
     /// Called for every write but answers to queries, with the bytes that went out and the screen as it then stood.
     /// On the path of each keystroke, so it is cheap.
     pub fn wrote(&mut self, bytes: &[u8], frame: Frame<'_>) {
-        todo!()
+        if let Kind::Line(reader) = &mut self.0 {
+            reader.wrote(bytes, frame);
+        }
     }
+
     /// Not every frame is read. `now` dates a limit's reset time.
     pub fn read(&mut self, frame: Frame<'_>, tty: &Tty, now: SystemTime) -> Reading {
-        todo!()
+        match &mut self.0 {
+Kind::Boxed(reader) => reader.read(frame, tty, now),
+Kind::Line(reader) => reader.read(frame, tty, now),
+}
     }
+
     /// The reply to the latest turn, so far.
     pub fn reply(&self, frame: Frame<'_>) -> Reply {
-        todo!()
-    }
+        match & self.0 {
+Kind::Boxed(reader) => reader.reply(frame),
+Kind::Line(reader) => reader.reply(frame),
 }
-
-/// Reads a headless program's output.
-pub struct PipeReader {}
-
-impl PipeReader {
-    pub fn new(profile: &Profile, max_reply_bytes: usize) -> Self {
-        todo!()
-    }
-    /// Takes output, split anywhere, and says whether a line in it marked the end of a turn.
-    pub fn feed(&mut self, bytes: &[u8]) -> bool {
-        todo!()
-    }
-    /// Forgets the reply so far: a turn's text is about to be written.
-    pub fn begin_turn(&mut self) {
-        todo!()
-    }
-    pub fn reply(&self) -> Reply {
-        todo!()
     }
 }

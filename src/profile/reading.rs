@@ -103,6 +103,8 @@ pub struct Reading {
     /// Whether it asks for the next key of its interrupt sequence.
     pub interrupt_armed: bool,
     pub trail: Trail,
+    /// If the same frame will read differently later, how much later. The caller must then read it again.
+    pub look_again: Option<Duration>,
 }
 
 /// What showed that the composer held a submission's text before Enter.

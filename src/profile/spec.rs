@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::boxed::BoxSpec;
 use super::failure::FailureSpec;
+use super::line::LineSpec;
 use super::pattern::{KeyName, Pattern};
 
 #[derive(Clone, Default, Deserialize)]
@@ -20,6 +21,7 @@ pub struct Spec {
     pub shell: bool,
     pub env: BTreeMap<String, String>,
     pub timing: Timing,
+    pub line: LineSpec,
     pub keys: Keys,
     pub text: TextRules,
     pub failures: FailureSpec,

@@ -2,5 +2,7 @@
 
 mod format;
 mod recorder;
+mod replay;
 
 pub use recorder::Recorder;
+pub use replay::{Moment, Recording};

@@ -1,0 +1,166 @@
+//! The text behind a prompt.
+
+use super::rows::{self, cells, offset_of};
+use super::spec::{LineSpec, Margin};
+use super::typed::Typed;
+use crate::profile::{Caret, Composer};
+use crate::screen::{Color, Frame, Position, Style};
+
+/// How many characters before a row's end tell a typed space from an editor's padding.
+const CONTEXT: usize = 8;
+
+pub struct Input<'a> {
+    pub spec: &'a LineSpec,
+    pub frame: Frame<'a>,
+    pub prompt: &'a str,
+    pub origin: Position,
+    pub typed: &'a Typed,
+}
+
+impl Input<'_> {
+    /// `None` if the frame is torn.
+    pub fn composer(&self) -> Option<Composer> {
+        let (frame, spec, cursor) = (self.frame, self.spec, self.frame.cursor());
+        let (top, size) = (frame.top(), frame.size());
+        let first = self.origin.line.max(top);
+        let (mut text, mut caret) = (String::new(), None);
+        // Whether the row before runs on into this one.
+        let mut joined = first > self.origin.line && frame.line(first - 1).is_some_and(|(_, wraps)| wraps);
+        for line in first..top + u64::from(size.rows) {
+            let (mut row, wraps) = frame.line(line)?;
+            let at_cursor = (line == cursor.line).then(|| offset_of(&mut row, cursor.col));
+            let start = match () {
+                () if line == self.origin.line => offset_of(&mut row, self.origin.col),
+                () if joined => 0,
+                () => self.margin(&mut row),
+            };
+            let mut end = row.len();
+            if line >= cursor.line {
+                end = self.suggestion_start(line, &row, start, at_cursor.unwrap_or(0))?;
+            }
+            if line == self.origin.line && !wraps && spec.right_prompt {
+                end = end.min(right_prompt_start(&row, at_cursor.unwrap_or(start), size.cols));
+            }
+            if line > first && !joined {
+                text.push('\n');
+            }
+            let mut part = row.get(start..end).unwrap_or_default();
+            if joined {
+                self.drop_padding(&mut text, part);
+            }
+            caret = caret.or(at_cursor.map(|at| text.len() + at.saturating_sub(start).min(part.len())));
+            joined = wraps && end == row.len();
+            if let Some(rest) = self.without_wrap_mark(line, &row, part) {
+                (part, joined) = (rest, true);
+            }
+            text.push_str(part);
+            if !joined {
+                text.truncate(text.trim_end_matches(' ').len().max(caret.unwrap_or(0)));
+                if line >= cursor.line && !self.typed.multi_line && spec.margin != Margin::Prompt {
+                    break;
+                }
+            }
+        }
+        let caret = caret?;
+        text.truncate(text.trim_end_matches([' ', '\n']).len().max(caret));
+        Some(self.finish(text, caret))
+    }
+
+    fn finish(&self, mut text: String, at: usize) -> Composer {
+        let (spec, typed, frame) = (self.spec, self.typed, self.frame);
+        let mut caret = match &text.as_bytes()[..at] {
+            before if before.len() == text.len() => Caret::End,
+            [] | [.., b'\n'] => Caret::LineStart,
+            _ => Caret::Elsewhere,
+        };
+        let fills_screen = self.origin.line <= frame.top() && text.split('\n').count() >= frame.size().rows.into();
+        let mut clipped = self.origin.line < frame.top() || spec.margin == Margin::Prompt && fills_screen;
+        if let Some(mark) = spec.clip_mark.find(&text).filter(|mark| mark.start() == 0) {
+            text.drain(..mark.end());
+            clipped = true;
+        }
+        if spec.margin == Margin::Indent && text.contains('\n') {
+            text = with_typed_indents(&text, &typed.text());
+        }
+        // Blanks, and text that looks like a suggestion, cannot be seen from before them.
+        if text.is_empty() && typed.moved && !typed.edited {
+            text = typed.text().into();
+            caret = if text.is_empty() { Caret::End } else { Caret::LineStart };
+        }
+        let width = if spec.margin == Margin::Prompt { frame.size().cols.saturating_sub(self.origin.col) } else { 0 };
+        Composer { text, caret, clipped, width }
+    }
+
+    /// Where the text starts in a row that is not the first.
+    fn margin(&self, row: &mut String) -> usize {
+        match self.spec.margin {
+            Margin::None => 0,
+            Margin::Prompt if row.starts_with(self.prompt.trim_end()) => offset_of(row, self.origin.col),
+            // Not the composer's: a menu.
+            Margin::Prompt => row.len(),
+            Margin::Continuation => self.spec.continuation.find(&format!("{row} ")).map_or(0, |found| found.end()),
+            Margin::Indent => (row.len() - row.trim_start_matches(' ').len()).min(self.origin.col.into()),
+        }
+    }
+
+    /// Where the ghost text from `from` on begins. `None` if the cursor is behind a row of it, which is being drawn.
+    fn suggestion_start(&self, line: u64, text: &str, start: usize, from: usize) -> Option<usize> {
+        let below_prompt = line > self.origin.line;
+        if !self.spec.suggestions || !below_prompt && text.len() <= from {
+            return Some(text.len());
+        }
+        let row = self.frame.row((line - self.frame.top()) as u16);
+        let mut drawn = row.cells.iter().filter(|cell| cell.offset >= start && !row.text[cell.offset..].starts_with(' '));
+        let stray = drawn.clone().next().is_some_and(|cell| cell.offset < from && is_ghost(cell.style));
+        if stray && below_prompt && !self.typed.multi_line && rows::line_start(self.frame, self.frame.cursor()).line == line {
+            return None;
+        }
+        let ghost = drawn.find(|cell| cell.offset >= from && is_ghost(cell.style));
+        Some(ghost.map_or(text.len(), |cell| cell.offset.min(text.len())))
+    }
+
+    fn without_wrap_mark<'t>(&self, line: u64, row: &str, part: &'t str) -> Option<&'t str> {
+        let rest = part.trim_end_matches(' ').strip_suffix(self.spec.wrap_mark?)?;
+        let full = cells(row.trim_end()) + 1 >= self.frame.size().cols.into();
+        let cursor = self.frame.cursor();
+        let typed_last = line == cursor.line && usize::from(cursor.col) >= cells(row.trim_end());
+        let next = rows::text_of(self.frame, line + 1) + " ";
+        (full && !typed_last && !self.spec.continuation.is_match(&next)).then_some(rest)
+    }
+
+    /// An editor pads a row with a space where a wide character would not fit.
+    fn drop_padding(&self, text: &mut String, next_row: &str) {
+        let wide = &next_row[..next_row.ceil_char_boundary(1)];
+        if text.ends_with(' ') && cells(wide) == 2 {
+            let context = text.char_indices().rev().nth(CONTEXT).map_or(0, |(at, _)| at);
+            if !self.typed.text().contains(&[&text[context..], wide].concat()) {
+                text.pop();
+            }
+        }
+    }
+}
+
+fn is_ghost(style: Style) -> bool {
+    style.dim
+        || match style.fg {
+            Color::Indexed(index) => index == 8 || (236..=248).contains(&index),
+            Color::Rgb(red, green, blue) => red == green && green == blue && (48..=176).contains(&red),
+            Color::Default => false,
+        }
+}
+
+/// Where the gap begins that parts the text from what is set against the right edge.
+fn right_prompt_start(row: &str, from: usize, cols: u16) -> usize {
+    let rest = row.get(from..).unwrap_or_default();
+    let gap = rest.find("  ").or(rest.starts_with(' ').then_some(0));
+    gap.filter(|_| cells(row.trim_end()) + 1 >= cols.into()).map_or(row.len(), |at| from + at)
+}
+
+/// An editor that indents blocks shows more blanks than it holds.
+fn with_typed_indents(shown: &str, typed: &str) -> String {
+    let mut typed = typed.rsplit(['\n', '\r']);
+    let as_typed = |row| typed.next().filter(|line| line.trim_start() == str::trim_start(row)).unwrap_or(row);
+    let mut rows: Vec<_> = shown.rsplit('\n').map(as_typed).collect();
+    rows.reverse();
+    rows.join("\n")
+}

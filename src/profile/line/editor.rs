@@ -1,0 +1,139 @@
+//! One line, from its prompt until the program takes or drops it.
+
+use super::composer::Input;
+use super::origin::{self, Origin};
+use super::prompt::{self, Shown};
+use super::rows::{self, Spot};
+use super::spec::{LineSpec, Margin};
+use super::typed::{EndKey, Keyboard, Typed};
+use crate::profile::{Caret, Composer};
+use crate::screen::{Frame, MarkKind, Position};
+use crate::transport::Tty;
+
+pub struct Line {
+    pub prompt: Shown,
+    /// The latest mark that it has accounted for.
+    pub serial: u64,
+    /// The key that should end it, once that is written.
+    pub ending: Option<Ending>,
+    /// Whether type-ahead has yet to show behind the prompt.
+    pub owed: bool,
+    /// Whether the kernel holds type-ahead that it echoed before the prompt.
+    pub unseen: bool,
+    /// Whether the editor writes over the end of its prompt, which then shows behind the caret.
+    pub overwrites: bool,
+}
+
+pub struct Ending {
+    pub key: EndKey,
+    /// The cursor's row when it was written.
+    pub row: u64,
+    /// The keys before it.
+    pub typed: Typed,
+}
+
+/// What has become of a line.
+pub enum Fate {
+    Open,
+    /// The cursor has left it, which proves nothing yet.
+    Leaving,
+    /// Enter has opened another row in the same editor.
+    Continued,
+    /// The program's output starts at this spot.
+    Over(Spot),
+}
+
+impl Line {
+    pub fn new(prompt: Shown, frame: Frame<'_>) -> Self {
+        Self { prompt, serial: rows::last_serial(frame), ending: None, owed: false, unseen: false, overwrites: false }
+    }
+
+    /// `queued` is whether an Enter that was typed ahead may end it.
+    pub fn fate(&self, spec: &LineSpec, frame: Frame<'_>, tty: &Tty, queued: bool) -> Fate {
+        let mark = |kind| rows::mark_after(frame, kind, self.serial);
+        let paste_off = mark(MarkKind::PasteOff).filter(|_| self.prompt.paste);
+        if let Some(mark) = mark(MarkKind::Command).or(paste_off) {
+            return Fate::Over(Spot::Marked(mark));
+        }
+        let origin = self.prompt.origin.at(frame);
+        let (key, row) = match &self.ending {
+            Some(ending) => (ending.key, ending.row),
+            None if queued => (EndKey::Enter, origin.line),
+            None => return Fate::Open,
+        };
+        let (cursor, next) = (frame.cursor(), rows::row_start(rows::next_line(frame, row)));
+        let over = Fate::Over(Spot::Fixed(next));
+        if cursor < next {
+            // With the echo off, the next prompt may follow on the same row.
+            let answered = tty.canonical_limit.is_some() && tty.echo == Some(false) && cursor > origin;
+            return if answered { over } else { Fate::Open };
+        }
+        if !self.prompt.paste {
+            // Where the kernel edits, this is its echo. Only the terminal's queue can tell if the program has read.
+            return over;
+        }
+        let before = prompt::text_before(frame, cursor);
+        let one_line = self.ending.as_ref().is_some_and(|ending| !ending.typed.multi_line);
+        match spec.margin {
+            Margin::Prompt => Fate::Leaving,
+            Margin::Continuation if key == EndKey::Enter && spec.continuation.is_match(&before) => Fate::Continued,
+            Margin::Indent if key == EndKey::Cancel => over,
+            Margin::Indent if cursor.col >= origin.col.max(1) && before.trim().is_empty() => Fate::Continued,
+            Margin::Indent if one_line && !before.is_empty() && prompt::ends_alike(&before, &self.prompt.text) => over,
+            _ => Fate::Leaving,
+        }
+    }
+
+    /// Follows a prompt that has been drawn again with its marks.
+    pub fn follow_marks(&mut self, frame: Frame<'_>) {
+        self.prompt.paste |= self.ending.is_none() && frame.modes().bracketed_paste;
+        if let Some(mark) = prompt::input_mark(frame, self.serial) {
+            self.move_to(frame, Spot::Marked(mark));
+            self.serial = mark.serial;
+        }
+    }
+
+    pub fn move_to(&mut self, frame: Frame<'_>, origin: Spot) {
+        self.prompt.text = prompt::text_before(frame, origin.at(frame));
+        self.prompt.origin = origin;
+    }
+
+    pub fn locate(&self, spec: &LineSpec, frame: Frame<'_>, typed: &Typed) -> Origin {
+        origin::locate(spec, frame, &self.prompt, self.ending.as_ref().map_or(typed, |ending| &ending.typed))
+    }
+
+    /// The composer, if text would go into it as text.
+    pub fn composer(&self, spec: &LineSpec, frame: Frame<'_>, tty: &Tty, keys: &mut Keyboard) -> Option<Composer> {
+        let typed = self.ending.as_ref().map_or(&keys.typed, |ending| &ending.typed);
+        if spec.hides_cursor && !frame.modes().cursor_visible || typed.edited && is_searching(spec, frame) {
+            return None;
+        }
+        // The kernel echoes type-ahead before the prompt, and cannot erase across rows, but its keys are simple.
+        if self.unseen || tty.canonical_limit.is_some() && typed.erased && !typed.special {
+            let text = typed.text().into_owned();
+            let echoed = text.chars().next_back().is_none_or(|last| prompt::text_before(frame, frame.cursor()).ends_with(last));
+            return (!typed.special && (self.unseen || echoed)).then(|| Composer { text, ..Composer::default() });
+        }
+        let mut composer = match self.locate(spec, frame, &keys.typed) {
+            Origin::At(origin) => Input { spec, frame, prompt: &self.prompt.text, origin, typed }.composer()?,
+            Origin::Cursor => Composer::default(),
+            Origin::Lost => return None,
+        };
+        if self.overwrites && !typed.moved && !typed.edited && composer.text.starts_with(&*typed.text()) {
+            composer = Composer { text: typed.text().into(), ..Composer::default() };
+        }
+        if composer.caret == Caret::End {
+            keys.typed.see_inserted(&composer.text);
+        }
+        let in_doubt = spec.modal && (keys.mid_sequence() || keys.typed.mode_in_doubt());
+        // An empty line that has had its Enter is about to be gone.
+        let spent = composer.text.is_empty() && self.ending.as_ref().is_some_and(|end| end.key == EndKey::Enter);
+        (!in_doubt && !spent).then_some(composer)
+    }
+}
+
+fn is_searching(spec: &LineSpec, frame: Frame<'_>) -> bool {
+    let Position { line, .. } = frame.cursor();
+    let lines = [rows::line_start(frame, frame.cursor()).line, rows::next_line(frame, line)];
+    lines.iter().any(|&line| spec.search.is_match(&rows::text_of(frame, line)))
+}

@@ -1,0 +1,288 @@
+//! Reads programs that take a line behind a prompt: shells, REPLs and the like.
+//!
+//! No one frame tells a prompt from output, or a draft from its prompt, so the reader follows the session: a
+//! [`Line`] opens at a prompt, ends at Enter or Ctrl-C, and the program works until the next opens.
+
+mod composer;
+mod editor;
+mod origin;
+mod prompt;
+mod question;
+mod rows;
+mod spec;
+mod turn;
+mod typed;
+
+use std::time::{Duration, SystemTime};
+
+use editor::{Ending, Fate, Line};
+use origin::Origin;
+use prompt::{Search, Shown};
+use rows::Spot;
+pub use spec::LineSpec;
+use turn::Turn;
+use typed::{EndKey, Keyboard, Typed};
+
+use super::{Activity, Profile, Reading, Reply};
+use crate::WaitReason;
+use crate::screen::{Frame, InputKind, MarkKind, Position, classify};
+use crate::transport::Tty;
+
+/// How many rows are searched for the echoes of lines that were typed ahead.
+const ECHO_ROWS: u64 = 64;
+
+pub struct LineReader {
+    profile: Profile,
+    keys: Keyboard,
+    line: Option<Line>,
+    /// The last primary prompt.
+    known: Option<Shown>,
+    /// The foreground group at the first prompt.
+    group: Option<u32>,
+    /// The facts at the last read.
+    tty: Tty,
+    /// The latest mark of the last line.
+    since: u64,
+    /// What has been taken since the last primary prompt.
+    command: String,
+    /// Presses of Enter that no line has accounted for, and the cursor's row at the first.
+    queued: (u64, u64),
+    /// Whether Ctrl-C has been pressed within the profile's `quit_window_ms`.
+    cancelled: bool,
+    /// Where the cursor has rested, and since when.
+    rest: Option<(Position, SystemTime)>,
+    lines_taken: u64,
+    turn: Option<Turn>,
+}
+
+impl LineReader {
+    pub fn new(profile: &Profile) -> Self {
+        Self {
+            profile: profile.clone(),
+            keys: Keyboard::default(),
+            line: None,
+            known: None,
+            group: None,
+            tty: Tty::default(),
+            since: 0,
+            command: String::new(),
+            queued: (0, 0),
+            cancelled: false,
+            rest: None,
+            lines_taken: 0,
+            turn: None,
+        }
+    }
+
+    pub fn wrote(&mut self, mut bytes: &[u8], frame: Frame<'_>) {
+        if classify(bytes) == InputKind::Report {
+            return;
+        }
+        // What the last read saw of a running command may be long over.
+        let canonical_limit = self.tty.canonical_limit.filter(|_| !self.profile.spec().line.raw);
+        let tty = Tty { canonical_limit, echo: self.tty.echo, ..Tty::default() };
+        self.follow(frame, &tty);
+        if self.line.is_none()
+            && let Some(prompt) = self.find_prompt(frame, &tty).filter(|prompt| prompt.sure)
+        {
+            self.open(prompt, frame, &tty);
+        }
+        self.rest = None;
+        if let Some(line) = &mut self.line {
+            // Some programs ignore Ctrl-C on an empty line.
+            line.ending.take_if(|end| end.key == EndKey::Cancel && !end.typed.touched && !line.prompt.continuation);
+            if (!self.keys.typed.touched || self.keys.typed.killed)
+                && matches!(line.locate(&self.profile.spec().line, frame, &self.keys.typed), Origin::Cursor)
+            {
+                line.move_to(frame, Spot::Fixed(frame.cursor()));
+                line.overwrites = self.keys.typed.killed;
+            }
+        }
+        while let Some((key, typed)) = self.keys.take(&mut bytes) {
+            self.end_key(Ending { key, row: frame.cursor().line, typed });
+        }
+    }
+
+    fn end_key(&mut self, ending: Ending) {
+        self.cancelled |= ending.key == EndKey::Cancel && self.profile.spec().line.quit_window_ms > 0;
+        match (&mut self.line, ending.key) {
+            (Some(line), _) if line.ending.is_none() => line.ending = Some(ending),
+            (_, EndKey::Enter) if self.queued.0 == 0 => self.queued = (1, ending.row),
+            (_, EndKey::Enter) => self.queued.0 += 1,
+            // It empties the terminal's queue.
+            (_, EndKey::Cancel) => self.queued.0 = 0,
+        }
+    }
+
+    /// Brings the open line up to date, and says whether the cursor is still in it.
+    fn follow(&mut self, frame: Frame<'_>, tty: &Tty) -> bool {
+        let Some(line) = &mut self.line else { return false };
+        let spec = &self.profile.spec().line;
+        let start = match line.fate(spec, frame, tty, self.queued.0 > 0) {
+            Fate::Leaving => return false,
+            Fate::Open => {
+                line.follow_marks(frame);
+                // Text that only looked like a prompt has run on.
+                let idle = !line.prompt.paste && !line.prompt.marked && !self.keys.typed.touched;
+                if idle && line.ending.is_none() && matches!(line.locate(spec, frame, &self.keys.typed), Origin::Lost) {
+                    self.line = None;
+                    self.turn.iter_mut().for_each(|turn| turn.end = None);
+                }
+                return true;
+            }
+            Fate::Continued => {
+                (line.ending, line.prompt.continuation) = (None, true);
+                (self.queued.0, self.turn) = (0, None);
+                self.lines_taken += 1;
+                return true;
+            }
+            Fate::Over(start) => start,
+        };
+        self.since = line.serial;
+        let ran = matches!(start, Spot::Marked(mark) if mark.kind == MarkKind::Command) && spec.paste_mode.is_none();
+        match line.ending.take() {
+            Some(Ending { key: EndKey::Cancel, .. }) => self.command.clear(),
+            Some(Ending { typed, row, .. }) => self.take(frame, start, &typed, row),
+            None if self.queued.0 > 0 || ran => {
+                self.queued = (self.queued.0.saturating_sub(1), start.at(frame).line);
+                let row = line.prompt.origin.at(frame).line;
+                self.take(frame, start, &Typed::default(), row);
+            }
+            None => self.keys.forget(),
+        }
+        self.line = None;
+        false
+    }
+
+    /// Notes that the program has taken the line that was typed on `row`.
+    fn take(&mut self, frame: Frame<'_>, start: Spot, typed: &Typed, row: u64) {
+        self.lines_taken += 1;
+        self.turn = Some(Turn::new(start));
+        if let Some(line) = self.line.as_ref().filter(|_| typed.edited || !typed.touched) {
+            let end = rows::row_start(rows::next_line(frame, row));
+            self.command += &rows::between(frame, line.prompt.origin.at(frame), end);
+        } else {
+            self.command += &typed.text();
+            self.command.push('\n');
+        }
+    }
+
+    fn find_prompt(&self, frame: Frame<'_>, tty: &Tty) -> Option<Shown> {
+        let (spec, typed) = (&self.profile.spec().line, &self.keys.typed);
+        let ahead = (typed.touched || self.queued.0 > 0).then_some(typed);
+        let (since, known, command) = (self.since, self.known.as_ref(), self.command.trim());
+        Search { spec, frame, tty, since, known, command, ahead }.find()
+    }
+
+    fn open(&mut self, prompt: Shown, frame: Frame<'_>, tty: &Tty) {
+        if let Some(turn) = &mut self.turn {
+            turn.end.get_or_insert(prompt.start);
+        }
+        if !prompt.continuation {
+            self.command.clear();
+            self.known = Some(prompt.clone());
+        }
+        if self.queued.0 > 0 && !prompt.text.trim().is_empty() {
+            // Lines that came and went between two looks have left their echoes.
+            let last = rows::line_start(frame, prompt.origin.at(frame)).line;
+            let rows = self.queued.1.max(last.saturating_sub(ECHO_ROWS))..last;
+            let echoes = rows.filter(|&row| row > self.queued.1 && rows::text_of(frame, row).starts_with(&prompt.text));
+            let taken = self.queued.0.min(echoes.count() as u64);
+            self.queued = (self.queued.0 - taken, last);
+            self.lines_taken += taken;
+        }
+        let redraws = tty.canonical_limit.is_none() && (self.profile.spec().line.raw || prompt.paste || prompt.marked);
+        let ahead = self.keys.typed.touched || self.keys.mid_sequence();
+        let mut line = Line::new(prompt, frame);
+        (line.owed, line.unseen) = (ahead && redraws, ahead && !redraws);
+        (self.line, self.rest) = (Some(line), None);
+    }
+
+    pub fn read(&mut self, frame: Frame<'_>, tty: &Tty, now: SystemTime) -> Reading {
+        let mut reading = Reading::default();
+        self.tty = *tty;
+        let in_line = self.follow(frame, tty);
+        let other_group = self.group.zip(tty.foreground).is_some_and(|(own, group)| own != group);
+        let activity = match other_group || frame.modes().alternate_screen {
+            true if other_group && !self.profile.spec().shell => Some(Activity::Unknown),
+            true => None,
+            false if self.line.is_some() && !in_line => Some(Activity::Unknown),
+            false => self.read_prompt(frame, tty, now, &mut reading),
+        };
+        if let Some(turn) = &mut self.turn {
+            reading.replied = turn.end.is_some() || turn.has_output(frame);
+            reading.failure = turn.failure(frame, &self.profile.spec().failures, now);
+        }
+        reading.activity = activity.unwrap_or(match &self.turn {
+            Some(turn) if turn.has_output(frame) => Activity::Responding,
+            Some(turn) if turn.end.is_none() => Activity::Thinking,
+            _ => Activity::Unknown,
+        });
+        if reading.activity.is_busy() && self.line.is_none() && self.turn.as_ref().is_some_and(|turn| turn.end.is_some()) {
+            // Between a cancelled line and the next prompt, nothing runs.
+            reading.activity = Activity::Unknown;
+        }
+        reading.reported = reading.activity != Activity::Unknown && self.known.as_ref().is_some_and(|known| known.marked);
+        reading.trail.lines_taken = self.lines_taken;
+        reading
+    }
+
+    /// The activity at a prompt or a question, or `None` while the program may be working.
+    fn read_prompt(&mut self, frame: Frame<'_>, tty: &Tty, now: SystemTime, out: &mut Reading) -> Option<Activity> {
+        let profile = self.profile.clone();
+        let spec = &profile.spec().line;
+        if self.line.is_none() {
+            if let Some((dialog, cancel)) = question::read(spec, frame) {
+                self.queued.0 = 0;
+                let kind = dialog.kind;
+                (out.dialog, out.cancel) = (Some(dialog), cancel);
+                return Some(Activity::Waiting(kind));
+            }
+            let prompt = self.find_prompt(frame, tty)?;
+            if !prompt.sure && !self.has_rested(frame, spec.settle_ms, now, out) {
+                return None;
+            }
+            self.open(prompt, frame, tty);
+        }
+        self.group = self.group.or(tty.foreground);
+        if spec.raw && tty.canonical_limit.is_some() {
+            return Some(Activity::Unknown);
+        }
+        let line = self.line.as_mut()?;
+        if line.prompt.continuation && line.ending.is_none() && self.queued.0 == 0 {
+            out.cancel.clone_from(&profile.manner().interrupt);
+            return Some(Activity::Waiting(WaitReason::Continuation));
+        }
+        let mut composer = line.composer(spec, frame, tty, &mut self.keys);
+        line.owed &= composer.as_ref().is_none_or(|composer| composer.text.is_empty());
+        if line.owed || self.queued.0 > 0 {
+            if !self.has_rested(frame, spec.settle_ms, now, out) {
+                return None;
+            }
+            // The command has read what was typed ahead.
+            let line = self.line.as_mut()?;
+            if std::mem::take(&mut line.owed) && frame.cursor() == line.prompt.origin.at(frame) {
+                self.keys.forget();
+            }
+            self.queued.0 = 0;
+            composer = line.composer(spec, frame, tty, &mut self.keys);
+            out.look_again = line.prompt.continuation.then_some(Duration::ZERO);
+        }
+        self.cancelled = self.cancelled && !self.has_rested(frame, spec.quit_window_ms, now, out);
+        out.composer = composer.filter(|_| !self.cancelled && self.line.as_ref().is_some_and(|line| !line.prompt.continuation));
+        Some(if out.composer.is_some() { Activity::Idle } else { Activity::Unknown })
+    }
+
+    /// Whether the cursor and the keys have been still for so long. If not, asks to be read again when they will be.
+    fn has_rested(&mut self, frame: Frame<'_>, millis: u32, now: SystemTime, out: &mut Reading) -> bool {
+        self.rest.take_if(|(at, since)| *at != frame.cursor() || *since > now);
+        let (_, since) = self.rest.get_or_insert((frame.cursor(), now));
+        let left = Duration::from_millis(millis.into()).saturating_sub(now.duration_since(*since).unwrap_or_default());
+        out.look_again = Some(left).filter(|left| !left.is_zero());
+        left.is_zero()
+    }
+
+    pub fn reply(&self, frame: Frame<'_>) -> Reply {
+        self.turn.as_ref().map(|turn| turn.reply(frame, &self.profile.spec().line.trailer)).unwrap_or_default()
+    }
+}

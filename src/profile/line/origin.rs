@@ -1,0 +1,76 @@
+//! Where input begins, as the prompt is repainted, moved or printed over.
+
+use super::prompt::{self, Shown};
+use super::rows::{self, Spot};
+use super::spec::{LineSpec, Margin};
+use super::typed::Typed;
+use crate::screen::{Frame, Position};
+
+pub enum Origin {
+    /// Behind the prompt.
+    At(Position),
+    /// At the cursor: the prompt is not where it was, and the keys say that the line is empty.
+    Cursor,
+    /// Nowhere that is known: something else has taken the prompt's place.
+    Lost,
+}
+
+pub fn locate(spec: &LineSpec, frame: Frame<'_>, prompt: &Shown, typed: &Typed) -> Origin {
+    let (origin, cursor) = (prompt.origin.at(frame), frame.cursor());
+    let intact = is_intact(frame, prompt, origin);
+    if intact && cursor.line == origin.line && cursor.col == origin.col {
+        return Origin::At(origin);
+    }
+    if !typed.touched {
+        return untouched(frame, prompt, intact.then_some(origin));
+    }
+    // An editor that has lost count of columns or rows still erases up to where it thinks that the prompt ends.
+    let at_start = cursor.col <= origin.col && (cursor.line <= origin.line || cursor.line == frame.top());
+    if typed.killed && at_start && rows::cells(rows::text_of(frame, cursor.line).trim_end()) <= origin.col.into() {
+        return Origin::Cursor;
+    }
+    let one_line = !typed.multi_line && matches!(spec.margin, Margin::None | Margin::Indent);
+    if intact && (cursor.line == origin.line || !one_line && origin.line >= frame.top()) {
+        return Origin::At(origin);
+    }
+    let start = rows::line_start(frame, cursor);
+    let repainted = match spec.margin {
+        _ if intact && start.line <= origin.line => None,
+        Margin::Prompt => (frame.top()..=cursor.line).rev().map_while(|line| behind(frame, prompt, line)).last(),
+        Margin::Continuation => (frame.top()..=cursor.line).rev().find_map(|line| behind(frame, prompt, line)),
+        _ if !one_line && intact => None,
+        _ => behind(frame, prompt, start.line).or_else(|| {
+            // A prompt that is drawn afresh may have changed.
+            let (line, ending) = (rows::between(frame, start, cursor), prompt::ending(&prompt.text));
+            let end = line.find(ending).filter(|_| origin.line < frame.top() && ending.trim() != "")? + ending.len();
+            Some(rows::after(frame, start, &line[..end]))
+        }),
+    };
+    repainted.or(intact.then_some(origin)).map_or(Origin::Lost, Origin::At)
+}
+
+fn untouched(frame: Frame<'_>, prompt: &Shown, origin: Option<Position>) -> Origin {
+    let cursor = frame.cursor();
+    let same_line = origin.filter(|origin| *origin < cursor && rows::next_line(frame, origin.line) > cursor.line);
+    let line = prompt::text_before(frame, cursor);
+    let redrawn = line == prompt.text || prompt.paste && prompt::ends_alike(&line, &prompt.text);
+    match (same_line, prompt.origin) {
+        // The program itself, or input from elsewhere, has filled the line.
+        (Some(origin), Spot::Marked(_)) => Origin::At(origin),
+        _ if redrawn || prompt.paste && cursor.col == 0 => Origin::Cursor,
+        (Some(origin), _) if prompt.paste => Origin::At(origin),
+        _ => Origin::Lost,
+    }
+}
+
+fn is_intact(frame: Frame<'_>, prompt: &Shown, origin: Position) -> bool {
+    origin.line < frame.top()
+        || origin <= frame.cursor() && prompt.text.ends_with(&rows::between(frame, rows::row_start(origin.line), origin))
+}
+
+/// The end of the prompt, if it starts on row `line`.
+fn behind(frame: Frame<'_>, prompt: &Shown, line: u64) -> Option<Position> {
+    let start = rows::row_start(line);
+    let end = rows::after(frame, start, &prompt.text);
+    (end > start && end <= frame.cursor() && rows::between(frame, start, end) == prompt.text).then_some(end)
+}

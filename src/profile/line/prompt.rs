@@ -1,0 +1,224 @@
+//! Whether the program has put up a prompt, where it ends, and of what kind it is.
+
+use super::rows::{self, Spot};
+use super::spec::{LineSpec, Margin, PasteMode};
+use super::typed::Typed;
+use crate::profile::Pattern;
+use crate::screen::{Frame, Mark, MarkKind, Position};
+use crate::transport::Tty;
+
+/// A prompt on screen.
+#[derive(Clone)]
+pub struct Shown {
+    /// Its last line.
+    pub text: String,
+    /// That line without any output before the prompt, where the two can be told apart.
+    pub own: String,
+    /// Where the output before it ends.
+    pub start: Spot,
+    /// Where input begins.
+    pub origin: Spot,
+    pub continuation: bool,
+    /// Whether an OSC 133 mark vouches for it.
+    pub marked: bool,
+    /// Whether bracketed paste is on with it.
+    pub paste: bool,
+    /// Whether output shares its line.
+    pub mid_line: bool,
+    /// Whether it counts at once. Otherwise it may be torn, and must last.
+    pub sure: bool,
+}
+
+/// All that is known in a search for the next prompt.
+pub struct Search<'a> {
+    pub spec: &'a LineSpec,
+    pub frame: Frame<'a>,
+    pub tty: &'a Tty,
+    /// Marks up to this serial belong to earlier lines.
+    pub since: u64,
+    /// The last primary prompt.
+    pub known: Option<&'a Shown>,
+    /// The command taken since then.
+    pub command: &'a str,
+    /// Type-ahead, which may already be behind the prompt.
+    pub ahead: Option<&'a Typed>,
+}
+
+/// The mark that ends a prompt which is still live.
+pub fn input_mark(frame: Frame<'_>, since: u64) -> Option<Mark> {
+    let starts = [MarkKind::Prompt, MarkKind::ContinuationPrompt, MarkKind::Finished];
+    let floor = starts.map(|kind| rows::serial(frame, kind)).into_iter().fold(rows::last_ending(frame), u64::max);
+    rows::mark_after(frame, MarkKind::Input, floor.max(since))
+}
+
+/// The text of the line that `at` is on, up to there.
+pub fn text_before(frame: Frame<'_>, at: Position) -> String {
+    rows::between(frame, rows::line_start(frame, at), at)
+}
+
+/// What stays when a prompt's time, folder or status changes: its closing signs and blanks.
+pub fn ending(prompt: &str) -> &str {
+    let varies = |c: char| c.is_alphanumeric() || matches!(c, ' ' | '/' | '~' | '.' | '_' | '-');
+    &prompt[prompt.trim_end().trim_end_matches(|c| !varies(c)).len()..]
+}
+
+pub fn ends_alike(one: &str, other: &str) -> bool {
+    one.is_empty() == other.is_empty() && ending(one) == ending(other)
+}
+
+/// Where a match of `pattern` starts that ends `text`, with or without its blanks.
+fn match_at_end(pattern: &Pattern, text: &str) -> Option<usize> {
+    let visible = text.trim_end();
+    let last = |text| pattern.captures_iter(text).map(|found| found.get_match()).find(|at| at.end() >= visible.len());
+    last(text).or_else(|| last(visible)).map(|found| found.start())
+}
+
+impl Search<'_> {
+    pub fn find(&self) -> Option<Shown> {
+        if self.frame.modes().alternate_screen || self.spec.raw && self.tty.canonical_limit.is_some() {
+            return None;
+        }
+        self.by_marks().or_else(|| self.by_pattern()).or_else(|| self.by_editor())
+    }
+
+    fn mark(&self, kind: MarkKind) -> Option<Mark> {
+        rows::mark_after(self.frame, kind, self.since.max(rows::last_ending(self.frame)))
+    }
+
+    /// The mark that starts the latest prompt.
+    fn opening(&self) -> Option<Mark> {
+        let marks = [MarkKind::Prompt, MarkKind::ContinuationPrompt].map(|kind| self.mark(kind));
+        marks.into_iter().flatten().max_by_key(|mark| mark.serial)
+    }
+
+    fn shown(&self, text: &str, start: Position, origin: Spot) -> Shown {
+        let paste_on = self.mark(MarkKind::PasteOn).filter(|_| self.spec.paste_mode != Some(PasteMode::AfterPrompt));
+        let starts = [self.mark(MarkKind::Finished), self.opening(), paste_on];
+        let first = starts.into_iter().flatten().min_by_key(|mark| mark.serial);
+        Shown {
+            text: text.into(),
+            own: text.into(),
+            start: first.map_or(Spot::Fixed(start), Spot::Marked),
+            origin,
+            continuation: self.opening().is_some_and(|mark| mark.kind == MarkKind::ContinuationPrompt),
+            marked: false,
+            paste: self.frame.modes().bracketed_paste,
+            mid_line: false,
+            sure: true,
+        }
+    }
+
+    fn by_marks(&self) -> Option<Shown> {
+        let input = input_mark(self.frame, self.since)?;
+        let start = rows::line_start(self.frame, input.at);
+        let editing = self.frame.modes().bracketed_paste;
+        if !editing && rows::next_line(self.frame, input.at.line) <= self.frame.cursor().line {
+            return None;
+        }
+        let shown = self.shown(&rows::between(self.frame, start, input.at), start, Spot::Marked(input));
+        Some(Shown { marked: true, ..shown })
+    }
+
+    fn by_pattern(&self) -> Option<Shown> {
+        let (spec, modes) = (self.spec, self.frame.modes());
+        let editor_gone = self.known.is_some_and(|known| known.paste) && !modes.bracketed_paste;
+        if !spec.prompt.is_set() || editor_gone || spec.hides_cursor && !modes.cursor_visible {
+            return None;
+        }
+        let start = rows::line_start(self.frame, self.frame.cursor());
+        let line = rows::between(self.frame, start, self.frame.cursor());
+        let typed = self.ahead.map(Typed::text).unwrap_or_default();
+        let first = spec.prompt.find(&line).filter(|_| self.ahead.is_some()).map(|found| &line[..found.end()]);
+        let splits = [without_start_of(&line, &typed), first.filter(|_| spec.raw), Some(&line), first];
+        let (text, at, continuation) = splits.into_iter().flatten().find_map(|text| {
+            let primary = match_at_end(&spec.prompt, text).map(|at| (text, at, false));
+            // Inside an editor that has the continuation prompt as its margin, that starts no line.
+            let starts_line = spec.margin != Margin::Continuation || !modes.bracketed_paste;
+            primary.or_else(|| Some((text, match_at_end(&spec.continuation, text).filter(|_| starts_line)?, true)))
+        })?;
+        // Where the kernel may be editing, nothing but its place tells a prompt from output.
+        let mid_line = at > 0 && !spec.raw;
+        if mid_line && self.ahead.is_none() && self.known.is_some_and(|known| !known.mid_line) {
+            return None;
+        }
+        let sure = !mid_line || self.known.is_some_and(|known| known.own == text);
+        let origin = Spot::Fixed(rows::after(self.frame, start, text));
+        let shown = self.shown(text, rows::after(self.frame, start, &text[..at]), origin);
+        Some(Shown { continuation, sure, mid_line: mid_line && self.ahead.is_none(), ..shown })
+    }
+
+    /// A prompt of any look, on the word of a line editor that has begun.
+    fn by_editor(&self) -> Option<Shown> {
+        let (frame, spec, modes) = (self.frame, self.spec, self.frame.modes());
+        let paste_on = frame.mark(MarkKind::PasteOn).filter(|_| modes.bracketed_paste && spec.paste_mode.is_some());
+        // A mark that has come with its end was judged above.
+        let opening = self.opening().filter(|mark| mark.serial > rows::serial(frame, MarkKind::Input));
+        let began = paste_on.or(opening)?;
+        let exact = paste_on.filter(|_| spec.paste_mode == Some(PasteMode::AfterPrompt));
+        let end = exact.map_or(frame.cursor(), |mark| mark.at);
+        let line_start = rows::line_start(frame, end);
+        let start = if exact.is_none() && began.at.line >= line_start.line && began.at <= end {
+            began.at
+        } else {
+            line_start
+        };
+        let line = rows::between(frame, start, end);
+        let text = if exact.is_some() { &line } else { self.without_draft(&line) };
+        let origin = rows::after(frame, start, text);
+        let whole = rows::between(frame, line_start, origin);
+        let mut shown = self.shown(&whole, line_start, exact.map_or(Spot::Fixed(origin), Spot::Marked));
+        let alike = self.known.is_some_and(|known| ends_alike(&known.own, text));
+        shown.own = text.into();
+        shown.marked = opening.is_some() || self.mark(MarkKind::Finished).is_some();
+        shown.sure = exact.is_some() || opening.is_none() && (alike || spec.familiar.is_match(text));
+        if !shown.marked {
+            shown.continuation = self.continues(text);
+            shown.sure |= shown.continuation;
+        }
+        let own = shown.marked || shown.continuation || modes.cursor_visible && self.is_own(text, alike);
+        own.then_some(shown)
+    }
+
+    fn without_draft<'t>(&self, line: &'t str) -> &'t str {
+        let after_first = |sign: &str| line.find(sign).map(|at| &line[..at + sign.len()]);
+        let known = self.known.map(|known| known.own.as_str());
+        let Some(ahead) = self.ahead else {
+            // A reader that joins a running session has not seen the keys.
+            let joined = known.is_none() && !self.spec.familiar.is_match(line);
+            let mut splits = line.match_indices(' ').map(|(at, _)| &line[..=at]);
+            return splits.find(|text| joined && self.spec.familiar.is_match(text)).unwrap_or(line);
+        };
+        let typed = ahead.text();
+        let untyped = without_start_of(line, &typed);
+        let same = known.filter(|known| line.starts_with(known)).map(|known| &line[..known.len()]);
+        same.or(untyped.filter(|text| known.is_none_or(|known| ends_alike(known, text))))
+            .or_else(|| after_first(ending(known?)).filter(|text| !text.is_empty()))
+            .or(untyped)
+            .unwrap_or(line)
+    }
+
+    fn continues(&self, text: &str) -> bool {
+        let Some(known) = self.known.filter(|_| self.spec.continuation.is_match(text)) else { return false };
+        !self.command.is_empty()
+            && (self.spec.unfinished.is_match(self.command)
+                || known.own != text && !self.spec.changes_prompt.is_match(self.command))
+    }
+
+    /// Whether an unmarked prompt is the program's own, and not that of a command that it runs.
+    fn is_own(&self, text: &str, alike: bool) -> bool {
+        let familiar = self.spec.familiar.is_match(text);
+        let Some(known) = self.known else { return familiar || self.tty.leader_in_foreground != Some(false) };
+        if self.spec.asks.is_match(self.command) {
+            return !known.marked && known.own == text;
+        }
+        let starts_alike = known.own.chars().next() == text.chars().next();
+        !known.marked && (alike || familiar || starts_alike)
+            || self.command.is_empty()
+            || self.spec.changes_prompt.is_match(self.command)
+    }
+}
+
+/// `line` without the longest start of `typed` that it ends with, if there is one.
+fn without_start_of<'t>(line: &'t str, typed: &str) -> Option<&'t str> {
+    (1..=typed.len().min(line.len())).rev().find_map(|end| line.strip_suffix(typed.get(..end)?))
+}

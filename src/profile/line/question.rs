@@ -1,0 +1,43 @@
+//! A question that a line program asks in place of its prompt.
+
+use super::rows;
+use super::spec::LineSpec;
+use crate::profile::{DialogReading, KeyName, Step};
+use crate::screen::{Frame, MarkKind};
+use crate::{Digest, Key};
+
+/// How many rows a question may take.
+const TALLEST: u64 = 12;
+
+/// The dialog that ends at the cursor, and the keys that decline it.
+pub fn read(spec: &LineSpec, frame: Frame<'_>) -> Option<(DialogReading, Vec<Key>)> {
+    if spec.dialogs.is_empty() || spec.raw && !frame.modes().bracketed_paste {
+        return None;
+    }
+    let cursor = frame.cursor();
+    let editor = frame.mark(MarkKind::PasteOn).filter(|_| frame.modes().bracketed_paste);
+    let first = editor.map_or_else(|| rows::line_start(frame, cursor), |mark| mark.at).line;
+    let mut text = String::new();
+    // The program wraps it at any character.
+    for line in first.max(cursor.line.saturating_sub(TALLEST))..=cursor.line {
+        let mut row = rows::text_of(frame, line);
+        rows::offset_of(&mut row, frame.size().cols);
+        text += &row;
+    }
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    spec.dialogs.iter().find_map(|dialog| {
+        let found = dialog.pattern.captures(&text)?;
+        let group = |name| found.name(name).map_or("", |text| text.as_str());
+        let (mut options, mut steps) = (Vec::new(), Vec::new());
+        for option in dialog.option.captures_iter(group("options")) {
+            let keys = option.name("key")?.as_str().chars().flat_map(char::to_lowercase).map(Key::Char);
+            // Half an answer that a person has typed is theirs.
+            steps.push(group("answer").is_empty().then(|| Step::Choose(keys.chain([Key::Enter]).collect())));
+            options.push(option.get_match().as_str().replace(['(', ')', '[', ']'], "").trim().to_owned());
+        }
+        let hash = Digest::of([group("question"), group("options")].concat().replace(' ', ""));
+        let question = group("question").to_owned();
+        let reading = DialogReading { kind: dialog.kind, question, options, selected: None, hash, steps };
+        Some((reading, KeyName::keys(&dialog.cancel)))
+    })
+}

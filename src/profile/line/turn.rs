@@ -1,0 +1,68 @@
+//! The output of the latest line that the program took.
+
+use std::time::SystemTime;
+
+use super::rows::{self, Spot};
+use crate::profile::failure::FailureSpec;
+use crate::profile::{Failure, Pattern, Reply};
+use crate::screen::{Frame, Position};
+
+/// How many rows at the end of the output are searched for the program's own error.
+const FAILURE_ROWS: u64 = 16;
+
+pub struct Turn {
+    /// On the last row of the echo, or at the start of the next.
+    start: Spot,
+    /// Where the next prompt began.
+    pub end: Option<Spot>,
+    /// The last failure read, whose reset time stays as first seen.
+    failure: Option<Failure>,
+}
+
+impl Turn {
+    pub fn new(start: Spot) -> Self {
+        Self { start, end: None, failure: None }
+    }
+
+    fn span(&self, frame: Frame<'_>) -> (Position, Position) {
+        let start = self.start.at(frame);
+        let start = if start.col == 0 { start } else { rows::row_start(start.line + 1) };
+        (start, self.end.map_or(frame.cursor(), |end| end.at(frame)))
+    }
+
+    pub fn has_output(&self, frame: Frame<'_>) -> bool {
+        let (start, end) = self.span(frame);
+        end > start
+    }
+
+    pub fn reply(&self, frame: Frame<'_>, trailer: &Pattern) -> Reply {
+        if frame.modes().alternate_screen {
+            return Reply::default();
+        }
+        let (start, mut end) = self.span(frame);
+        if self.end.is_none() {
+            end.col = frame.size().cols;
+        }
+        let kept = (start.line..frame.top().min(end.line + 1)).rev().take_while(|&line| frame.line(line).is_some());
+        let oldest = kept.last().unwrap_or(frame.top().max(start.line));
+        let mut text = rows::between(frame, rows::row_start(oldest), end);
+        text.truncate(trailer.find(&text).map_or(text.len(), |found| found.start()));
+        Reply { text: text.trim_end().trim_start_matches('\n').to_owned().into(), truncated: oldest > start.line }
+    }
+
+    /// The patterns see the last rows as one line, since the program wraps its errors.
+    pub fn failure(&mut self, frame: Frame<'_>, spec: &FailureSpec, now: SystemTime) -> Option<Failure> {
+        let patterns = [&spec.usage_limit, &spec.sign_in, &spec.other];
+        if !patterns.iter().any(|pattern| pattern.is_set()) {
+            return None;
+        }
+        let (start, end) = self.span(frame);
+        let tail = rows::between(frame, start.max(rows::row_start(end.line.saturating_sub(FAILURE_ROWS))), end);
+        let tail = tail.split_whitespace().collect::<Vec<_>>().join(" ");
+        let line = patterns.iter().find_map(|pattern| pattern.find(&tail))?.as_str();
+        if self.failure.as_ref().is_none_or(|failure| failure.line != line) {
+            self.failure = spec.read(line, now);
+        }
+        self.failure.clone()
+    }
+}

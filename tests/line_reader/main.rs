@@ -1,0 +1,9 @@
+//! The line reader against real programs.
+
+#![cfg(unix)]
+
+mod bash;
+mod generic;
+mod others;
+mod recordings;
+mod rig;

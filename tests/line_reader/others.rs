@@ -1,0 +1,163 @@
+//! The other built-in line profiles.
+
+use ptyfence::profile::{Caret, FailureKind, Step};
+
+use crate::rig::{Rig, is_ready, profile, without_env};
+
+/// What every program with a line editor must do. `print` makes the command that prints a text.
+fn edits(rig: &mut Rig, print: fn(&str) -> String, unfinished: &str) {
+    for words in ["one".into(), "word ".repeat(20) + "end", "日本語".repeat(15), "a".to_owned() + &"語 ".repeat(30) + "x"] {
+        rig.withdraw(&print(&words));
+        assert_eq!(rig.run(&print(&words)).trim_end_matches("\nundefined"), words);
+    }
+    for length in 20..42 {
+        rig.withdraw(&print(&"x".repeat(length)));
+    }
+    // The start of an earlier line draws a suggestion.
+    let start = &print("")[..4];
+    rig.write(start);
+    rig.drafts(start, Caret::End);
+    rig.write("\x01");
+    rig.drafts(start, Caret::LineStart);
+    rig.write("\x05\x15");
+    rig.ready();
+    rig.write("zz");
+    rig.drafts("zz", Caret::End);
+    rig.write("\x0c");
+    rig.until("cleared", |rig| rig.text().trim().lines().count() <= 2 && rig.text().contains("zz"));
+    rig.drafts("zz", Caret::End);
+    rig.resize(50, 12);
+    rig.write("z");
+    rig.drafts("zzz", Caret::End);
+    rig.write("\x03");
+    rig.ready();
+    rig.cancel_continuation(unfinished);
+    rig.withdraw(&print(&"tall ".repeat(200)));
+    assert!(rig.run(&print("end")).starts_with("end"));
+    rig.write("\x12");
+    rig.shows("search");
+    rig.stays_unready();
+}
+
+fn shell(rig: &mut Rig) {
+    assert_eq!(rig.run("printf abc"), "abc");
+    rig.withdraw("echo a\n  echo b");
+    assert_eq!(rig.run("echo a\n  echo b"), "a\nb");
+    rig.write("\r");
+    rig.submit("sleep 0.3");
+    rig.seen.clear();
+    rig.write("qq ahead");
+    rig.drafts("qq ahead", Caret::End);
+    assert!(!rig.seen.iter().any(is_ready));
+    rig.write("\x15");
+    edits(rig, |text| format!("echo {text}"), "echo \"a");
+}
+
+#[test]
+#[ignore = "needs zsh"]
+fn zsh() {
+    // The widget draws a suggestion as zsh-autosuggestions does.
+    let fancy = "PS1=$'%~\\n%* %# '; RPS1='at %?'
+        hint() { POSTDISPLAY=${BUFFER:+ hint}; region_highlight=(\"$#BUFFER $(($#BUFFER + 5)) fg=8\") }
+        done_() { POSTDISPLAY= }; zle -N zle-line-pre-redraw hint; zle -N zle-line-finish done_";
+    for (rc, tear) in [("", false), (fancy, false), (fancy, true)] {
+        let mut rig = Rig::start(profile("zsh"), &["zsh", "-d"], &[], &[(".zshrc", &format!("bindkey -e\n{rc}"))]);
+        rig.tear = tear;
+        shell(&mut rig);
+    }
+    let mut rig = Rig::start(without_env("zsh"), &["zsh", "-f"], &[], &[]);
+    rig.remote = true;
+    edits(&mut rig, |text| format!("echo {text}"), "echo \"a");
+}
+
+#[test]
+#[ignore = "needs fish"]
+fn fish() {
+    let fancy = "function fish_prompt; echo -n $status (random 10 99)'> '; end; function fish_right_prompt; echo a b; end";
+    for (rc, tear) in [("", false), (fancy, false), (fancy, true)] {
+        let files = [(".config/fish/config.fish", rc), (".local/share/fish/generated_completions/none", "")];
+        let mut rig = Rig::start(profile("fish"), &["fish"], &[], &files);
+        rig.ready();
+        rig.tear = tear;
+        assert_eq!(rig.run("if true\n echo in\nend"), "in");
+        shell(&mut rig);
+    }
+}
+
+fn python(program: &str) {
+    for tear in [false, true] {
+        let mut rig = Rig::start(profile("python"), &[program, "-q"], &[], &[]);
+        rig.tear = tear;
+        assert_eq!(rig.run("print('abc', end='\\n')"), "abc");
+        rig.submit("input('name: ')");
+        rig.stays_unready();
+        rig.write("me\r");
+        edits(&mut rig, |text| format!("print('{text}')"), "if 1:");
+    }
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn python_3() {
+    python("python3");
+}
+
+#[test]
+#[ignore = "needs python3.13"]
+fn python_3_13() {
+    python("python3.13");
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn python_input_with_the_generic_profile() {
+    let profile = profile("line").with_prompt("^say: ").unwrap();
+    let mut rig = Rig::start(profile, &["python3", "-c", "while True: print(input('say: ').upper())"], &[], &[]);
+    assert_eq!(rig.run("say: it"), "SAY: IT");
+}
+
+#[test]
+#[ignore = "needs node"]
+fn node() {
+    for tear in [false, true] {
+        let mut rig = Rig::start(profile("node"), &["node"], &[], &[]);
+        rig.tear = tear;
+        assert_eq!(rig.run("1 + 1"), "2");
+        edits(&mut rig, |text| format!("console.log('{text}')"), "if (1) {");
+    }
+}
+
+#[test]
+#[ignore = "needs aider in the agent lab"]
+fn aider() {
+    let (lab, home) = (concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/lab"), std::env::var("HOME").unwrap());
+    let prefix = std::env::var("AGENT_LAB_PREFIX").unwrap_or(format!("{home}/.cache/agent-lab"));
+    let mut rig = Rig::start(profile("aider"), &[lab, "run", "aider", "~/lab"], &[("AGENT_LAB_PREFIX", &prefix)], &[]);
+    let texts = ["hello".into(), "a\tb\n\n> c\\".into(), "word ".repeat(20) + "@", "語".repeat(50), "tall ".repeat(200) + "."];
+    for text in &texts {
+        rig.withdraw(text);
+        assert_eq!(rig.run(text), "LAB_REPLY");
+    }
+    let turns = std::fs::read_to_string(rig.home.path().join("lab/turns.jsonl")).unwrap();
+    let turns = turns.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+    assert_eq!(turns.map(|turn| turn["text"].as_str().unwrap().to_owned()).collect::<Vec<_>>(), texts);
+
+    rig.submit("/run true; echo out");
+    rig.until("asked", |rig| rig.reading.dialog.is_some());
+    let dialog = rig.reading.dialog.clone().unwrap();
+    assert!(dialog.question.ends_with("output to the chat?") && dialog.options == ["Yes", "No"], "{}", dialog.question);
+    let Some(Step::Choose(keys)) = &dialog.steps[1] else { panic!("no way to decline") };
+    rig.press(keys);
+
+    // Two interrupts in a row must not quit it.
+    for _ in 0..2 {
+        rig.submit("LAB_SLOW");
+        rig.until("streamed", |rig| rig.reader.reply(rig.screen.last_frame()).text.contains("tick"));
+        rig.write("\x03");
+    }
+    assert_eq!(rig.run("again"), "LAB_REPLY");
+    assert!(rig.reading.failure.is_none());
+    rig.submit("LAB_LIMIT");
+    let limited = |rig: &Rig| rig.reading.failure.as_ref().is_some_and(|it| matches!(it.kind, FailureKind::UsageLimit { .. }));
+    rig.until("hit the limit", limited);
+}
