@@ -21,7 +21,8 @@ struct Args {
 
 fn main() -> ExitCode {
     let args = Args::parse();
-    let profile = if args.profile.contains(['/', '.']) { Profile::load(&args.profile) } else { Profile::builtin(&args.profile) };
+    let profile =
+        if args.profile.contains(['/', '.']) { Profile::load(&args.profile) } else { Profile::builtin(&args.profile) };
     match profile.and_then(|profile| Ok((profile, Recording::load(&args.recording)?))) {
         Ok((profile, recording)) => match print(recording.replay(&profile), args.screens) {
             Ok(()) => ExitCode::SUCCESS,

@@ -168,16 +168,16 @@ impl Reader {
     /// Not every frame is read. `now` dates a limit's reset time.
     pub fn read(&mut self, frame: Frame<'_>, tty: &Tty, now: SystemTime) -> Reading {
         match &mut self.0 {
-Kind::Boxed(reader) => reader.read(frame, tty, now),
-Kind::Line(reader) => reader.read(frame, tty, now),
-}
+            Kind::Boxed(reader) => reader.read(frame, tty, now),
+            Kind::Line(reader) => reader.read(frame, tty, now),
+        }
     }
 
     /// The reply to the latest turn, so far.
     pub fn reply(&self, frame: Frame<'_>) -> Reply {
-        match & self.0 {
-Kind::Boxed(reader) => reader.reply(frame),
-Kind::Line(reader) => reader.reply(frame),
-}
+        match &self.0 {
+            Kind::Boxed(reader) => reader.reply(frame),
+            Kind::Line(reader) => reader.reply(frame),
+        }
     }
 }

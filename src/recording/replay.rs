@@ -108,7 +108,11 @@ impl Recording {
         })
     }
 
-    fn replay_in_pieces(&self, profile: &Profile, mut piece: impl FnMut(usize) -> usize) -> impl Iterator<Item = Moment> {
+    fn replay_in_pieces(
+        &self,
+        profile: &Profile,
+        mut piece: impl FnMut(usize) -> usize,
+    ) -> impl Iterator<Item = Moment> {
         let mut player = Player {
             screen: Screen::new(self.size, HISTORY),
             reader: Reader::new(profile),

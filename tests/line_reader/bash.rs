@@ -1,7 +1,7 @@
 //! bash, with the profile's marks and without them.
 
-use ptyfence::profile::{Activity, Caret};
 use ptyfence::Proof;
+use ptyfence::profile::{Activity, Caret};
 
 use crate::rig::{Rig, is_ready, profile, without_env};
 
@@ -89,7 +89,9 @@ fn marks_alone_serve_a_bash_without_bracketed_paste() {
 #[test]
 fn long_wide_and_tall_text_is_proven_and_withdrawn() {
     each_way(PLAIN, |rig| {
-        for words in ["x".repeat(31), "word ".repeat(20) + "end", "日本語".repeat(15), "a".to_owned() + &"語 ".repeat(30) + "🎉"] {
+        for words in
+            ["x".repeat(31), "word ".repeat(20) + "end", "日本語".repeat(15), "a".to_owned() + &"語 ".repeat(30) + "🎉"]
+        {
             rig.withdraw(&format!("echo {words}"));
             assert_eq!(rig.run(&format!("echo {words}")), words);
         }

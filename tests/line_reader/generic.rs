@@ -1,7 +1,7 @@
 //! Programs that have no profile of their own.
 
-use ptyfence::profile::{Caret, PipeReader};
 use ptyfence::Profile;
+use ptyfence::profile::{Caret, PipeReader};
 
 use crate::rig::{Rig, is_ready, profile};
 

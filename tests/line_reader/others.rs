@@ -6,7 +6,9 @@ use crate::rig::{Rig, is_ready, profile, without_env};
 
 /// What every program with a line editor must do. `print` makes the command that prints a text.
 fn edits(rig: &mut Rig, print: fn(&str) -> String, unfinished: &str) {
-    for words in ["one".into(), "word ".repeat(20) + "end", "日本語".repeat(15), "a".to_owned() + &"語 ".repeat(30) + "x"] {
+    for words in
+        ["one".into(), "word ".repeat(20) + "end", "日本語".repeat(15), "a".to_owned() + &"語 ".repeat(30) + "x"]
+    {
         rig.withdraw(&print(&words));
         assert_eq!(rig.run(&print(&words)).trim_end_matches("\nundefined"), words);
     }
@@ -73,7 +75,8 @@ fn zsh() {
 #[test]
 #[ignore = "needs fish"]
 fn fish() {
-    let fancy = "function fish_prompt; echo -n $status (random 10 99)'> '; end; function fish_right_prompt; echo a b; end";
+    let fancy =
+        "function fish_prompt; echo -n $status (random 10 99)'> '; end; function fish_right_prompt; echo a b; end";
     for (rc, tear) in [("", false), (fancy, false), (fancy, true)] {
         let files = [(".config/fish/config.fish", rc), (".local/share/fish/generated_completions/none", "")];
         let mut rig = Rig::start(profile("fish"), &["fish"], &[], &files);
@@ -133,7 +136,8 @@ fn aider() {
     let (lab, home) = (concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/lab"), std::env::var("HOME").unwrap());
     let prefix = std::env::var("AGENT_LAB_PREFIX").unwrap_or(format!("{home}/.cache/agent-lab"));
     let mut rig = Rig::start(profile("aider"), &[lab, "run", "aider", "~/lab"], &[("AGENT_LAB_PREFIX", &prefix)], &[]);
-    let texts = ["hello".into(), "a\tb\n\n> c\\".into(), "word ".repeat(20) + "@", "語".repeat(50), "tall ".repeat(200) + "."];
+    let texts =
+        ["hello".into(), "a\tb\n\n> c\\".into(), "word ".repeat(20) + "@", "語".repeat(50), "tall ".repeat(200) + "."];
     for text in &texts {
         rig.withdraw(text);
         assert_eq!(rig.run(text), "LAB_REPLY");
@@ -158,6 +162,7 @@ fn aider() {
     assert_eq!(rig.run("again"), "LAB_REPLY");
     assert!(rig.reading.failure.is_none());
     rig.submit("LAB_LIMIT");
-    let limited = |rig: &Rig| rig.reading.failure.as_ref().is_some_and(|it| matches!(it.kind, FailureKind::UsageLimit { .. }));
+    let limited =
+        |rig: &Rig| rig.reading.failure.as_ref().is_some_and(|it| matches!(it.kind, FailureKind::UsageLimit { .. }));
     rig.until("hit the limit", limited);
 }

@@ -20,8 +20,8 @@ fn a_session_replays_however_its_output_is_split() {
         let running = |moment: &&Moment| moment.screen.contains("\nstart$") && !moment.screen.contains("finish");
         assert!(moments.iter().find(running).is_some());
         for moment in moments.iter().filter(running) {
-assert_eq!(moment.state, RunState::Responding, "{}", *moment.screen);
-}
+            assert_eq!(moment.state, RunState::Responding, "{}", *moment.screen);
+        }
         assert!(moments.iter().any(|moment| moment.state == RunState::Waiting));
         assert!(moments.last().is_some_and(|last| last.ready && *last.screen == rig.text()));
         assert!(!format!("{recording:?}{moments:?}").contains("finish"));

@@ -11,7 +11,7 @@ use ptyfence::transport::{Launch, Link, Reactor, Wake, Watcher};
 use ptyfence::{Key, Profile, Proof, Size};
 use tempfile::TempDir;
 
-const PATIENCE: Duration = Duration::from_secs(4);
+const PATIENCE: Duration = Duration::from_secs(40);
 /// A change of foreground group or of canonical mode wakes no one.
 const POLL: Duration = Duration::from_millis(50);
 

@@ -110,9 +110,14 @@ impl Input<'_> {
             return Some(text.len());
         }
         let row = self.frame.row((line - self.frame.top()) as u16);
-        let mut drawn = row.cells.iter().filter(|cell| cell.offset >= start && !row.text[cell.offset..].starts_with(' '));
+        let mut drawn =
+            row.cells.iter().filter(|cell| cell.offset >= start && !row.text[cell.offset..].starts_with(' '));
         let stray = drawn.clone().next().is_some_and(|cell| cell.offset < from && is_ghost(cell.style));
-        if stray && below_prompt && !self.typed.multi_line && rows::line_start(self.frame, self.frame.cursor()).line == line {
+        if stray
+            && below_prompt
+            && !self.typed.multi_line
+            && rows::line_start(self.frame, self.frame.cursor()).line == line
+        {
             return None;
         }
         let ghost = drawn.find(|cell| cell.offset >= from && is_ghost(cell.style));

@@ -111,7 +111,8 @@ impl Line {
         // The kernel echoes type-ahead before the prompt, and cannot erase across rows, but its keys are simple.
         if self.unseen || tty.canonical_limit.is_some() && typed.erased && !typed.special {
             let text = typed.text().into_owned();
-            let echoed = text.chars().next_back().is_none_or(|last| prompt::text_before(frame, frame.cursor()).ends_with(last));
+            let echoed =
+                text.chars().next_back().is_none_or(|last| prompt::text_before(frame, frame.cursor()).ends_with(last));
             return (!typed.special && (self.unseen || echoed)).then(|| Composer { text, ..Composer::default() });
         }
         let mut composer = match self.locate(spec, frame, &keys.typed) {

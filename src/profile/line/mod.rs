@@ -218,11 +218,15 @@ impl LineReader {
             Some(turn) if turn.end.is_none() => Activity::Thinking,
             _ => Activity::Unknown,
         });
-        if reading.activity.is_busy() && self.line.is_none() && self.turn.as_ref().is_some_and(|turn| turn.end.is_some()) {
+        if reading.activity.is_busy()
+            && self.line.is_none()
+            && self.turn.as_ref().is_some_and(|turn| turn.end.is_some())
+        {
             // Between a cancelled line and the next prompt, nothing runs.
             reading.activity = Activity::Unknown;
         }
-        reading.reported = reading.activity != Activity::Unknown && self.known.as_ref().is_some_and(|known| known.marked);
+        reading.reported =
+            reading.activity != Activity::Unknown && self.known.as_ref().is_some_and(|known| known.marked);
         reading.trail.lines_taken = self.lines_taken;
         reading
     }
@@ -269,7 +273,8 @@ impl LineReader {
             out.look_again = line.prompt.continuation.then_some(Duration::ZERO);
         }
         self.cancelled = self.cancelled && !self.has_rested(frame, spec.quit_window_ms, now, out);
-        out.composer = composer.filter(|_| !self.cancelled && self.line.as_ref().is_some_and(|line| !line.prompt.continuation));
+        out.composer =
+            composer.filter(|_| !self.cancelled && self.line.as_ref().is_some_and(|line| !line.prompt.continuation));
         Some(if out.composer.is_some() { Activity::Idle } else { Activity::Unknown })
     }
 

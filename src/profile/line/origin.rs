@@ -65,7 +65,8 @@ fn untouched(frame: Frame<'_>, prompt: &Shown, origin: Option<Position>) -> Orig
 
 fn is_intact(frame: Frame<'_>, prompt: &Shown, origin: Position) -> bool {
     origin.line < frame.top()
-        || origin <= frame.cursor() && prompt.text.ends_with(&rows::between(frame, rows::row_start(origin.line), origin))
+        || origin <= frame.cursor()
+            && prompt.text.ends_with(&rows::between(frame, rows::row_start(origin.line), origin))
 }
 
 /// The end of the prompt, if it starts on row `line`.

@@ -157,11 +157,8 @@ impl Search<'_> {
         let exact = paste_on.filter(|_| spec.paste_mode == Some(PasteMode::AfterPrompt));
         let end = exact.map_or(frame.cursor(), |mark| mark.at);
         let line_start = rows::line_start(frame, end);
-        let start = if exact.is_none() && began.at.line >= line_start.line && began.at <= end {
-            began.at
-        } else {
-            line_start
-        };
+        let start =
+            if exact.is_none() && began.at.line >= line_start.line && began.at <= end { began.at } else { line_start };
         let line = rows::between(frame, start, end);
         let text = if exact.is_some() { &line } else { self.without_draft(&line) };
         let origin = rows::after(frame, start, text);
