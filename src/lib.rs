@@ -40,3 +40,5 @@ pub use screen::Key;
 pub use size::Size;
 pub use state::{Dialog, Fence, Origin, RunState, Snapshot, Status, WaitReason};
 pub use transport::ExitStatus;
+#[cfg(all(unix, feature = "tmux"))]
+pub use transport::Tmux;

@@ -3,6 +3,8 @@
 #![allow(unsafe_code)]
 
 mod reactor;
+#[cfg(all(unix, feature = "tmux"))]
+mod tmux;
 #[cfg(unix)]
 mod unix;
 
@@ -13,6 +15,8 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use self::reactor::Reactor;
+#[cfg(all(unix, feature = "tmux"))]
+pub use self::tmux::{Adopted, Held, Tmux};
 use crate::Size;
 
 /// How a program ended.

@@ -11,7 +11,7 @@ use parking_lot::{Condvar, Mutex};
 use ptyfence::transport::{Launch, Link, Reactor, Wake, Watcher};
 use ptyfence::{ExitStatus, Size};
 
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const PATIENCE: Duration = Duration::from_secs(15);
 /// A grace that no test waits out.
 pub const LONG: Duration = Duration::from_secs(600);
 

@@ -32,12 +32,13 @@ pub(super) struct Sources {
     fds: Vec<Source>,
     child: Option<Pid>,
     exit: Option<ExitWatch>,
+    exited: bool,
     resting: bool,
 }
 
 impl Sources {
     pub fn new(key: usize) -> Self {
-        Self { key, fds: Vec::new(), child: None, exit: None, resting: false }
+        Self { key, fds: Vec::new(), child: None, exit: None, exited: false, resting: false }
     }
 
     fn want(&mut self, poller: &Poller, fd: &Arc<OwnedFd>, change: impl FnOnce(&mut Interest)) -> io::Result<()> {
@@ -86,7 +87,8 @@ impl Sources {
     pub fn exit_is_visible(&mut self, poller: &Poller) -> bool {
         self.forget_exit(poller);
         let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-        self.child.is_none_or(|child| !matches!(waitid(WaitId::Pid(child), peek), Ok(None)))
+        self.exited = self.child.is_none_or(|child| !matches!(waitid(WaitId::Pid(child), peek), Ok(None)));
+        self.exited
     }
 
     fn forget_exit(&mut self, poller: &Poller) {
@@ -122,7 +124,13 @@ impl Port {
         let _ = self.sources(|sources, poller| sources.want(poller, fd, |interest| *interest = Interest::NONE));
     }
 
-    /// Wakes the watcher once, when `child` has exited.
+    /// Whether the process given to `await_exit` has exited: a wake alone may be spurious.
+    #[cfg(feature = "tmux")]
+    pub fn has_seen_exit(&self) -> bool {
+        self.core.state.lock().slots.get(&self.key).is_some_and(|slot| slot.sources.exited)
+    }
+
+    /// Wakes the watcher once, when `child` has exited. It may be another process's child.
     pub fn await_exit(&self, child: Pid) -> io::Result<()> {
         let token = Token { key: self.key, cause: Cause::Exit };
         let watched = self.sources(|sources, poller| {

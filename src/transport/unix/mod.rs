@@ -2,7 +2,7 @@
 
 pub(super) mod child;
 mod ending;
-mod pipe;
+pub(super) mod pipe;
 pub(super) mod terminal;
 
 use std::io;
@@ -31,15 +31,10 @@ impl Reactor {
 
     /// Standard error is merged into the output.
     pub fn spawn_pipes(&self, launch: &Launch, watcher: Weak<dyn Watcher>) -> io::Result<Box<dyn Link>> {
-        self.spawn_on_pipes(launch.command()?, watcher)
-    }
-
-    pub(super) fn spawn_on_pipes(&self, mut command: Command, watcher: Weak<dyn Watcher>) -> io::Result<Box<dyn Link>> {
+        let mut command = launch.command()?;
         let port = self.port(watcher)?;
-        let ((stdin, input), (output, stdout)) = (io::pipe()?, io::pipe()?);
-        rustix::io::ioctl_fionbio(&input, true)?;
-        command.stdin(stdin).stderr(stdout.try_clone()?).stdout(stdout);
-        Process::start(port, command, output.into(), Input::Pipe(Some(Arc::new(input.into()))))
+        let (input, output) = pipe::connect(&mut command)?;
+        Process::start(port, command, output, Input::Pipe(Some(Arc::new(input))))
     }
 }
 

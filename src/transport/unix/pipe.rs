@@ -1,6 +1,16 @@
-//! Writes to a pipe without raising SIGPIPE, which the host may not ignore.
+//! Pipes to a child. Writing never raises SIGPIPE, which the host may not ignore.
 
+use std::io;
 use std::os::fd::OwnedFd;
+use std::process::Command;
+
+/// Returns our ends of the command's input, which does not block, and of its merged output.
+pub fn connect(command: &mut Command) -> io::Result<(OwnedFd, OwnedFd)> {
+    let ((stdin, input), (output, stdout)) = (io::pipe()?, io::pipe()?);
+    rustix::io::ioctl_fionbio(&input, true)?;
+    command.stdin(stdin).stderr(stdout.try_clone()?).stdout(stdout);
+    Ok((input.into(), output.into()))
+}
 
 #[cfg(target_vendor = "apple")]
 pub fn write(pipe: &OwnedFd, bytes: &[u8]) -> rustix::io::Result<usize> {

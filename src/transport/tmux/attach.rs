@@ -1,0 +1,167 @@
+//! The handshakes that start or adopt a held session. They block, on the caller's thread.
+
+use std::io;
+use std::os::fd::OwnedFd;
+use std::sync::{Arc, Weak};
+
+use rustix::process::Pid;
+
+use super::channel::connect;
+use super::claim::Claim;
+use super::control::Control;
+use super::link::TmuxLink;
+use super::pane::Connection;
+use super::record::{self, Entry};
+use super::tap::{Noted, TOKEN_FORMAT, Tap};
+use super::target::Target;
+use super::{Adopted, Held, Tmux, launch, repaint, unreachable_holder};
+use crate::transport::unix::terminal;
+use crate::transport::{Launch, Link, Reactor, Watcher};
+use crate::{Error, Result, RuntimeId, SessionHandle, SessionId};
+
+impl Reactor {
+    /// Starts a program in tmux. Fails with `SessionExists`, also until an earlier link's `end` is done, or with
+    /// `SpawnFailed`.
+    pub fn spawn_tmux(
+        &self,
+        tmux: &Tmux,
+        held: &Held,
+        launch: &Launch,
+        watcher: Weak<dyn Watcher>,
+    ) -> Result<Box<dyn Link>> {
+        let failed =
+            |source| Error::SpawnFailed { program: launch.program.display().to_string(), source: Arc::new(source) };
+        let exists = || Error::SessionExists { session: held.handle.session().clone() };
+        launch::check(launch).map_err(failed)?;
+        let claim = Claim::take(tmux, held.handle.session()).map_err(failed)?.ok_or_else(exists)?;
+        let mut control = open_session(tmux, &claim, launch).map_err(failed)?;
+        if find(&mut control, &claim).map_err(failed)?.is_some() {
+            return Err(exists());
+        }
+        let name = claim.name.clone();
+        let started = start(&mut control, &claim, held, launch);
+        if started.as_ref().is_err_and(|error| error.kind() != io::ErrorKind::TimedOut) {
+            let _ = control.run(&format!("kill-session -t '={name}'"));
+        }
+        let (target, tap) = started.map_err(failed)?;
+        let connection = connection(tmux, claim, control, target).map_err(failed)?;
+        TmuxLink::start(self, connection, Vec::new(), Some(tap), watcher).map_err(failed)
+    }
+
+    /// Takes over a held session. Fails with `SessionNotFound`, `SessionOwned` or `Offline`.
+    pub fn adopt_tmux(&self, tmux: &Tmux, session: &SessionId, watcher: Weak<dyn Watcher>) -> Result<Adopted> {
+        let offline = |error| unreachable_holder(&error);
+        let missing = || Error::SessionNotFound { session: session.clone() };
+        if !tmux.is_running()? {
+            return Err(missing());
+        }
+        let owned = || Error::SessionOwned { session: session.clone() };
+        let claim = Claim::take(tmux, session).map_err(Error::io)?.ok_or_else(owned)?;
+        let mut control = connect(tmux, &claim.name).map_err(Error::io)?;
+        if control.wait().map_err(offline)?.failed {
+            return Err(missing());
+        }
+        let mut entry = find(&mut control, &claim).map_err(offline)?.ok_or_else(missing)?;
+        let target = target(&mut control, &entry).map_err(offline)?;
+        if entry.respawned {
+            entry.held.handle = SessionHandle::new(session.clone(), RuntimeId(crate::ids::random()?));
+            let store = record::store(&entry.pane, &entry.held, &entry.launch).map_err(Error::io)?;
+            control.run(&target.while_same(&store)).map_err(offline)?;
+        }
+        let (screen, tap) = resume(&mut control, &claim, &target, &mut entry).map_err(offline)?;
+        let connection = connection(tmux, claim, control, target).map_err(offline)?;
+        let link = TmuxLink::start(self, connection, screen, tap, watcher).map_err(Error::io)?;
+        Ok(Adopted { link, held: entry.held, launch: entry.launch })
+    }
+}
+
+/// A control client needs a session, so a new one begins with a placeholder. One left by a crash is used again.
+fn open_session(tmux: &Tmux, claim: &Claim, launch: &Launch) -> io::Result<Control> {
+    let (cols, rows) = (launch.size.cols.to_string(), launch.size.rows.to_string());
+    let session = ["new-session", "-AE", "-f", "no-output", "-s", &claim.name, "-x", &cols, "-y", &rows];
+    let arguments = [&session[..], &["/bin/sh", "-c", "read line"]].concat();
+    let mut tries = 0;
+    loop {
+        let mut control = Control::start(tmux, &arguments)?;
+        tries += 1;
+        match control.wait() {
+            // A server that has just lost its last session turns clients away as it exits.
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof && tries < 8 => {
+                std::thread::sleep(std::time::Duration::from_millis(1 << tries));
+            }
+            greeting => return greeting?.checked().map(|_| control),
+        }
+    }
+}
+
+fn find(control: &mut Control, claim: &Claim) -> io::Result<Option<Entry>> {
+    let reply = control.run(&format!("list-panes -s -t '={}:' -F '{}'", claim.name, Entry::FORMAT))?;
+    Ok(reply.lines().find_map(|line| Entry::parse(&line)))
+}
+
+fn ask(control: &mut Control, command: &str) -> io::Result<String> {
+    Ok(control.run(command)?.lines().collect())
+}
+
+fn garbled() -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, "tmux gave an answer of an unknown form")
+}
+
+fn target(control: &mut Control, entry: &Entry) -> io::Result<Target> {
+    let pid = i32::try_from(entry.pid).ok().filter(|&pid| pid > 1).and_then(Pid::from_raw);
+    let pid = pid.filter(|&pid| pid != rustix::process::getpgrp()).ok_or_else(garbled)?;
+    let usage = ask(control, "list-commands -F '#{command_list_usage}' paste-buffer")?;
+    let escapes_controls = usage.split(' ').next().is_some_and(|flags| flags.contains('S'));
+    Ok(Target { pane: entry.pane.clone(), pid, paste_flags: if escapes_controls { "-drS" } else { "-dr" } })
+}
+
+fn start(control: &mut Control, claim: &Claim, held: &Held, launch: &Launch) -> io::Result<(Target, OwnedFd)> {
+    let pane = ask(control, &format!("display-message -p -t '={}:' '#{{pane_id}}'", claim.name))?;
+    control.run(&launch::prepare(&pane, launch)?)?;
+    claim.forget_modes();
+    let tap = Tap::new(claim, &pane)?;
+    control.run(&tap.commands)?;
+    let tap = tap.opened()?;
+    control.run(&format!("{} ; {}", launch::respawn(&pane, launch), record::store(&pane, held, launch)?))?;
+    let entry = find(control, claim)?.ok_or_else(garbled)?;
+    Ok((target(control, &entry)?, tap))
+}
+
+/// Captures the screen and replaces the tap in one request, so that no output falls between them or into both.
+fn resume(
+    control: &mut Control,
+    claim: &Claim,
+    target: &Target,
+    entry: &mut Entry,
+) -> io::Result<(Vec<u8>, Option<OwnedFd>)> {
+    let pane = &target.pane;
+    let tap = Tap::new(claim, pane)?;
+    let reply = control.run(&format!(
+        "display-message -p -t {pane} '{TOKEN_FORMAT} #{{m:{}*,#{{pane_start_command}}}}' ; {} ; {}",
+        launch::PREFIX,
+        repaint::capture(pane),
+        target.while_open(&tap.commands),
+    ))?;
+    let first = reply.lines().next().ok_or_else(garbled)?;
+    let (token, same_command) = first.split_once(' ').ok_or_else(garbled)?;
+    let open = reply.blocks.last().is_some_and(Vec::is_empty);
+    let tap = open.then(|| tap.opened()).transpose()?;
+    let mut noted = Noted::default();
+    if open {
+        noted = Noted::read(claim, token);
+        // A tap sees no respawn, so its notes may be the old program's. With no tap they are out of date.
+        if token.is_empty() || entry.respawned && same_command != "1" {
+            noted = Noted::reset(claim)?;
+        }
+    }
+    let (screen, size) = repaint::repaint(&reply.blocks[1..], &noted).ok_or_else(garbled)?;
+    entry.launch.size = size;
+    Ok((screen, tap))
+}
+
+fn connection(tmux: &Tmux, claim: Claim, mut control: Control, target: Target) -> io::Result<Connection> {
+    let tty = ask(&mut control, &target.while_open(&format!("display-message -p -t {} '#{{pane_tty}}'", target.pane)))?;
+    let slave = tty.starts_with("/dev/").then(|| terminal::open_slave(tty.as_ref()).ok()).flatten();
+    let probed = target.read_probe(&control.run(&target.probe(&claim.name))?).ok_or_else(garbled)?;
+    Ok(Connection { tmux: tmux.clone(), claim, control, target, slave, probed })
+}

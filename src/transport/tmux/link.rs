@@ -1,0 +1,260 @@
+//! A held program as a [`Link`].
+
+use std::collections::VecDeque;
+use std::io::{self, Read as _};
+use std::os::fd::OwnedFd;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use rustix::io::Errno;
+
+use super::control::PATIENCE;
+use super::pane::{Connection, Pane};
+use crate::Size;
+use crate::transport::reactor::Port;
+use crate::transport::unix::terminal;
+use crate::transport::{Alarm, Done, ExitStatus, Health, KILL_WAIT, Link, Reactor, Tty, Wake, Watcher, after};
+
+/// The session's side: its output, and what it has been told.
+struct Attached {
+    session: Port,
+    screen: VecDeque<u8>,
+    tap: Option<Arc<OwnedFd>>,
+    /// After an exit, how long the tap's end is waited for.
+    last_output: Option<Instant>,
+    told: (Health, Option<ExitStatus>),
+}
+
+enum Phase {
+    Attached(Attached),
+    /// Input that `write` accepted is still on its way.
+    Detaching {
+        deadline: Instant,
+    },
+    Ending {
+        signals: Option<&'static [&'static str]>,
+        killing: bool,
+        deadline: Instant,
+        done: Done,
+    },
+}
+
+struct State {
+    pane: Pane,
+    phase: Phase,
+}
+
+/// It watches the control client itself, and posts wakes to the session.
+type Shared = Mutex<Option<State>>;
+
+pub struct TmuxLink(Arc<Shared>);
+
+impl TmuxLink {
+    pub fn start(
+        reactor: &Reactor,
+        connection: Connection,
+        screen: Vec<u8>,
+        tap: Option<OwnedFd>,
+        watcher: Weak<dyn Watcher>,
+    ) -> io::Result<Box<dyn Link>> {
+        let shared = Arc::new(Shared::new(None));
+        let mut state = shared.lock();
+        let mut pane = Pane::new(connection, reactor.port(Arc::<Shared>::downgrade(&shared))?)?;
+        let (session, tap) = (reactor.port(watcher)?, tap.map(Arc::new));
+        tap.iter().try_for_each(|tap| session.await_output(tap))?;
+        session.post(Wake { readable: true, status: true, ..Wake::NONE });
+        pane.watch();
+        let attached = Attached { session, screen: screen.into(), tap, last_output: None, told: (pane.health(), None) };
+        *state = Some(State { pane, phase: Phase::Attached(attached) });
+        drop(state);
+        Ok(Box::new(Self(shared)))
+    }
+
+    fn with<T>(&self, call: impl FnOnce(&mut Pane, &mut Attached) -> T) -> Option<T> {
+        let mut state = self.0.lock();
+        let State { pane, phase: Phase::Attached(attached) } = state.as_mut()? else { return None };
+        Some(call(pane, attached))
+    }
+
+    fn try_with<T>(&self, call: impl FnOnce(&mut Pane) -> io::Result<T>) -> io::Result<T> {
+        self.with(|pane, _| call(pane)).unwrap_or_else(|| Err(io::ErrorKind::BrokenPipe.into()))
+    }
+
+    fn leave(&self, phase: Phase) {
+        if let Some(state) = &mut *self.0.lock() {
+            state.phase = phase;
+            state.pane.port.hand_over(self.0.clone());
+        }
+    }
+}
+
+impl Attached {
+    fn read(&mut self, pane: &mut Pane, buffer: &mut [u8]) -> usize {
+        if !self.screen.is_empty() {
+            self.session.post(Wake { readable: true, ..Wake::NONE });
+            let count = self.screen.read(buffer).unwrap_or(0);
+            if self.screen.is_empty() {
+                self.screen.shrink_to_fit();
+            }
+            return count;
+        }
+        let Some(tap) = self.tap.as_ref().filter(|_| !buffer.is_empty()) else { return 0 };
+        match rustix::io::read(tap, buffer) {
+            Err(Errno::AGAIN | Errno::INTR) => 0,
+            Ok(0) | Err(_) => {
+                self.close_tap();
+                pane.probe_now();
+                self.tell(pane);
+                0
+            }
+            Ok(count) => count,
+        }
+    }
+
+    fn close_tap(&mut self) {
+        if let Some(tap) = self.tap.take() {
+            self.session.forget(&tap);
+        }
+    }
+
+    fn status(&self, pane: &Pane) -> (Health, Option<ExitStatus>) {
+        let drained = self.tap.is_none() || self.last_output.is_some_and(|at| at <= Instant::now());
+        let health = match pane.health() {
+            // The screen is no longer the pane's.
+            Health::Good | Health::Unfenced if self.tap.is_none() && pane.exit.is_none() => Health::ProbeFailed,
+            health => health,
+        };
+        (health, pane.exit.filter(|_| drained))
+    }
+
+    fn tell(&mut self, pane: &Pane) {
+        if pane.is_replaced() {
+            // What comes now is another runtime's.
+            self.close_tap();
+        }
+        let status = self.status(pane);
+        if pane.exit.is_some() && status.1.is_none() {
+            pane.port.set(*self.last_output.get_or_insert_with(|| after(PATIENCE)));
+        }
+        if std::mem::replace(&mut self.told, status) != status {
+            self.session.post(Wake { readable: true, status: true, ..Wake::NONE });
+        }
+    }
+}
+
+impl State {
+    /// Returns whether the link's work is over.
+    fn advance(&mut self, wake: Wake) -> bool {
+        let Self { pane, phase } = self;
+        let writable = pane.advance(wake);
+        match phase {
+            Phase::Attached(attached) => {
+                if writable {
+                    attached.session.post(Wake { writable, ..Wake::NONE });
+                }
+                attached.tell(pane);
+                false
+            }
+            Phase::Detaching { deadline } => {
+                pane.port.set(*deadline);
+                pane.in_flight() == 0 || *deadline <= Instant::now()
+            }
+            // The pane is removed once the program is dead. Before that, a line editor could see end of file.
+            Phase::Ending { signals, killing, deadline, .. } => {
+                if !*killing && *deadline <= Instant::now() {
+                    (*signals, *killing, *deadline) = (Some(&["KILL"][..]), true, after(KILL_WAIT));
+                }
+                signals.take_if(|signals| pane.command(&pane.target.signal(signals)).is_ok());
+                pane.port.set(*deadline);
+                pane.cleared || pane.is_abandoned() || *killing && *deadline <= Instant::now()
+            }
+        }
+    }
+}
+
+impl Watcher for Shared {
+    fn wake(&self, wake: Wake) {
+        let Some(State { pane, phase }) = self.lock().take_if(|state| state.advance(wake)) else { return };
+        let status = pane.exit.unwrap_or_default();
+        drop(pane);
+        if let Phase::Ending { done, .. } = phase {
+            done(status);
+        }
+    }
+}
+
+impl Link for TmuxLink {
+    fn read(&mut self, buffer: &mut [u8]) -> usize {
+        self.with(|pane, attached| attached.read(pane, buffer)).unwrap_or(0)
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.try_with(|pane| pane.write(bytes))
+    }
+
+    fn resize(&mut self, Size { cols, rows }: Size) -> io::Result<()> {
+        self.try_with(|pane| {
+            let resize = format!("resize-window -t {} -x {cols} -y {rows}", pane.target.pane);
+            pane.command(&pane.target.while_same(&resize))
+        })
+    }
+
+    fn tty(&self) -> Tty {
+        let describe = |pane: &mut Pane, _: &mut Attached| {
+            let leader = pane.target.id();
+            Some(terminal::describe(pane.slave.as_ref().filter(|_| pane.exit.is_none())?, foreground(leader), leader))
+        };
+        self.with(describe).flatten().unwrap_or_default()
+    }
+
+    fn unread_input(&self) -> Option<usize> {
+        self.with(|pane, _| pane.unread_input())?
+    }
+
+    fn close_input(&mut self) {}
+
+    fn interrupt(&mut self) -> io::Result<()> {
+        self.try_with(|pane| pane.command(&pane.target.signal(&["INT"])))
+    }
+
+    fn exit_status(&mut self) -> Option<ExitStatus> {
+        self.with(|pane, attached| attached.status(pane).1)?
+    }
+
+    fn pid(&self) -> Option<u32> {
+        self.with(|pane, _| pane.target.id())
+    }
+
+    fn health(&self) -> Health {
+        self.with(|pane, attached| attached.status(pane).0).unwrap_or(Health::Offline)
+    }
+
+    fn outlives_host(&self) -> bool {
+        true
+    }
+
+    fn answers_queries(&self) -> bool {
+        true
+    }
+
+    fn end(self: Box<Self>, grace: Duration, done: Done) {
+        self.leave(Phase::Ending { signals: Some(&["HUP", "CONT"]), killing: false, deadline: after(grace), done });
+    }
+}
+
+impl Drop for TmuxLink {
+    fn drop(&mut self) {
+        match self.with(|pane, _| pane.in_flight()) {
+            Some(0) => drop(self.0.lock().take()),
+            Some(_) => self.leave(Phase::Detaching { deadline: after(PATIENCE) }),
+            None => {}
+        }
+    }
+}
+
+/// Only the master, or a process on the terminal, may ask the terminal itself.
+fn foreground(leader: u32) -> Option<u32> {
+    let stat = std::fs::read(format!("/proc/{leader}/stat")).ok()?;
+    String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(5)?.parse().ok()
+}

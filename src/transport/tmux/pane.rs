@@ -1,0 +1,301 @@
+//! Keeps track of a held program: its input in flight, its health and its end.
+
+use std::io;
+use std::os::fd::OwnedFd;
+use std::time::{Duration, Instant};
+
+use super::Tmux;
+use super::channel::{Channel, Event};
+use super::claim::Claim;
+use super::control::Control;
+use super::target::{Finding, Probed, Target};
+use crate::transport::reactor::Port;
+use crate::transport::unix::terminal;
+use crate::transport::{Alarm, ExitStatus, Health, Wake};
+
+/// tmux would buffer any amount, so no more is sent than the kernel takes until the program has read it.
+const WINDOW: usize = 4096;
+/// The first and longest waits between looks at what gives no event.
+const SOON: Duration = Duration::from_millis(1);
+const LATER: Duration = Duration::from_millis(250);
+
+/// What a handshake leaves.
+pub struct Connection {
+    pub tmux: Tmux,
+    pub claim: Claim,
+    pub control: Control,
+    pub target: Target,
+    pub slave: Option<OwnedFd>,
+    pub probed: Probed,
+}
+
+enum Request {
+    Write(usize),
+    /// tmux may answer a write just before it carries it out, but not a request made after that answer.
+    Settle(usize),
+    Probe,
+    Remove,
+    Other,
+}
+
+/// A wait that doubles.
+#[derive(Clone, Copy)]
+struct Poll {
+    at: Instant,
+    wait: Duration,
+}
+
+impl Poll {
+    fn after(wait: Duration) -> Self {
+        Self { at: Instant::now() + wait, wait }
+    }
+
+    fn again(self) -> Self {
+        Self::after((self.wait * 2).clamp(SOON, LATER))
+    }
+}
+
+pub struct Pane {
+    pub port: Port,
+    pub target: Target,
+    pub slave: Option<OwnedFd>,
+    channel: Channel<Request>,
+    claim: Claim,
+    allow_typing_clients: bool,
+    probed: Probed,
+    probe_failed: bool,
+    next_probe: Option<Poll>,
+    /// The kernel's word, which comes before tmux's.
+    process_gone: bool,
+    /// Bytes sent since the program was last seen to have read everything.
+    backlog: usize,
+    blocked: Option<Poll>,
+    pub exit: Option<ExitStatus>,
+    /// Whether tmux has nothing left of this runtime.
+    pub cleared: bool,
+}
+
+impl Pane {
+    pub fn new(connection: Connection, port: Port) -> io::Result<Self> {
+        let Connection { tmux, claim, control, target, slave, probed } = connection;
+        if matches!(probed.finding, Finding::Running) {
+            port.await_exit(target.pid)?;
+        }
+        Ok(Self {
+            allow_typing_clients: tmux.allow_attached_clients,
+            channel: Channel::new(tmux, claim.name.clone(), control, &port)?,
+            port,
+            target,
+            slave,
+            claim,
+            probed,
+            probe_failed: false,
+            next_probe: Some(Poll::after(Duration::ZERO)),
+            process_gone: false,
+            backlog: 0,
+            blocked: None,
+            exit: None,
+            cleared: false,
+        })
+    }
+
+    pub fn health(&self) -> Health {
+        match () {
+            () if self.exit.is_some() => Health::Good,
+            () if !self.channel.is_online() => Health::Offline,
+            () if self.probe_failed => Health::ProbeFailed,
+            () if self.probed.typing_clients && !self.allow_typing_clients => Health::Unfenced,
+            () => Health::Good,
+        }
+    }
+
+    pub fn is_replaced(&self) -> bool {
+        matches!(self.probed.finding, Finding::Replaced)
+    }
+
+    /// Whether the server went and took the program with it.
+    pub fn is_abandoned(&self) -> bool {
+        self.process_gone && self.channel.is_closed()
+    }
+
+    pub fn in_flight(&self) -> usize {
+        let bytes = |request: &Request| if let Request::Write(n) | Request::Settle(n) = request { *n } else { 0 };
+        self.channel.pending().map(bytes).sum()
+    }
+
+    pub fn unread_input(&self) -> Option<usize> {
+        match (self.in_flight(), self.slave.as_ref().and_then(terminal::unread_input)) {
+            (0, unread) => unread.filter(|_| self.channel.is_attached()),
+            (in_flight, unread) => Some(in_flight + unread.unwrap_or(0)),
+        }
+    }
+
+    fn room(&mut self, wanted: usize) -> usize {
+        if self.backlog + wanted > WINDOW && self.unread_input().unwrap_or(0) == 0 {
+            self.backlog = 0;
+        }
+        wanted.min(WINDOW - self.backlog)
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.exit.is_some() || self.process_gone {
+            return Err(io::ErrorKind::BrokenPipe.into());
+        }
+        if !self.channel.is_online() {
+            return Err(io::ErrorKind::NotConnected.into());
+        }
+        let count = self.room(bytes.len());
+        if count > 0 {
+            self.ask(Request::Write(count), &self.target.write(&bytes[..count]))?;
+            self.backlog += count;
+        } else if !bytes.is_empty() {
+            self.blocked.get_or_insert(Poll::after(SOON));
+            self.set_alarm();
+            return Err(io::ErrorKind::WouldBlock.into());
+        }
+        Ok(count)
+    }
+
+    pub fn command(&mut self, commands: &str) -> io::Result<()> {
+        self.ask(Request::Other, commands)
+    }
+
+    fn ask(&mut self, request: Request, commands: &str) -> io::Result<()> {
+        let asked = self.channel.ask(&self.port, request, commands);
+        self.set_alarm();
+        asked
+    }
+
+    pub fn probe_now(&mut self) {
+        self.next_probe = Some(Poll::after(Duration::ZERO));
+        self.set_alarm();
+    }
+
+    fn is_probing(&self) -> bool {
+        self.channel.pending().any(|request| matches!(request, Request::Probe))
+    }
+
+    fn set_alarm(&self) {
+        let probe = self.next_probe.filter(|_| self.channel.is_attached() && !self.is_probing());
+        let polls = [probe, self.blocked].into_iter().flatten().map(|poll| poll.at);
+        if let Some(at) = polls.chain(self.channel.deadline()).min() {
+            self.port.set(at);
+        }
+    }
+
+    /// Does what is due. Returns whether a write that had to wait may go on.
+    pub fn advance(&mut self, wake: Wake) -> bool {
+        if wake.status && !self.process_gone && self.port.has_seen_exit() {
+            self.process_gone = true;
+            self.probe_now();
+        }
+        for event in self.channel.poll(&self.port) {
+            self.handle(event);
+        }
+        if self.cleared {
+            self.channel.close(&self.port);
+        }
+        if self.next_probe.is_some_and(|poll| poll.at <= Instant::now()) && !self.is_probing() {
+            self.probe();
+        }
+        let over = self.exit.is_some() || self.process_gone || !self.channel.is_online();
+        let writable = self.blocked.is_some() && (over || self.room(1) > 0);
+        self.blocked =
+            self.blocked.filter(|_| !writable).map(|poll| if poll.at <= Instant::now() { poll.again() } else { poll });
+        self.set_alarm();
+        writable
+    }
+
+    fn probe(&mut self) {
+        let Some(poll) = self.next_probe.take() else { return };
+        let mut commands = self.target.probe(&self.claim.name);
+        if self.process_gone && poll.wait > SOON {
+            // tmux can miss a SIGCHLD while it updates the login records. Any other child's makes it look again.
+            commands += " ; run-shell -b true";
+        }
+        let _ = self.ask(Request::Probe, &commands);
+        self.next_probe = self.process_gone.then(|| poll.again());
+    }
+
+    fn handle(&mut self, event: Event<Request>) {
+        match event {
+            Event::Answered(Request::Probe, reply) => match self.target.read_probe(&reply) {
+                Some(probed) => self.take_probe(probed),
+                None => {
+                    self.probe_failed = true;
+                    self.next_probe = Some(Poll::after(LATER));
+                }
+            },
+            Event::Answered(Request::Write(count), reply) => {
+                if reply.lines().next().is_some() {
+                    // The write was refused, so what was known of the pane is wrong.
+                    self.probe_failed = true;
+                    self.probe_now();
+                }
+                let _ = self.ask(Request::Settle(count), "");
+            }
+            Event::Answered(Request::Remove, _) => self.clear(),
+            Event::Answered(Request::Settle(_) | Request::Other, _) => {}
+            Event::Notice(notice) => self.take_notice(&notice),
+            Event::Reconnected => {
+                // Nothing is known of the time between.
+                self.probe_failed = true;
+                self.watch();
+                self.probe_now();
+            }
+            Event::NoServer if self.process_gone => self.channel.close(&self.port),
+            Event::NoServer => {}
+            // Removing the session ends its client, perhaps before the answer.
+            Event::Lost(requests) if requests.iter().any(|request| matches!(request, Request::Remove)) => self.clear(),
+            Event::Lost(_) => {}
+            Event::NoSession => self.clear(),
+        }
+    }
+
+    /// Has tmux report a respawn that the old process survives.
+    pub fn watch(&mut self) {
+        let _ = self.command(&format!("refresh-client -B 'pid:{}:#{{pane_pid}}'", self.target.pane));
+    }
+
+    fn take_notice(&mut self, notice: &str) {
+        match *notice.split(' ').take(3).collect::<Vec<_>>() {
+            ["%client-session-changed", _, session] if session == self.probed.session_id => {
+                // It may type before a probe can say whether it is able to.
+                self.probed.typing_clients = true;
+                self.probe_now();
+            }
+            ["%client-session-changed" | "%client-detached", ..] if self.probed.typing_clients => self.probe_now(),
+            ["%subscription-changed" | "%layout-change" | "%window-close", ..] => self.probe_now(),
+            _ => {}
+        }
+    }
+
+    fn take_probe(&mut self, probed: Probed) {
+        self.probe_failed = false;
+        if probed.typing_clients || probed.watching_clients {
+            // No notice tells of a client that becomes read-only, or stops being so.
+            self.next_probe.get_or_insert(Poll::after(LATER));
+        }
+        match probed.finding {
+            Finding::Running => {}
+            // The tap ends with the pane, and only that shows that all the output has come.
+            Finding::Exited(status) => {
+                self.exit = Some(status);
+                self.next_probe = None;
+                let _ = self.ask(Request::Remove, &self.target.remove());
+            }
+            Finding::Gone => self.clear(),
+            Finding::Replaced => {
+                self.exit.get_or_insert_default();
+                self.cleared = true;
+            }
+        }
+        self.probed = probed;
+    }
+
+    fn clear(&mut self) {
+        self.exit.get_or_insert_default();
+        self.cleared = true;
+        self.claim.forget_modes();
+    }
+}

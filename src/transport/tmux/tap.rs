@@ -1,0 +1,99 @@
+//! The pipe that carries a pane's output to the host, and notes its modes while there is no host.
+
+use std::collections::HashMap;
+use std::ffi::CString;
+use std::io::{self, Write as _};
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags};
+use rustix::fs::{Mode, OFlags};
+
+use super::claim::Claim;
+use super::control::{PATIENCE, quote, wait_for};
+
+/// Prints the token of the pane's present tap, if it has one.
+pub const TOKEN_FORMAT: &str = "#{?pane_pipe,#{@ptyfence-token},}";
+
+/// A FIFO that tmux has yet to write to.
+pub struct Tap {
+    fifo: OwnedFd,
+    /// Replaces any earlier tap of the pane. The new one gets exactly the output that comes after it.
+    pub commands: String,
+}
+
+impl Tap {
+    pub fn new(claim: &Claim, pane: &str) -> io::Result<Self> {
+        let path = claim.file("fifo");
+        let _ = std::fs::remove_file(&path);
+        let name = CString::new(path.as_os_str().as_bytes())?;
+        // SAFETY: the path is a C string that outlives the call.
+        if unsafe { libc::mkfifo(name.as_ptr(), 0o600) } != 0 {
+            return Err(io::Error::last_os_error());
+        }
+        let fifo = rustix::fs::open(&path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?;
+        let token = format!("t{:x}", crate::ids::random().map_err(io::Error::other)?);
+        let modes = claim.file("modes");
+        let arguments = [name.as_bytes(), modes.as_os_str().as_bytes(), token.as_bytes()].map(shell_word).join(&b' ');
+        let script = quote([b"set -- ", &*arguments, b"\n", include_bytes!("tap.sh")].concat());
+        // By way of an option, whose value is not expanded as a format.
+        let commands = format!(
+            "set-option -p -t {pane} @ptyfence-tap {script} ; set-option -p -t {pane} @ptyfence-token {token} ; \
+             pipe-pane -t {pane} '#{{@ptyfence-tap}}'"
+        );
+        Ok(Self { fifo, commands })
+    }
+
+    /// Blocks until the script has the FIFO open. Until then, reading it would look like its end.
+    pub fn opened(self) -> io::Result<OwnedFd> {
+        wait_for(&mut [PollFd::new(&self.fifo, PollFlags::IN)], Instant::now() + 2 * PATIENCE)?;
+        rustix::io::read(&self.fifo, &mut [0])?;
+        Ok(self.fifo)
+    }
+}
+
+fn shell_word(word: &[u8]) -> Vec<u8> {
+    [b"'", &*word.split(|&byte| byte == b'\'').collect::<Vec<_>>().join(&br"'\''"[..]), b"'"].concat()
+}
+
+/// The last value of each mode that the taps have seen.
+#[derive(Default)]
+pub struct Noted(HashMap<String, u8>);
+
+impl Noted {
+    /// Blocks until the tap that `token` names, which has been closed, has written its part.
+    pub fn read(claim: &Claim, token: &str) -> Self {
+        let deadline = Instant::now() + PATIENCE;
+        let notes = loop {
+            let notes = std::fs::read_to_string(claim.file("modes")).unwrap_or_default();
+            if notes.contains(token) {
+                break notes;
+            }
+            if Instant::now() > deadline {
+                // Older notes may no longer be true.
+                return Self::default();
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        };
+        let mut modes = HashMap::new();
+        for line in notes.lines() {
+            match line.split_once(' ') {
+                Some((mode, value)) => drop(modes.insert(mode.into(), value.parse().unwrap_or(0))),
+                None if line == "reset" => modes.clear(),
+                None => {}
+            }
+        }
+        Self(modes)
+    }
+
+    /// Drops all notes so far, for later hosts too.
+    pub fn reset(claim: &Claim) -> io::Result<Self> {
+        std::fs::OpenOptions::new().append(true).open(claim.file("modes"))?.write_all(b"reset\n")?;
+        Ok(Self::default())
+    }
+
+    pub fn get(&self, mode: &str) -> u8 {
+        self.0.get(mode).copied().unwrap_or(0)
+    }
+}

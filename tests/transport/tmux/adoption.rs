@@ -1,0 +1,135 @@
+use alacritty_terminal::event::VoidListener;
+use alacritty_terminal::term::test::TermSize;
+use alacritty_terminal::term::{Config, Term};
+use alacritty_terminal::vte::ansi::Processor;
+use ptyfence::Size;
+
+use super::*;
+
+/// The cells, cursor and modes that `output` leaves.
+fn rendered(output: &[u8]) -> Vec<String> {
+    let mut term =
+        Term::new(Config { kitty_keyboard: true, ..Config::default() }, &TermSize::new(100, 30), VoidListener);
+    <Processor>::new().advance(&mut term, output);
+    let cursor = &term.grid().cursor;
+    let mut facts = vec![format!("{:?} {} {:?}", cursor.point, cursor.input_needs_wrap, term.mode())];
+    facts.extend(term.grid().display_iter().map(|cell| format!("{:?} {:?}", cell.point, cell.cell)));
+    facts
+}
+
+fn await_file(file: &str) -> String {
+    format!("until [ -e {file} ]; do sleep 0.01; done")
+}
+
+#[test]
+fn a_new_host_finds_the_same_runtime_and_only_one_host_has_it() {
+    let mut server = Server::new();
+    assert_eq!(code(server.adopt()), "SessionNotFound");
+    let _other = server.try_spawn("", &script("read")).unwrap();
+    assert_eq!(code(server.adopt()), "SessionNotFound");
+    let code_run = "echo go; read a; read b; echo \"got $a $b\"; read";
+    let first = server.spawn(code_run);
+    assert_eq!(code(server.adopt()), "SessionOwned");
+    assert_eq!(code(server.try_spawn(NAME, &script(""))), "SessionExists");
+    first.link(|link| link.resize(Size::new(80, 24))).unwrap();
+    first.send("one\n");
+    server.detach(&first);
+    assert_eq!(code(server.try_spawn(NAME, &script(""))), "SessionExists");
+    assert!(server.tmux.sessions().unwrap().contains(&held(NAME).handle));
+
+    let (second, kept, launch) = server.adopt().unwrap();
+    assert_eq!((kept.handle, kept.note), (held(NAME).handle, held(NAME).note));
+    let original = bash(code_run, server.path());
+    assert_eq!((launch.args, launch.env, launch.cwd), (original.args, original.env, original.cwd));
+    assert_eq!(launch.size, Size::new(80, 24));
+    second.send("two\n");
+    second.expect("got one two");
+}
+
+#[test]
+fn what_was_drawn_with_no_host_is_rebuilt() {
+    let history = "\x1b[44mblue\r\n\x1b[m\x1b[2mdim\x1b[m \x1b[38;2;1;2;3mtrue\x1b[m\r\n%end 1 1 1\r\n".repeat(20);
+    let cases = [
+        (format!("{history}\x1b[?2004h$ {}", "long ".repeat(50)), ""),
+        (
+            format!("\x1b[?2004;1004h\x1b[?2004l\r\n[?2004h\r\n{}世界e\u{301}\r\n{}", "x".repeat(99), "y".repeat(100)),
+            "z",
+        ),
+        ("main\x1b[?1049h\x1b[>5u\x1b[?1;1002;1006h\x1b[?25l\x1b[3;9r\x1b[5;7H\x1b[1malt\x1b[m".into(), ""),
+        ("main\x1b[?1049h\x1b[5;7Halt".into(), "\x1b[?1049l"),
+        ("\x1b[?2004h\x1bc\x1b]2;a title\x07cut \x1b[3".into(), "1mred"),
+    ];
+    for (before, after) in cases {
+        let mut server = Server::new();
+        std::fs::write(server.path().join("before"), format!("\x1b[H\x1b[J{before}")).unwrap();
+        std::fs::write(server.path().join("after"), format!("{after}\x1b]2;end\x07")).unwrap();
+        // tmux answers the query once it has drawn what precedes it, unless that ends inside a sequence.
+        let wait = if before.ends_with("[3") { "sleep 0.3" } else { r"printf '\e[5n'; read -d n" };
+        let (hostless, adopted) = (await_file("hostless"), await_file("adopted"));
+        let first = server.spawn(&format!(
+            "stty raw -echo; echo go; {hostless}; cat before; {wait}; >drawn; {adopted}; cat after; read"
+        ));
+        server.detach(&first);
+        server.touch("hostless");
+        eventually(|| server.path().join("drawn").exists());
+        // The second adoption relies on what the first left behind.
+        let second = server.adopt().unwrap().0;
+        server.detach(&second);
+        let third = server.adopt().unwrap().0;
+        server.touch("adopted");
+        let output = third.expect("]2;end");
+        assert_eq!(output.contains("]2;a title"), before.contains("a title"));
+        for (rebuilt, direct) in rendered(output.as_bytes()).iter().zip(rendered((before.clone() + after).as_bytes())) {
+            assert_eq!(*rebuilt, direct, "{before:?}");
+        }
+    }
+}
+
+#[test]
+fn live_output_follows_the_screen_with_no_gap_or_overlap() {
+    let mut server = Server::new();
+    let mut probe = server.spawn("echo go; for ((n = 0; ; n++)); do echo \"n$n.\"; ((n % 20)) || sleep 0.001; done");
+    let number = regex::Regex::new(r"n(\d+)\.").unwrap();
+    for _ in 0..5 {
+        server.detach(&probe);
+        probe = server.adopt().unwrap().0;
+        probe.until(|seen| seen.text().split_once("\x1b)B").is_some_and(|(_, live)| live.len() > 2000));
+        let text = probe.seen.lock().text();
+        let numbers: Vec<u64> = number.captures_iter(&text).map(|found| found[1].parse().unwrap()).collect();
+        assert!(numbers.len() > 100 && numbers.windows(2).all(|pair| pair[0] + 1 == pair[1]));
+    }
+}
+
+#[test]
+fn a_program_that_exited_with_no_host_leaves_its_screen_and_status() {
+    let mut server = Server::new();
+    let first = server.spawn(&format!("echo go; {}; echo bye; exit 9", await_file("hostless")));
+    server.detach(&first);
+    server.touch("hostless");
+    eventually(|| server.run(&["display-message", "-p", "#{pane_dead}"]) == "1\n");
+    let second = server.adopt().unwrap().0;
+    assert_eq!(second.exit().code, Some(9));
+    second.expect("bye");
+    second.end(LONG);
+    assert_eq!(server.tmux.sessions().unwrap(), []);
+}
+
+#[test]
+fn a_respawned_pane_is_another_runtime() {
+    // The second program outlives the respawn for as long as the test's directory lasts.
+    for old in ["read", "trap '' HUP; while [ -e socket ]; do sleep 0.1; done"] {
+        let mut server = Server::new();
+        let first = server.spawn(&format!(r"printf '\e[?2004h'; echo go; {old}"));
+        server.run(&["respawn-pane", "-k", "/bin/sh", "-c", "echo new; read line; echo \"got [$line]\"; read line"]);
+        let _ = first.link(|link| link.write(b"for the old one"));
+        first.exit();
+        first.end(LONG);
+        server.shows("new");
+        let (second, renewed, _) = server.adopt().unwrap();
+        assert_ne!(renewed.handle.runtime(), held(NAME).handle.runtime());
+        second.send("mine\n");
+        assert!(!second.expect("got [mine]").contains("?2004h"));
+        server.detach(&second);
+        assert_eq!(server.adopt().unwrap().1.handle, renewed.handle);
+    }
+}

@@ -1,0 +1,92 @@
+mod adoption;
+mod health;
+mod running;
+
+use std::path::Path;
+use std::process::Command;
+use std::sync::Arc;
+
+use ptyfence::transport::{Health, Held, Launch, Reactor};
+use ptyfence::{Result, SessionHandle, Tmux};
+
+use crate::probe::*;
+
+const NAME: &str = "a: 'name'.#{x} ; é\n";
+
+struct Server {
+    dir: tempfile::TempDir,
+    tmux: Tmux,
+    reactor: Reactor,
+}
+
+fn held(name: &str) -> Held {
+    Held { handle: SessionHandle::new(name, "abc".parse().unwrap()), note: "a\n'note' $HOME".into() }
+}
+
+impl Server {
+    fn new() -> Self {
+        Command::new("tmux").arg("-V").output().expect("these tests need tmux");
+        let dir = tempfile::Builder::new().prefix("it's #{a} %H").tempdir().unwrap();
+        Self { tmux: Tmux::new(dir.path().join("socket")), dir, reactor: Reactor::default() }
+    }
+
+    fn path(&self) -> &Path {
+        self.dir.path()
+    }
+
+    fn try_spawn(&self, name: &str, launch: &Launch) -> Result<Arc<Probe>> {
+        Probe::start(|watcher| self.reactor.spawn_tmux(&self.tmux, &held(name), launch, watcher))
+    }
+
+    /// Returns when the script has printed `go`.
+    fn spawn(&self, script: &str) -> Arc<Probe> {
+        let probe = self.try_spawn(NAME, &bash(script, self.path())).unwrap();
+        probe.expect("go");
+        probe
+    }
+
+    fn adopt(&self) -> Result<(Arc<Probe>, Held, Launch)> {
+        let mut rest = None;
+        let probe = Probe::start(|watcher| {
+            let adopted = self.reactor.adopt_tmux(&self.tmux, &NAME.into(), watcher)?;
+            rest = Some((adopted.held, adopted.launch));
+            Ok(adopted.link)
+        });
+        probe.map(|probe| (probe, rest.clone().unwrap().0, rest.unwrap().1))
+    }
+
+    /// As a host that shuts down.
+    fn detach(&mut self, probe: &Probe) {
+        drop(probe.take());
+        std::mem::take(&mut self.reactor).shutdown();
+    }
+
+    /// As a person at another terminal.
+    fn run(&self, arguments: &[&str]) -> String {
+        let output = Command::new("tmux").arg("-uNS").arg(self.path().join("socket")).args(arguments).output().unwrap();
+        String::from_utf8_lossy(&output.stdout).into_owned()
+    }
+
+    fn shows(&self, text: &str) {
+        eventually(|| self.run(&["capture-pane", "-p"]).contains(text));
+    }
+
+    fn touch(&self, file: &str) {
+        std::fs::write(self.path().join(file), "").unwrap();
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.run(&["kill-server"]);
+    }
+}
+
+#[track_caller]
+fn becomes(probe: &Probe, health: Health) {
+    probe.until(|seen| seen.link().health() == health);
+}
+
+fn code<T>(result: Result<T>) -> &'static str {
+    result.err().map_or("Ok", |error| error.code())
+}

@@ -1,0 +1,18 @@
+//! The tmux holder, against a real server on a socket of each test's own.
+
+#![cfg(unix)]
+
+#[cfg(feature = "tmux")]
+#[path = "transport/probe.rs"]
+mod probe;
+
+#[cfg(feature = "tmux")]
+#[path = "transport/tmux/mod.rs"]
+mod tmux;
+
+#[test]
+#[cfg(not(feature = "tmux"))]
+#[ignore = "needs the `tmux` feature, and tmux"]
+fn held_sessions() {
+    panic!("run with `--features tmux`");
+}
