@@ -35,8 +35,6 @@ pub struct Spec {
 #[serde(default, deny_unknown_fields)]
 pub struct Timing {
     pub enter_delay_ms: u32,
-    /// In place of `enter_delay_ms` while the program has the kitty keyboard on.
-    pub kitty_enter_delay_ms: Option<u32>,
     pub idle_after_ms: u32,
     pub turn_grace_ms: u32,
     pub dialog_delay_ms: u32,

@@ -3,15 +3,14 @@
 use std::ops::Range;
 
 use super::color::is_faint;
+use super::debris::Debris;
 use super::pane::{Pane, background, col_at, ink, offset_at};
 use super::spec::ComposerSpec;
 use crate::profile::{Caret, Composer, Pattern};
-use crate::screen::{Cell, Color, Frame, Row};
+use crate::screen::{Color, Frame, Row};
 
 /// More blanks than any marker ends in.
 const PADDING: &str = "                ";
-
-const DEBRIS_CELLS: u16 = 6;
 
 pub struct Found<'a> {
     pub pane: Pane<'a>,
@@ -56,10 +55,10 @@ impl Line {
     }
 }
 
-pub fn find<'a>(spec: &ComposerSpec, frame: Frame<'a>) -> Option<Found<'a>> {
+pub fn find<'a>(spec: &ComposerSpec, debris: &Debris, frame: Frame<'a>) -> Option<Found<'a>> {
     let cursor = frame.cursor();
     let at = u16::try_from(cursor.line.checked_sub(frame.top())?).ok()?;
-    let Outline { pane, top, first, bottom } = outline(spec, frame, at)?;
+    let Outline { pane, top, first, bottom } = outline(spec, debris, frame, at)?;
     let rows = first.checked_add(spec.pad_top)?..bottom.checked_sub(spec.pad_bottom)?;
     if !rows.contains(&at) || !(pane.cols.start..=pane.cols.end).contains(&cursor.col) {
         return None;
@@ -76,7 +75,7 @@ pub fn find<'a>(spec: &ComposerSpec, frame: Frame<'a>) -> Option<Found<'a>> {
         // No caret is drawn while the terminal reports that it has lost the focus.
         None => (usize::from(at - rows.start), cursor.col),
     };
-    let mut composer = read(spec, &lines, at, col, left)?;
+    let mut composer = read(spec, debris, &lines, at, col, left)?;
     composer.clipped = above || lines.len() >= spec.height.on(pane.height()) && !composer.text.is_empty();
     if below && composer.caret == Caret::End {
         composer.caret = Caret::Elsewhere;
@@ -86,10 +85,10 @@ pub fn find<'a>(spec: &ComposerSpec, frame: Frame<'a>) -> Option<Found<'a>> {
 }
 
 /// The edges around the row `at`, if they are a composer's.
-pub fn outline<'a>(spec: &ComposerSpec, frame: Frame<'a>, at: u16) -> Option<Outline<'a>> {
+pub fn outline<'a>(spec: &ComposerSpec, debris: &Debris, frame: Frame<'a>, at: u16) -> Option<Outline<'a>> {
     let pane = if spec.crop { cropped(spec, frame, at)? } else { Pane::whole(frame) };
-    let (top, first) = top_edge(spec, &pane, at)?;
-    let bottom = bottom_edge(spec, &pane, first, at)?;
+    let (top, first) = top_edge(spec, debris, &pane, at)?;
+    let bottom = bottom_edge(spec, debris, &pane, first, at)?;
     Some(Outline { pane, top, first, bottom })
 }
 
@@ -103,7 +102,7 @@ fn cropped<'a>(spec: &ComposerSpec, frame: Frame<'a>, at: u16) -> Option<Pane<'a
 }
 
 /// The row of the top edge, and the first row inside it.
-fn top_edge(spec: &ComposerSpec, pane: &Pane<'_>, at: u16) -> Option<(u16, u16)> {
+fn top_edge(spec: &ComposerSpec, debris: &Debris, pane: &Pane<'_>, at: u16) -> Option<(u16, u16)> {
     let starts = |marker, index| Line::after(marker, Row { text: pane.text(index), ..Row::default() }).is_some();
     let stop = (0..=at)
         .rev()
@@ -124,15 +123,15 @@ fn top_edge(spec: &ComposerSpec, pane: &Pane<'_>, at: u16) -> Option<(u16, u16)>
     }
     let top = first.checked_sub(1)?;
     let text = pane.text(top);
-    (spec.top.is_match(&text) || text.is_empty() && shares_shade(spec, pane, first, top)).then_some((top, first))
+    (spec.top.is_match(&text) || debris.is_all(&text) && shares_shade(spec, pane, first, top)).then_some((top, first))
 }
 
 /// The row of the bottom edge.
-fn bottom_edge(spec: &ComposerSpec, pane: &Pane<'_>, first: u16, at: u16) -> Option<u16> {
+fn bottom_edge(spec: &ComposerSpec, debris: &Debris, pane: &Pane<'_>, first: u16, at: u16) -> Option<u16> {
     let ruled = |index: u16| spec.bottom.is_match(&pane.text(index));
     let shade_ends = |index: u16| {
         spec.shaded
-            && pane.text(index).is_empty()
+            && debris.is_all(&pane.text(index))
             && shares_shade(spec, pane, first, index)
             && (index + 1 == pane.height() || !shares_shade(spec, pane, first, index + 1) && !ruled(index + 1))
     };
@@ -149,19 +148,23 @@ fn inverse_cell(lines: &[Line]) -> Option<(usize, u16)> {
     lines.iter().enumerate().find_map(|(at, line)| Some((at, col(line)?)))
 }
 
-fn is_emoji(character: char) -> bool {
-    matches!(character, '\u{2600}'..='\u{27bf}' | '\u{1f000}'..='\u{1faff}')
-}
-
 /// The text and the caret, which is in `lines[at]` at column `col`. Text starts at column `left`.
-fn read(spec: &ComposerSpec, lines: &[Line], at: usize, col: u16, left: usize) -> Option<Composer> {
+fn read<'a>(
+    spec: &ComposerSpec,
+    debris: &Debris,
+    lines: &'a [Line],
+    at: usize,
+    col: u16,
+    left: usize,
+) -> Option<Composer> {
     let indent = usize::from(col).checked_sub(left)?;
     let (line, below) = (lines.get(at)?, &lines[at + 1..]);
     let caret = offset_at(&line.row, col).max(line.start);
     let whole = |line: &'_ Line| line.text(line.row.text.len()).to_owned();
 
     // A program that draws its own caret inverts that cell, which hides whether it is faint.
-    let ahead = || ink(&line.row, caret).chain(below.iter().flat_map(|line| ink(&line.row, line.start)));
+    let real = |line: &'a Line, from| ink(&line.row, from).filter(|cell| !debris.starts(&line.row.text[cell.offset..]));
+    let ahead = || real(line, caret).chain(below.iter().flat_map(|line| real(line, line.start)));
     let faint_ahead = ahead().any(|cell| is_faint(cell.style))
         && ahead().all(|cell| is_faint(cell.style) || cell.style.inverse)
         && !ink(&line.row, line.start)
@@ -170,13 +173,7 @@ fn read(spec: &ComposerSpec, lines: &[Line], at: usize, col: u16, left: usize) -
             .is_some_and(|cell| is_faint(cell.style));
     let at_start = at == 0 && indent == 0;
     let suggested = faint_ahead || at_start && spec.suggestion.is_match(&whole(line));
-    // A program that gives a joined emoji two cells leaves its later parts, which a terminal spreads out, past the caret.
-    let is_debris = |cell: &Cell| {
-        cell.col < col.saturating_add(DEBRIS_CELLS)
-            && line.row.text[cell.offset..].starts_with(is_emoji)
-            && line.text(caret).contains(is_emoji)
-    };
-    let at_end = suggested || below.is_empty() && ahead().all(is_debris);
+    let at_end = suggested || below.is_empty() && ahead().next().is_none();
 
     let mut rows: Vec<_> = lines[..at].iter().map(whole).collect();
     if at_end {

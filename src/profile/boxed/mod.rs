@@ -2,6 +2,7 @@
 
 mod color;
 mod composer;
+mod debris;
 mod dialog;
 mod pane;
 mod spec;
@@ -9,6 +10,7 @@ mod transcript;
 
 use std::time::SystemTime;
 
+use debris::Debris;
 use pane::Pane;
 pub use spec::BoxSpec;
 use spec::Sign;
@@ -29,6 +31,7 @@ pub struct BoxReader {
     has_insert_mode: bool,
     /// Kept, since "resets 3pm" means the 3pm after the line appeared.
     failure: Option<Failure>,
+    debris: Debris,
 }
 
 /// The live text around the composer.
@@ -47,7 +50,18 @@ impl Chrome<'_> {
 
 impl BoxReader {
     pub fn new(profile: &Profile) -> Self {
-        Self { profile: profile.clone(), started: false, has_turn: false, has_insert_mode: false, failure: None }
+        Self {
+            profile: profile.clone(),
+            started: false,
+            has_turn: false,
+            has_insert_mode: false,
+            failure: None,
+            debris: Debris::default(),
+        }
+    }
+
+    pub fn wrote(&mut self, bytes: &[u8]) {
+        self.debris.note(bytes);
     }
 
     pub fn read(&mut self, frame: Frame<'_>, tty: &Tty, now: SystemTime) -> Reading {
@@ -56,7 +70,7 @@ impl BoxReader {
         let Some(spec) = profile.spec().boxed.as_ref().filter(|_| tty.canonical_limit.is_none()) else {
             return Reading::default();
         };
-        match composer::find(&spec.composer, frame) {
+        match composer::find(&spec.composer, &self.debris, frame) {
             Some(found) => self.at_composer(spec, found, now),
             None => self.elsewhere(spec, frame, now),
         }
@@ -129,10 +143,10 @@ impl BoxReader {
 
     pub fn reply(&self, frame: Frame<'_>) -> Reply {
         let Some(spec) = &self.profile.spec().boxed else { return Reply::default() };
-        let (pane, foot) = composer::find(&spec.composer, frame)
+        let (pane, foot) = composer::find(&spec.composer, &self.debris, frame)
             .map(|found| (found.pane, found.rows.start))
             .or_else(|| dialog::find(spec, frame).map(|found| (found.pane, found.top)))
-            .unwrap_or_else(|| without_cursor(spec, frame));
+            .unwrap_or_else(|| without_cursor(spec, &self.debris, frame));
         let turn = Turn::read(&spec.transcript, &pane, transcript_end(spec, &pane, foot), usize::MAX);
         if self.has_turn || turn.is_certain() { turn.reply() } else { Reply::default() }
     }
@@ -145,8 +159,8 @@ fn transcript_end(spec: &BoxSpec, pane: &Pane<'_>, foot: u16) -> u16 {
 }
 
 /// The pane and the top of the lowest composer that a frame shows, as after the program has quit.
-fn without_cursor<'a>(spec: &BoxSpec, frame: Frame<'a>) -> (Pane<'a>, u16) {
+fn without_cursor<'a>(spec: &BoxSpec, debris: &Debris, frame: Frame<'a>) -> (Pane<'a>, u16) {
     let rows = frame.size().rows;
-    let left = (0..rows).rev().find_map(|at| composer::outline(&spec.composer, frame, at));
+    let left = (0..rows).rev().find_map(|at| composer::outline(&spec.composer, debris, frame, at));
     left.map_or((Pane::whole(frame), rows), |outline| (outline.pane, outline.top))
 }

@@ -22,9 +22,14 @@ pub fn split_gap(text: &str) -> (&str, &str) {
 
 /// Whether programs and terminals disagree on the cells that a cluster takes, as for an emoji with a joiner. Its
 /// later parts may then be overdrawn, and a blank cell may follow it.
-pub fn is_unsure(cluster: &str) -> bool {
+fn is_unsure(cluster: &str) -> bool {
     let cells: usize = cluster.chars().filter_map(UnicodeWidthChar::width).sum();
     cells == 0 || cells > 2 || cells != cluster.width() || cluster.chars().count() > SURE_MARKS
+}
+
+pub fn ends_unsure(text: &str) -> bool {
+    let cluster = last_cluster(text);
+    cluster.len() > 1 && is_unsure(cluster)
 }
 
 fn cells(text: &str) -> usize {
@@ -96,9 +101,8 @@ impl<'a> Shown<'a> {
                 return Some((shown, wanted));
             }
             let cluster = last_cluster(wanted_before);
-            let unsure = cluster.len() > 1 && is_unsure(cluster);
             wanted = &wanted_before[..wanted_before.len() - cluster.len()];
-            if unsure {
+            if ends_unsure(wanted_before) {
                 shown = match strip_start_of(before_gap, cluster).or_else(|| strip_with_stale_cell(before_gap, cluster))
                 {
                     Some(rest) if gap.len() <= widest(wanted_gap) + SLACK => rest,

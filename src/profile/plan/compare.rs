@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Plan;
-use super::align::{BLANKS, Shown, split_gap};
+use super::align::{BLANKS, Shown, ends_unsure, split_gap};
 use crate::profile::spec::Placeholder;
 use crate::profile::{Composer, Holds, Proof};
 
@@ -27,8 +27,9 @@ impl Plan {
 
     fn spelled_out(&self, shown: Shown<'_>, clipped: bool) -> Option<Holds> {
         let ((visible, ending), (wanted, wanted_ending)) = (split_gap(shown.text), split_gap(self.drawn()));
-        let ends_as_wanted = |ending| shown.gap_fits(wanted_ending, visible.len(), ending);
-        let newline = !ends_as_wanted(ending);
+        let blank_cell = ending.starts_with(' ') && ending.len() > wanted_ending.len() && ends_unsure(wanted);
+        let ending = &ending[usize::from(blank_cell)..];
+        let newline = !shown.gap_fits(wanted_ending, visible.len(), ending);
         if newline && !shown.gap_fits(&format!("{wanted_ending}\n"), visible.len(), ending) {
             return None;
         }

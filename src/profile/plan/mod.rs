@@ -7,7 +7,6 @@ mod erase;
 
 use std::borrow::Cow;
 use std::sync::Arc;
-use std::time::Duration;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
@@ -106,14 +105,6 @@ impl Plan {
         };
         let counts = rules.placeholders.iter().map(|placeholder| count(placeholder, &body)).collect();
         Self(Arc::new(Inner { profile: profile.clone(), bytes, pasted, body, drawn, counts }))
-    }
-
-    /// How long after the text is proven the program takes Enter as Enter. In some modes that is sooner than
-    /// [`Manner::enter_delay`](super::Manner::enter_delay).
-    pub fn enter_delay(&self, modes: Modes) -> Duration {
-        let timing = &self.0.profile.spec().timing;
-        let in_kitty_mode = timing.kitty_enter_delay_ms.filter(|_| modes.kitty_keyboard != 0);
-        Duration::from_millis(in_kitty_mode.unwrap_or(timing.enter_delay_ms).into())
     }
 
     /// What to write: paste brackets, the text, and whatever gets an awkward ending through.
