@@ -160,8 +160,9 @@ impl Reader {
     /// Called for every write but answers to queries, with the bytes that went out and the screen as it then stood.
     /// On the path of each keystroke, so it is cheap.
     pub fn wrote(&mut self, bytes: &[u8], frame: Frame<'_>) {
-        if let Kind::Line(reader) = &mut self.0 {
-            reader.wrote(bytes, frame);
+        match &mut self.0 {
+            Kind::Boxed(reader) => reader.wrote(bytes),
+            Kind::Line(reader) => reader.wrote(bytes, frame),
         }
     }
 
