@@ -13,6 +13,9 @@ use crate::{Digest, Key, WaitReason};
 /// How many rows a dialog's closing hint may wrap over.
 const ENDING_ROWS: u16 = 4;
 
+/// The most that a dialog leaves free at the right of a row.
+const MARGIN: usize = 5;
+
 pub struct Found<'a> {
     pub pane: Pane<'a>,
     /// The first row that belongs to it.
@@ -40,7 +43,8 @@ pub fn find<'a>(program: &BoxSpec, frame: Frame<'a>) -> Option<Found<'a>> {
     let start = drawn.iter().rposition(|row| spec.top.is_match(row)).map(|top| top + 1);
     let rows: Vec<_> = drawn.iter().map(|row| without(&spec.border, row)).collect();
     let inside = start.unwrap_or(0)..rows.len();
-    let options = buttons(spec, &pane, &drawn, inside.clone()).or_else(|| list(spec, &rows, inside))?;
+    let options =
+        buttons(spec, &pane, &drawn, inside.clone()).or_else(|| list(spec, &rows, inside, pane.cols.len()))?;
     // A composer that has lost the cursor for a moment may hold what looks like a list.
     if drawn[options.row..].iter().any(|row| program.composer.bottom.is_match(row)) {
         return None;
@@ -102,7 +106,7 @@ fn buttons(spec: &DialogSpec, pane: &Pane<'_>, drawn: &[String], inside: Range<u
     Some(Options { row: index, labels, selected, moves: (Key::Left, Key::Right) })
 }
 
-fn list(spec: &DialogSpec, rows: &[String], inside: Range<usize>) -> Option<Options> {
+fn list(spec: &DialogSpec, rows: &[String], inside: Range<usize>, width: usize) -> Option<Options> {
     let (at, marker) = inside.clone().rev().find_map(|index| Some((index, spec.selected.find(&rows[index])?)))?;
     let column = rows[at][..marker.end()].chars().count();
     let text = |index: usize| if index == at { &rows[at][marker.end()..] } else { &rows[index] }.trim_start();
@@ -110,11 +114,14 @@ fn list(spec: &DialogSpec, rows: &[String], inside: Range<usize>) -> Option<Opti
     let numbered = number(text(at)).is_some();
     let starts_option = |index: usize| match numbered {
         true => indent(index).abs_diff(column) <= 1 && number(text(index)).is_some(),
-        false => indent(index) == column,
+        false => {
+            indent(index) == column && (index == at || index == 0 || !runs_on(&rows[index - 1], text(index), width))
+        }
     };
     // Only numbers can carry a list across a blank row.
-    let in_list =
-        |index: &usize| starts_option(*index) || indent(*index) > column || numbered && rows[*index].is_empty();
+    let in_list = |index: &usize| {
+        starts_option(*index) || indent(*index) >= column + usize::from(numbered) || numbered && rows[*index].is_empty()
+    };
     let mut starts = (inside.start..=at).rev().take_while(in_list).filter(|&index| starts_option(index));
     let first = match numbered {
         true => starts.find(|&index| number(text(index)).is_some_and(|(number, _)| number == 1))?,
@@ -134,6 +141,12 @@ fn list(spec: &DialogSpec, rows: &[String], inside: Range<usize>) -> Option<Opti
     }
     let labels = labels.iter().map(|label| collapse(label)).collect();
     Some(Options { row: first, labels, selected, moves: (Key::Up, Key::Down) })
+}
+
+/// Whether `text` is the wrapped rest of the row above, and not an option of its own.
+fn runs_on(above: &str, text: &str, width: usize) -> bool {
+    let word = text.split(' ').next().unwrap_or_default();
+    text.starts_with(char::is_lowercase) && above.chars().count() + word.len() + MARGIN > width
 }
 
 /// Splits `2. No` into its number and its label.

@@ -21,12 +21,16 @@ use crate::WaitReason;
 use crate::screen::Frame;
 use crate::transport::Tty;
 
+const KITTY_ENTER: &[u8] = b"\x1b[13";
+
 pub struct BoxReader {
     profile: Profile,
     /// Whether the program has got past its start-up, during which backing out of a dialog may quit it.
     started: bool,
     /// Whether it has shown a turn. Until then its transcript is a welcome screen.
     has_turn: bool,
+    /// Whether it was busy, or was sent Enter, since it last showed that it is not busy.
+    may_be_busy: bool,
     /// Whether it has shown that it has an insert mode.
     has_insert_mode: bool,
     /// Kept, since "resets 3pm" means the 3pm after the line appeared.
@@ -54,6 +58,7 @@ impl BoxReader {
             profile: profile.clone(),
             started: false,
             has_turn: false,
+            may_be_busy: true,
             has_insert_mode: false,
             failure: None,
             debris: Debris::default(),
@@ -61,6 +66,7 @@ impl BoxReader {
     }
 
     pub fn wrote(&mut self, bytes: &[u8]) {
+        self.may_be_busy |= bytes.contains(&b'\r') || memchr::memmem::find(bytes, KITTY_ENTER).is_some();
         self.debris.note(bytes);
     }
 
@@ -89,8 +95,12 @@ impl BoxReader {
         let pastes = frame.modes().bracketed_paste || self.profile.spec().text.paste == super::spec::Paste::Always;
         let takes_text = pastes && chrome.shows(&status.modal).is_none() && inserting == self.has_insert_mode;
         let retry = chrome.shows(&status.retry).map(dialog::collapse);
-        let busy = retry.is_some() || chrome.shows(&status.busy).is_some();
-        self.has_turn |= turn.is_certain();
+        let shown = retry.is_some() || chrome.shows(&status.busy).is_some();
+        let hidden =
+            status.draft_hides_busy && !composer.text.is_empty() || chrome.shows(&status.busy_hidden).is_some();
+        self.may_be_busy = shown || self.may_be_busy && hidden;
+        self.has_turn |= shown || turn.is_certain();
+        let busy = shown || self.may_be_busy && self.has_turn && turn.is_open();
         let replied = self.has_turn && turn.replied();
         let activity = match (busy, replied) {
             (true, true) => Activity::Responding,
@@ -99,7 +109,6 @@ impl BoxReader {
             (false, _) => Activity::Unknown,
         };
         self.started |= takes_text;
-        self.has_turn |= busy;
 
         let mut reading = Reading {
             activity,

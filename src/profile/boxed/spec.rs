@@ -72,6 +72,10 @@ pub struct StatusSpec {
     /// Rows between the transcript and the composer.
     pub chrome: Pattern,
     pub busy: Sign,
+    /// That `busy` may be cut off. A reply that no `done` row or notice has closed then counts as work.
+    pub busy_hidden: Sign,
+    /// Whether text in the composer hides it too.
+    pub draft_hides_busy: bool,
     /// That keys would not be taken as text: another mode, or an overlay.
     pub modal: Sign,
     /// That keys are taken as text, in a program that does not mark its other mode.

@@ -66,6 +66,12 @@ impl Turn {
         self.rows.iter().any(|(kind, _)| *kind != Kind::More) || self.cut && self.rows.len() > LOOK_BACK
     }
 
+    /// Whether it ends in a reply that nothing has closed.
+    pub fn is_open(&self) -> bool {
+        let last = self.rows.iter().rfind(|(kind, _)| *kind != Kind::More);
+        last.map_or(self.cut, |(kind, _)| *kind == Kind::Reply)
+    }
+
     /// The program's own message, if the turn ends in one.
     pub fn last_notice(&self) -> Option<String> {
         let end = self.rows.iter().rposition(|(kind, text)| *kind != Kind::Done && !text.is_empty())?;
