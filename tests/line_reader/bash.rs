@@ -185,8 +185,7 @@ fn a_draft_stays_a_draft() {
         rig.resize(30, 12);
         rig.write("z");
         rig.drafts(&format!("ls alp{long}z"), Caret::End);
-        rig.write("\x03");
-        rig.ready();
+        rig.cancel();
         assert_eq!(rig.reading.trail.lines_taken, taken);
     });
 }

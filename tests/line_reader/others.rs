@@ -31,10 +31,14 @@ fn edits(rig: &mut Rig, print: fn(&str) -> String, unfinished: &str) {
     rig.resize(50, 12);
     rig.write("z");
     rig.drafts("zzz", Caret::End);
-    rig.write("\x03");
-    rig.ready();
+    rig.cancel();
     rig.cancel_continuation(unfinished);
-    rig.withdraw(&print(&"tall ".repeat(200)));
+    let tall = print(&"tall ".repeat(200));
+    if rig.profile.name() == "fish" {
+        assert_eq!(rig.plan(&tall).err().map(|error| error.code()), Some("Unprovable"));
+    } else {
+        rig.withdraw(&tall);
+    }
     assert!(rig.run(&print("end")).starts_with("end"));
     rig.write("\x12");
     rig.shows("search");

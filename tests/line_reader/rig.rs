@@ -206,12 +206,16 @@ impl Rig {
         assert!(self.seen.iter().all(|reading| reading.composer.is_none()), "a composer in\n{}", self.text());
     }
 
+    pub fn plan(&mut self, text: &str) -> ptyfence::Result<Plan> {
+        let terminal = self.terminal();
+        Plan::new(&Prompt::new(text, true, 1 << 20)?, &self.profile, &terminal)
+    }
+
     /// Writes a text as a submission does, and proves it.
     #[track_caller]
     pub fn stage(&mut self, text: &str) -> (Plan, Proof) {
         self.ready();
-        let terminal = self.terminal();
-        let plan = Plan::new(&Prompt::new(text, true, 1 << 20).unwrap(), &self.profile, &terminal).unwrap();
+        let plan = self.plan(text).unwrap();
         self.write(plan.bytes());
         let proof = |rig: &Self| match rig.reading.composer.as_ref().map(|it| (plan.compare(it), it.caret)) {
             Some((Holds::Text(proof), Caret::End)) => Some(proof),
@@ -253,7 +257,20 @@ impl Rig {
     pub fn cancel_continuation(&mut self, text: &str) {
         self.submit(text);
         self.until("waited", |rig| rig.reading.activity == Activity::Waiting(ptyfence::WaitReason::Continuation));
-        self.press(&self.reading.cancel.clone());
+        assert!(self.reading.cancel == [Key::Ctrl('c')]);
+        self.cancel();
+    }
+
+    /// Presses Ctrl-C, and again if the program misses it, as an editor does that has only just drawn.
+    #[track_caller]
+    pub fn cancel(&mut self) {
+        for _ in 0..3 {
+            self.write("\x03");
+            self.until("settled", |rig| rig.reading.composer.is_some() || !rig.reading.cancel.is_empty());
+            if is_ready(&self.reading) {
+                return;
+            }
+        }
         self.ready();
     }
 }

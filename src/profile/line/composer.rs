@@ -49,7 +49,7 @@ impl Input<'_> {
                 self.drop_padding(&mut text, part);
             }
             caret = caret.or(at_cursor.map(|at| text.len() + at.saturating_sub(start).min(part.len())));
-            joined = wraps && end == row.len();
+            joined = wraps && end == row.len() || self.is_filled(line, &row, end);
             if let Some(rest) = self.without_wrap_mark(line, &row, part) {
                 (part, joined) = (rest, true);
             }
@@ -122,6 +122,13 @@ impl Input<'_> {
         }
         let ghost = drawn.find(|cell| cell.offset >= from && is_ghost(cell.style));
         Some(ghost.map_or(text.len(), |cell| cell.offset.min(text.len())))
+    }
+
+    /// An editor that indents its own rows also breaks a row that the text just fills, with no indent.
+    fn is_filled(&self, line: u64, row: &str, end: usize) -> bool {
+        self.spec.margin == Margin::Indent
+            && cells(row.get(..end).unwrap_or(row)) >= self.frame.size().cols.into()
+            && (!self.typed.multi_line || self.frame.cursor() == rows::row_start(line + 1))
     }
 
     fn without_wrap_mark<'t>(&self, line: u64, row: &str, part: &'t str) -> Option<&'t str> {

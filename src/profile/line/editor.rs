@@ -21,7 +21,9 @@ pub struct Line {
     /// Whether the kernel holds type-ahead that it echoed before the prompt.
     pub unseen: bool,
     /// Whether the editor writes over the end of its prompt, which then shows behind the caret.
-    pub overwrites: bool,
+    overwrites: bool,
+    /// The prompt as last seen whole, while input is taken to begin somewhere else.
+    displaced: Option<String>,
 }
 
 pub struct Ending {
@@ -45,7 +47,22 @@ pub enum Fate {
 
 impl Line {
     pub fn new(prompt: Shown, frame: Frame<'_>) -> Self {
-        Self { prompt, serial: rows::last_serial(frame), ending: None, owed: false, unseen: false, overwrites: false }
+        Self {
+            prompt,
+            serial: rows::last_serial(frame),
+            ending: None,
+            owed: false,
+            unseen: false,
+            overwrites: false,
+            displaced: None,
+        }
+    }
+
+    /// Whether Ctrl-C has been written with something to cancel.
+    pub fn is_cancelling(&self) -> bool {
+        self.ending
+            .as_ref()
+            .is_some_and(|end| end.key == EndKey::Cancel && (end.typed.touched || self.prompt.continuation))
     }
 
     /// `queued` is whether an Enter that was typed ahead may end it.
@@ -84,16 +101,36 @@ impl Line {
         }
     }
 
-    /// Follows a prompt that has been drawn again with its marks.
-    pub fn follow_marks(&mut self, frame: Frame<'_>) {
+    /// Follows a prompt that has been drawn again.
+    pub fn follow_repaint(&mut self, frame: Frame<'_>, typed: &Typed) {
         self.prompt.paste |= self.ending.is_none() && frame.modes().bracketed_paste;
         if let Some(mark) = prompt::input_mark(frame, self.serial) {
             self.move_to(frame, Spot::Marked(mark));
             self.serial = mark.serial;
+        } else if let Some(whole) = self.displaced.as_deref().filter(|whole| !typed.text().starts_with(whole))
+            && let Some(origin) = origin::behind(frame, whole, self.prompt.origin.at(frame).line)
+        {
+            // The cursor was only passing by, in a repaint.
+            self.move_to(frame, Spot::Fixed(origin));
         }
     }
 
-    pub fn move_to(&mut self, frame: Frame<'_>, origin: Spot) {
+    /// Remembers where input begins, before keys change what shows it.
+    pub fn pin_origin(&mut self, spec: &LineSpec, frame: Frame<'_>, typed: &Typed) {
+        match self.locate(spec, frame, typed) {
+            Origin::At(at) if at != self.prompt.origin.at(frame) => self.move_to(frame, Spot::Fixed(at)),
+            Origin::Cursor => {
+                let whole = self.displaced.take().unwrap_or_else(|| self.prompt.text.clone());
+                self.move_to(frame, Spot::Fixed(frame.cursor()));
+                self.overwrites = typed.killed;
+                self.displaced = Some(whole).filter(|whole| *whole != self.prompt.text);
+            }
+            _ => {}
+        }
+    }
+
+    fn move_to(&mut self, frame: Frame<'_>, origin: Spot) {
+        (self.displaced, self.overwrites) = (None, false);
         self.prompt.text = prompt::text_before(frame, origin.at(frame));
         self.prompt.origin = origin;
     }
@@ -127,8 +164,9 @@ impl Line {
             keys.typed.see_inserted(&composer.text);
         }
         let in_doubt = spec.modal && (keys.mid_sequence() || keys.typed.mode_in_doubt());
-        // An empty line that has had its Enter is about to be gone.
-        let spent = composer.text.is_empty() && self.ending.as_ref().is_some_and(|end| end.key == EndKey::Enter);
+        // After Enter, an empty line is about to be gone, and a new row is the start of the program's answer.
+        let spent = (composer.text.is_empty() || composer.text.ends_with('\n'))
+            && self.ending.as_ref().is_some_and(|end| end.key == EndKey::Enter);
         (!in_doubt && !spent).then_some(composer)
     }
 }

@@ -90,12 +90,12 @@ impl LineReader {
         self.rest = None;
         if let Some(line) = &mut self.line {
             // Some programs ignore Ctrl-C on an empty line.
-            line.ending.take_if(|end| end.key == EndKey::Cancel && !end.typed.touched && !line.prompt.continuation);
-            if (!self.keys.typed.touched || self.keys.typed.killed)
-                && matches!(line.locate(&self.profile.spec().line, frame, &self.keys.typed), Origin::Cursor)
-            {
-                line.move_to(frame, Spot::Fixed(frame.cursor()));
-                line.overwrites = self.keys.typed.killed;
+            let cancelling = line.is_cancelling();
+            line.ending.take_if(|end| end.key == EndKey::Cancel && !cancelling);
+            // More text changes nothing about where a draft begins.
+            let typed = &self.keys.typed;
+            if !typed.touched || typed.killed || bytes.first().is_some_and(u8::is_ascii_control) {
+                line.pin_origin(&self.profile.spec().line, frame, typed);
             }
         }
         while let Some((key, typed)) = self.keys.take(&mut bytes) {
@@ -121,7 +121,7 @@ impl LineReader {
         let start = match line.fate(spec, frame, tty, self.queued.0 > 0) {
             Fate::Leaving => return false,
             Fate::Open => {
-                line.follow_marks(frame);
+                line.follow_repaint(frame, &self.keys.typed);
                 // Text that only looked like a prompt has run on.
                 let idle = !line.prompt.paste && !line.prompt.marked && !self.keys.typed.touched;
                 if idle && line.ending.is_none() && matches!(line.locate(spec, frame, &self.keys.typed), Origin::Lost) {
@@ -251,6 +251,14 @@ impl LineReader {
         self.group = self.group.or(tty.foreground);
         if spec.raw && tty.canonical_limit.is_some() {
             return Some(Activity::Unknown);
+        }
+        if self.line.as_ref()?.is_cancelling() {
+            if !self.has_rested(frame, spec.settle_ms, now, out) {
+                return Some(Activity::Unknown);
+            }
+            // An editor can miss the signal.
+            self.line.as_mut()?.ending = None;
+            self.keys.typed.unknown();
         }
         let line = self.line.as_mut()?;
         if line.prompt.continuation && line.ending.is_none() && self.queued.0 == 0 {

@@ -30,16 +30,19 @@ pub fn locate(spec: &LineSpec, frame: Frame<'_>, prompt: &Shown, typed: &Typed) 
         return Origin::Cursor;
     }
     let one_line = !typed.multi_line && matches!(spec.margin, Margin::None | Margin::Indent);
+    if typed.killed && one_line && behind(frame, &prompt.text, cursor.line) == Some(cursor) {
+        return Origin::At(cursor);
+    }
     if intact && (cursor.line == origin.line || !one_line && origin.line >= frame.top()) {
         return Origin::At(origin);
     }
     let start = rows::line_start(frame, cursor);
     let repainted = match spec.margin {
-        _ if intact && start.line <= origin.line => None,
-        Margin::Prompt => (frame.top()..=cursor.line).rev().map_while(|line| behind(frame, prompt, line)).last(),
-        Margin::Continuation => (frame.top()..=cursor.line).rev().find_map(|line| behind(frame, prompt, line)),
+        _ if intact && start.line <= origin.line => copy_below(frame, origin, typed),
+        Margin::Prompt => (frame.top()..=cursor.line).rev().map_while(|line| behind(frame, &prompt.text, line)).last(),
+        Margin::Continuation => (frame.top()..=cursor.line).rev().find_map(|line| behind(frame, &prompt.text, line)),
         _ if !one_line && intact => None,
-        _ => behind(frame, prompt, start.line).or_else(|| {
+        _ => behind(frame, &prompt.text, start.line).or_else(|| {
             // A prompt that is drawn afresh may have changed.
             let (line, ending) = (rows::between(frame, start, cursor), prompt::ending(&prompt.text));
             let end = line.find(ending).filter(|_| origin.line < frame.top() && ending.trim() != "")? + ending.len();
@@ -69,9 +72,17 @@ fn is_intact(frame: Frame<'_>, prompt: &Shown, origin: Position) -> bool {
             && prompt.text.ends_with(&rows::between(frame, rows::row_start(origin.line), origin))
 }
 
+/// The origin in a fresh copy of the line, which an editor that has lost count of rows draws below the old.
+fn copy_below(frame: Frame<'_>, origin: Position, typed: &Typed) -> Option<Position> {
+    let first = rows::text_of(frame, origin.line);
+    let below = (origin.line + 1).max(frame.top())..=frame.cursor().line;
+    let line = below.rev().find(|&line| rows::text_of(frame, line) == first)?;
+    (!typed.edited && !typed.text().contains(&first)).then_some(Position { line, ..origin })
+}
+
 /// The end of the prompt, if it starts on row `line`.
-fn behind(frame: Frame<'_>, prompt: &Shown, line: u64) -> Option<Position> {
+pub fn behind(frame: Frame<'_>, prompt: &str, line: u64) -> Option<Position> {
     let start = rows::row_start(line);
-    let end = rows::after(frame, start, &prompt.text);
-    (end > start && end <= frame.cursor() && rows::between(frame, start, end) == prompt.text).then_some(end)
+    let end = rows::after(frame, start, prompt);
+    (end > start && end <= frame.cursor() && rows::between(frame, start, end) == prompt).then_some(end)
 }

@@ -63,7 +63,9 @@ pub fn ending(prompt: &str) -> &str {
 }
 
 pub fn ends_alike(one: &str, other: &str) -> bool {
-    one.is_empty() == other.is_empty() && ending(one) == ending(other)
+    let words = |prompt: &str| prompt.split_whitespace().count();
+    // With no sign to go by, only the number of words tells a prompt from its own start.
+    ending(one) == ending(other) && (!ending(one).trim().is_empty() || words(one) == words(other))
 }
 
 /// Where a match of `pattern` starts that ends `text`, with or without its blanks.
@@ -167,7 +169,8 @@ impl Search<'_> {
         let alike = self.known.is_some_and(|known| ends_alike(&known.own, text));
         shown.own = text.into();
         shown.marked = opening.is_some() || self.mark(MarkKind::Finished).is_some();
-        shown.sure = exact.is_some() || opening.is_none() && (alike || spec.familiar.is_match(text));
+        shown.sure =
+            exact.is_some() || opening.is_none() && (alike && !ending(text).is_empty() || spec.familiar.is_match(text));
         if !shown.marked {
             shown.continuation = self.continues(text);
             shown.sure |= shown.continuation;

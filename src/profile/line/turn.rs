@@ -32,7 +32,7 @@ impl Turn {
 
     pub fn has_output(&self, frame: Frame<'_>) -> bool {
         let (start, end) = self.span(frame);
-        end > start
+        end > start || self.end.is_none() && end == start && !rows::text_of(frame, end.line).is_empty()
     }
 
     pub fn reply(&self, frame: Frame<'_>, trailer: &Pattern) -> Reply {

@@ -96,7 +96,8 @@ impl Typed {
         None
     }
 
-    fn unknown(&mut self) {
+    /// Notes a key that could have done anything to the line.
+    pub fn unknown(&mut self) {
         (self.touched, self.edited, self.moved, self.multi_line, self.killed) = (true, true, true, true, false);
     }
 }
