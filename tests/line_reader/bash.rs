@@ -247,3 +247,70 @@ fn clear_and_exit_are_lines_taken() {
         rig.submit("exit");
     }
 }
+
+#[test]
+fn a_prompt_command_from_the_environment_is_kept() {
+    let mut rig = Rig::start(profile("bash"), &["bash", "--norc"], &[("PROMPT_COMMAND", "PS1='mine: '")], &[]);
+    assert_eq!(rig.run("echo $PROMPT_COMMAND"), "PS1='mine: '");
+    assert!(rig.reading.reported && rig.text().trim_end().ends_with("\nmine:"));
+}
+
+#[test]
+fn strict_options_and_a_fresh_bash_do_not_break_the_marks() {
+    let mut rig = start("set -eu; IFS=:", true);
+    assert_eq!(rig.run("false && :"), "");
+    assert_eq!(rig.run("exec bash --norc"), "");
+    assert_eq!(rig.run("echo hi"), "hi");
+    assert!(rig.reading.reported);
+}
+
+#[test]
+fn lines_that_fall_between_two_reads_are_all_taken() {
+    for marks in [true, false] {
+        let mut rig = start(PLAIN, marks);
+        rig.write("echo a\recho b\recho c\r");
+        rig.unwatched_until(|rig| rig.text().trim_end().ends_with("\nc\nme$"));
+        rig.ready();
+        assert_eq!(rig.reading.trail.lines_taken, 3);
+        assert_eq!(*rig.reader.reply(rig.screen.last_frame()).text, "c");
+    }
+}
+
+#[test]
+fn a_reader_that_joins_late_sees_the_draft() {
+    for marks in [true, false] {
+        let mut rig = start(PLAIN, marks);
+        rig.write("rm -r ");
+        rig.drafts("rm -r ", Caret::End);
+        rig.reader = ptyfence::profile::Reader::new(&rig.profile);
+        rig.seen.clear();
+        rig.drafts("rm -r ", Caret::End);
+        assert!(!rig.seen.iter().any(is_ready));
+    }
+}
+
+#[test]
+fn random_keys_leave_the_draft_that_bash_holds() {
+    let keys = [
+        "a", "b ", " ", "me$ ", "語", "\x7f", "\x01", "\x05", "\x15", "\x1b[D", "\x1b[C", "\x0c", "\x17", "\x0b",
+        "\x1b[A",
+    ];
+    // Ctrl-T writes down what bash really holds.
+    let rc = format!(r#"{PLAIN}; history -s old; bind -x '"\C-t": printf %s. "$READLINE_LINE" >held'"#);
+    for seed in 0..150 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let typed: Vec<_> = (0..random.usize(1..8)).map(|_| *random.choice(&keys).unwrap()).collect();
+        println!("seed {seed}: {typed:?}");
+        let mut judge = start(&rc, false);
+        judge.write(typed.concat() + "\x14");
+        let held = |rig: &Rig| std::fs::read_to_string(rig.home.path().join("held")).unwrap_or_default();
+        judge.until("wrote it down", |rig| !held(rig).is_empty());
+        let held = held(&judge).replace('.', "");
+
+        let mut rig = start(&rc, seed % 2 == 0);
+        typed.iter().for_each(|key| rig.write(key));
+        // Blanks behind the caret cannot be seen, but they are never nothing.
+        let agrees = |text: &str| text.is_empty() == held.is_empty() && text.trim() == held.trim();
+        rig.until(&format!("held {held:?}"), |rig| rig.reading.composer.as_ref().is_some_and(|it| agrees(&it.text)));
+    }
+}

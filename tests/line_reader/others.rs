@@ -31,6 +31,8 @@ fn edits(rig: &mut Rig, print: fn(&str) -> String, unfinished: &str) {
     rig.resize(50, 12);
     rig.write("z");
     rig.drafts("zzz", Caret::End);
+    // Ctrl-C would stop a prompt function that the resize has started.
+    rig.rest();
     rig.cancel();
     rig.cancel_continuation(unfinished);
     let tall = print(&"tall ".repeat(200));

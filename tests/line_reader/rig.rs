@@ -144,6 +144,13 @@ impl Rig {
         }
     }
 
+    /// Takes in output, and shows the reader none of it.
+    pub fn unwatched_until(&mut self, done: impl Fn(&Self) -> bool) {
+        let reader = std::mem::replace(&mut self.reader, Reader::new(&self.profile));
+        self.until("got there", done);
+        self.reader = reader;
+    }
+
     pub fn text(&self) -> String {
         self.screen.last_frame().text()
     }
@@ -197,12 +204,16 @@ impl Rig {
         self.until(&format!("held {text:?}"), holds);
     }
 
-    /// Keeps reading for longer than doubtful evidence needs to count, and checks that no composer appears.
-    #[track_caller]
-    pub fn stays_unready(&mut self) {
+    /// Keeps reading for longer than doubtful evidence needs to count.
+    pub fn rest(&mut self) {
         let end = Instant::now() + Duration::from_millis(800);
         self.seen.clear();
         self.until("rested", |_| Instant::now() > end);
+    }
+
+    #[track_caller]
+    pub fn stays_unready(&mut self) {
+        self.rest();
         assert!(self.seen.iter().all(|reading| reading.composer.is_none()), "a composer in\n{}", self.text());
     }
 

@@ -27,7 +27,11 @@ impl Input<'_> {
         // Whether the row before runs on into this one.
         let mut joined = first > self.origin.line && frame.line(first - 1).is_some_and(|(_, wraps)| wraps);
         for line in first..top + u64::from(size.rows) {
-            let (mut row, wraps) = frame.line(line)?;
+            let (mut row, mut wraps) = frame.line(line)?;
+            if !wraps && self.breaks_for_wide_character(line) {
+                offset_of(&mut row, size.cols - 1);
+                wraps = true;
+            }
             let at_cursor = (line == cursor.line).then(|| offset_of(&mut row, cursor.col));
             let start = match () {
                 () if line == self.origin.line => offset_of(&mut row, self.origin.col),
@@ -131,6 +135,14 @@ impl Input<'_> {
             && (!self.typed.multi_line || self.frame.cursor() == rows::row_start(line + 1))
     }
 
+    /// It also breaks a row that has one cell left for a wide character.
+    fn breaks_for_wide_character(&self, line: u64) -> bool {
+        self.spec.margin == Margin::Indent
+            && self.origin.col > 0
+            && line < self.frame.cursor().line
+            && cells(first_character(&rows::text_of(self.frame, line + 1))) == 2
+    }
+
     fn without_wrap_mark<'t>(&self, line: u64, row: &str, part: &'t str) -> Option<&'t str> {
         let rest = part.trim_end_matches(' ').strip_suffix(self.spec.wrap_mark?)?;
         let full = cells(row.trim_end()) + 1 >= self.frame.size().cols.into();
@@ -142,7 +154,7 @@ impl Input<'_> {
 
     /// An editor pads a row with a space where a wide character would not fit.
     fn drop_padding(&self, text: &mut String, next_row: &str) {
-        let wide = &next_row[..next_row.ceil_char_boundary(1)];
+        let wide = first_character(next_row);
         if text.ends_with(' ') && cells(wide) == 2 {
             let context = text.char_indices().rev().nth(CONTEXT).map_or(0, |(at, _)| at);
             if !self.typed.text().contains(&[&text[context..], wide].concat()) {
@@ -150,6 +162,10 @@ impl Input<'_> {
             }
         }
     }
+}
+
+fn first_character(text: &str) -> &str {
+    &text[..text.ceil_char_boundary(1)]
 }
 
 fn is_ghost(style: Style) -> bool {

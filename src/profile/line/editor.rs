@@ -111,14 +111,22 @@ impl Line {
             && let Some(origin) = origin::behind(frame, whole, self.prompt.origin.at(frame).line)
         {
             // The cursor was only passing by, in a repaint.
-            self.move_to(frame, Spot::Fixed(origin));
+            self.prompt.text = whole.into();
+            (self.prompt.origin, self.displaced, self.overwrites) = (Spot::Fixed(origin), None, false);
         }
     }
 
     /// Remembers where input begins, before keys change what shows it.
     pub fn pin_origin(&mut self, spec: &LineSpec, frame: Frame<'_>, typed: &Typed) {
         match self.locate(spec, frame, typed) {
-            Origin::At(at) if at != self.prompt.origin.at(frame) => self.move_to(frame, Spot::Fixed(at)),
+            Origin::At(at) if at != self.prompt.origin.at(frame) => {
+                // Its row may be joined to a stale copy above, so an unchanged prompt is not read again.
+                if origin::is_intact(frame, &self.prompt, at) {
+                    self.prompt.origin = Spot::Fixed(at);
+                } else {
+                    self.move_to(frame, Spot::Fixed(at));
+                }
+            }
             Origin::Cursor => {
                 let whole = self.displaced.take().unwrap_or_else(|| self.prompt.text.clone());
                 self.move_to(frame, Spot::Fixed(frame.cursor()));

@@ -41,6 +41,9 @@ pub fn locate(spec: &LineSpec, frame: Frame<'_>, prompt: &Shown, typed: &Typed) 
         _ if intact && start.line <= origin.line => copy_below(frame, origin, typed),
         Margin::Prompt => (frame.top()..=cursor.line).rev().map_while(|line| behind(frame, &prompt.text, line)).last(),
         Margin::Continuation => (frame.top()..=cursor.line).rev().find_map(|line| behind(frame, &prompt.text, line)),
+        _ if !one_line && typed.cleared && origin.line < frame.top() && !typed.text().contains('\n') => {
+            (frame.top()..=cursor.line).find_map(|line| behind(frame, &prompt.text, line))
+        }
         _ if !one_line && intact => None,
         _ => behind(frame, &prompt.text, start.line).or_else(|| {
             // A prompt that is drawn afresh may have changed.
@@ -66,7 +69,7 @@ fn untouched(frame: Frame<'_>, prompt: &Shown, origin: Option<Position>) -> Orig
     }
 }
 
-fn is_intact(frame: Frame<'_>, prompt: &Shown, origin: Position) -> bool {
+pub fn is_intact(frame: Frame<'_>, prompt: &Shown, origin: Position) -> bool {
     origin.line < frame.top()
         || origin <= frame.cursor()
             && prompt.text.ends_with(&rows::between(frame, rows::row_start(origin.line), origin))

@@ -26,6 +26,8 @@ pub struct Typed {
     pub multi_line: bool,
     /// Whether the last key erased everything before a caret at the end.
     pub killed: bool,
+    /// Whether Ctrl-L has been pressed, which draws the prompt again at the top.
+    pub cleared: bool,
     /// Whether Backspace or Ctrl-U has been pressed.
     pub erased: bool,
     /// Whether any other key that is not text has been pressed since Ctrl-U.
@@ -72,7 +74,7 @@ impl Typed {
             Some('C') => return Some(EndKey::Cancel),
             _ if quoted => self.unknown(),
             Some('M' | 'J') => return Some(EndKey::Enter),
-            Some('L') => {}
+            Some('L') => self.cleared = true,
             Some('E') => self.moved = false,
             Some('A' | 'B' | 'F') => self.moved = true,
             Some('U') => {
