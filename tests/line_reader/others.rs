@@ -25,12 +25,14 @@ fn edits(rig: &mut Rig, print: fn(&str) -> String, unfinished: &str) {
     rig.ready();
     rig.write("zz");
     rig.drafts("zz", Caret::End);
+    rig.seen.clear();
     rig.write("\x0c");
     rig.until("cleared", |rig| rig.text().trim().lines().count() <= 2 && rig.text().contains("zz"));
     rig.drafts("zz", Caret::End);
     rig.resize(50, 12);
     rig.write("z");
     rig.drafts("zzz", Caret::End);
+    assert!(!rig.seen.iter().any(is_ready), "a repaint read as an empty line");
     // Ctrl-C would stop a prompt function that the resize has started.
     rig.rest();
     rig.cancel();

@@ -13,6 +13,8 @@ pub struct Input<'a> {
     pub spec: &'a LineSpec,
     pub frame: Frame<'a>,
     pub prompt: &'a str,
+    /// The right prompt, as it stood behind the empty line.
+    pub right: &'a str,
     pub origin: Position,
     pub typed: &'a Typed,
 }
@@ -43,7 +45,7 @@ impl Input<'_> {
                 end = self.suggestion_start(line, &row, start, at_cursor.unwrap_or(0))?;
             }
             if line == self.origin.line && !wraps && spec.right_prompt {
-                end = end.min(right_prompt_start(&row, at_cursor.unwrap_or(start), size.cols));
+                end = end.min(right_prompt_start(&row, self.right, at_cursor.unwrap_or(start), size.cols));
             }
             if line > first && !joined {
                 text.push('\n');
@@ -177,10 +179,11 @@ fn is_ghost(style: Style) -> bool {
         }
 }
 
-/// Where the gap begins that parts the text from what is set against the right edge.
-fn right_prompt_start(row: &str, from: usize, cols: u16) -> usize {
+/// Where the text ends before what is set against the right edge.
+fn right_prompt_start(row: &str, known: &str, from: usize, cols: u16) -> usize {
     let rest = row.get(from..).unwrap_or_default();
-    let gap = rest.find("  ").or(rest.starts_with(' ').then_some(0));
+    let gap =
+        rest.trim_end().strip_suffix(known).filter(|_| !known.is_empty()).map(str::len).or_else(|| rest.find("  "));
     gap.filter(|_| cells(row.trim_end()) + 1 >= cols.into()).map_or(row.len(), |at| from + at)
 }
 

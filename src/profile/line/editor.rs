@@ -24,6 +24,8 @@ pub struct Line {
     overwrites: bool,
     /// The prompt as last seen whole, while input is taken to begin somewhere else.
     displaced: Option<String>,
+    /// What stood behind the empty line.
+    right: String,
 }
 
 pub struct Ending {
@@ -55,6 +57,7 @@ impl Line {
             unseen: false,
             overwrites: false,
             displaced: None,
+            right: String::new(),
         }
     }
 
@@ -118,6 +121,10 @@ impl Line {
 
     /// Remembers where input begins, before keys change what shows it.
     pub fn pin_origin(&mut self, spec: &LineSpec, frame: Frame<'_>, typed: &Typed) {
+        if spec.right_prompt && !typed.touched {
+            let cursor = frame.cursor();
+            self.right = rows::between(frame, cursor, Position { col: frame.size().cols, ..cursor }).trim().into();
+        }
         match self.locate(spec, frame, typed) {
             Origin::At(at) if at != self.prompt.origin.at(frame) => {
                 // Its row may be joined to a stale copy above, so an unchanged prompt is not read again.
@@ -161,13 +168,18 @@ impl Line {
             return (!typed.special && (self.unseen || echoed)).then(|| Composer { text, ..Composer::default() });
         }
         let mut composer = match self.locate(spec, frame, &keys.typed) {
-            Origin::At(origin) => Input { spec, frame, prompt: &self.prompt.text, origin, typed }.composer()?,
+            Origin::At(origin) => {
+                Input { spec, frame, prompt: &self.prompt.text, right: &self.right, origin, typed }.composer()?
+            }
             Origin::Cursor => Composer::default(),
             Origin::Lost => return None,
         };
         if self.overwrites && !typed.moved && !typed.edited && composer.text.starts_with(&*typed.text()) {
             composer = Composer { text: typed.text().into(), ..Composer::default() };
         }
+        // In a repaint the prompt comes back before the draft.
+        let torn = keys.typed.drawn && composer.text.is_empty();
+        keys.typed.drawn |= !keys.typed.edited && !composer.text.is_empty() && composer.text == keys.typed.text();
         if composer.caret == Caret::End {
             keys.typed.see_inserted(&composer.text);
         }
@@ -175,7 +187,7 @@ impl Line {
         // After Enter, an empty line is about to be gone, and a new row is the start of the program's answer.
         let spent = (composer.text.is_empty() || composer.text.ends_with('\n'))
             && self.ending.as_ref().is_some_and(|end| end.key == EndKey::Enter);
-        (!in_doubt && !spent).then_some(composer)
+        (!in_doubt && !spent && !torn).then_some(composer)
     }
 }
 

@@ -266,7 +266,7 @@ impl LineReader {
             return Some(Activity::Waiting(WaitReason::Continuation));
         }
         let mut composer = line.composer(spec, frame, tty, &mut self.keys);
-        line.owed &= composer.as_ref().is_none_or(|composer| composer.text.is_empty());
+        line.owed = line.owed && !composer.as_ref().is_some_and(|composer| self.keys.typed.includes(&composer.text));
         if line.owed || self.queued.0 > 0 {
             if !self.has_rested(frame, spec.settle_ms, now, out) {
                 return None;

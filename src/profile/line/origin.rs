@@ -36,14 +36,18 @@ pub fn locate(spec: &LineSpec, frame: Frame<'_>, prompt: &Shown, typed: &Typed) 
     if intact && (cursor.line == origin.line || !one_line && origin.line >= frame.top()) {
         return Origin::At(origin);
     }
+    if typed.cleared
+        && (origin.line < frame.top() || !intact)
+        && !typed.text().contains('\n')
+        && let Some(at) = (frame.top()..=cursor.line).find_map(|line| behind(frame, &prompt.text, line))
+    {
+        return Origin::At(at);
+    }
     let start = rows::line_start(frame, cursor);
     let repainted = match spec.margin {
         _ if intact && start.line <= origin.line => copy_below(frame, origin, typed),
         Margin::Prompt => (frame.top()..=cursor.line).rev().map_while(|line| behind(frame, &prompt.text, line)).last(),
         Margin::Continuation => (frame.top()..=cursor.line).rev().find_map(|line| behind(frame, &prompt.text, line)),
-        _ if !one_line && typed.cleared && origin.line < frame.top() && !typed.text().contains('\n') => {
-            (frame.top()..=cursor.line).find_map(|line| behind(frame, &prompt.text, line))
-        }
         _ if !one_line && intact => None,
         _ => behind(frame, &prompt.text, start.line).or_else(|| {
             // A prompt that is drawn afresh may have changed.

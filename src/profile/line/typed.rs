@@ -26,6 +26,8 @@ pub struct Typed {
     pub multi_line: bool,
     /// Whether the last key erased everything before a caret at the end.
     pub killed: bool,
+    /// Whether a draft has been seen, with no key since that could erase it.
+    pub drawn: bool,
     /// Whether Ctrl-L has been pressed, which draws the prompt again at the top.
     pub cleared: bool,
     /// Whether Backspace or Ctrl-U has been pressed.
@@ -41,6 +43,11 @@ pub struct Typed {
 impl Typed {
     pub fn text(&self) -> std::borrow::Cow<'_, str> {
         String::from_utf8_lossy(&self.text)
+    }
+
+    /// Whether `shown` is some of this text, and not a piece of a prompt that is being drawn.
+    pub fn includes(&self, shown: &str) -> bool {
+        !shown.trim().is_empty() && self.text().contains(shown)
     }
 
     /// Whether text might act as commands to a modal editor.
@@ -68,6 +75,7 @@ impl Typed {
 
     fn control(&mut self, byte: u8) -> Option<EndKey> {
         let quoted = std::mem::take(&mut self.prefixed);
+        self.drawn &= matches!(byte, 0x01 | 0x02 | 0x05 | 0x06 | 0x0c);
         self.erased |= matches!(byte, 0x15 | 0x7f);
         self.special = byte != 0x15 && (self.special || !matches!(byte, 0x7f | b'\r' | b'\n'));
         match byte.checked_add(b'@').map(char::from) {
