@@ -3,13 +3,16 @@
 use std::sync::Arc;
 use std::{fmt, io};
 
-use crate::{RunState, SessionId, Size, Snapshot, WaitReason};
+use crate::{Receipt, RunState, SessionId, Size, Snapshot, WaitReason};
 
 /// The result of a call to this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// An error from a hook or a ledger, shared so that [`Error`] can be cloned.
-pub type Source = Arc<dyn std::error::Error + Send + Sync>;
+/// An error from one of the host's hooks, or from its ledger.
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// Shared, so that [`Error`] can be cloned.
+type Source = Arc<dyn std::error::Error + Send + Sync>;
 
 /// How far a failed call's input got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -246,6 +249,10 @@ pub enum Error {
     #[error("the idempotency key was used with another text; give each prompt its own key")]
     #[non_exhaustive]
     KeyConflict {},
+    /// `stage` was given the idempotency key of a turn that was accepted, with this receipt.
+    #[error("the turn with this key was already submitted; use the receipt in this error")]
+    #[non_exhaustive]
+    AlreadySubmitted { receipt: Box<Receipt> },
     /// An earlier submission with this key may have been submitted.
     #[error("an earlier try with this key may have been submitted; look, then call `allow_resend` if it was not")]
     #[non_exhaustive]
@@ -309,6 +316,10 @@ macro_rules! variants {
                 }
             }
 
+            pub(crate) fn can_follow_a_write(&self) -> bool {
+                matches!(self, $(Self::$late { .. })|*)
+            }
+
             /// The same failure, after the input got as far as `reached`.
             pub(crate) fn after(mut self, reached: Delivery) -> Self {
                 match &mut self {
@@ -324,7 +335,7 @@ macro_rules! variants {
 variants! {
     before_writing: SessionNotFound, SessionExists, SessionOwned, SpawnFailed, SubmissionInProgress, TakenOver,
         InputIsolationRequired, UnsafeText, TooLarge, HoldOverflow, SequenceGap, CursorEvicted, NoTerminal, Reentrant,
-        StageNotFound, TurnNotFound, TicketNotFound, DialogChanged, DialogAnswered, NoSuchOption, KeyConflict,
+        StageNotFound, TurnNotFound, TicketNotFound, DialogChanged, DialogAnswered, NoSuchOption, KeyConflict, AlreadySubmitted,
         LimitReached, InvalidSize, InvalidProfile, InvalidInput;
     at_any_point: StaleRuntime, StaleFence, Exited, Closing, Offline, Preempted, UnfencedClient, GuardRejected,
         HookFailed, ComposerNotEmpty, NotReady, Unprovable, Unconfirmed, Superseded, TimedOut, Cancelled, Expired,

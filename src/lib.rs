@@ -3,13 +3,25 @@
 #![deny(missing_docs, unsafe_code)]
 #![allow(dead_code, unused_variables)]
 
+mod diagnostics;
 mod error;
+mod event;
 mod ids;
+mod ledger;
+mod limits;
+mod manager;
+mod outcome;
 mod private;
 mod size;
 mod state;
+mod sync;
 
 // Private, except to this crate's own tests.
+#[cfg(feature = "__internals")]
+#[doc(hidden)]
+pub mod fence;
+#[cfg(not(feature = "__internals"))]
+mod fence;
 #[cfg(feature = "__internals")]
 #[doc(hidden)]
 pub mod profile;
@@ -31,8 +43,20 @@ pub mod transport;
 #[cfg(not(feature = "__internals"))]
 mod transport;
 
-pub use error::{Delivery, Error, Result, Source, TextProblem};
+pub use diagnostics::{Cause, Diagnosis, Issue};
+pub use error::{BoxError, Delivery, Error, Result, TextProblem};
+pub use event::{DropCause, Event};
+pub use fence::WhenBusy;
 pub use ids::{DialogId, Digest, RuntimeId, SessionHandle, SessionId, StageId, TicketId, TurnId};
+pub use ledger::{KeyStatus, Ledger, Phase, Record};
+pub use limits::Limits;
+#[cfg(feature = "async")]
+pub use manager::AsyncManager;
+pub use manager::{
+    Attachment, CancelToken, Connection, Input, ManagerBuilder, Queued, SessionManager, SessionSpec, Submission,
+    Subscription, Ticket, WriteTicket,
+};
+pub use outcome::{Interrupted, Receipt, StageReceipt, TurnEnd, TurnOutcome, Unproven};
 pub use private::Private;
 pub use profile::{Profile, Proof, Reply};
 pub use recording::{Moment, Recording};

@@ -1,0 +1,61 @@
+//! What subscribers are told.
+
+use std::sync::Arc;
+
+use crate::{Dialog, ExitStatus, Issue, Private, RunState, SessionHandle, Size, TurnEnd, TurnId, WaitReason};
+
+/// Output or news from one session, in the order in which it happened.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's text covers its fields")]
+pub enum Event {
+    /// Bytes for a viewer's terminal. Queries that the library answered are left out.
+    Output(Private<Arc<[u8]>>),
+    /// Bytes that bring a terminal of `size` to the present screen and modes. Later output continues from it.
+    #[non_exhaustive]
+    Repaint { bytes: Private<Arc<[u8]>>, size: Size },
+    /// The subscriber fell behind and lost `bytes` of output and `events` other events.
+    /// A `Repaint` and the present `State` follow.
+    #[non_exhaustive]
+    Lagged { bytes: usize, events: usize },
+    /// The state, the wait reason or the dialog changed.
+    #[non_exhaustive]
+    State { state: RunState, reason: Option<WaitReason>, dialog: Option<Dialog> },
+    /// A turn began, whoever started it.
+    TurnStarted(TurnId),
+    /// A turn is over.
+    #[non_exhaustive]
+    TurnEnded { turn: TurnId, end: TurnEnd },
+    /// The terminal has a new size.
+    Resized(Size),
+    /// A person took the session over, or handed it back.
+    OwnerChanged(Option<String>),
+    /// Input became isolated, or is free again.
+    Isolated(bool),
+    /// `writes` unwritten writes were dropped, all of them `client`'s if it is given. One event for each episode.
+    #[non_exhaustive]
+    InputDropped { client: Option<String>, cause: DropCause, writes: u64 },
+    /// Keys were refused because the session is headless.
+    KeysRefused,
+    /// The queue's prompts or their order changed, or it was paused or resumed.
+    QueueChanged,
+    /// Something went wrong that no call reports. `diagnostics` lists it while it lasts.
+    Issue(Issue),
+    /// The program ended. All of its output came before.
+    Exited(ExitStatus),
+    /// The session has a new runtime, with this handle. A `Repaint` follows.
+    Restarted(SessionHandle),
+}
+
+/// Why input was dropped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum DropCause {
+    /// Its client attached again, or detached.
+    Superseded,
+    /// Its client skipped past it.
+    Skipped,
+    /// The runtime that it was meant for ended or was replaced.
+    RuntimeEnded,
+}

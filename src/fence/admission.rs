@@ -1,0 +1,170 @@
+//! Steps 2 to 4 of a submission: admit it, let the host commit, check again and write the text.
+
+use std::sync::Arc;
+
+use super::outbox::{Chunk, Sender};
+use super::submission::{Consent, Lease, Phase, Submission};
+use super::{Action, Core, Kind, Note, Outcome, Question, WhenBusy};
+use crate::profile::{Activity, Plan};
+use crate::transport::Health;
+use crate::{Delivery, Error, Result, RunState, Unproven};
+
+/// What the program's state means for a submission.
+enum Verdict {
+    Go,
+    Steer,
+    /// The screen is about to say.
+    Soon,
+    /// It is not idle.
+    Busy,
+}
+
+impl Core {
+    pub(super) fn step_admission(&mut self, submission: &mut Submission) -> Result<Option<Outcome>> {
+        let admitting = matches!(submission.phase, Phase::Admitting);
+        self.check_deadline(submission)?;
+        self.check_owner(&submission.request)?;
+        self.check_epoch(submission)?;
+        if !self.is_free_of_old_text(submission)? || (admitting && !self.has_consent(submission, Question::Admit)) {
+            return Ok(None);
+        }
+        self.check_fence(submission.request.fence)?;
+        self.check_fenced()?;
+        let steering = match self.verdict(submission)? {
+            Verdict::Go => false,
+            Verdict::Steer => true,
+            Verdict::Soon => return Ok(None),
+            Verdict::Busy if submission.request.when_busy == WhenBusy::Wait => return Ok(None),
+            Verdict::Busy => return Err(self.not_ready()),
+        };
+        if self.composer().is_some_and(|composer| !composer.text.is_empty()) {
+            return Err(Error::ComposerNotEmpty { delivery: Delivery::NotWritten });
+        }
+        let plan = self.plan(submission)?;
+
+        if admitting {
+            submission.epoch = Some(self.epoch);
+            submission.consent = Consent::Due;
+            submission.phase = Phase::Committed;
+            if submission.request.hooks.commit {
+                submission.phase = Phase::Committing { since: self.now };
+                self.actions.push_back(Action::Tell(submission.op, Note::Ask(Question::Commit)));
+                return Ok(None);
+            }
+        }
+        if self.is_blind(submission) && !self.has_consent(submission, Question::Enter) {
+            return Ok(None);
+        }
+        if self.headless {
+            self.actions.push_back(Action::BeginPipeTurn);
+        }
+        self.outbox.chunks.push_back(Chunk::new(Sender::Text(plan.clone()), Vec::new()));
+        let (before, foreground) = (Arc::clone(&self.reading), self.terminal.tty.foreground);
+        submission.lease = Some(Lease { plan, before, foreground, steering, proof: None, presses: 0 });
+        submission.phase = Phase::Writing;
+        Ok(None)
+    }
+
+    pub(super) fn check_epoch(&self, submission: &Submission) -> Result<()> {
+        match submission.epoch {
+            Some(epoch) if epoch != self.epoch => Err(Error::Preempted { delivery: Delivery::NotWritten }),
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails while keys can reach the program without moving the epoch.
+    pub(super) fn check_fenced(&self) -> Result<()> {
+        match self.health {
+            Health::Unfenced => Err(Error::UnfencedClient { delivery: Delivery::NotWritten }),
+            _ => Ok(()),
+        }
+    }
+
+    fn is_free_of_old_text(&mut self, submission: &mut Submission) -> Result<bool> {
+        if self.cleanup.is_some() && !std::mem::replace(&mut submission.tried_cleanup, true) {
+            self.retry_cleanup();
+        }
+        match &self.cleanup {
+            None => Ok(true),
+            Some(cleanup) if cleanup.is_running() => Ok(false),
+            Some(_) => Err(Error::InputIsolationRequired {}),
+        }
+    }
+
+    fn verdict(&mut self, submission: &Submission) -> Result<Verdict> {
+        let request = &submission.request;
+        if self.health == Health::ProbeFailed {
+            return Ok(Verdict::Busy);
+        }
+        if self.headless {
+            let ready = self.takes_a_frame();
+            return Ok(if !ready {
+                Verdict::Busy
+            } else if self.may_press() {
+                Verdict::Go
+            } else {
+                Verdict::Soon
+            });
+        }
+        if !request.foreground && self.refuses_work() {
+            return Err(self.not_ready());
+        }
+        let (screen, activity) = (self.reading.activity, self.status.activity);
+        if request.kind == Kind::Unproven && screen == Activity::Unknown && !matches!(activity, Activity::Waiting(_)) {
+            return Ok(if self.may_press() && self.keys_settled() { Verdict::Go } else { Verdict::Soon });
+        }
+        let steers = request.when_busy == WhenBusy::Steer && self.manner().steer && request.kind != Kind::Unproven;
+        let working = screen.is_busy() || activity.is_busy();
+        let verdict = match activity {
+            Activity::Waiting(_) => return Ok(Verdict::Busy),
+            _ if self.status.state == RunState::Starting => return Ok(Verdict::Busy),
+            _ if working && !steers => return Ok(Verdict::Busy),
+            // Possibly a torn frame.
+            _ if self.composer().is_none() || screen == Activity::Unknown => {
+                return Ok(if self.screen_has_lasted() { Verdict::Busy } else { Verdict::Soon });
+            }
+            _ if working => Verdict::Steer,
+            _ if self.turns.open().is_some() => return Ok(Verdict::Soon),
+            _ => Verdict::Go,
+        };
+        let calm = !self.interrupts.is_active() && !self.dialogs.is_answering();
+        Ok(if calm && self.may_press() && self.keys_settled() { verdict } else { Verdict::Soon })
+    }
+
+    fn plan(&self, submission: &Submission) -> Result<Plan> {
+        let prompt = &submission.request.prompt;
+        if self.headless {
+            Plan::framed(prompt, &self.profile)
+        } else if submission.request.kind == Kind::Unproven {
+            Plan::unproven(prompt, &self.profile, &self.terminal)
+        } else {
+            Plan::new(prompt, &self.profile, &self.terminal)
+        }
+    }
+
+    /// The first byte moves the epoch for everyone else.
+    pub(super) fn text_began(&mut self) {
+        self.epoch += 1;
+        if let Some(submission) = &mut self.submission {
+            // A key that arrived during a blind write has moved it already, and may.
+            submission.epoch = Some(self.epoch);
+        }
+    }
+
+    pub(super) fn text_sent(&mut self) {
+        let Some(submission) = &mut self.submission else { return };
+        submission.phase = Phase::Proving;
+        submission.consent = Consent::Due;
+        if submission.request.kind == Kind::Unproven {
+            let sent = Unproven { sha256: submission.request.sha256, written_at: self.wall };
+            self.last_submit = Some(self.wall);
+            self.key_written(crate::screen::InputKind::Keys);
+            self.close_one_shot_input();
+            self.end_submission(Ok(Outcome::Unproven(sent)));
+        } else if self.headless {
+            self.enter_sent();
+        } else {
+            self.settling.expect_echo(self.now);
+        }
+    }
+}

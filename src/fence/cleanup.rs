@@ -1,0 +1,360 @@
+//! Withdrawal and isolation: text in the composer that no submission is going to send.
+
+use std::time::Instant;
+
+use super::outbox::{Chunk, Purpose, Sender};
+use super::submission::Lease;
+use super::{Core, Op, Outcome, later};
+use crate::profile::{Caret, Composer, Holds, Plan, Terminal};
+use crate::{Delivery, Error, Event, Fence, Key, Result, RuntimeId};
+
+/// What may be in the composer, which decides what may be erased.
+enum Residue {
+    /// Nothing but an open paste.
+    Brackets,
+    /// This text, perhaps behind someone else's.
+    Text(Plan),
+    /// Only the library's doing, whatever it looks like; or a draft that the host has condemned.
+    Everything,
+    /// Text with an Enter behind it. Any key could land after the turn has begun, so none is pressed.
+    Entered,
+    /// Text that cannot be told from a person's.
+    Inherited,
+}
+
+struct Erased {
+    shown: String,
+    /// What the composer shows once the erasing has worked.
+    leaves: String,
+    sent: bool,
+}
+
+pub(super) struct Cleanup {
+    residue: Residue,
+    /// What closes a paste that was cut short, while it is not in the outbox.
+    closing: Vec<u8>,
+    /// The process group whose composer it is.
+    foreground: Option<u32>,
+    /// Whether the program has shown that it read the text.
+    seen: bool,
+    erased: Option<Erased>,
+    /// The deadline of the running try. Between tries the input is isolated.
+    attempt: Option<Instant>,
+    first_attempt: bool,
+    /// A dialog stopped the try, and it goes on by itself afterwards.
+    paused: bool,
+    announced: bool,
+    /// The `clear_composer` call that waits for it.
+    caller: Option<Op>,
+}
+
+impl Cleanup {
+    fn new(residue: Residue, foreground: Option<u32>) -> Self {
+        Self {
+            residue,
+            closing: Vec::new(),
+            foreground,
+            seen: false,
+            erased: None,
+            attempt: None,
+            first_attempt: true,
+            paused: false,
+            announced: false,
+            caller: None,
+        }
+    }
+
+    pub fn of_lease(lease: &Lease) -> Self {
+        // After a swallowed Enter the text may have been completed, but keys were held since it stood alone.
+        let residue = if lease.presses > 0 { Residue::Everything } else { Residue::Text(lease.plan.clone()) };
+        Self { seen: lease.proof.is_some(), ..Self::new(residue, lease.foreground) }
+    }
+
+    pub fn of_cut(plan: &Plan, written: usize, terminal: &Terminal) -> Self {
+        let (closing, plan) = plan.cut(written);
+        Self { closing, ..Self::new(plan.map_or(Residue::Brackets, Residue::Text), terminal.tty.foreground) }
+    }
+
+    pub fn of_restored(plan: Plan, terminal: &Terminal) -> Self {
+        Self { seen: true, ..Self::new(Residue::Text(plan), terminal.tty.foreground) }
+    }
+
+    pub fn entered() -> Self {
+        Self::new(Residue::Entered, None)
+    }
+
+    pub fn inherited() -> Self {
+        Self::new(Residue::Inherited, None)
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.attempt.is_some()
+    }
+}
+
+enum Progress {
+    Gone,
+    Erase { keys: Vec<Key>, leaves: String },
+    Wait,
+    Hopeless,
+}
+
+impl Core {
+    pub fn is_isolated(&self) -> bool {
+        self.cleanup.as_ref().is_some_and(|cleanup| cleanup.announced)
+    }
+
+    /// Leaves whatever is in the composer to a person.
+    pub fn release_isolation(&mut self, now: Instant, runtime: RuntimeId) -> Result<()> {
+        self.check_live(now, runtime)?;
+        if self.is_isolated() {
+            // An open paste would swallow the person's keys.
+            self.send_closing();
+            self.end_cleanup(Err(Error::Cancelled { delivery: Delivery::Stranded }));
+        }
+        Ok(())
+    }
+
+    /// Erases the draft that a snapshot with `fence` saw.
+    pub fn clear_composer(&mut self, now: Instant, runtime: RuntimeId, fence: Fence) -> Result<Op> {
+        self.check_live(now, runtime)?;
+        self.check_fence(Some(fence))?;
+        if self.headless {
+            return Err(Error::NoTerminal {});
+        }
+        if self.submission.is_some() || self.cleanup.as_ref().is_some_and(Cleanup::is_running) {
+            return Err(Error::SubmissionInProgress {});
+        }
+        let op = self.new_op();
+        let foreground = self.terminal.tty.foreground;
+        let mut cleanup = Cleanup { seen: true, ..Cleanup::new(Residue::Everything, foreground) };
+        match self.cleanup.take() {
+            // Erasing cannot take back an Enter that is still on its way, nor text that has yet to show.
+            Some(old) if matches!(old.residue, Residue::Entered) || self.composer_is_empty() => cleanup = old,
+            Some(old) => (cleanup.closing, cleanup.announced) = (old.closing, old.announced),
+            None if self.composer().is_none() => return Err(self.not_ready()),
+            None => {}
+        }
+        cleanup.caller = Some(op);
+        self.begin_cleanup(cleanup);
+        Ok(op)
+    }
+
+    pub(super) fn begin_cleanup(&mut self, cleanup: Cleanup) {
+        self.cleanup = Some(cleanup);
+        self.begin_attempt();
+    }
+
+    /// Goes straight to isolation.
+    pub(super) fn isolate(&mut self, cleanup: Cleanup) {
+        self.cleanup = Some(cleanup);
+        self.announce_isolation();
+    }
+
+    /// Gives isolated text another try. At a dialog there is nothing to try, and keys pass.
+    pub(super) fn retry_cleanup(&mut self) {
+        if self.cleanup.as_ref().is_some_and(|cleanup| !cleanup.is_running())
+            && (!self.is_at_dialog() || self.owes_closing())
+        {
+            self.begin_attempt();
+        }
+    }
+
+    fn begin_attempt(&mut self) {
+        let deadline = later(self.now, self.limits.withdrawal_timeout);
+        let Some(cleanup) = &mut self.cleanup else { return };
+        cleanup.attempt = Some(deadline);
+        cleanup.paused = false;
+        // Erasing twice is harmless only where nobody else's text stands in front.
+        cleanup.erased.take_if(|erased| erased.leaves.is_empty());
+        self.send_closing();
+        self.look_again();
+    }
+
+    fn send_closing(&mut self) {
+        let closing = self.cleanup.as_mut().map(|cleanup| std::mem::take(&mut cleanup.closing));
+        if let Some(bytes) = closing.filter(|bytes| !bytes.is_empty() && self.is_running()) {
+            self.outbox.chunks.push_front(Chunk::new(Sender::Closing, bytes));
+        }
+    }
+
+    /// Whether a paste of the library's is open, with no text of it left to write.
+    pub(super) fn owes_closing(&self) -> bool {
+        self.cleanup.as_ref().is_some_and(|cleanup| !cleanup.closing.is_empty())
+            || self.outbox.chunks.front().is_some_and(|chunk| matches!(chunk.sender, Sender::Closing))
+    }
+
+    pub(super) fn closing_failed(&mut self, rest: Vec<u8>) {
+        if let Some(cleanup) = &mut self.cleanup {
+            cleanup.closing = rest;
+        }
+        self.give_up_cleanup();
+    }
+
+    pub(super) fn erase_sent(&mut self) {
+        self.epoch += u64::from(self.cleanup.as_ref().is_some_and(|cleanup| cleanup.caller.is_some()));
+        if let Some(erased) = self.cleanup.as_mut().and_then(|cleanup| cleanup.erased.as_mut()) {
+            erased.sent = true;
+        }
+    }
+
+    /// A key goes to the dialog. When the composer is back, the program has read the text that went before it.
+    pub(super) fn cleanup_passed_by(&mut self) {
+        if let Some(cleanup) = &mut self.cleanup {
+            cleanup.seen = true;
+        }
+        self.share_composer();
+    }
+
+    /// Someone else's input may have reached the composer, so not all that is in it may be erased.
+    pub(super) fn share_composer(&mut self) {
+        if let Some(Cleanup { residue: residue @ Residue::Everything, .. }) = &mut self.cleanup {
+            *residue = Residue::Inherited;
+        }
+    }
+
+    pub(super) fn step_cleanup(&mut self) {
+        let Some(mut cleanup) = self.cleanup.take() else { return };
+        cleanup.erased.take_if(|erased| !erased.sent && self.outbox.chunks.is_empty());
+        let progress =
+            if self.may_press() && cleanup.closing.is_empty() { self.progress(&mut cleanup) } else { Progress::Wait };
+        let at_dialog = self.is_at_dialog() && !matches!(progress, Progress::Gone);
+        let (attempt, resumes) = (cleanup.attempt, cleanup.paused && !at_dialog && self.composer().is_some());
+        cleanup.paused |= at_dialog && attempt.is_some();
+        self.held.met_dialog |= at_dialog && attempt.is_some();
+        let erase = match progress {
+            Progress::Erase { ref keys, ref leaves } if attempt.is_some() && !at_dialog => {
+                let shown = self.composer().map(|composer| composer.text.clone()).unwrap_or_default();
+                cleanup.erased = Some(Erased { shown, leaves: leaves.clone(), sent: false });
+                cleanup.seen = true;
+                Some(keys)
+            }
+            _ => None,
+        };
+        self.cleanup = Some(cleanup);
+        match (&progress, attempt) {
+            (Progress::Gone, _) => self.end_cleanup(Ok(Outcome::Done)),
+            (_, None) if resumes => self.begin_attempt(),
+            (Progress::Hopeless, None) => self.announce_isolation(),
+            (_, None) => {}
+            (Progress::Hopeless, _) => self.give_up_cleanup(),
+            (_, Some(deadline)) if at_dialog || self.reached(deadline) => self.give_up_cleanup(),
+            _ => {
+                if let Some(keys) = erase {
+                    self.press(Purpose::Erase, keys);
+                }
+            }
+        }
+    }
+
+    fn progress(&mut self, cleanup: &mut Cleanup) -> Progress {
+        let gone_if = |gone: bool| if gone { Progress::Gone } else { Progress::Wait };
+        if matches!(cleanup.residue, Residue::Brackets) {
+            return Progress::Gone;
+        }
+        if self.headless {
+            if !matches!(cleanup.residue, Residue::Entered) || self.has_unread_input() {
+                return Progress::Hopeless;
+            }
+            self.close_one_shot_input();
+            return Progress::Gone;
+        }
+        let reading = std::sync::Arc::clone(&self.reading);
+        let composer = reading.composer.as_ref();
+        if matches!(cleanup.residue, Residue::Entered | Residue::Inherited) {
+            let no_composer_left = reading.activity.is_busy() || matches!(cleanup.residue, Residue::Inherited);
+            return match composer {
+                Some(composer) if composer.text.is_empty() => gone_if(self.is_steady()),
+                None if self.is_at_dialog() => Progress::Wait,
+                None if no_composer_left => gone_if(self.is_stuck()),
+                _ => Progress::Hopeless,
+            };
+        }
+        let Some(composer) = composer.filter(|_| self.terminal.tty.foreground == cleanup.foreground) else {
+            return self.wait_until_stuck();
+        };
+        match &cleanup.erased {
+            Some(erased) if composer.text == erased.leaves => return Progress::Gone,
+            // More was out of view.
+            Some(erased) if erased.leaves.is_empty() && composer.text != erased.shown && self.is_steady() => {}
+            Some(_) => return Progress::Wait,
+            None => {}
+        }
+        if !self.keys_settled() {
+            return Progress::Wait;
+        }
+        if composer.text.is_empty() {
+            // Text that has not shown may still be on its way.
+            return if cleanup.seen {
+                gone_if(self.is_steady())
+            } else if cleanup.first_attempt {
+                Progress::Wait
+            } else {
+                self.wait_until_stuck()
+            };
+        }
+        match &cleanup.residue {
+            Residue::Text(plan) => self.erase_own_text(plan, composer, cleanup.seen),
+            _ => Progress::Erase { keys: self.profile.clear(composer), leaves: String::new() },
+        }
+    }
+
+    fn erase_own_text(&mut self, plan: &Plan, composer: &Composer, seen: bool) -> Progress {
+        let holds = plan.compare(composer);
+        let (sure, leaves) = match &holds {
+            _ if composer.caret != Caret::End => return self.wait_until_stuck(),
+            Holds::Text(_) | Holds::TextAndNewline => (true, String::new()),
+            Holds::After(draft) => (self.is_steady(), draft.clone()),
+            // Unless the whole text was seen, this may be a person's key with the text still to come.
+            Holds::Part => (if seen { self.is_steady() } else { self.is_stuck() }, String::new()),
+            Holds::Nothing | Holds::Other => return self.wait_until_stuck(),
+        };
+        if sure { Progress::Erase { keys: plan.erase(composer, &holds), leaves } } else { Progress::Wait }
+    }
+
+    fn wait_until_stuck(&mut self) -> Progress {
+        if self.is_stuck() { Progress::Hopeless } else { Progress::Wait }
+    }
+
+    /// Ends the running try with the text still unaccounted for.
+    pub(super) fn give_up_cleanup(&mut self) {
+        let Some(cleanup) = self.cleanup.as_mut().filter(|cleanup| cleanup.is_running()) else { return };
+        cleanup.attempt = None;
+        cleanup.first_attempt = false;
+        if let Some(op) = cleanup.caller.take() {
+            let error = match cleanup.announced {
+                true => Error::InputIsolationRequired {},
+                false => Error::TimedOut { snapshot: None, delivery: Delivery::Stranded },
+            };
+            if !cleanup.announced {
+                // A draft that would not go is still the person's.
+                self.cleanup = None;
+            }
+            self.finish(op, Err(error));
+        }
+        self.announce_isolation();
+        self.withdrawal_ended(Delivery::Stranded);
+        self.release_held();
+        self.look_again();
+    }
+
+    fn announce_isolation(&mut self) {
+        let running = self.is_running();
+        if self.cleanup.as_mut().is_some_and(|cleanup| !std::mem::replace(&mut cleanup.announced, true)) && running {
+            self.emit(Event::Isolated(true));
+        }
+    }
+
+    fn end_cleanup(&mut self, result: Result<Outcome>) {
+        let Some(cleanup) = self.cleanup.take() else { return };
+        if cleanup.announced {
+            self.emit(Event::Isolated(false));
+        }
+        self.withdrawal_ended(if result.is_ok() { Delivery::Withdrawn } else { Delivery::Stranded });
+        self.release_held();
+        if let Some(op) = cleanup.caller {
+            self.finish(op, result);
+        }
+        self.look_again();
+    }
+}

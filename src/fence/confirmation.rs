@@ -1,0 +1,179 @@
+//! Step 7 of a submission: find out what the program made of Enter.
+//!
+//! A slow program looks like one that swallowed Enter. So nothing is pressed again or withdrawn until the screen
+//! shows that the program has read past the Enter and kept the text.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use super::cleanup::Cleanup;
+use super::outbox::Purpose;
+use super::submission::{Consent, Lease, Phase, Submission};
+use super::{Action, Core, Outcome};
+use crate::profile::{Activity, Caret, Holds, Reading};
+use crate::{Delivery, Error, Key, Proof, Receipt, Result, TurnId};
+
+/// An Enter that is pressed just before the deadline still gets this long to be confirmed.
+const LEAST_PATIENCE: Duration = Duration::from_secs(1);
+const EARLIEST_PROBE: Duration = Duration::from_millis(250);
+
+/// One press of Enter.
+pub(super) struct Press {
+    pub at: Instant,
+    wall: SystemTime,
+    /// The screen that it was pressed on.
+    screen: Arc<Reading>,
+    turn_before: Option<TurnId>,
+    /// The kernel echoes such a line itself, so an echo does not show that the program has it.
+    canonical: bool,
+    probed: bool,
+}
+
+/// The sign that the program read the Enter and kept the text.
+enum Kept {
+    Newline,
+    Probe(Key),
+    Completion,
+}
+
+impl Core {
+    pub(super) fn confirmation_needs_unread(&self) -> bool {
+        let phase = self.submission.as_ref().map(|submission| &submission.phase);
+        matches!(phase, Some(Phase::Confirming(press)) if press.canonical || press.probed)
+    }
+
+    pub(super) fn confirming_sent(&mut self, purpose: Purpose) {
+        match (purpose, self.submission.as_mut().map(|submission| &mut submission.phase)) {
+            (Purpose::Enter, _) => self.enter_sent(),
+            (Purpose::Probe, Some(Phase::Confirming(press))) => press.probed = true,
+            (Purpose::Undo, Some(phase @ Phase::Confirming(_))) => *phase = Phase::Proving,
+            _ => {}
+        }
+    }
+
+    pub(super) fn enter_sent(&mut self) {
+        let Some(submission) = &mut self.submission else { return };
+        submission.phase = Phase::Confirming(Press {
+            at: self.now,
+            wall: self.wall,
+            screen: Arc::clone(&self.reading),
+            turn_before: self.turns.latest(),
+            canonical: self.terminal.tty.canonical_limit.is_some(),
+            probed: false,
+        });
+        submission.consent = Consent::Due;
+        submission.request.deadline = submission.request.deadline.max(self.now + LEAST_PATIENCE);
+        if let Some(lease) = &mut submission.lease {
+            lease.presses += 1;
+        }
+        self.last_submit = Some(self.wall);
+    }
+
+    /// An error that leaves the phase at `Confirming` means that the delivery is unknown.
+    pub(super) fn step_confirmation(&mut self, submission: &mut Submission) -> Result<Option<Outcome>> {
+        let (Phase::Confirming(press), Some(lease)) = (&submission.phase, &mut submission.lease) else {
+            return Ok(None);
+        };
+        if self.is_taken(press, lease, submission.request.command) {
+            let queued = lease.steering && press.screen.activity.is_busy();
+            let receipt = Receipt {
+                runtime: self.runtime,
+                turn: self.turn_accepted(press.turn_before, &lease.plan, queued),
+                sha256: submission.request.sha256,
+                proof: lease.proof.map_or(Proof::Read, |(proof, _)| proof),
+                submitted_at: press.wall,
+                presses: lease.presses,
+                queued,
+            };
+            self.close_one_shot_input();
+            return Ok(Some(Outcome::Accepted(receipt)));
+        }
+        let unconfirmed = Error::Unconfirmed { delivery: Delivery::NotWritten };
+        // A person needs their keys to answer a dialog, so that is not waited out.
+        if self.reached(submission.request.deadline) || (self.is_at_dialog() && self.is_stuck()) {
+            return Err(submission.stopped.take().unwrap_or(unconfirmed));
+        }
+        let Some(kept) = self.sign_of_kept_text(press, lease) else { return Ok(None) };
+        let may_press_again = submission.stopped.is_none() && lease.presses < self.limits.enter_presses;
+        match kept {
+            Kept::Newline if may_press_again => self.press(Purpose::Undo, &[Key::Backspace]),
+            Kept::Probe(undo) if may_press_again => self.press(Purpose::Undo, &[undo]),
+            _ => {
+                submission.phase = Phase::Proving;
+                return Err(submission.stopped.take().unwrap_or(unconfirmed));
+            }
+        }
+        // The program gets its `enter_delay` again.
+        lease.proof = lease.proof.map(|(proof, _)| (proof, self.now));
+        Ok(None)
+    }
+
+    fn is_taken(&mut self, press: &Press, lease: &Lease, command: bool) -> bool {
+        if self.headless {
+            return !self.has_unread_input();
+        }
+        if self.reading.trail.lines_taken > press.screen.trail.lines_taken {
+            return !(press.canonical && self.has_unread_input());
+        }
+        let echoed =
+            || lease.plan.echoed(&press.screen, &self.reading) && lease.plan.echoed(&lease.before, &self.reading);
+        if self.composer().is_none() {
+            // A dialog hides the composer, so only the echo can show that the text has left it.
+            return self.reading.activity != Activity::Unknown && echoed();
+        }
+        // The program's own commands leave no echo and start no work.
+        self.composer_is_empty()
+            && (self.turns.began_work_after(press.turn_before) || echoed() || (command && self.is_steady()))
+    }
+
+    /// Presses the probe key if there is no sign yet.
+    fn sign_of_kept_text(&mut self, press: &Press, lease: &Lease) -> Option<Kept> {
+        let at_rest = self.status.activity == Activity::Idle || (lease.steering && self.status.activity.is_busy());
+        if !self.may_press() || !at_rest || self.terminal.tty.foreground != lease.foreground {
+            return None;
+        }
+        let composer = self.composer()?;
+        let probe = self.manner().probe;
+        let kept = match (lease.plan.compare(composer), composer.caret, probe) {
+            (Holds::TextAndNewline, Caret::End, _) if !press.probed => Kept::Newline,
+            (Holds::Text(_), Caret::LineStart, Some((_, undo))) if press.probed => Kept::Probe(undo),
+            (Holds::Text(_), Caret::End, Some((probe, _))) if !press.probed => {
+                if self.lasted(press.at, EARLIEST_PROBE.max(self.settling.short() * 2)) {
+                    self.press(Purpose::Probe, &[probe]);
+                }
+                return None;
+            }
+            (Holds::TextAndNewline, ..) => Kept::Completion,
+            (Holds::Other, ..) if is_completion(press.screen.composer.as_ref()?.text.trim_end(), &composer.text) => {
+                Kept::Completion
+            }
+            _ => return None,
+        };
+        (self.is_steady() && !self.has_unread_input()).then_some(kept)
+    }
+
+    /// Ends the submission as `Unknown`, and isolates the input until the composer is empty.
+    pub(super) fn leave_in_doubt(&mut self, error: Error) {
+        self.isolate(Cleanup::entered());
+        self.end_submission(Err(error.after(Delivery::Unknown)));
+    }
+
+    pub(super) fn close_one_shot_input(&mut self) {
+        if self.headless && self.manner().one_shot {
+            self.turns.input_closed = true;
+            self.actions.push_back(Action::CloseInput);
+        }
+    }
+}
+
+/// Whether `now` is `before` with its last word replaced or grown.
+fn is_completion(before: &str, now: &str) -> bool {
+    let last_word = before.rsplit(char::is_whitespace).next().unwrap_or(before);
+    // With one word only, its first character is all that there is to go by.
+    let kept = if last_word.len() < before.len() {
+        before.len() - last_word.len()
+    } else {
+        before.chars().next().map_or(0, char::len_utf8)
+    };
+    now.starts_with(&before[..kept]) && now.len() > kept && !before.starts_with(now.trim_end())
+}

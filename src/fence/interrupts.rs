@@ -1,0 +1,239 @@
+//! Stopping a turn in the program's own way, once.
+
+use std::time::{Duration, Instant};
+
+use super::cleanup::Cleanup;
+use super::outbox::Purpose;
+use super::{Action, Core, Op, Outcome};
+use crate::profile::{Activity, Holds};
+use crate::screen::InputKind;
+use crate::transport::Health;
+use crate::{Delivery, DialogId, Error, Interrupted, Result, RuntimeId, TurnEnd, TurnId};
+
+/// After a cancelled dialog the turn usually ends by itself, and a second key so soon could open a menu.
+const AFTER_CANCEL: Duration = Duration::from_secs(1);
+
+struct Caller {
+    op: Op,
+    deadline: Instant,
+    turn: Option<TurnId>,
+    /// Whether it has found something to stop.
+    engaged: bool,
+}
+
+/// A wait that has been sent its cancel key.
+struct Cancelled {
+    dialog: Option<DialogId>,
+    at: Instant,
+    is_over: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Interrupts {
+    callers: Vec<Caller>,
+    cancelled: Option<Cancelled>,
+    /// When the latest key or signal went out, and the epoch after it.
+    sent: Option<(Instant, u64)>,
+}
+
+impl Interrupts {
+    pub fn is_active(&self) -> bool {
+        !self.callers.is_empty()
+    }
+
+    pub fn has_cancelled(&self, dialog: DialogId) -> bool {
+        self.cancelled.as_ref().is_some_and(|cancelled| cancelled.dialog == Some(dialog))
+    }
+}
+
+impl Core {
+    /// Stops `turn`, or else whatever is running.
+    pub fn interrupt(
+        &mut self,
+        now: Instant,
+        runtime: RuntimeId,
+        turn: Option<TurnId>,
+        deadline: Instant,
+    ) -> Result<Op> {
+        self.check_live(now, runtime)?;
+        let op = self.new_op();
+        let open = self.turns.open().map(|open| open.id);
+        if turn.is_some() && turn != open {
+            self.finish(op, Ok(Outcome::Interrupted(Interrupted::NothingToStop)));
+            return Ok(op);
+        }
+        let preempted = Error::Preempted { delivery: Delivery::NotWritten };
+        self.fail_submissions(&preempted);
+        if !self.dialogs.is_answered() {
+            self.fail_answer(preempted, false);
+        }
+        if self.owes_closing() {
+            self.retry_cleanup();
+        }
+        self.interrupts.callers.push(Caller { op, deadline, turn: open, engaged: open.is_some() });
+        self.look_again();
+        Ok(op)
+    }
+
+    pub(super) fn step_interrupts(&mut self) {
+        self.withdraw_restored_prompt();
+        let (dialog, screen) = (self.dialogs.id(), self.reading.activity);
+        if let Some(cancelled) = &mut self.interrupts.cancelled {
+            cancelled.is_over |= cancelled.dialog != dialog || screen == Activity::Idle || screen.is_busy();
+        }
+        for mut caller in std::mem::take(&mut self.interrupts.callers) {
+            match self.step_caller(&mut caller) {
+                Ok(None) => self.interrupts.callers.push(caller),
+                Ok(Some(done)) => self.finish(caller.op, Ok(Outcome::Interrupted(done))),
+                Err(error) => self.fail_caller(&caller, error),
+            }
+        }
+    }
+
+    fn step_caller(&mut self, caller: &mut Caller) -> Result<Option<Interrupted>> {
+        let open = self.turns.open().map(|turn| turn.id);
+        caller.turn = caller.turn.or(open);
+        caller.engaged |= open.is_some();
+        let timed_out = self.reached(caller.deadline);
+        if let Some(turn) = caller.turn.filter(|&turn| Some(turn) != open) {
+            if !timed_out && self.may_yet_withdraw() {
+                return Ok(None);
+            }
+            let stopped = self.turns.end_of(turn) == Some(&TurnEnd::Interrupted);
+            return Ok(Some(if stopped { Interrupted::Stopped } else { Interrupted::NothingToStop }));
+        }
+        match self.health {
+            _ if timed_out => return Err(Error::timed_out()),
+            Health::Offline => return Err(Error::Offline { delivery: Delivery::NotWritten }),
+            Health::ProbeFailed => return Err(self.not_ready()),
+            Health::Good | Health::Unfenced => {}
+        }
+        // A turn whose Enter is out is about to begin, and is the one to stop.
+        let about_to_begin = open.is_none() && self.submission.as_ref().is_some_and(|it| it.entered_at().is_some());
+        if self.headless {
+            return Ok(if about_to_begin { None } else { self.signal(caller) });
+        }
+        let was_sent = self.turns.open().is_some_and(|turn| turn.interrupted) || self.is_cancelling();
+        match self.reading.activity {
+            Activity::Waiting(_) if self.reading.cancel.is_empty() => return Err(self.not_ready()),
+            Activity::Waiting(_) => {
+                caller.engaged = true;
+                self.press_cancel();
+            }
+            Activity::Thinking | Activity::Responding => self.press_interrupt(),
+            Activity::Unknown if !was_sent && self.screen_has_lasted() => return Err(self.not_ready()),
+            Activity::Idle if open.is_none() && !about_to_begin && self.fresh && self.keys_settled() => {
+                return Ok(Some(if caller.engaged { Interrupted::Stopped } else { Interrupted::NothingToStop }));
+            }
+            // An open turn with an idle screen is about to show work or to end. A key now would meet an idle program.
+            Activity::Idle | Activity::Unknown => {}
+        }
+        Ok(None)
+    }
+
+    fn is_cancelling(&self) -> bool {
+        self.interrupts.cancelled.as_ref().is_some_and(|cancelled| !cancelled.is_over)
+    }
+
+    fn press_cancel(&mut self) {
+        let since = self.dialogs.since().unwrap_or(self.status.screen_since);
+        let free = !self.is_cancelling() && !self.dialogs.is_answered() && self.may_press();
+        if free && self.lasted(since, self.manner().dialog_delay) && self.keys_settled() {
+            self.press(Purpose::Cancel, &self.reading.cancel.clone());
+        }
+    }
+
+    fn press_interrupt(&mut self) {
+        let Some(sent) = self.turns.open().map(|turn| turn.interrupt_keys) else { return };
+        let Some(&key) = self.manner().interrupt.get(sent) else { return };
+        let cancelled_at = self.interrupts.cancelled.as_ref().map(|cancelled| cancelled.at);
+        let was_cancelled = self.turns.open().is_some_and(|turn| turn.interrupted) && sent == 0;
+        let is_due = sent == 0 || self.reading.interrupt_armed;
+        if is_due && self.may_press() && cancelled_at.is_none_or(|at| !was_cancelled || self.lasted(at, AFTER_CANCEL)) {
+            self.press(Purpose::Interrupt, &[key]);
+        }
+    }
+
+    fn signal(&mut self, caller: &mut Caller) -> Option<Interrupted> {
+        let is_open = self.turns.open().is_some();
+        if !is_open && self.status.activity == Activity::Idle {
+            return Some(if caller.engaged { Interrupted::Stopped } else { Interrupted::NothingToStop });
+        }
+        caller.engaged = true;
+        let is_first = match self.turns.open_mut() {
+            Some(turn) => !std::mem::replace(&mut turn.interrupted, true),
+            // A program that was given its task on the command line.
+            None => self.interrupts.sent.is_none(),
+        };
+        if is_first {
+            self.interrupts.sent = Some((self.now, self.epoch));
+            self.actions.push_back(Action::SendInterrupt);
+        }
+        let (at, _) = self.interrupts.sent?;
+        self.lasted(at, self.settling.long()).then_some(Interrupted::Signalled)
+    }
+
+    pub(super) fn interrupt_sent(&mut self, purpose: Purpose) {
+        self.epoch += 1;
+        self.key_written(InputKind::Keys);
+        self.interrupts.sent = Some((self.now, self.epoch));
+        if let Some(turn) = self.turns.open_mut() {
+            turn.interrupted = true;
+            turn.interrupt_keys += usize::from(purpose == Purpose::Interrupt);
+        }
+        if purpose == Purpose::Cancel {
+            self.interrupts.cancelled = Some(Cancelled { dialog: self.dialogs.id(), at: self.now, is_over: false });
+            self.cleanup_passed_by();
+        }
+    }
+
+    /// Some programs put the prompt of a turn that was stopped early back into the composer.
+    fn withdraw_restored_prompt(&mut self) {
+        let untouched = self.interrupts.sent.is_some_and(|(_, epoch)| epoch == self.epoch);
+        if !untouched || self.cleanup.is_some() {
+            self.turns.interrupted_plan = None;
+        }
+        let composer = self.reading.composer.as_ref();
+        let is_back =
+            |plan: &mut crate::profile::Plan| composer.is_some_and(|it| matches!(plan.compare(it), Holds::Text(_)));
+        if let Some(plan) = self.turns.interrupted_plan.take_if(is_back) {
+            self.begin_cleanup(Cleanup::of_restored(plan, &self.terminal));
+        }
+    }
+
+    /// Whether the caller should wait for the composer to be as it will stay.
+    fn may_yet_withdraw(&mut self) -> bool {
+        self.cleanup.as_ref().is_some_and(Cleanup::is_running)
+            || (self.turns.interrupted_plan.is_some() && self.turns.open().is_none() && !self.is_steady())
+    }
+
+    fn fail_caller(&mut self, caller: &Caller, error: Error) {
+        let sent = caller.engaged && (self.is_cancelling() || self.turns.open().is_some_and(|turn| turn.interrupted));
+        self.finish(caller.op, Err(error.after(if sent { Delivery::Unknown } else { Delivery::NotWritten })));
+    }
+
+    pub(super) fn fail_interrupts(&mut self, error: &Error) {
+        for caller in std::mem::take(&mut self.interrupts.callers) {
+            match self.life.exit.filter(|_| self.headless && caller.engaged) {
+                Some(exit) => self.finish(caller.op, Ok(Outcome::Interrupted(Interrupted::Exited(exit)))),
+                None => self.fail_caller(&caller, error.clone()),
+            }
+        }
+    }
+
+    /// The signal of an [`Action::SendInterrupt`] could not be sent.
+    pub fn signal_failed(&mut self, error: std::io::Error) {
+        self.interrupts.sent = None;
+        if let Some(turn) = self.turns.open_mut() {
+            turn.interrupted = false;
+        }
+        self.fail_interrupts(&Error::io(error));
+    }
+
+    pub(super) fn cancel_interrupt(&mut self, op: Op) {
+        if let Some(at) = self.interrupts.callers.iter().position(|caller| caller.op == op) {
+            let caller = self.interrupts.callers.remove(at);
+            self.fail_caller(&caller, Error::Cancelled { delivery: Delivery::NotWritten });
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! What keeps a session from working.
+
+use super::{Core, later};
+use crate::profile::{Activity, FailureKind};
+use crate::transport::Health;
+use crate::{Cause, Issue, RunState, TurnEnd, WaitReason};
+
+impl Core {
+    /// The state and the issues, as of the latest `observe`.
+    pub fn diagnose(&self) -> (RunState, Vec<Issue>) {
+        let state = self.status.state;
+        if let Some(exit) = self.life.exit {
+            return (state, vec![Issue::new(Cause::Ended, format!("{exit:?}"))]);
+        }
+        let mut issues = Vec::new();
+        let mut note = |holds: bool, cause: Cause, evidence: &str| {
+            if holds {
+                issues.push(Issue::new(cause, evidence));
+            }
+        };
+        let stalled = |since| later(since, self.limits.stall) <= self.now;
+        let failure = self.reading.failure.as_ref();
+        let failure_line = failure.map_or("the program reported an error", |failure| &failure.line);
+
+        note(state == RunState::Offline, Cause::Offline, "the holder does not answer");
+        note(
+            self.health == Health::Unfenced,
+            Cause::UnfencedClient,
+            "a client that can type is attached to the holder",
+        );
+        note(self.health == Health::ProbeFailed, Cause::UnknownScreen, "the holder's probe failed");
+        note(
+            self.status.is_unfamiliar() && !self.headless,
+            Cause::UnknownScreen,
+            "the profile does not know this screen",
+        );
+        if let Activity::Waiting(reason) = self.status.activity {
+            let cause = match reason {
+                WaitReason::SignIn => Cause::SignIn,
+                WaitReason::UsageLimit => Cause::UsageLimit,
+                _ => self.dialogs.trouble().unwrap_or(Cause::Unanswered),
+            };
+            note(cause != Cause::Unanswered || !self.dialogs.is_answered(), cause, &self.dialog_evidence());
+        }
+        note(self.hindrance() == Some(WaitReason::SignIn), Cause::SignIn, failure_line);
+        let failed =
+            self.turns.latest_end() == Some(&TurnEnd::Failed) && failure.is_none_or(|it| it.kind == FailureKind::Other);
+        note(failed, Cause::TurnFailed, failure_line);
+        note(
+            self.is_isolated(),
+            Cause::Isolated,
+            self.composer().map_or("no composer is in view", |composer| &composer.text),
+        );
+        let quiet = self.turns.open().is_some_and(|turn| stalled(turn.began.max(self.status.progressed)));
+        note(quiet && state.is_busy(), Cause::Inactive, "the turn has shown no progress");
+        let draft = self.composer().map_or("", |composer| &composer.text);
+        note(self.queue.blocked_since.is_some_and(stalled), Cause::QueueBlocked, draft);
+        note(self.queue.paused, Cause::QueuePaused, "a queued prompt's delivery is unknown");
+        if let Some(limit) = &self.usage.limit {
+            issues.push(Issue { until: self.usage.resets_at(), ..Issue::new(Cause::UsageLimit, &limit.line) });
+        }
+        (state, issues)
+    }
+}

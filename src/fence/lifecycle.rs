@@ -1,0 +1,233 @@
+//! The start and end of a runtime, and changes of its owner and profile.
+
+use std::time::Instant;
+
+use super::{Action, Core, Setup};
+use crate::transport::Health;
+use crate::{Delivery, DropCause, Error, Event, ExitStatus, Profile, Result, RuntimeId, SessionHandle};
+
+const MAX_OWNER_BYTES: usize = 256;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    #[default]
+    Running,
+    /// New calls are refused, and a submission is being brought to a true outcome.
+    WindingDown,
+    /// Nothing more is written.
+    Ending,
+    Gone,
+}
+
+#[derive(Default)]
+pub(super) struct Life {
+    stage: Stage,
+    /// What calls are told once the runtime is past `Running`.
+    reason: Option<Error>,
+    closing: bool,
+    pub exit: Option<ExitStatus>,
+}
+
+impl Life {
+    pub fn refusal(&self) -> Option<Error> {
+        match self.exit {
+            Some(_) if !self.closing && self.stage == Stage::Gone => {
+                Some(Error::Exited { delivery: Delivery::NotWritten })
+            }
+            _ => self.reason.clone(),
+        }
+    }
+
+    pub fn is_gone(&self) -> bool {
+        self.stage == Stage::Gone
+    }
+}
+
+impl Core {
+    /// The look-up that comes before any other refusal.
+    pub fn check_runtime(&mut self, now: Instant, runtime: RuntimeId) -> Result<()> {
+        self.now = now;
+        if self.life.closing {
+            return Err(Error::Closing { delivery: Delivery::NotWritten });
+        }
+        if runtime != self.runtime {
+            return Err(Error::StaleRuntime { delivery: Delivery::NotWritten });
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_running(&self) -> Result<()> {
+        match self.life.refusal() {
+            Some(error) => Err(error),
+            None if self.health == Health::Offline => Err(Error::Offline { delivery: Delivery::NotWritten }),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn check_live(&mut self, now: Instant, runtime: RuntimeId) -> Result<()> {
+        self.check_runtime(now, runtime)?;
+        self.check_running()
+    }
+
+    /// Whether the program may still be written to.
+    pub fn is_running(&self) -> bool {
+        self.life.stage <= Stage::WindingDown
+    }
+
+    pub(super) fn is_stopping(&self) -> bool {
+        self.life.stage == Stage::WindingDown
+    }
+
+    pub fn is_closing(&self) -> bool {
+        self.life.closing
+    }
+
+    pub fn exit_status(&self) -> Option<ExitStatus> {
+        self.life.exit
+    }
+
+    /// What calls are told because the runtime is ending or has ended.
+    pub fn refusal(&self) -> Option<Error> {
+        self.life.refusal()
+    }
+
+    pub fn set_owner(&mut self, now: Instant, runtime: RuntimeId, owner: Option<String>) -> Result<()> {
+        self.check_runtime(now, runtime)?;
+        if let Some(size) = owner.as_ref().map(String::len).filter(|&size| size > MAX_OWNER_BYTES) {
+            return Err(Error::TooLarge { size, limit: MAX_OWNER_BYTES });
+        }
+        if owner != self.owner {
+            self.owner.clone_from(&owner);
+            self.change_setting(&Error::Preempted { delivery: Delivery::NotWritten });
+            self.emit(Event::OwnerChanged(owner));
+        }
+        Ok(())
+    }
+
+    /// Refused while the old profile is still needed to account for text.
+    pub fn set_profile(&mut self, now: Instant, runtime: RuntimeId, profile: Profile) -> Result<()> {
+        self.check_runtime(now, runtime)?;
+        if self.submission.as_ref().is_some_and(|submission| submission.lease.is_some()) {
+            return Err(Error::SubmissionInProgress {});
+        }
+        self.profile = profile;
+        self.reading = std::sync::Arc::default();
+        self.fresh = false;
+        self.status.forget_screen(now);
+        self.change_setting(&Error::StaleFence { delivery: Delivery::NotWritten });
+        Ok(())
+    }
+
+    fn change_setting(&mut self, error: &Error) {
+        self.setting += 1;
+        self.void_stage();
+        if self.submission.as_ref().is_some_and(|submission| submission.epoch.is_some()) {
+            self.fail_submission(error.clone());
+        }
+        if !self.dialogs.is_answered() {
+            self.fail_answer(error.clone(), false);
+        }
+        self.look_again();
+    }
+
+    /// Begins to end the runtime: `reason` is what its calls are told. [`Action::EndProgram`] follows once no
+    /// submission's text is left to account for.
+    pub fn wind_down(&mut self, now: Instant, reason: Error) {
+        self.now = now;
+        self.life.closing |= matches!(reason, Error::Closing { .. });
+        if self.life.stage != Stage::Running {
+            return;
+        }
+        self.life.stage = Stage::WindingDown;
+        self.life.reason = Some(reason.clone());
+        self.drop_pending(&reason);
+        self.fail_submissions(&reason);
+        self.hurry_submission(reason);
+        self.look_again();
+    }
+
+    fn drop_pending(&mut self, reason: &Error) {
+        let writes = self.fail_writes(|_| true, reason);
+        if writes > 0 {
+            self.emit(Event::InputDropped { client: None, cause: DropCause::RuntimeEnded, writes });
+        }
+        self.fail_resizes(reason);
+        self.fail_queue(reason);
+        self.fail_interrupts(reason);
+        if self.life.exit.is_some() {
+            self.end_dialog_by_exit(reason);
+        }
+        self.fail_answer(reason.clone(), false);
+    }
+
+    pub(super) fn step_lifecycle(&mut self) {
+        if self.is_stopping() && self.submission.is_none() && self.cleanup.as_ref().is_none_or(|it| !it.is_running()) {
+            self.end_program();
+        }
+    }
+
+    fn end_program(&mut self) {
+        if self.is_running() {
+            self.life.stage = Stage::Ending;
+            self.actions.push_back(Action::EndProgram);
+        }
+        self.outbox.chunks.clear();
+        self.answers = None;
+        self.cleanup = None;
+    }
+
+    /// The program has exited, and its last output has been observed.
+    pub(super) fn exited(&mut self, exit: ExitStatus) {
+        if self.life.exit.is_some() {
+            return;
+        }
+        self.life.exit = Some(exit);
+        let reason = self.life.reason.get_or_insert(Error::Exited { delivery: Delivery::NotWritten }).clone();
+        if self.is_running() {
+            self.life.stage = Stage::Ending;
+            self.actions.push_back(Action::EndProgram);
+        }
+        self.drop_pending(&reason);
+        self.abandon_submissions(&reason);
+        self.end_program();
+        self.end_turn_by_exit(exit);
+        self.publish_state();
+        self.emit(Event::Exited(exit));
+        self.look_again();
+    }
+
+    /// An [`Action::EndProgram`] is done: the program is reaped with `exit`, or, with `None`, left to its holder.
+    pub fn reaped(&mut self, now: Instant, exit: Option<ExitStatus>) {
+        self.now = now;
+        if let Some(exit) = exit {
+            self.exited(exit);
+        }
+        self.life.stage = Stage::Gone;
+        self.look_again();
+    }
+
+    /// Whether the program is gone, so that another may be started.
+    pub fn is_gone(&self) -> bool {
+        self.life.is_gone()
+    }
+
+    /// Starts afresh with a new runtime. Only the owner, and the numbering of calls, carry over.
+    pub fn restart(&mut self, now: Instant, handle: SessionHandle, seed: u64) {
+        debug_assert!(self.is_gone());
+        self.fail_watches(now, &Error::StaleRuntime { delivery: Delivery::NotWritten });
+        let setup = Setup {
+            runtime: handle.runtime(),
+            seed,
+            profile: self.profile.clone(),
+            size: self.terminal.size,
+            headless: self.headless,
+            adopted: false,
+            rules: std::mem::take(&mut self.dialogs.rules),
+            limits: std::sync::Arc::clone(&self.limits),
+        };
+        let old = std::mem::replace(self, Self::new(now, setup));
+        (self.owner, self.last_op, self.actions) = (old.owner, old.last_op, old.actions);
+        self.emit(Event::Restarted(handle));
+        self.emit(self.state_event());
+    }
+}

@@ -1,0 +1,331 @@
+//! Every delivery decision, as a state machine with no I/O, clock, lock or thread.
+//!
+//! A driver passes in calls and the time, and then repeats these until none has work left:
+//!
+//! 1. write [`Core::transmit`] to the program and tell [`Core::transmitted`] how that went;
+//! 2. carry out each [`Core::poll_action`];
+//! 3. if [`Core::wants_sight`], take in all pending output and call [`Core::observe`].
+//!
+//! Whatever depends on the screen or on a deadline is decided inside `observe`. As no call comes between it and the
+//! next `transmit`, text and Enter are only ever written against the latest frame.
+
+mod admission;
+mod cleanup;
+mod clients;
+mod confirmation;
+mod dialogs;
+mod interrupts;
+mod issues;
+mod lifecycle;
+mod outbox;
+mod proof;
+mod protocol;
+mod queries;
+mod queue;
+mod settling;
+mod stages;
+mod status;
+mod submission;
+mod turns;
+mod usage;
+mod watches;
+mod writes;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+pub use clients::ConnectionId;
+pub use dialogs::AnswerRule;
+pub use protocol::*;
+pub use submission::{Hooks, Kind, Request, WhenBusy};
+pub use turns::REMEMBERED_TURNS;
+pub use watches::Want;
+pub use writes::{Payload, WriteRequest};
+
+use crate::profile::{Composer, Manner, Reading, Terminal};
+use crate::transport::Health;
+use crate::{Delivery, Error, Event, Fence, Limits, Profile, Result, RuntimeId, Size};
+
+/// How long output may go unread by the profile when nobody is waiting on it.
+const LAZY_LOOK: Duration = Duration::from_millis(20);
+/// Output up to this size since the last look is no flood, and a waiter gets it read at once.
+const SMALL_OUTPUT: usize = 4096;
+
+/// What a runtime starts with.
+#[derive(Clone)]
+pub struct Setup {
+    pub runtime: RuntimeId,
+    /// Random bits, so that this host's ids and fences differ from an earlier host's.
+    pub seed: u64,
+    pub profile: Profile,
+    pub size: Size,
+    pub headless: bool,
+    /// Whether the program was already running, so that its composer may hold an earlier host's text.
+    pub adopted: bool,
+    pub rules: Vec<AnswerRule>,
+    pub limits: Arc<Limits>,
+}
+
+/// The delivery state of one session.
+pub struct Core {
+    runtime: RuntimeId,
+    profile: Profile,
+    headless: bool,
+    limits: Arc<Limits>,
+    owner: Option<String>,
+    epoch: u64,
+    setting: u64,
+    last_id: u64,
+    last_op: u64,
+
+    now: Instant,
+    wall: SystemTime,
+    look: bool,
+    /// Whether a step of the running `observe` has asked for another.
+    unfinished: bool,
+    recheck: Option<Instant>,
+    actions: VecDeque<Action>,
+
+    terminal: Terminal,
+    health: Health,
+    reading: Arc<Reading>,
+    /// Whether `reading` is of a whole frame with no output behind it. Nothing is written on any other.
+    fresh: bool,
+    unread: Option<usize>,
+    unseen_output: usize,
+
+    life: lifecycle::Life,
+    outbox: outbox::Outbox,
+    answers: Option<queries::Answers>,
+    held: writes::Held,
+    clients: clients::Clients,
+    settling: settling::Settling,
+    submission: Option<submission::Submission>,
+    /// A foreground submission that waits for the withdrawal of the one that it preempted.
+    successor: Option<submission::Submission>,
+    voided_stages: stages::Voided,
+    last_submit: Option<SystemTime>,
+    cleanup: Option<cleanup::Cleanup>,
+    status: status::Tracker,
+    turns: turns::Turns,
+    usage: usage::Usage,
+    dialogs: dialogs::Dialogs,
+    interrupts: interrupts::Interrupts,
+    watches: Vec<watches::Watch>,
+    queue: queue::Queue,
+}
+
+impl Core {
+    pub fn new(now: Instant, setup: Setup) -> Self {
+        // Small enough to pass through a JavaScript number.
+        let base = setup.seed >> 12;
+        Self {
+            runtime: setup.runtime,
+            profile: setup.profile,
+            headless: setup.headless,
+            limits: setup.limits,
+            owner: None,
+            epoch: 0,
+            setting: base,
+            last_id: base,
+            last_op: 0,
+            now,
+            wall: SystemTime::UNIX_EPOCH,
+            look: true,
+            unfinished: false,
+            recheck: None,
+            actions: VecDeque::new(),
+            terminal: Terminal { size: setup.size, ..Terminal::default() },
+            health: Health::Good,
+            reading: Arc::default(),
+            fresh: false,
+            unread: None,
+            unseen_output: 0,
+            life: lifecycle::Life::default(),
+            outbox: outbox::Outbox::default(),
+            answers: None,
+            held: writes::Held::default(),
+            clients: clients::Clients::default(),
+            settling: settling::Settling::new(now),
+            submission: None,
+            successor: None,
+            voided_stages: stages::Voided::default(),
+            last_submit: None,
+            cleanup: (setup.adopted && !setup.headless).then(cleanup::Cleanup::inherited),
+            status: status::Tracker::new(now),
+            turns: turns::Turns::default(),
+            usage: usage::Usage::default(),
+            dialogs: dialogs::Dialogs::new(setup.rules),
+            interrupts: interrupts::Interrupts::default(),
+            watches: Vec::new(),
+            queue: queue::Queue::default(),
+        }
+    }
+
+    pub fn runtime(&self) -> RuntimeId {
+        self.runtime
+    }
+
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    pub fn size(&self) -> Size {
+        self.terminal.size
+    }
+
+    pub fn fence(&self) -> Fence {
+        Fence { runtime: self.runtime, epoch: self.epoch, setting: self.setting }
+    }
+
+    pub fn poll_action(&mut self) -> Option<Action> {
+        self.actions.pop_front()
+    }
+
+    /// When to ask [`wants_sight`](Self::wants_sight) again. `None` while nothing is pending.
+    pub fn deadline(&self) -> Option<Instant> {
+        self.recheck
+    }
+
+    pub fn wants_sight(&self, now: Instant) -> bool {
+        self.look || self.recheck.is_some_and(|at| at <= now)
+    }
+
+    /// Whether the next [`Sight`] needs `unread`, which costs system calls.
+    pub fn wants_unread(&self) -> bool {
+        let waits_for_keys = self.is_driving() || !self.watches.is_empty() || self.queue.is_waiting();
+        self.headless || (waits_for_keys && self.settling.has_key()) || self.confirmation_needs_unread()
+    }
+
+    /// The program printed `bytes` bytes, after which its modes are `modes`.
+    pub fn output(&mut self, now: Instant, bytes: usize, modes: crate::screen::Modes) {
+        self.now = now;
+        self.terminal.modes = modes;
+        self.unseen_output = self.unseen_output.saturating_add(bytes);
+        self.settling.output(now);
+        self.status.last_output = Some(now);
+        let awaited = !self.watches.is_empty() || self.dialogs.is_up();
+        if self.is_driving() || (awaited && self.unseen_output <= SMALL_OUTPUT && self.status.may_look_eagerly(now)) {
+            self.look = true;
+        } else {
+            self.recheck_at(now + LAZY_LOOK);
+        }
+    }
+
+    /// Takes the latest look at the program, and moves everything on as far as that allows.
+    pub fn observe(&mut self, now: Instant, sight: Sight) {
+        self.now = now;
+        self.wall = sight.wall;
+        self.recheck = sight.look_again;
+        self.unfinished = false;
+        self.terminal.tty = sight.tty;
+        self.health = sight.health;
+        self.unread = sight.unread;
+        let reachable = matches!(sight.health, Health::Good | Health::Unfenced);
+        self.fresh = reachable && sight.exit.is_none() && sight.drained && (sight.reading.is_some() || self.headless);
+        self.status.is_whole = sight.reading.is_some() || self.headless || !reachable;
+        let previous = Arc::clone(&self.reading);
+        if let Some(reading) = sight.reading.filter(|_| reachable) {
+            self.unseen_output = 0;
+            self.reading = Arc::new(reading);
+            self.settling.saw(now, previous.composer != self.reading.composer);
+            self.status.saw(now, previous.activity, self.reading.activity);
+        }
+
+        self.release_answers();
+        self.track_state(&previous);
+        self.step_submission();
+        if let Some(exit) = sight.exit {
+            self.exited(exit);
+        }
+        self.step_cleanup();
+        self.step_interrupts();
+        self.step_dialogs();
+        self.step_writes();
+        // The steps above may have begun or ended a turn.
+        self.publish_state();
+        self.step_queue();
+        self.step_watches();
+        self.step_lifecycle();
+        self.look = self.unfinished;
+    }
+
+    /// Whether something that writes is following the screen.
+    fn is_driving(&self) -> bool {
+        self.submission.as_ref().is_some_and(submission::Submission::follows_screen)
+            || self.cleanup.as_ref().is_some_and(cleanup::Cleanup::is_running)
+            || self.interrupts.is_active()
+            || self.dialogs.is_answering()
+    }
+
+    /// Asks for another `observe`, also from inside one.
+    fn look_again(&mut self) {
+        self.look = true;
+        self.unfinished = true;
+    }
+
+    fn recheck_at(&mut self, at: Instant) {
+        self.recheck = Some(self.recheck.map_or(at, |set| set.min(at)));
+    }
+
+    /// Whether `at` has come. If not, there will be another `observe` when it does.
+    fn reached(&mut self, at: Instant) -> bool {
+        if at > self.now {
+            self.recheck_at(at);
+        }
+        at <= self.now
+    }
+
+    fn lasted(&mut self, since: Instant, time: Duration) -> bool {
+        self.reached(later(since, time))
+    }
+
+    fn check_fence(&self, fence: Option<Fence>) -> Result<()> {
+        match fence {
+            Some(fence) if fence.runtime != self.runtime => Err(Error::StaleRuntime { delivery: Delivery::NotWritten }),
+            Some(fence) if fence != self.fence() => Err(Error::StaleFence { delivery: Delivery::NotWritten }),
+            _ => Ok(()),
+        }
+    }
+
+    fn manner(&self) -> &Manner {
+        self.profile.manner()
+    }
+
+    fn composer(&self) -> Option<&Composer> {
+        self.reading.composer.as_ref()
+    }
+
+    fn composer_is_empty(&self) -> bool {
+        self.composer().is_some_and(|composer| composer.text.is_empty())
+    }
+
+    fn new_op(&mut self) -> Op {
+        self.last_op += 1;
+        Op(self.last_op)
+    }
+
+    fn new_id(&mut self) -> u64 {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    fn finish(&mut self, op: Op, result: Result<Outcome>) {
+        self.actions.push_back(Action::Tell(op, Note::Done(result)));
+    }
+
+    fn emit(&mut self, event: Event) {
+        self.actions.push_back(Action::Emit(event));
+    }
+}
+
+/// `at + time`, where a host may have passed `Duration::MAX` to mean no deadline.
+pub fn later(at: Instant, time: Duration) -> Instant {
+    const TEN_YEARS: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
+    at + time.min(TEN_YEARS)
+}

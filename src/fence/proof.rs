@@ -1,0 +1,48 @@
+//! Steps 5 and 6 of a submission: see the text in the composer, then press Enter.
+
+use super::outbox::Purpose;
+use super::submission::Submission;
+use super::{Core, Kind, Question};
+use crate::profile::{Activity, Caret, Holds};
+use crate::{Delivery, Error, Key, Result};
+
+impl Core {
+    pub(super) fn step_proof(&mut self, submission: &mut Submission) -> Result<()> {
+        self.check_deadline(submission)?;
+        self.check_epoch(submission)?;
+        self.check_fenced()?;
+        let Some(lease) = submission.lease.as_mut().filter(|_| self.may_press()) else { return Ok(()) };
+        if self.terminal.tty.foreground != lease.foreground || self.is_at_dialog() {
+            return Err(self.not_ready());
+        }
+        let working = self.reading.activity.is_busy() || self.status.activity.is_busy();
+        let allowed = if working { lease.steering } else { self.status.activity == Activity::Idle };
+        let shown = self.composer().map(|composer| (lease.plan.compare(composer), composer.caret));
+        let proof = match shown {
+            Some((Holds::Text(proof), Caret::End)) if allowed && self.reading.activity != Activity::Unknown => proof,
+            // Anything else may be a torn frame, and only counts once it has lasted.
+            _ if working && !allowed && self.screen_has_lasted() => return Err(self.not_ready()),
+            Some((Holds::After(_), _)) if self.is_steady() => {
+                return Err(Error::ComposerNotEmpty { delivery: Delivery::NotWritten });
+            }
+            Some((Holds::Other | Holds::TextAndNewline, _)) if self.is_stuck() => {
+                return Err(Error::Unprovable {
+                    why: "the composer shows something else",
+                    delivery: Delivery::NotWritten,
+                });
+            }
+            _ => return Ok(()),
+        };
+        let proven_at = lease.proof.map_or(self.now, |(_, at)| at);
+        lease.proof = Some((proof, proven_at));
+        if !self.lasted(proven_at, self.manner().enter_delay) || !self.has_consent(submission, Question::Enter) {
+            return Ok(());
+        }
+        if submission.request.kind == Kind::Stage {
+            self.rest_staged(submission);
+        } else {
+            self.press(Purpose::Enter, &[Key::Enter]);
+        }
+        Ok(())
+    }
+}

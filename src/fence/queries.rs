@@ -1,0 +1,70 @@
+//! When the terminal's answers to the program's queries may go out.
+
+use std::time::{Duration, Instant};
+
+use super::Core;
+use super::outbox::{Chunk, Sender};
+use crate::transport::Tty;
+
+const MAX_BYTES: usize = 16 * 1024;
+/// By now the program has stopped waiting, and would take an answer for typing.
+const MAX_AGE: Duration = Duration::from_secs(5);
+
+pub(super) struct Answers {
+    bytes: Vec<u8>,
+    /// The process group that asked.
+    foreground: Option<u32>,
+    asked_at: Instant,
+}
+
+impl Core {
+    /// The terminal has `bytes` to answer. `prompted` is whether a line editor has started since the last query.
+    pub fn answer_queries(&mut self, now: Instant, bytes: &[u8], prompted: bool, tty: Tty) {
+        self.now = now;
+        self.terminal.tty = tty;
+        let back_at_the_shell = prompted && self.manner().shell && tty.leader_in_foreground == Some(true);
+        if back_at_the_shell || !self.is_running() {
+            self.answers = None;
+            return;
+        }
+        self.drop_stale_answers();
+        let answers =
+            self.answers.get_or_insert(Answers { bytes: Vec::new(), foreground: tty.foreground, asked_at: now });
+        if answers.bytes.len() + bytes.len() <= MAX_BYTES || answers.bytes.is_empty() {
+            answers.bytes.extend_from_slice(bytes);
+        }
+        self.release_answers();
+    }
+
+    /// Whether answers wait and would land between writes, outside any paste.
+    pub(super) fn answers_may_go(&self) -> bool {
+        self.answers.is_some()
+            && !self.outbox.blocked
+            && !self.outbox.is_mid_chunk()
+            && !self.owes_closing()
+            && !self.settling.in_paste(self.now)
+    }
+
+    pub(super) fn release_answers(&mut self) {
+        self.drop_stale_answers();
+        if self.answers_may_go()
+            && let Some(answers) = self.answers.take()
+        {
+            match self.outbox.chunks.front_mut() {
+                Some(chunk) if matches!(chunk.sender, Sender::Answers) => chunk.bytes.extend(answers.bytes),
+                _ => self.outbox.chunks.push_front(Chunk::new(Sender::Answers, answers.bytes)),
+            }
+        }
+    }
+
+    pub(super) fn answers_blocked(&mut self, bytes: Vec<u8>) {
+        self.answers = Some(Answers { bytes, foreground: self.terminal.tty.foreground, asked_at: self.now });
+    }
+
+    fn drop_stale_answers(&mut self) {
+        let Some(&Answers { foreground, asked_at, .. }) = self.answers.as_ref() else { return };
+        if foreground != self.terminal.tty.foreground || self.lasted(asked_at, MAX_AGE) {
+            self.answers = None;
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Prompts that wait their turn.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use super::{Action, Core};
+use crate::profile::Prompt;
+use crate::{Delivery, Error, Event, Result, RuntimeId, TicketId};
+
+const RETRY_PAUSE: Duration = Duration::from_millis(250);
+/// A prompt that the program keeps rejecting must not block the ones behind it for ever.
+const MAX_FAILURES: u32 = 3;
+
+struct Entry {
+    id: TicketId,
+    expires: Option<Instant>,
+    failures: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Queue {
+    entries: VecDeque<Entry>,
+    /// The prompt that is being submitted. It stays among the entries until that has ended.
+    running: Option<TicketId>,
+    pub paused: bool,
+    retry_at: Option<Instant>,
+    /// Since when a draft has been in the way.
+    pub blocked_since: Option<Instant>,
+}
+
+impl Queue {
+    pub fn is_waiting(&self) -> bool {
+        !self.entries.is_empty() && !self.paused
+    }
+
+    fn position(&self, id: TicketId) -> Result<usize> {
+        self.entries.iter().position(|entry| entry.id == id).ok_or(Error::TicketNotFound {})
+    }
+}
+
+impl Core {
+    pub fn enqueue(
+        &mut self,
+        now: Instant,
+        runtime: RuntimeId,
+        prompt: &Prompt,
+        expires: Option<Instant>,
+    ) -> Result<TicketId> {
+        self.check_runtime(now, runtime)?;
+        self.life.refusal().map_or(Ok(()), Err)?;
+        prompt.check(&self.profile, self.headless)?;
+        if self.queue.entries.len() >= self.limits.queued_prompts {
+            return Err(Error::LimitReached { what: "queued prompts", limit: self.limits.queued_prompts });
+        }
+        let id = TicketId(self.new_id());
+        self.queue.entries.push_back(Entry { id, expires, failures: 0 });
+        self.queue_changed();
+        Ok(id)
+    }
+
+    /// The prompts in order, each with whether it is being submitted.
+    pub fn queued(&self) -> impl Iterator<Item = (TicketId, bool)> {
+        self.queue.entries.iter().map(|entry| (entry.id, self.queue.running == Some(entry.id)))
+    }
+
+    /// Removes a waiting prompt. `false` if it is being submitted: the driver cancels that submission instead.
+    pub fn cancel_queued(&mut self, now: Instant, runtime: RuntimeId, id: TicketId) -> Result<bool> {
+        self.check_runtime(now, runtime)?;
+        self.queue.position(id)?;
+        self.unqueue(|entry| entry.id == id, &Error::Cancelled { delivery: Delivery::NotWritten });
+        Ok(self.queue.running != Some(id))
+    }
+
+    pub fn move_to_front(&mut self, now: Instant, runtime: RuntimeId, id: TicketId) -> Result<()> {
+        self.check_runtime(now, runtime)?;
+        let at = self.queue.position(id)?;
+        self.queue.entries.make_contiguous()[..=at].rotate_right(1);
+        self.queue_changed();
+        Ok(())
+    }
+
+    pub fn resume_queue(&mut self, now: Instant, runtime: RuntimeId) -> Result<()> {
+        self.check_runtime(now, runtime)?;
+        self.queue.paused = false;
+        self.queue_changed();
+        Ok(())
+    }
+
+    /// The submission of an [`Action::Dequeue`] ended with `failure`, or with none. Says whether the prompt stays.
+    pub fn queue_attempted(&mut self, now: Instant, id: TicketId, failure: Option<&Error>) -> bool {
+        self.now = now;
+        let Ok(at) = self.queue.position(id) else { return false };
+        self.queue.running = None;
+        let entry = &mut self.queue.entries[at];
+        let is_own_fault = |error: &Error| matches!(error, Error::Unconfirmed { .. } | Error::TimedOut { .. });
+        entry.failures += u32::from(failure.is_some_and(is_own_fault));
+        let stays =
+            failure.is_some_and(Error::is_retryable) && entry.failures < MAX_FAILURES && self.life.refusal().is_none();
+        if stays {
+            self.queue.retry_at = Some(now + RETRY_PAUSE);
+        } else {
+            self.queue.entries.remove(at);
+        }
+        // What follows may depend on a turn that nobody can vouch for.
+        self.queue.paused |= failure.is_some_and(|error| error.delivery() == Delivery::Unknown);
+        self.queue_changed();
+        stays
+    }
+
+    pub(super) fn step_queue(&mut self) {
+        if let Some(at) = self
+            .queue
+            .entries
+            .iter()
+            .filter(|entry| self.queue.running != Some(entry.id))
+            .filter_map(|entry| entry.expires)
+            .min()
+            && self.reached(at)
+        {
+            let now = self.now;
+            self.unqueue(
+                |entry| entry.expires.is_some_and(|at| at <= now),
+                &Error::Expired { delivery: Delivery::NotWritten },
+            );
+        }
+        let has_draft = self.submission.is_none() && self.composer().is_some_and(|composer| !composer.text.is_empty());
+        let blocked = has_draft && self.queue.is_waiting();
+        self.queue.blocked_since = blocked.then(|| self.queue.blocked_since.unwrap_or(self.now));
+
+        let Some(id) = self.queue.entries.front().map(|entry| entry.id) else { return };
+        let free = !self.queue.paused && self.queue.running.is_none() && self.owner.is_none();
+        if free
+            && self.fresh
+            && self.is_at_rest()
+            && !self.refuses_work()
+            && self.queue.retry_at.is_none_or(|at| self.reached(at))
+            && self.settling.last_key.is_none_or(|at| self.lasted(at, self.limits.typing_pause))
+            && self.keys_settled()
+        {
+            self.queue.running = Some(id);
+            self.actions.push_back(Action::Dequeue(id));
+            self.emit(Event::QueueChanged);
+        }
+    }
+
+    pub(super) fn fail_queue(&mut self, error: &Error) {
+        self.unqueue(|_| true, error);
+    }
+
+    fn unqueue(&mut self, doomed: impl Fn(&Entry) -> bool, error: &Error) {
+        let (count, running) = (self.queue.entries.len(), self.queue.running);
+        self.queue.entries.retain(|entry| {
+            let goes = running != Some(entry.id) && doomed(entry);
+            if goes {
+                self.actions.push_back(Action::Unqueue(entry.id, error.clone()));
+            }
+            !goes
+        });
+        if self.queue.entries.len() < count {
+            self.queue_changed();
+        }
+    }
+
+    fn queue_changed(&mut self) {
+        self.emit(Event::QueueChanged);
+        self.look_again();
+    }
+}

@@ -1,0 +1,106 @@
+//! Calls that only wait.
+
+use std::time::Instant;
+
+use super::{Core, Op, Outcome};
+use crate::{Delivery, Error, Result, RunState, RuntimeId, TurnEnd, TurnId, WaitReason};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Want {
+    Ready,
+    Turn(TurnId),
+    /// The program is reaped, or has been left to its holder.
+    Gone,
+    /// No frame is being drawn.
+    WholeFrame,
+    /// Only the deadline, for a caller that waits on something else.
+    Nothing,
+}
+
+pub(super) struct Watch {
+    op: Op,
+    want: Want,
+    deadline: Instant,
+}
+
+impl Core {
+    pub fn watch(&mut self, now: Instant, runtime: RuntimeId, want: Want, deadline: Instant) -> Result<Op> {
+        self.now = now;
+        if runtime != self.runtime {
+            return Err(Error::StaleRuntime { delivery: Delivery::NotWritten });
+        }
+        let op = self.new_op();
+        self.watches.push(Watch { op, want, deadline });
+        self.look_again();
+        Ok(op)
+    }
+
+    pub(super) fn step_watches(&mut self) {
+        for watch in std::mem::take(&mut self.watches) {
+            match self.granted(watch.want) {
+                Some(result) => self.finish(watch.op, result),
+                None if self.reached(watch.deadline) => self.finish(watch.op, Err(Error::timed_out())),
+                None => self.watches.push(watch),
+            }
+        }
+    }
+
+    fn granted(&mut self, want: Want) -> Option<Result<Outcome>> {
+        match want {
+            Want::Ready => match self.life.refusal() {
+                Some(error) => Some(Err(error)),
+                None => (self.fresh && self.is_ready() && self.keys_settled()).then_some(Ok(Outcome::Done)),
+            },
+            Want::Turn(turn) => self.turn_end(turn).map(|end| end.map(Outcome::Turn)),
+            Want::Gone => self.life.is_gone().then(|| Ok(Outcome::Ended(self.life.exit.unwrap_or_default()))),
+            Want::WholeFrame => (self.status.is_whole || !self.is_running()).then_some(Ok(Outcome::Done)),
+            Want::Nothing => None,
+        }
+    }
+
+    fn turn_end(&mut self, turn: TurnId) -> Option<Result<TurnEnd>> {
+        if let Some(end) = self.turns.end_of(turn) {
+            return Some(Ok(end.clone()));
+        }
+        if self.turns.latest() != Some(turn) {
+            return Some(Err(Error::TurnNotFound {}));
+        }
+        if self.life.is_gone() {
+            return self.life.refusal().map(Err);
+        }
+        let reason = self.status.reason.filter(|_| self.status.state == RunState::Waiting)?;
+        if reason == WaitReason::UsageLimit {
+            return Some(Ok(TurnEnd::Limited { resets_at: self.usage.resets_at() }));
+        }
+        let dialog = self.dialog();
+        // A report can come before its dialog is drawn, or outlast it.
+        let is_drawn = matches!(self.reading.activity, crate::profile::Activity::Waiting(_))
+            && dialog.is_some() == self.reading.dialog.is_some();
+        let is_going = self.dialogs.is_answering() || (self.dialogs.is_answered() && self.dialogs.trouble().is_none());
+        let stands = is_drawn || self.lasted(self.status.silent_since(), self.torn_frame_time());
+        (stands && !is_going && !self.policy_will_answer() && self.keys_settled())
+            .then_some(Ok(TurnEnd::Blocked { reason, dialog }))
+    }
+
+    /// Ends a call whose caller no longer waits for it, as soon as that is safe. It still gets its `Done`.
+    pub fn cancel(&mut self, now: Instant, op: Op) {
+        self.now = now;
+        if let Some(at) = self.watches.iter().position(|watch| watch.op == op) {
+            self.watches.remove(at);
+            return self.finish(op, Err(Error::Cancelled { delivery: Delivery::NotWritten }));
+        }
+        self.cancel_submission(op);
+        self.cancel_write(op);
+        self.cancel_interrupt(op);
+        self.cancel_answer(op);
+    }
+
+    /// Ends every wait: with what it waits for if that has come, and else with `error`.
+    pub fn fail_watches(&mut self, now: Instant, error: &Error) {
+        self.now = now;
+        self.step_watches();
+        for watch in std::mem::take(&mut self.watches) {
+            self.finish(watch.op, Err(error.clone()));
+        }
+    }
+}

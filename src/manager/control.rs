@@ -1,0 +1,193 @@
+//! Calls that steer a session: interrupts, dialogs, isolation, ownership and reports.
+
+use super::call::{Keep, unexpected};
+use super::executor::block_on;
+use super::{SessionManager, Shared, claim};
+use crate::fence::Outcome;
+use crate::{DialogId, Fence, Interrupted, Profile, Result, SessionHandle, Status, TurnId};
+
+impl Shared {
+    pub(super) async fn interrupt(&self, handle: &SessionHandle, turn: Option<TurnId>) -> Result<Interrupted> {
+        // No look comes first: it could be the one that presses Enter for the submission that this must preempt.
+        let call = self.call(handle, Keep::Trouble, |state, now| {
+            state.core.interrupt(now, handle.runtime(), turn, self.deadline(now, None))
+        });
+        match call?.outcome().await? {
+            Outcome::Interrupted(interrupted) => Ok(interrupted),
+            _ => Err(unexpected()),
+        }
+    }
+
+    pub(super) async fn answer_dialog(&self, handle: &SessionHandle, dialog: DialogId, label: &str) -> Result<()> {
+        let call = self.call(handle, Keep::Trouble, |state, _| {
+            let now = state.refresh();
+            state.core.answer_dialog(now, handle.runtime(), dialog, label, self.deadline(now, None))
+        });
+        call?.outcome().await.map(drop)
+    }
+
+    pub(super) async fn clear_composer(&self, handle: &SessionHandle, fence: Fence) -> Result<()> {
+        let call = self.call(handle, Keep::Trouble, |state, _| {
+            let now = state.refresh();
+            state.core.check_runtime(now, handle.runtime())?;
+            claim::check_not_in_hook(handle.runtime())?;
+            state.core.clear_composer(now, handle.runtime(), fence)
+        });
+        call?.outcome().await.map(drop)
+    }
+}
+
+impl SessionManager {
+    /// Stops the current turn in the program's own way, and blocks until that is seen.
+    ///
+    /// At a dialog it presses the cancel key. It preempts a pending submission, writes nothing to an idle program,
+    /// and sends one interrupt for each turn however often it is called. A headless program gets SIGINT.
+    ///
+    /// # Errors
+    ///
+    /// `NotReady` on an unknown screen, or at a dialog whose cancel key would quit. `TimedOut` if the turn goes on.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// use ptyfence::{Interrupted, SessionManager, SessionSpec};
+    ///
+    /// # let manager = SessionManager::new();
+    /// # let shell = manager.spawn(SessionSpec::new("bash").arg("--norc"))?;
+    /// # manager.wait_ready(&shell, Duration::from_secs(30))?;
+    /// manager.submit_guarded(&shell, "while :; do sleep 1; done")?;
+    /// assert_eq!(manager.interrupt(&shell)?, Interrupted::Stopped);
+    /// assert_eq!(manager.interrupt(&shell)?, Interrupted::NothingToStop);
+    /// # Ok::<(), ptyfence::Error>(())
+    /// ```
+    pub fn interrupt(&self, handle: &SessionHandle) -> Result<Interrupted> {
+        block_on(self.shared.interrupt(handle, None))
+    }
+
+    /// As [`interrupt`](Self::interrupt), for `turn` and no later one.
+    pub fn interrupt_turn(&self, handle: &SessionHandle, turn: TurnId) -> Result<Interrupted> {
+        block_on(self.shared.interrupt(handle, Some(turn)))
+    }
+
+    /// Picks a dialog's option by its label, and blocks until the dialog has gone.
+    ///
+    /// `label` is an option's whole text, or the first words of exactly one. Case and spacing do not count.
+    ///
+    /// # Errors
+    ///
+    /// `DialogChanged`, `NoSuchOption`, `DialogAnswered`, `Preempted` by a person's key, and `TimedOut`, whose
+    /// delivery is `Unknown` if the answer was written.
+    ///
+    /// ```no_run
+    /// # use ptyfence::{SessionManager, SessionSpec, WaitReason};
+    /// # let manager = SessionManager::new();
+    /// # let agent = manager.spawn(SessionSpec::new("agent"))?;
+    /// if let Some(dialog) = manager.snapshot(&agent)?.dialog.filter(|dialog| dialog.kind == WaitReason::Permission) {
+    ///     manager.answer_dialog(&agent, dialog.id, "No")?;
+    /// }
+    /// # Ok::<(), ptyfence::Error>(())
+    /// ```
+    pub fn answer_dialog(&self, handle: &SessionHandle, dialog: DialogId, label: &str) -> Result<()> {
+        block_on(self.shared.answer_dialog(handle, dialog, label))
+    }
+
+    /// Erases the draft that the snapshot with `fence` saw, and blocks until the composer is empty.
+    ///
+    /// Fails with `StaleFence`, `SubmissionInProgress`, `NotReady` if no composer has the focus, and `TimedOut` or
+    /// `InputIsolationRequired` if the text would not go.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use ptyfence::{SessionManager, SessionSpec};
+    /// # let manager = SessionManager::new();
+    /// # let shell = manager.spawn(SessionSpec::new("bash").arg("--norc"))?;
+    /// # manager.wait_ready(&shell, Duration::from_secs(30))?;
+    /// manager.write(&shell, "a forgotten draft")?;
+    /// manager.clear_composer(&shell, manager.snapshot(&shell)?.fence)?;
+    /// manager.wait_ready(&shell, Duration::from_secs(30))?;
+    /// # Ok::<(), ptyfence::Error>(())
+    /// ```
+    pub fn clear_composer(&self, handle: &SessionHandle, fence: Fence) -> Result<()> {
+        block_on(self.shared.clear_composer(handle, fence))
+    }
+
+    /// Ends isolation, and leaves whatever is in the composer to a person. Its key then reads `Unknown`.
+    ///
+    /// Blocks on the ledger. Does nothing if input is not isolated. Fails with `LedgerFailed` or `Exited`.
+    pub fn release_isolation(&self, handle: &SessionHandle) -> Result<()> {
+        let isolated = self.shared.act(handle, |state, _| {
+            state.refresh();
+            Ok(state.core.is_isolated())
+        })?;
+        if !isolated {
+            return Ok(());
+        }
+        // The ledger first: a crash in between must not leave it saying that nobody can have sent the text.
+        self.shared.keys.abandon(handle.runtime())?;
+        self.shared.act(handle, |state, now| state.core.release_isolation(now, handle.runtime()))
+    }
+
+    /// Gives the session to the person named `owner`, until [`hand_back`](Self::hand_back). Does not block.
+    ///
+    /// A pending submission is preempted. Background submissions then fail with `TakenOver`, and the queue and the
+    /// dialog policy wait. It lasts through restarts. A name over 256 bytes is `TooLarge`.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// use ptyfence::{Error, SessionManager, SessionSpec};
+    ///
+    /// # let manager = SessionManager::new();
+    /// # let shell = manager.spawn(SessionSpec::new("bash").arg("--norc"))?;
+    /// # manager.wait_ready(&shell, Duration::from_secs(30))?;
+    /// manager.take_over(&shell, "operator")?;
+    /// assert!(matches!(manager.submit_guarded(&shell, "true"), Err(Error::TakenOver { .. })));
+    /// manager.hand_back(&shell)?;
+    /// manager.submit_guarded(&shell, "true")?;
+    /// # Ok::<(), ptyfence::Error>(())
+    /// ```
+    pub fn take_over(&self, handle: &SessionHandle, owner: &str) -> Result<()> {
+        self.shared.act(handle, |state, now| state.core.set_owner(now, handle.runtime(), Some(owner.to_owned())))
+    }
+
+    /// Lets automation in again after [`take_over`](Self::take_over). Does not block.
+    pub fn hand_back(&self, handle: &SessionHandle) -> Result<()> {
+        self.shared.act(handle, |state, now| state.core.set_owner(now, handle.runtime(), None))
+    }
+
+    /// Reads and drives the program by another profile from now on, as when a person starts an agent in a shell.
+    ///
+    /// Does not block. Fails with `SubmissionInProgress` while a submission's text is in the composer.
+    pub fn set_profile(&self, handle: &SessionHandle, profile: Profile) -> Result<()> {
+        self.shared.act(handle, |state, now| {
+            state.core.set_profile(now, handle.runtime(), profile.clone())?;
+            state.view.set_profile(&profile, &self.shared.limits);
+            Ok(())
+        })
+    }
+
+    /// Passes on what the agent's own hooks say of it. Does not block.
+    ///
+    /// The report beats the screen until the screen has long contradicted it, but never makes a dialog or a busy
+    /// screen ready. It is dropped, with `StaleRuntime` or `Exited`, unless that runtime is running.
+    ///
+    /// ```
+    /// use ptyfence::{Origin, RunState, SessionManager, SessionSpec, Status};
+    ///
+    /// let manager = SessionManager::new();
+    /// let agent = manager.spawn(SessionSpec::new("cat"))?;
+    /// manager.report_status(&agent, Status::Working)?;
+    /// let snapshot = manager.snapshot(&agent)?;
+    /// assert_eq!((snapshot.state, snapshot.state_origin), (RunState::Thinking, Origin::Reported));
+    /// # Ok::<(), ptyfence::Error>(())
+    /// ```
+    pub fn report_status(&self, handle: &SessionHandle, status: Status) -> Result<()> {
+        self.shared.act(handle, |state, now| state.core.report_status(now, handle.runtime(), status))
+    }
+
+    /// Ends a usage limit or a lapsed sign-in that the host knows to be over. Does not block. Fails with `Exited`.
+    pub fn clear_limit(&self, handle: &SessionHandle) -> Result<()> {
+        self.shared.act(handle, |state, _| {
+            let now = state.refresh();
+            state.core.clear_limit(now, handle.runtime())
+        })
+    }
+}

@@ -1,0 +1,225 @@
+//! Carries bytes between the link, the screen and the fence, and carries out the fence's actions.
+
+use std::cell::RefCell;
+use std::io::ErrorKind;
+use std::time::{Duration, Instant, SystemTime};
+
+use super::call::{Keep, Letter};
+use super::session::{Deferred, State};
+use crate::fence::{Action, Note, Op, Sight, Transmitted};
+use crate::screen::Effects;
+use crate::transport::{Health, Tty, Wake};
+use crate::{Error, Event, Private, Reply, Snapshot};
+
+/// The most that one session reads or writes before the others get their turn.
+const SLICE: usize = 64 * 1024;
+/// What an exited program can have left in the kernel or its holder. More comes from a child that lives on.
+const LAST_OUTPUT_SLICES: usize = 64;
+/// A read this short has most likely emptied the kernel's buffer, so the reactor saves itself the next.
+const SHORT_READ: usize = 1024;
+const MAX_LOOKS: u32 = 16;
+
+thread_local! {
+    /// Kept by the thread, so that an idle session holds no buffers.
+    static BUFFERS: RefCell<(Vec<u8>, Effects)> = RefCell::new((vec![0; SLICE / 4], Effects::default()));
+}
+
+impl State {
+    pub fn woken(&mut self, wake: Wake) {
+        if wake.writable {
+            self.core.writable();
+        }
+        if wake.status {
+            self.look();
+        } else if wake.readable {
+            self.take_output(SHORT_READ);
+        }
+    }
+
+    /// Runs the fence until it has nothing left to do now.
+    pub fn pump(&mut self) {
+        let (mut looks, mut written) = (0, 0);
+        let resume_at = loop {
+            if !self.transmit(&mut written) {
+                break Some(Instant::now());
+            }
+            if let Some(action) = self.core.poll_action() {
+                self.carry_out(action);
+            } else if !self.core.wants_sight(Instant::now()) {
+                break self.core.deadline();
+            } else if looks == MAX_LOOKS {
+                break Some(Instant::now());
+            } else {
+                looks += 1;
+                self.look();
+            }
+        };
+        if let (Some(at), Some(alarm)) = (resume_at, &self.alarm) {
+            alarm.set(at);
+        }
+    }
+
+    /// Brings the fence up to date before a call that depends on the screen.
+    pub fn refresh(&mut self) -> Instant {
+        self.look();
+        self.pump();
+        Instant::now()
+    }
+
+    /// Writes what the fence has for the program. `false` if a long write must go on in a later slice.
+    fn transmit(&mut self, written: &mut usize) -> bool {
+        while let Some((bytes, is_input)) = self.core.transmit() {
+            if *written >= SLICE && bytes.len() > SHORT_READ {
+                return false;
+            }
+            let result = self.link.as_mut().map_or(Err(ErrorKind::BrokenPipe.into()), |link| link.write(bytes));
+            let now = Instant::now();
+            let result = match result {
+                Ok(count) => {
+                    *written += count;
+                    if is_input {
+                        self.view.wrote(now, &bytes[..count]);
+                    }
+                    Transmitted::Bytes(count)
+                }
+                Err(error) if error.kind() == ErrorKind::WouldBlock => Transmitted::Blocked,
+                Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+                // If the program has exited, that is what the writer should hear.
+                Err(_)
+                    if self.core.is_running()
+                        && self.link.as_mut().is_some_and(|link| link.exit_status().is_some()) =>
+                {
+                    self.look();
+                    continue;
+                }
+                Err(error) => Transmitted::Failed(error),
+            };
+            self.core.transmitted(now, result);
+        }
+        true
+    }
+
+    /// Takes in up to a slice of output, stopping after a read shorter than `enough`. Says whether none is left.
+    fn take_output(&mut self, enough: usize) -> bool {
+        let Some(link) = &mut self.link else { return true };
+        let (drained, output) = BUFFERS.with_borrow_mut(|(buffer, effects)| {
+            let mut taken = 0;
+            let drained = loop {
+                let count = link.read(buffer);
+                if count == 0 {
+                    break true;
+                }
+                let now = Instant::now();
+                let modes = self.view.feed(now, &buffer[..count], effects);
+                self.core.output(now, count, modes);
+                effects.statuses.drain(..).for_each(|status| self.core.program_reported(now, status));
+                taken += count;
+                if count < enough || taken >= SLICE {
+                    break false;
+                }
+            };
+            if !effects.answers.is_empty() && !link.answers_queries() {
+                self.core.answer_queries(Instant::now(), &effects.answers, effects.prompted_after_query, link.tty());
+            }
+            let watched = !effects.output.is_empty() && !self.subscribers.is_empty();
+            let output = watched.then(|| Event::Output(Private::new(effects.output.as_slice().into())));
+            effects.output.clear();
+            effects.answers.clear();
+            effects.prompted_after_query = false;
+            (drained, output)
+        });
+        if let Some(output) = output {
+            self.publish(&output);
+        }
+        drained
+    }
+
+    /// Takes in all pending output and shows the fence the result.
+    fn look(&mut self) {
+        // Asked before the output is read, so that the answer is no newer than the screen.
+        let unread = self.link.as_ref().filter(|_| self.core.wants_unread()).and_then(|link| link.unread_input());
+        let exit = self.link.as_mut().and_then(|link| link.exit_status());
+        let drained = (0..if exit.is_some() { LAST_OUTPUT_SLICES } else { 1 }).any(|_| self.take_output(0));
+        let (tty, health) =
+            self.link.as_ref().map_or((Tty::default(), Health::Good), |link| (link.tty(), link.health()));
+        let (now, wall) = (Instant::now(), SystemTime::now());
+        let (reading, look_again) = match self.view.read(now, wall, &tty, exit.is_some() || self.link.is_none()) {
+            Ok(reading) => (Some(reading), (!drained).then(|| now + Duration::from_millis(1))),
+            Err(deadline) => (None, deadline),
+        };
+        self.core.observe(now, Sight { reading, drained, look_again, tty, health, unread, exit, wall });
+    }
+
+    fn carry_out(&mut self, action: Action) {
+        match action {
+            Action::Tell(op, note) => self.tell(op, note),
+            Action::Emit(event) => {
+                self.publish(&event);
+                match event {
+                    Event::Restarted(_) => self.repaint().into_iter().for_each(|repaint| self.publish(&repaint)),
+                    Event::TurnEnded { .. } | Event::Exited(_) => self.view.record(|recorder| recorder.flush()),
+                    _ => {}
+                }
+            }
+            Action::Resize(op, size) => {
+                let unchanged = size == self.core.size();
+                // What was drawn for the old size is laid out for it.
+                self.take_output(0);
+                let result = self.link.as_mut().filter(|_| !unchanged).map_or(Ok(()), |link| link.resize(size));
+                if result.is_ok() && !unchanged {
+                    self.view.resize(Instant::now(), size);
+                }
+                self.core.resized(op, size, result);
+            }
+            Action::BeginPipeTurn => self.view.begin_pipe_turn(),
+            Action::CloseInput => self.link.iter_mut().for_each(|link| link.close_input()),
+            Action::SendInterrupt => {
+                if let Some(Err(error)) = self.link.as_mut().map(|link| link.interrupt()) {
+                    self.core.signal_failed(error);
+                }
+            }
+            Action::KeepReply(turn) => self.view.keep_reply(turn),
+            Action::Dequeue(ticket) => self.dequeue(ticket),
+            Action::Unqueue(ticket, error) => self.unqueue(ticket, error),
+            Action::EndProgram => self.end_program(),
+        }
+    }
+
+    fn tell(&mut self, op: Op, mut note: Note) {
+        let Some(keep) = self.slots.get(&op).map(|slot| slot.keep) else { return };
+        let (mut snapshot, mut reply) = (None, Reply::default());
+        match (&mut note, keep) {
+            (_, Keep::Nothing) => {}
+            (Note::Done(Err(Error::TimedOut { snapshot, .. })), _) => *snapshot = Some(Box::new(self.snapshot())),
+            (Note::Done(Ok(_)), Keep::Snapshot) => snapshot = Some(Box::new(self.snapshot())),
+            (Note::Done(Ok(_)), Keep::Reply(turn)) => reply = self.view.reply(turn),
+            _ => {}
+        }
+        let Some(slot) = self.slots.get_mut(&op) else { return };
+        match (slot.parked.take(), note) {
+            (Some(claim), Note::Done(result)) => {
+                self.slots.remove(&op);
+                self.deferred.push(Deferred::Errand(claim.into_errand(result)));
+            }
+            (parked, note) => {
+                slot.parked = parked;
+                slot.letter = Some(Letter { note, snapshot, reply });
+                self.deferred.extend(slot.waker.take().map(Deferred::Wake));
+            }
+        }
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        let snapshot = self.core.snapshot(self.handle());
+        let pid = self.link.as_ref().and_then(|link| link.pid());
+        Snapshot { pid, screen: self.view.text(Instant::now(), !snapshot.alive).into(), ..snapshot }
+    }
+
+    pub fn repaint(&self) -> Option<Event> {
+        Some(Event::Repaint { bytes: Private::new(self.view.repaint()?.into()), size: self.core.size() })
+    }
+
+    fn publish(&mut self, event: &Event) {
+        self.subscribers.publish(event, &mut self.deferred);
+    }
+}

@@ -1,0 +1,128 @@
+//! Calls that look at a session, or wait for it.
+
+use std::time::Duration;
+
+use super::call::{Call, Keep, unexpected};
+use super::executor::block_on;
+use super::{SessionManager, Shared, claim};
+use crate::fence::{Outcome, Want};
+use crate::{Diagnosis, Error, Result, SessionHandle, Snapshot, TurnId, TurnOutcome};
+
+/// A synchronized update times out long before this; only a program that never pauses between two gets this far.
+const WHOLE_FRAME: Duration = Duration::from_secs(1);
+
+impl Shared {
+    fn watch(&self, handle: &SessionHandle, want: Want, keep: Keep, timeout: Duration) -> Result<Call> {
+        self.call(handle, keep, |state, now| {
+            state.core.check_runtime(now, handle.runtime())?;
+            if want == Want::Ready {
+                claim::check_not_in_hook(handle.runtime())?;
+            }
+            state.core.watch(now, handle.runtime(), want, self.deadline(now, Some(timeout)))
+        })
+    }
+
+    async fn snapshot_when(&self, handle: &SessionHandle, want: Want, timeout: Duration) -> Result<Snapshot> {
+        let mut letter = self.watch(handle, want, Keep::Snapshot, timeout)?.letter().await;
+        let snapshot = letter.snapshot.take();
+        letter.outcome()?;
+        Ok(*snapshot.ok_or_else(unexpected)?)
+    }
+
+    pub(super) async fn snapshot(&self, handle: &SessionHandle) -> Result<Snapshot> {
+        match self.snapshot_when(handle, Want::WholeFrame, WHOLE_FRAME).await {
+            Err(Error::TimedOut { snapshot: Some(snapshot), .. }) => Ok(*snapshot),
+            result => result,
+        }
+    }
+
+    pub(super) async fn wait_ready(&self, handle: &SessionHandle, timeout: Duration) -> Result<Snapshot> {
+        self.snapshot_when(handle, Want::Ready, timeout).await
+    }
+
+    pub(super) async fn wait_turn(
+        &self,
+        handle: &SessionHandle,
+        turn: TurnId,
+        timeout: Duration,
+    ) -> Result<TurnOutcome> {
+        let mut letter = self.watch(handle, Want::Turn(turn), Keep::Reply(turn), timeout)?.letter().await;
+        let reply = std::mem::take(&mut letter.reply);
+        match letter.outcome()? {
+            Outcome::Turn(end) => Ok(TurnOutcome { end, reply }),
+            _ => Err(unexpected()),
+        }
+    }
+}
+
+impl SessionManager {
+    /// Takes in all pending output and says what the session is doing. It works on an ended session too.
+    ///
+    /// Blocks only while the program is in the middle of drawing a frame.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// use ptyfence::{RunState, SessionManager, SessionSpec};
+    ///
+    /// # let manager = SessionManager::new();
+    /// # let shell = manager.spawn(SessionSpec::new("bash").arg("--norc"))?;
+    /// # manager.wait_ready(&shell, Duration::from_secs(30))?;
+    /// let snapshot = manager.snapshot(&shell)?;
+    /// assert_eq!(snapshot.state, RunState::Idle);
+    /// assert!(snapshot.alive && snapshot.ready);
+    /// # Ok::<(), ptyfence::Error>(())
+    /// ```
+    pub fn snapshot(&self, handle: &SessionHandle) -> Result<Snapshot> {
+        block_on(self.shared.snapshot(handle))
+    }
+
+    /// Blocks until the session is [ready](Snapshot::ready), and gives the snapshot that showed it.
+    ///
+    /// Fails with `Exited`, or with a `TimedOut` that carries a snapshot with the screen.
+    pub fn wait_ready(&self, handle: &SessionHandle, timeout: Duration) -> Result<Snapshot> {
+        block_on(self.shared.wait_ready(handle, timeout))
+    }
+
+    /// Blocks until `turn` finishes, blocks on a dialog, hits a limit or dies, and says which, with its reply.
+    ///
+    /// The latest 16 turns of a runtime can be waited for, also after they have ended; any other is `TurnNotFound`.
+    /// A `TimedOut` carries a snapshot.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// use ptyfence::{SessionManager, SessionSpec, TurnEnd};
+    ///
+    /// # let manager = SessionManager::new();
+    /// # let shell = manager.spawn(SessionSpec::new("bash").arg("--norc"))?;
+    /// # manager.wait_ready(&shell, Duration::from_secs(30))?;
+    /// let receipt = manager.submit_guarded(&shell, "seq 2")?;
+    /// let turn = manager.wait_turn(&shell, receipt.turn, Duration::from_secs(30))?;
+    /// assert_eq!((turn.end, turn.reply.text.as_str()), (TurnEnd::Finished, "1\n2"));
+    /// # Ok::<(), ptyfence::Error>(())
+    /// ```
+    pub fn wait_turn(&self, handle: &SessionHandle, turn: TurnId, timeout: Duration) -> Result<TurnOutcome> {
+        block_on(self.shared.wait_turn(handle, turn, timeout))
+    }
+
+    /// For each session, whether it is able to work, and if not, why and what to do. Does not block.
+    ///
+    /// ```
+    /// use ptyfence::{Cause, SessionManager, SessionSpec};
+    ///
+    /// let manager = SessionManager::new();
+    /// let shell = manager.spawn(SessionSpec::new("bash").arg("--norc"))?;
+    /// manager.stop(&shell)?;
+    /// let diagnosis = &manager.diagnostics()[0];
+    /// assert!(!diagnosis.is_healthy());
+    /// assert_eq!(diagnosis.issues[0].cause, Cause::Ended);
+    /// # Ok::<(), ptyfence::Error>(())
+    /// ```
+    pub fn diagnostics(&self) -> Vec<Diagnosis> {
+        let diagnose = |state: &mut super::session::State, _| {
+            state.refresh();
+            let (run_state, issues) = state.core.diagnose();
+            Diagnosis { handle: state.handle(), state: run_state, issues }
+        };
+        self.shared.all_sessions().iter().map(|session| session.with(diagnose)).collect()
+    }
+}

@@ -1,0 +1,188 @@
+//! What to start, and how.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::path::PathBuf;
+
+use crate::fence::AnswerRule;
+use crate::transport::Launch;
+use crate::{Profile, SessionId, Size, WaitReason};
+
+/// Variables that tell a program about the host's own terminal or agent, which are not its own.
+const MARKERS: &str = include_str!("markers.txt");
+const TERMINAL: [(&str, &str); 2] = [("TERM", "xterm-256color"), ("COLORTERM", "truecolor")];
+
+/// What carries a session's bytes.
+#[derive(Clone)]
+pub(super) enum Carrier {
+    Pty,
+    Pipes,
+}
+
+/// A program to run in a session.
+///
+/// It inherits the host's environment and working directory, less the markers of the host's own terminal or agent.
+/// `TERM` is `xterm-256color`.
+///
+/// ```
+/// use ptyfence::{SessionManager, SessionSpec, Size};
+///
+/// let manager = SessionManager::new();
+/// let shell = manager.spawn(SessionSpec::new("bash").arg("--norc").name("build").size(Size::new(120, 40)))?;
+/// assert_eq!(shell.session().as_str(), "build");
+/// # Ok::<(), ptyfence::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct SessionSpec {
+    program: OsString,
+    args: Vec<OsString>,
+    cwd: PathBuf,
+    inherits_env: bool,
+    /// `None` removes the variable.
+    env: Vec<(OsString, Option<OsString>)>,
+    pub(super) size: Size,
+    pub(super) name: Option<SessionId>,
+    profile: Option<Profile>,
+    pub(super) carrier: Carrier,
+    pub(super) rules: Vec<AnswerRule>,
+    pub(super) recording: Option<PathBuf>,
+}
+
+impl SessionSpec {
+    /// Runs `program`, found on `PATH`, on a 100x30 terminal, with the profile that its name suggests.
+    pub fn new(program: impl AsRef<OsStr>) -> Self {
+        Self {
+            program: program.as_ref().into(),
+            args: Vec::new(),
+            cwd: ".".into(),
+            inherits_env: true,
+            env: Vec::new(),
+            size: Size::default(),
+            name: None,
+            profile: None,
+            carrier: Carrier::Pty,
+            rules: Vec::new(),
+            recording: None,
+        }
+    }
+
+    /// Adds an argument.
+    pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
+        self.args([arg])
+    }
+
+    /// Adds arguments.
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.args.extend(args.into_iter().map(|arg| arg.as_ref().into()));
+        self
+    }
+
+    /// Sets the working directory. One that does not exist is `SpawnFailed`.
+    pub fn cwd(self, directory: impl Into<PathBuf>) -> Self {
+        Self { cwd: directory.into(), ..self }
+    }
+
+    /// Sets an environment variable.
+    pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.env.push((name.as_ref().into(), Some(value.as_ref().into())));
+        self
+    }
+
+    /// Removes an environment variable.
+    pub fn env_remove(mut self, name: impl AsRef<OsStr>) -> Self {
+        self.env.push((name.as_ref().into(), None));
+        self
+    }
+
+    /// Inherits none of the host's environment.
+    pub fn env_clear(self) -> Self {
+        Self { inherits_env: false, ..self }
+    }
+
+    /// Sets the terminal's size.
+    pub fn size(self, size: Size) -> Self {
+        Self { size, ..self }
+    }
+
+    /// Names the session. Without a name it gets a random one.
+    pub fn name(self, name: impl Into<SessionId>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// Sets the profile: needed when the command is a wrapper, such as `ssh -t` or `docker exec -it`.
+    pub fn profile(self, profile: Profile) -> Self {
+        Self { profile: Some(profile), ..self }
+    }
+
+    /// Runs the program on pipes, with no terminal. The profile's `[headless]` table sets the framing of a turn.
+    ///
+    /// ```
+    /// use ptyfence::{Error, Key, SessionManager, SessionSpec};
+    ///
+    /// let manager = SessionManager::new();
+    /// let cat = manager.spawn(SessionSpec::new("cat").headless())?;
+    /// manager.submit_guarded(&cat, "one line")?;
+    /// assert!(matches!(manager.write(&cat, Key::Enter), Err(Error::NoTerminal { .. })));
+    /// # Ok::<(), ptyfence::Error>(())
+    /// ```
+    pub fn headless(self) -> Self {
+        Self { carrier: Carrier::Pipes, ..self }
+    }
+
+    /// Answers each dialog of `kind` once, with the option that `label` picks as in `answer_dialog`.
+    ///
+    /// No dialog is answered by default, nor while a person has taken the session over. Of several labels for one
+    /// kind, the first that picks an option is used.
+    pub fn auto_answer(mut self, kind: WaitReason, label: impl Into<String>) -> Self {
+        self.rules.push(AnswerRule { kind, label: label.into() });
+        self
+    }
+
+    /// Records the session in a new file, for [`Recording`](crate::Recording). It holds everything that is typed,
+    /// passwords too.
+    pub fn record(self, path: impl Into<PathBuf>) -> Self {
+        Self { recording: Some(path.into()), ..self }
+    }
+
+    pub(super) fn program(&self) -> &OsStr {
+        &self.program
+    }
+
+    pub(super) fn chosen_profile(&self) -> Profile {
+        self.profile.clone().unwrap_or_else(|| Profile::for_program(&self.program))
+    }
+
+    pub(super) fn launch(&self, profile: &Profile) -> std::io::Result<Launch> {
+        let inherited = std::env::vars_os().filter(|(name, _)| !MARKERS.lines().any(|marker| name == marker));
+        let mut env: BTreeMap<OsString, OsString> = inherited.filter(|_| self.inherits_env).collect();
+        env.extend(TERMINAL.map(|(name, value)| (name.into(), value.into())));
+        if !matches!(self.carrier, Carrier::Pipes) {
+            for (name, value) in profile.env() {
+                env.entry(name.into()).or_insert_with(|| value.into());
+            }
+        }
+        for (name, value) in self.env.iter().cloned() {
+            match value {
+                Some(value) => env.insert(name, value),
+                None => env.remove(&name),
+            };
+        }
+        let cwd = std::path::absolute(&self.cwd)?;
+        Ok(Launch {
+            program: self.program.clone(),
+            args: self.args.clone(),
+            env: env.into_iter().collect(),
+            cwd,
+            size: self.size,
+        })
+    }
+}
+
+/// Leaves out the arguments and the environment, which may hold a prompt or a secret.
+impl fmt::Debug for SessionSpec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SessionSpec").field("program", &self.program).field("name", &self.name).finish_non_exhaustive()
+    }
+}
