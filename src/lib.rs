@@ -1,7 +1,6 @@
 //! Guarded input for programs that a person and automation share.
 
 #![deny(missing_docs, unsafe_code)]
-#![allow(dead_code, unused_variables)]
 
 mod diagnostics;
 mod error;

@@ -106,6 +106,11 @@ fn find_option(options: &[String], label: &str) -> Option<usize> {
 }
 
 impl Core {
+    #[cfg(all(unix, feature = "tmux"))]
+    pub fn rules(&self) -> &[AnswerRule] {
+        &self.dialogs.rules
+    }
+
     pub fn answer_dialog(
         &mut self,
         now: Instant,

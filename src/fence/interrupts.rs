@@ -114,7 +114,8 @@ impl Core {
             return Ok(if about_to_begin { None } else { self.signal(caller) });
         }
         let was_sent = self.turns.open().is_some_and(|turn| turn.interrupted) || self.is_cancelling();
-        match self.reading.activity {
+        let screen = self.reading.activity;
+        match screen {
             Activity::Waiting(_) if self.reading.cancel.is_empty() => return Err(self.not_ready()),
             Activity::Waiting(_) => {
                 caller.engaged = true;

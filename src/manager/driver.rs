@@ -144,7 +144,10 @@ impl State {
             self.link.as_ref().map_or((Tty::default(), Health::Good), |link| (link.tty(), link.health()));
         let (now, wall) = (Instant::now(), SystemTime::now());
         let (reading, look_again) = match self.view.read(now, wall, &tty, exit.is_some() || self.link.is_none()) {
-            Ok(reading) => (Some(reading), (!drained).then(|| now + Duration::from_millis(1))),
+            Ok(reading) => {
+                let wait = if drained { reading.look_again } else { Some(Duration::from_millis(1)) };
+                (Some(reading), wait.map(|wait| now + wait))
+            }
             Err(deadline) => (None, deadline),
         };
         self.core.observe(now, Sight { reading, drained, look_again, tty, health, unread, exit, wall });

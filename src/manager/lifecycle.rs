@@ -31,6 +31,8 @@ impl State {
         let link = match &self.carrier {
             Carrier::Pty => reactor.spawn_pty(launch, self.watcher()),
             Carrier::Pipes => reactor.spawn_pipes(launch, self.watcher()),
+            #[cfg(all(unix, feature = "tmux"))]
+            Carrier::Tmux(tmux) => return self.start_held(shared, tmux, handle),
         };
         tracing::debug!(session = %handle.session(), runtime = %handle.runtime(), started = link.is_ok(), "spawn");
         link.map_err(|error| spawn_failed(&launch.program, error))
@@ -44,7 +46,9 @@ impl State {
             Some(link) => {
                 let session = self.session.clone();
                 let done = move |exit| {
-                    drop(session.upgrade().map(|it| it.with(|state, now| state.core.reaped(now, Some(exit)))))
+                    if let Some(session) = session.upgrade() {
+                        session.with(|state, now| state.core.reaped(now, Some(exit)));
+                    }
                 };
                 link.end(self.core.limits().stop_grace, Box::new(done));
             }
@@ -53,17 +57,29 @@ impl State {
 }
 
 impl Shared {
-    fn spawn(self: &Arc<Self>, spec: &SessionSpec) -> Result<SessionHandle> {
-        spec.size.check(self.limits.max_size)?;
-        let (runtime, seed) = (RuntimeId(ids::random()?), ids::random()?);
-        let id = spec.name.clone().unwrap_or_else(|| SessionId::from(format!("{:016x}", (seed >> 64) as u64)));
-        let profile = spec.chosen_profile();
-        let launch = spec.launch(&profile).map_err(|error| spawn_failed(spec.program(), error))?;
-        let headless = matches!(spec.carrier, Carrier::Pipes);
+    pub(super) fn fresh_runtime(
+        &self,
+        now: Instant,
+        spec: &SessionSpec,
+        runtime: RuntimeId,
+        adopted: bool,
+    ) -> Result<(Core, View)> {
+        let (profile, headless) = (spec.chosen_profile(), matches!(spec.carrier, Carrier::Pipes));
         let view = View::new(&profile, spec.size, headless, &self.limits);
         let (size, rules, limits) = (spec.size, spec.rules.clone(), Arc::clone(&self.limits));
-        let setup = Setup { runtime, seed: seed as u64, profile, size, headless, adopted: false, rules, limits };
-        let session = Session::new(self, id, Core::new(Instant::now(), setup), view, spec.carrier.clone(), launch);
+        let setup = Setup { runtime, seed: ids::random()? as u64, profile, size, headless, adopted, rules, limits };
+        Ok((Core::new(now, setup), view))
+    }
+
+    fn spawn(&self, spec: &SessionSpec) -> Result<SessionHandle> {
+        if self.registry.lock().closing {
+            return Err(CLOSING);
+        }
+        spec.size.check(self.limits.max_size)?;
+        let id = spec.name.clone().unwrap_or(SessionId::from(format!("{:016x}", ids::random()? as u64)));
+        let (core, view) = self.fresh_runtime(Instant::now(), spec, RuntimeId(ids::random()?), false)?;
+        let launch = spec.launch(core.profile()).map_err(|error| spawn_failed(spec.program(), error))?;
+        let session = Session::new(self, id, (core, view), spec.carrier.clone(), launch);
         self.register(&session, |state| {
             let recorder = spec.recording.as_ref().map(|path| Recorder::create(path, spec.size));
             state.view.recorder = recorder.transpose().map_err(Error::io)?;
@@ -90,7 +106,7 @@ impl Shared {
             }
             let connected = self.reactor.alarm(state.watcher()).map_err(Error::io).and_then(|alarm| {
                 state.alarm = Some(alarm);
-                state.link = Some(connect(state)?);
+                state.link = Some((self.wrap_link)(connect(state)?));
                 Ok(state.handle())
             });
             if connected.is_err() {
@@ -152,7 +168,7 @@ impl Shared {
                 return Err(Error::SessionNotFound { session: session.id.clone() });
             }
             state.launch.size = state.core.size();
-            state.link = Some(state.start_program(self, &new)?);
+            state.link = Some((self.wrap_link)(state.start_program(self, &new)?));
             state.core.restart(now, new.clone(), seed as u64);
             state.view.reset(now, state.core.profile(), state.launch.size, &self.limits);
             Ok(new)

@@ -12,6 +12,8 @@ mod errands;
 mod executor;
 #[cfg(feature = "async")]
 mod futures;
+#[cfg(all(unix, feature = "tmux"))]
+mod held;
 mod input;
 mod lifecycle;
 mod observe;
@@ -43,7 +45,7 @@ pub use subscription::Subscription;
 use crate::fence::later;
 use crate::ledger::{Keys, MemoryLedger};
 use crate::sync::Mutex;
-use crate::transport::Reactor;
+use crate::transport::{Link, Reactor};
 use crate::{Delivery, Error, Ledger, Limits, Result, SessionHandle, SessionId};
 
 /// Runs programs, and guards what a person and automation type into them.
@@ -75,7 +77,10 @@ pub struct SessionManager {
 pub struct ManagerBuilder {
     limits: Limits,
     ledger: Box<dyn Ledger>,
+    wrap_link: WrapLink,
 }
+
+type WrapLink = Box<dyn Fn(Box<dyn Link>) -> Box<dyn Link> + Send + Sync>;
 
 /// What a manager's calls share. Unlike a [`SessionManager`], holding it does not keep the sessions running.
 struct Shared {
@@ -86,6 +91,7 @@ struct Shared {
     keys: Arc<Keys>,
     errands: Arc<errands::Errands>,
     staged: AtomicUsize,
+    wrap_link: WrapLink,
 }
 
 #[derive(Default)]
@@ -115,6 +121,13 @@ impl ManagerBuilder {
         Self { ledger: Box::new(ledger), ..self }
     }
 
+    /// Puts `wrap` around each runtime's link, so that a test can inject faults and see every byte.
+    #[cfg(feature = "__internals")]
+    #[doc(hidden)]
+    pub fn wrap_links(self, wrap: impl Fn(Box<dyn Link>) -> Box<dyn Link> + Send + Sync + 'static) -> Self {
+        Self { wrap_link: Box::new(wrap), ..self }
+    }
+
     /// Makes the manager. Its one thread starts with its first session.
     pub fn build(self) -> SessionManager {
         let shared = Arc::new(Shared {
@@ -124,6 +137,7 @@ impl ManagerBuilder {
             registry: Mutex::new(Registry::default()),
             errands: Arc::default(),
             staged: AtomicUsize::new(0),
+            wrap_link: self.wrap_link,
         });
         SessionManager { _owner: Arc::new(ShutdownOnDrop(Arc::clone(&shared))), shared }
     }
@@ -137,7 +151,11 @@ impl SessionManager {
 
     /// Sets up a manager with other limits or another ledger.
     pub fn builder() -> ManagerBuilder {
-        ManagerBuilder { limits: Limits::default(), ledger: Box::new(MemoryLedger::default()) }
+        ManagerBuilder {
+            limits: Limits::default(),
+            ledger: Box::new(MemoryLedger::default()),
+            wrap_link: Box::new(|link| link),
+        }
     }
 
     /// Every session with its present runtime, ended ones too, by name. Does not block.

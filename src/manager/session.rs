@@ -54,8 +54,7 @@ impl Session {
     pub(super) fn new(
         shared: &Shared,
         id: SessionId,
-        core: Core,
-        view: View,
+        (core, view): (Core, View),
         carrier: Carrier,
         launch: Launch,
     ) -> Arc<Self> {

@@ -15,9 +15,11 @@ const TERMINAL: [(&str, &str); 2] = [("TERM", "xterm-256color"), ("COLORTERM", "
 
 /// What carries a session's bytes.
 #[derive(Clone)]
-pub(super) enum Carrier {
+pub enum Carrier {
     Pty,
     Pipes,
+    #[cfg(all(unix, feature = "tmux"))]
+    Tmux(crate::Tmux),
 }
 
 /// A program to run in a session.

@@ -1,0 +1,81 @@
+//! Sessions that tmux holds, and their adoption by a later host.
+
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+
+use super::session::{Session, State};
+use super::spec::Carrier;
+use super::{SessionManager, SessionSpec, Shared};
+use crate::fence::AnswerRule;
+use crate::transport::{Adopted, Held, Link};
+use crate::{Error, Profile, Result, SessionHandle, SessionId, Tmux, WaitReason, ids};
+
+const NOTE_VERSION: u32 = 1;
+
+/// What tmux keeps for the next host, beside the command and the runtime.
+#[derive(Serialize, Deserialize)]
+struct Note {
+    version: u32,
+    profile: String,
+    answers: Vec<(WaitReason, String)>,
+}
+
+impl State {
+    pub(super) fn start_held(&self, shared: &Shared, tmux: &Tmux, handle: &SessionHandle) -> Result<Box<dyn Link>> {
+        let answers = self.core.rules().iter().map(|rule| (rule.kind, rule.label.clone())).collect();
+        let note = Note { version: NOTE_VERSION, profile: self.core.profile().source(), answers };
+        let note = serde_json::to_string(&note).map_err(|error| Error::io(error.into()))?;
+        shared.reactor.spawn_tmux(tmux, &Held { handle: handle.clone(), note }, &self.launch, self.watcher())
+    }
+
+    fn adopt(&mut self, shared: &Shared, tmux: &Tmux) -> Result<Box<dyn Link>> {
+        let Adopted { link, held, launch } = shared.reactor.adopt_tmux(tmux, &self.id, self.watcher())?;
+        let note = serde_json::from_str::<Note>(&held.note).ok().filter(|note| note.version == NOTE_VERSION);
+        let note = note.ok_or_else(|| Error::invalid("a newer ptyfence started this session; adopt it with that"))?;
+        let mut spec = SessionSpec::new("").size(launch.size).profile(Profile::from_toml(&note.profile)?);
+        spec.rules = note.answers.into_iter().map(|(kind, label)| AnswerRule { kind, label }).collect();
+        (self.core, self.view) = shared.fresh_runtime(Instant::now(), &spec, held.handle.runtime(), true)?;
+        self.launch = launch;
+        Ok(link)
+    }
+}
+
+impl SessionSpec {
+    /// Runs the program inside `tmux`, so that it outlives this host and the next can [adopt](SessionManager::adopt) it.
+    pub fn held_by(mut self, tmux: Tmux) -> Self {
+        self.carrier = Carrier::Tmux(tmux);
+        self
+    }
+}
+
+impl SessionManager {
+    /// Takes over a session that an earlier host left in `tmux`, with its screen, its modes and the same runtime.
+    /// Blocks until tmux has answered.
+    ///
+    /// It has the profile and the dialog policy that it was started with. Earlier fences are void, and a running turn
+    /// has a new id, in the [`snapshot`](Self::snapshot). If the composer is not empty the input is isolated, as the
+    /// text may be a submission that a crash cut short.
+    ///
+    /// Fails with `SessionNotFound`, `SessionOwned`, `SessionExists` or `Offline`.
+    ///
+    /// ```no_run
+    /// use ptyfence::{SessionManager, Tmux};
+    ///
+    /// let tmux = Tmux::new("/run/my-host/tmux.sock");
+    /// let manager = SessionManager::new();
+    /// for held in tmux.sessions()? {
+    ///     manager.adopt(&tmux, held.session())?;
+    /// }
+    /// # Ok::<(), ptyfence::Error>(())
+    /// ```
+    pub fn adopt(&self, tmux: &Tmux, session: &SessionId) -> Result<SessionHandle> {
+        let shared = &self.shared;
+        // Stands in until tmux has said what the session is. Its lock is held meanwhile, so nobody sees it.
+        let blank = SessionSpec::new("").held_by(tmux.clone());
+        let runtime = shared.fresh_runtime(Instant::now(), &blank, crate::RuntimeId(ids::random()?), true)?;
+        let launch = blank.launch(&blank.chosen_profile()).map_err(Error::io)?;
+        let session = Session::new(shared, session.clone(), runtime, blank.carrier, launch);
+        shared.register(&session, |state| state.adopt(shared, tmux))
+    }
+}
