@@ -194,5 +194,5 @@ pub fn printed_pid(probe: &Probe) -> u32 {
 
 /// A line editor that ignores SIGHUP, and so lives to see its terminal close.
 pub fn stubborn_shell(cwd: &Path) -> Launch {
-    bash("trap '' HUP; PS1='ready$ ' exec bash --norc -i", cwd)
+    bash(r#"PROMPT_COMMAND="trap '' HUP" PS1='ready$ ' exec bash --norc -i"#, cwd)
 }

@@ -15,6 +15,8 @@ use crate::transport::{Alarm, ExitStatus, Health, Wake};
 
 /// tmux would buffer any amount, so no more is sent than the kernel takes until the program has read it.
 const WINDOW: usize = 4096;
+/// Each takes commands of its own, and tmux is slow to parse a long list.
+const NULS_PER_WRITE: usize = 16;
 /// The first and longest waits between looks at what gives no event.
 const SOON: Duration = Duration::from_millis(1);
 const LATER: Duration = Duration::from_millis(250);
@@ -144,7 +146,8 @@ impl Pane {
         if !self.channel.is_online() {
             return Err(io::ErrorKind::NotConnected.into());
         }
-        let count = self.room(bytes.len());
+        let nuls = memchr::memchr_iter(0, &bytes[..bytes.len().min(WINDOW)]).nth(NULS_PER_WRITE);
+        let count = self.room(nuls.unwrap_or(bytes.len()));
         if count > 0 {
             self.ask(Request::Write(count), &self.target.write(&bytes[..count]))?;
             self.backlog += count;

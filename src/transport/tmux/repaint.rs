@@ -81,9 +81,11 @@ pub fn repaint(blocks: &[Block], noted: &Noted) -> Option<(Vec<u8>, Size)> {
     paint(&mut out, &rows, width);
     let above_cursor = rows.get(rows.len().checked_sub(height)?..)?.get(..=y)?;
     if noted.get("2004") == 1 {
-        // A line editor sets it just before its prompt, and a profile may look for the prompt there.
+        // Profiles read the place as the start or the end of the prompt. In doubt, it is the start of the line,
+        // so that no draft can pass for part of the prompt.
         let wraps = above_cursor[..y].iter().rev().take_while(|row| row.wrapped).count();
-        move_to(&mut out, 0, y - wraps);
+        let (x, y) = if noted.get("unmoved") == 1 { (x, y) } else { (0, y - wraps) };
+        move_to(&mut out, x, y);
         out += "\x1b[?2004h";
     }
     if noted.get("keyboard") > 0 {

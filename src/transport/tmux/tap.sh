@@ -1,5 +1,6 @@
 # Reads a pane's output. Copies it to the FIFO $1 while a host reads that, and goes on when the host is gone.
 # At the end of the output, appends to $2 the modes that tmux cannot report, and then the token $3.
+# "unmoved" says that the cursor is still where bracketed paste was turned on.
 trap '' PIPE
 umask 077
 export LC_ALL=C
@@ -7,7 +8,9 @@ export LC_ALL=C
 exec 3<>"$1" 4>"$1" 3<&- >>"$2"
 printf . >&4
 tee /dev/fd/4 | tr '\n\000\033' '  \n' | cut -b 1-64 | awk -v token="$3" '
-    NR == 1 { next }
+    NR == 1 { if (length) modes["unmoved"] = 0; next }
+    !/^(\[\?[0-9;]+[hl]|\[K|=)$/ { modes["unmoved"] = 0 }
+    /^\[\?2004h$/ { modes["unmoved"] = 1 }
     /^c/ { split("", modes); reset = 1 }
     match($0, /^\[\?[0-9;]+[hl]/) {
         count = split(substr($0, 3, RLENGTH - 3), numbers, ";")

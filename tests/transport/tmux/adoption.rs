@@ -48,7 +48,7 @@ fn a_new_host_finds_the_same_runtime_and_only_one_host_has_it() {
 
 #[test]
 fn what_was_drawn_with_no_host_is_rebuilt() {
-    let history = "\x1b[44mblue\r\n\x1b[m\x1b[2mdim\x1b[m \x1b[38;2;1;2;3mtrue\x1b[m\r\n%end 1 1 1\r\n".repeat(20);
+    let history = "\x1b[44mblue\x1b[m\r\n\x1b[2mdim\x1b[m \x1b[38;2;1;2;3mtrue\x1b[m\r\n%end 1 1 1\r\n".repeat(20);
     let cases = [
         (format!("{history}\x1b[?2004h$ {}", "long ".repeat(50)), ""),
         (
@@ -83,6 +83,20 @@ fn what_was_drawn_with_no_host_is_rebuilt() {
             assert_eq!(*rebuilt, direct, "{before:?}");
         }
     }
+}
+
+#[test]
+fn bracketed_paste_is_turned_on_where_the_prompt_ended_unless_a_draft_may_follow() {
+    let mut server = Server::new();
+    let first = server.spawn(r"printf 'go%% \e[?2004h\e[K'; read");
+    first.expect("[K");
+    server.detach(&first);
+    let second = server.adopt().unwrap().0;
+    second.expect("\x1b[1;5H\x1b[?2004h");
+    second.send("draft");
+    second.expect("draft");
+    server.detach(&second);
+    server.adopt().unwrap().0.expect("\x1b[1;1H\x1b[?2004h");
 }
 
 #[test]
