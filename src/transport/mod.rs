@@ -7,6 +7,8 @@ mod reactor;
 mod tmux;
 #[cfg(unix)]
 mod unix;
+#[cfg(windows)]
+mod windows;
 
 use std::ffi::OsString;
 use std::io;

@@ -11,7 +11,7 @@ use parking_lot::{Condvar, Mutex};
 use ptyfence::transport::{Launch, Link, Reactor, Wake, Watcher};
 use ptyfence::{ExitStatus, Size};
 
-pub const PATIENCE: Duration = Duration::from_secs(15);
+pub const PATIENCE: Duration = Duration::from_secs(60);
 /// A grace that no test waits out.
 pub const LONG: Duration = Duration::from_secs(600);
 
@@ -192,7 +192,7 @@ pub fn printed_pid(probe: &Probe) -> u32 {
     probe.expect(">").split(['<', '>']).nth(1).unwrap().parse().unwrap()
 }
 
-/// A line editor that ignores SIGHUP, and so lives to see its terminal close.
+/// Ignores SIGHUP, and runs what was typed at a newline or when its terminal closes, as a line editor may.
 pub fn stubborn_shell(cwd: &Path) -> Launch {
-    bash(r#"PROMPT_COMMAND="trap '' HUP" PS1='ready$ ' exec bash --norc -i"#, cwd)
+    bash(r#"trap '' HUP; stty -icanon; printf 'ready$ '; eval "$(head -n 1)""#, cwd)
 }

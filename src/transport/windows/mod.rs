@@ -1,0 +1,169 @@
+//! A child of this process, on a ConPTY or on pipes.
+
+mod flow;
+mod job;
+
+use std::io;
+use std::os::windows::io::{AsHandle, BorrowedHandle};
+use std::os::windows::process::CommandExt;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use portable_pty::{CommandBuilder, MasterPty};
+use windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP;
+
+use self::flow::{Flow, background};
+use self::job::Job;
+use super::reactor::Port;
+use super::{Alarm, Done, ExitStatus, KILL_WAIT, Launch, Link, Reactor, Tty, Wake, Watcher, after, pty_size};
+use crate::Size;
+
+impl Reactor {
+    /// Starts a program on a new console. The console first asks for the cursor's position, and waits for the answer.
+    pub fn spawn_pty(&self, launch: &Launch, watcher: Weak<dyn Watcher>) -> io::Result<Box<dyn Link>> {
+        launch.check_cwd()?;
+        let port = self.port(watcher)?;
+        let mut command = CommandBuilder::new(&launch.program);
+        command.args(&launch.args);
+        command.cwd(&launch.cwd);
+        command.env_clear();
+        launch.env.iter().for_each(|(name, value)| command.env(name, value));
+        let pair = portable_pty::native_pty_system().openpty(pty_size(launch.size)).map_err(io::Error::other)?;
+        let reader = pair.master.try_clone_reader().map_err(io::Error::other)?;
+        // Unlike the one for Unix, it writes nothing when dropped.
+        let writer = pair.master.take_writer().map_err(io::Error::other)?;
+        // The error's own text quotes the arguments.
+        let mut child = pair.slave.spawn_command(command).map_err(|_| io::Error::other("Windows would not run it"))?;
+        let handle = child.as_raw_handle().ok_or(io::ErrorKind::NotFound)?;
+        // SAFETY: `child` keeps the handle open past this borrow.
+        let job = Job::around(unsafe { BorrowedHandle::borrow_raw(handle) }).inspect_err(|_| drop(child.kill()))?;
+        let process = Process::new(port, job, Some(pair.master));
+        process
+            .flow
+            .start(reader, writer, move || exited(child.wait().ok().map(|status| status.exit_code() as i32)))?;
+        Ok(Box::new(process))
+    }
+
+    /// Standard error is merged into the output.
+    pub fn spawn_pipes(&self, launch: &Launch, watcher: Weak<dyn Watcher>) -> io::Result<Box<dyn Link>> {
+        let mut command = launch.command()?;
+        let port = self.port(watcher)?;
+        let ((stdin, writer), (reader, stdout)) = (io::pipe()?, io::pipe()?);
+        command.stdin(stdin).stderr(stdout.try_clone()?).stdout(stdout).creation_flags(CREATE_NEW_PROCESS_GROUP);
+        let mut child = command.spawn()?;
+        let job = Job::around(child.as_handle()).inspect_err(|_| drop(child.kill()))?;
+        let process = Process::new(port, job, None);
+        let wait = move || exited(child.wait().ok().and_then(|status| status.code()));
+        process.flow.start(Box::new(reader), Box::new(writer), wait)?;
+        Ok(Box::new(process))
+    }
+}
+
+fn exited(code: Option<i32>) -> ExitStatus {
+    ExitStatus { code, signal: None }
+}
+
+struct Process {
+    port: Arc<Port>,
+    flow: Arc<Flow>,
+    job: Job,
+    console: Option<Box<dyn MasterPty + Send>>,
+}
+
+impl Process {
+    fn new(port: Port, job: Job, console: Option<Box<dyn MasterPty + Send>>) -> Self {
+        let port = Arc::new(port);
+        Self { flow: Flow::new(port.clone()), port, job, console }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Before the input closes, for a line editor may run a half-typed line then.
+        self.job.kill();
+        self.flow.abandon();
+        if let Some(console) = self.console.take() {
+            // Closing a console can block.
+            let _ = background(move || drop(console));
+        }
+    }
+}
+
+impl Link for Process {
+    fn read(&mut self, buffer: &mut [u8]) -> usize {
+        self.flow.read(buffer)
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.flow.write(bytes)
+    }
+
+    fn resize(&mut self, size: Size) -> io::Result<()> {
+        self.console.as_ref().map_or(Ok(()), |console| console.resize(pty_size(size)).map_err(io::Error::other))
+    }
+
+    fn tty(&self) -> Tty {
+        Tty::default()
+    }
+
+    fn unread_input(&self) -> Option<usize> {
+        // Past our own queue, nothing is known.
+        Some(self.flow.queued_input()).filter(|&queued| queued > 0)
+    }
+
+    fn close_input(&mut self) {
+        if self.console.is_none() {
+            self.flow.close_input();
+        }
+    }
+
+    fn interrupt(&mut self) -> io::Result<()> {
+        if self.console.is_some() { Err(io::ErrorKind::Unsupported.into()) } else { self.job.interrupt() }
+    }
+
+    fn exit_status(&mut self) -> Option<ExitStatus> {
+        self.flow.exit()
+    }
+
+    fn pid(&self) -> Option<u32> {
+        self.job.leader()
+    }
+
+    fn end(mut self: Box<Self>, grace: Duration, done: Done) {
+        // The only way to ask a console's program to leave is to close its input, so it gets no grace.
+        let asked = self.flow.exit().is_none() && self.interrupt().is_ok();
+        let deadline = after(if asked { grace } else { Duration::ZERO });
+        let shared = Arc::new(Mutex::new(None));
+        let mut place = shared.lock();
+        place.insert(Ending { process: *self, deadline, killed: false, done }).process.port.hand_over(shared.clone());
+    }
+}
+
+struct Ending {
+    process: Process,
+    deadline: Instant,
+    killed: bool,
+    done: Done,
+}
+
+impl Watcher for Mutex<Option<Ending>> {
+    fn wake(&self, _: Wake) {
+        let over = |Ending { process, deadline, killed, .. }: &mut Ending| {
+            process.read(&mut [0; 16 * 1024]);
+            if *deadline <= Instant::now() {
+                if std::mem::replace(killed, true) {
+                    return true;
+                }
+                process.job.kill();
+                *deadline = after(KILL_WAIT);
+            }
+            process.port.set(*deadline);
+            process.flow.exit().is_some()
+        };
+        let Some(Ending { process, done, .. }) = self.lock().take_if(over) else { return };
+        let status = process.flow.exit().unwrap_or_default();
+        drop(process);
+        done(status);
+    }
+}
