@@ -103,6 +103,11 @@ fn ask(control: &mut Control, command: &str) -> io::Result<String> {
     Ok(control.run(command)?.lines().collect())
 }
 
+fn has_flag(control: &mut Control, command: &str, flag: char) -> io::Result<bool> {
+    let usage = ask(control, &format!("list-commands -F '#{{command_list_usage}}' {command}"))?;
+    Ok(usage.split(' ').next().is_some_and(|flags| flags.contains(flag)))
+}
+
 fn garbled() -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, "tmux gave an answer of an unknown form")
 }
@@ -110,8 +115,7 @@ fn garbled() -> io::Error {
 fn target(control: &mut Control, entry: &Entry) -> io::Result<Target> {
     let pid = i32::try_from(entry.pid).ok().filter(|&pid| pid > 1).and_then(Pid::from_raw);
     let pid = pid.filter(|&pid| pid != rustix::process::getpgrp()).ok_or_else(garbled)?;
-    let usage = ask(control, "list-commands -F '#{command_list_usage}' paste-buffer")?;
-    let escapes_controls = usage.split(' ').next().is_some_and(|flags| flags.contains('S'));
+    let escapes_controls = has_flag(control, "paste-buffer", 'S')?;
     Ok(Target { pane: entry.pane.clone(), pid, paste_flags: if escapes_controls { "-drS" } else { "-dr" } })
 }
 
@@ -135,11 +139,12 @@ fn resume(
     entry: &mut Entry,
 ) -> io::Result<(Vec<u8>, Option<OwnedFd>)> {
     let pane = &target.pane;
+    let pads_rows = has_flag(control, "capture-pane", 'T')?;
     let tap = Tap::new(claim, pane)?;
     let reply = control.run(&format!(
         "display-message -p -t {pane} '{TOKEN_FORMAT} #{{m:{}*,#{{pane_start_command}}}}' ; {} ; {}",
         launch::PREFIX,
-        repaint::capture(pane),
+        repaint::capture(pane, pads_rows),
         target.while_open(&tap.commands),
     ))?;
     let first = reply.lines().next().ok_or_else(garbled)?;

@@ -43,8 +43,9 @@ const MODES: [(&str, usize, &str); 10] = [
 static CODES: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\x1b\[[0-9;:]*m|\x1b\][^\x1b]*\x1b\\|[\x0e\x0f]").expect("the pattern is valid"));
 
-/// The commands whose blocks [`repaint`] takes.
-pub fn capture(pane: &str) -> String {
+/// The commands whose blocks [`repaint`] takes. From 3.4, tmux pads rows with unused cells unless told not to.
+pub fn capture(pane: &str, pads_rows: bool) -> String {
+    let by_row = if pads_rows { "-NT" } else { "-N" };
     let names = NUMBERS.into_iter().chain(MODES.map(|mode| mode.0));
     let formats: Vec<_> = names.map(|name| format!("#{{{name}}}")).collect();
     let mut commands = vec![
@@ -53,7 +54,7 @@ pub fn capture(pane: &str) -> String {
         format!("capture-pane -pPC -t {pane}"),
     ];
     for part in [&*format!("-S -{HISTORY_ROWS}"), "-aq", ""] {
-        commands.extend(["-N", "-J"].map(|lines| format!("capture-pane -pe {lines} {part} -t {pane}")));
+        commands.extend([by_row, "-J"].map(|lines| format!("capture-pane -pe {lines} {part} -t {pane}")));
     }
     commands.join(" ; ")
 }

@@ -51,6 +51,27 @@ fn an_unreachable_server_is_offline_until_it_is_back() {
 }
 
 #[test]
+fn a_server_that_owes_an_answer_too_long_is_offline() {
+    use rustix::process::{Pid, Signal, kill_process};
+
+    let server = Server::new();
+    // In the foreground, so that it is this test's own child.
+    let own = Probe::pipes(&server.reactor, &bash("exec tmux -f /dev/null -DS socket", server.path()));
+    let pid = own.link(|link| link.pid()).unwrap();
+    eventually(|| server.run(&["display-message", "-p", "#{pid}"]).trim() == pid.to_string());
+    let probe = server.spawn("echo go; cat");
+    let signal = |signal| kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
+    signal(Signal::STOP);
+    probe.send("late");
+    becomes(&probe, Health::Offline);
+    let unread = probe.link(|link| link.unread_input());
+    signal(Signal::CONT);
+    assert_eq!(unread, Some(4));
+    probe.expect("late");
+    becomes(&probe, Health::Good);
+}
+
+#[test]
 fn a_server_that_is_gone_is_offline_and_its_link_still_ends() {
     let server = Server::new();
     let probe = server.spawn("echo go; cat");
