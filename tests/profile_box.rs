@@ -1,6 +1,6 @@
 //! The agents' profiles on small screens drawn as the real programs draw them.
 
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use ptyfence::profile::{Activity, Caret, FailureKind, Reader, Reading, Step};
 use ptyfence::screen::{Effects, Screen};
@@ -27,7 +27,12 @@ fn reader(agent: &str) -> Reader {
 }
 
 fn read_with(reader: &mut Reader, rows: &str) -> Reading {
-    reader.read(draw(rows).last_frame(), &Default::default(), time(NOON))
+    let screen = draw(rows);
+    let first = reader.read(screen.last_frame(), &Default::default(), time(NOON));
+    match first.look_again {
+        Some(later) => reader.read(screen.last_frame(), &Default::default(), time(NOON) + later),
+        None => first,
+    }
 }
 
 fn read(agent: &str, rows: &str) -> Reading {
@@ -57,6 +62,15 @@ fn each_agent_is_idle_with_its_cursor_in_an_empty_composer() {
         assert_eq!((reading.activity, reading.replied), (Activity::Idle, false), "{agent}");
         assert_eq!(reading.composer.unwrap().text, "", "{agent}");
     }
+}
+
+#[test]
+fn a_composer_drawn_before_start_up_ends_is_not_ready() {
+    let mut codex = reader("codex");
+    let mut at_once = |rows| codex.read(draw(rows).last_frame(), &Default::default(), time(NOON));
+    let early = at_once("=\n› @\n=");
+    assert_eq!((early.activity, early.look_again), (Activity::Unknown, Some(Duration::from_secs(5))));
+    assert_eq!(at_once("\x1b]0;work\x07\n=\n› @\n=").activity, Activity::Idle);
 }
 
 #[test]

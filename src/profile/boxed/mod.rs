@@ -8,7 +8,7 @@ mod pane;
 mod spec;
 mod transcript;
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use debris::Debris;
 use pane::Pane;
@@ -27,6 +27,8 @@ pub struct BoxReader {
     profile: Profile,
     /// Whether the program has got past its start-up, during which backing out of a dialog may quit it.
     started: bool,
+    /// When the composer appeared, at start-up or after a dialog.
+    composer_since: Option<SystemTime>,
     /// Whether it has shown a turn. Until then its transcript is a welcome screen.
     has_turn: bool,
     /// Whether it was busy, or was sent Enter, since it last showed that it is not busy.
@@ -57,6 +59,7 @@ impl BoxReader {
         Self {
             profile: profile.clone(),
             started: false,
+            composer_since: None,
             has_turn: false,
             may_be_busy: true,
             has_insert_mode: false,
@@ -93,7 +96,6 @@ impl BoxReader {
         let inserting = chrome.shows(&status.insert_mode).is_some();
         self.has_insert_mode |= inserting;
         let pastes = frame.modes().bracketed_paste || self.profile.spec().text.paste == super::spec::Paste::Always;
-        let takes_text = pastes && chrome.shows(&status.modal).is_none() && inserting == self.has_insert_mode;
         let retry = chrome.shows(&status.retry).map(dialog::collapse);
         let shown = retry.is_some() || chrome.shows(&status.busy).is_some();
         let hidden =
@@ -102,6 +104,12 @@ impl BoxReader {
         self.has_turn |= shown || turn.is_certain();
         let busy = shown || self.may_be_busy && self.has_turn && turn.is_open();
         let replied = self.has_turn && turn.replied();
+        let lasted = now.duration_since(*self.composer_since.get_or_insert(now)).unwrap_or(Duration::MAX);
+        let look_again = Duration::from_millis(status.start_ms.into())
+            .checked_sub(lasted)
+            .filter(|left| !left.is_zero() && !self.has_turn && chrome.shows(&status.starting).is_some());
+        let in_text_mode = chrome.shows(&status.modal).is_none() && inserting == self.has_insert_mode;
+        let takes_text = pastes && in_text_mode && look_again.is_none();
         let activity = match (busy, replied) {
             (true, true) => Activity::Responding,
             (true, false) => Activity::Thinking,
@@ -115,6 +123,7 @@ impl BoxReader {
             composer: takes_text.then_some(composer),
             failure: self.failure_in(if activity.is_busy() { retry } else { turn.last_notice() }, now),
             replied,
+            look_again,
             interrupt_armed: chrome.shows(&status.interrupt_armed).is_some(),
             ..Reading::default()
         };
@@ -125,6 +134,7 @@ impl BoxReader {
     /// With no composer, a title is no evidence: a program that has quit leaves its title behind.
     fn elsewhere(&mut self, spec: &BoxSpec, frame: Frame<'_>, now: SystemTime) -> Reading {
         let Some(dialog::Found { pane, top, dialog }) = dialog::find(spec, frame) else { return Reading::default() };
+        self.composer_since = None;
         let can_cancel = match dialog.kind {
             WaitReason::Permission | WaitReason::UsageLimit => true,
             WaitReason::Question => self.started,

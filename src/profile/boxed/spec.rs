@@ -71,6 +71,9 @@ impl Height {
 pub struct StatusSpec {
     /// Rows between the transcript and the composer.
     pub chrome: Pattern,
+    /// That a dialog may yet replace the first composer. It counts before the first turn, for `start_ms` at most.
+    pub starting: Sign,
+    pub start_ms: u32,
     pub busy: Sign,
     /// That `busy` may be cut off. A reply that no `done` row or notice has closed then counts as work.
     pub busy_hidden: Sign,
