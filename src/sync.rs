@@ -1,5 +1,16 @@
-//! The locks and threads that the manager uses, in one place so that a test can put its own scheduler under them.
+//! The locks, threads and clocks that the manager uses, in one place so that a test can put its own under them.
 
-pub use std::thread;
+use std::time::{Instant, SystemTime};
+pub use std::{thread, thread_local};
 
 pub use parking_lot::Mutex;
+
+pub use crate::transport::Reactor;
+
+pub fn now() -> Instant {
+    Instant::now()
+}
+
+pub fn wall_clock() -> SystemTime {
+    SystemTime::now()
+}
