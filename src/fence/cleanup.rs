@@ -110,6 +110,7 @@ impl Core {
         if self.is_isolated() {
             // An open paste would swallow the person's keys.
             self.send_closing();
+            self.abandon_queued_text();
             self.end_cleanup(Err(Error::Cancelled { delivery: Delivery::Stranded }));
         }
         Ok(())
@@ -347,6 +348,7 @@ impl Core {
 
     fn end_cleanup(&mut self, result: Result<Outcome>) {
         let Some(cleanup) = self.cleanup.take() else { return };
+        self.queue.stranded = None;
         if cleanup.announced {
             self.emit(Event::Isolated(false));
         }

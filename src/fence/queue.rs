@@ -24,6 +24,10 @@ pub(super) struct Queue {
     running: Option<TicketId>,
     pub paused: bool,
     retry_at: Option<Instant>,
+    /// The prompt whose latest try may have left its text in the composer.
+    pub stranded: Option<TicketId>,
+    /// The composer was left to a person while a prompt was running.
+    abandoned: bool,
     /// Since when a draft has been in the way.
     pub blocked_since: Option<Instant>,
 }
@@ -91,18 +95,23 @@ impl Core {
         self.now = now;
         let Ok(at) = self.queue.position(id) else { return false };
         self.queue.running = None;
+        let is_stranded = failure.is_some_and(|error| error.delivery() == Delivery::Stranded);
+        let abandoned = std::mem::take(&mut self.queue.abandoned) && is_stranded;
+        self.queue.stranded = Some(id).filter(|_| is_stranded && self.cleanup.is_some());
         let entry = &mut self.queue.entries[at];
         let is_own_fault = |error: &Error| matches!(error, Error::Unconfirmed { .. } | Error::TimedOut { .. });
         entry.failures += u32::from(failure.is_some_and(is_own_fault));
-        let stays =
-            failure.is_some_and(Error::is_retryable) && entry.failures < MAX_FAILURES && self.life.refusal().is_none();
+        let stays = failure.is_some_and(Error::is_retryable)
+            && !abandoned
+            && entry.failures < MAX_FAILURES
+            && self.life.refusal().is_none();
         if stays {
             self.queue.retry_at = Some(now + RETRY_PAUSE);
         } else {
             self.queue.entries.remove(at);
         }
         // What follows may depend on a turn that nobody can vouch for.
-        self.queue.paused |= failure.is_some_and(|error| error.delivery() == Delivery::Unknown);
+        self.queue.paused |= abandoned || failure.is_some_and(|error| error.delivery() == Delivery::Unknown);
         self.queue_changed();
         stays
     }
@@ -140,6 +149,15 @@ impl Core {
             self.queue.running = Some(id);
             self.actions.push_back(Action::Dequeue(id));
             self.emit(Event::QueueChanged);
+        }
+    }
+
+    /// A person may now send a prompt's stranded text, so the queue must not send it too.
+    pub(super) fn abandon_queued_text(&mut self) {
+        self.queue.abandoned = self.queue.running.is_some();
+        if let Some(id) = self.queue.stranded.take().filter(|&id| self.queue.position(id).is_ok()) {
+            self.queue.paused = true;
+            self.unqueue(|entry| entry.id == id, &Error::Cancelled { delivery: Delivery::Unknown });
         }
     }
 
