@@ -16,7 +16,9 @@ use super::{Shared, Submission};
 use crate::fence::{Hooks, Kind, Note, Op, Outcome, Question, Request, Want};
 use crate::ledger::{Claimed, KeyClaim};
 use crate::profile::Prompt;
-use crate::{BoxError, Delivery, Digest, Error, KeyStatus, Receipt, Result, RuntimeId, SessionHandle, StageReceipt};
+use crate::{
+    BoxError, Delivery, Digest, Error, KeyStatus, Receipt, Result, RuntimeId, SessionHandle, StageReceipt, sync,
+};
 
 /// A submission whose hook is running on this thread.
 struct RunningHook {
@@ -26,7 +28,7 @@ struct RunningHook {
     key: Option<String>,
 }
 
-thread_local! {
+sync::thread_local! {
     static RUNNING_HOOKS: RefCell<Vec<RunningHook>> = const { RefCell::new(Vec::new()) };
 }
 
@@ -111,16 +113,15 @@ impl Claim {
     async fn begin(&mut self) -> Result<Result<Call, Receipt>> {
         let runtime = self.handle.runtime();
         let found = self.shared.session(self.handle.session());
-        let found = found.and_then(|session| {
-            session.peek(|state| state.core.check_runtime(Instant::now(), runtime)).map(|()| session)
-        });
+        let found = found
+            .and_then(|session| session.peek(|state| state.core.check_runtime(sync::now(), runtime)).map(|()| session));
         let session = match found {
             Ok(session) => session,
             Err(error) => return self.receipt_from_before(error).map(Err),
         };
         check_not_in_hook(runtime)?;
         let (prompt, sha256) = self.prompt()?;
-        let deadline = self.shared.deadline(Instant::now(), self.submission.timeout);
+        let deadline = self.shared.deadline(sync::now(), self.submission.timeout);
         if let Some(first) = self.claim_key(&session, sha256, deadline).await? {
             return Ok(Err(first));
         }

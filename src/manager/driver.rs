@@ -2,14 +2,14 @@
 
 use std::cell::RefCell;
 use std::io::ErrorKind;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use super::call::{Keep, Letter};
 use super::session::{Deferred, State};
 use crate::fence::{Action, Note, Op, Sight, Transmitted};
 use crate::screen::Effects;
 use crate::transport::{Health, Tty, Wake};
-use crate::{Error, Event, Private, Reply, Snapshot};
+use crate::{Error, Event, Private, Reply, Snapshot, sync};
 
 /// The most that one session reads or writes before the others get their turn.
 const SLICE: usize = 64 * 1024;
@@ -41,14 +41,14 @@ impl State {
         let (mut looks, mut written) = (0, 0);
         let resume_at = loop {
             if !self.transmit(&mut written) {
-                break Some(Instant::now());
+                break Some(sync::now());
             }
             if let Some(action) = self.core.poll_action() {
                 self.carry_out(action);
-            } else if !self.core.wants_sight(Instant::now()) {
+            } else if !self.core.wants_sight(sync::now()) {
                 break self.core.deadline();
             } else if looks == MAX_LOOKS {
-                break Some(Instant::now());
+                break Some(sync::now());
             } else {
                 looks += 1;
                 self.look();
@@ -63,7 +63,7 @@ impl State {
     pub fn refresh(&mut self) -> Instant {
         self.look();
         self.pump();
-        Instant::now()
+        sync::now()
     }
 
     /// Writes what the fence has for the program. `false` if a long write must go on in a later slice.
@@ -73,7 +73,7 @@ impl State {
                 return false;
             }
             let result = self.link.as_mut().map_or(Err(ErrorKind::BrokenPipe.into()), |link| link.write(bytes));
-            let now = Instant::now();
+            let now = sync::now();
             let result = match result {
                 Ok(count) => {
                     *written += count;
@@ -109,7 +109,7 @@ impl State {
                 if count == 0 {
                     break true;
                 }
-                let now = Instant::now();
+                let now = sync::now();
                 let modes = self.view.feed(now, &buffer[..count], effects);
                 self.core.output(now, count, modes);
                 effects.statuses.drain(..).for_each(|status| self.core.program_reported(now, status));
@@ -119,7 +119,7 @@ impl State {
                 }
             };
             if !effects.answers.is_empty() && !link.answers_queries() {
-                self.core.answer_queries(Instant::now(), &effects.answers, effects.prompted_after_query, link.tty());
+                self.core.answer_queries(sync::now(), &effects.answers, effects.prompted_after_query, link.tty());
             }
             let watched = !effects.output.is_empty() && !self.subscribers.is_empty();
             let output = watched.then(|| Event::Output(Private::new(effects.output.as_slice().into())));
@@ -142,7 +142,7 @@ impl State {
         let drained = (0..if exit.is_some() { LAST_OUTPUT_SLICES } else { 1 }).any(|_| self.take_output(0));
         let (tty, health) =
             self.link.as_ref().map_or((Tty::default(), Health::Good), |link| (link.tty(), link.health()));
-        let (now, wall) = (Instant::now(), SystemTime::now());
+        let (now, wall) = (sync::now(), sync::wall_clock());
         let (reading, look_again) = match self.view.read(now, wall, &tty, exit.is_some() || self.link.is_none()) {
             Ok(reading) => {
                 let wait = if drained { reading.look_again } else { Some(Duration::from_millis(1)) };
@@ -170,7 +170,7 @@ impl State {
                 self.take_output(0);
                 let result = self.link.as_mut().filter(|_| !unchanged).map_or(Ok(()), |link| link.resize(size));
                 if result.is_ok() && !unchanged {
-                    self.view.resize(Instant::now(), size);
+                    self.view.resize(sync::now(), size);
                 }
                 self.core.resized(op, size, result);
             }
@@ -215,7 +215,7 @@ impl State {
     pub fn snapshot(&self) -> Snapshot {
         let snapshot = self.core.snapshot(self.handle());
         let pid = self.link.as_ref().and_then(|link| link.pid());
-        Snapshot { pid, screen: self.view.text(Instant::now(), !snapshot.alive).into(), ..snapshot }
+        Snapshot { pid, screen: self.view.text(sync::now(), !snapshot.alive).into(), ..snapshot }
     }
 
     pub fn repaint(&self) -> Option<Event> {

@@ -5,9 +5,9 @@ use std::future::poll_fn;
 use std::sync::Arc;
 use std::task::{Poll, Waker};
 
-use crate::sync::{Mutex, thread};
+use crate::sync::{self, Mutex, thread};
 
-thread_local! {
+sync::thread_local! {
     static IS_ERRAND: Cell<bool> = const { Cell::new(false) };
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Wake, Waker};
 use std::time::Instant;
 
+use crate::sync::now;
 use crate::sync::thread::{self, Thread};
 
 struct Unparker(Thread);
@@ -34,7 +35,7 @@ pub fn block_until<T>(future: impl Future<Output = T>, deadline: Option<Instant>
         }
         match deadline {
             None => thread::park(),
-            Some(deadline) => thread::park_timeout(deadline.checked_duration_since(Instant::now())?),
+            Some(deadline) => thread::park_timeout(deadline.checked_duration_since(now())?),
         }
     }
 }

@@ -9,7 +9,7 @@ use super::spec::Carrier;
 use super::{SessionManager, SessionSpec, Shared};
 use crate::fence::AnswerRule;
 use crate::transport::{Adopted, Held, Link};
-use crate::{Error, Profile, Result, SessionHandle, SessionId, Tmux, WaitReason, ids};
+use crate::{Error, Profile, Result, SessionHandle, SessionId, Tmux, WaitReason, ids, sync};
 
 const NOTE_VERSION: u32 = 1;
 
@@ -35,7 +35,7 @@ impl State {
         let note = note.ok_or_else(|| Error::invalid("a newer ptyfence started this session; adopt it with that"))?;
         let mut spec = SessionSpec::new("").size(launch.size).profile(Profile::from_toml(&note.profile)?);
         spec.rules = note.answers.into_iter().map(|(kind, label)| AnswerRule { kind, label }).collect();
-        (self.core, self.view) = shared.fresh_runtime(Instant::now(), &spec, held.handle.runtime(), true)?;
+        (self.core, self.view) = shared.fresh_runtime(sync::now(), &spec, held.handle.runtime(), true)?;
         self.launch = launch;
         Ok(link)
     }
@@ -73,7 +73,7 @@ impl SessionManager {
         let shared = &self.shared;
         // Stands in until tmux has said what the session is. Its lock is held meanwhile, so nobody sees it.
         let blank = SessionSpec::new("").held_by(tmux.clone());
-        let runtime = shared.fresh_runtime(Instant::now(), &blank, crate::RuntimeId(ids::random()?), true)?;
+        let runtime = shared.fresh_runtime(sync::now(), &blank, crate::RuntimeId(ids::random()?), true)?;
         let launch = blank.launch(&blank.chosen_profile()).map_err(Error::io)?;
         let session = Session::new(shared, session.clone(), runtime, blank.carrier, launch);
         shared.register(&session, |state| state.adopt(shared, tmux))

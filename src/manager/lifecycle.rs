@@ -13,7 +13,7 @@ use super::{SessionManager, SessionSpec, Shared, claim, errands};
 use crate::fence::{Core, Outcome, Setup, Want, later};
 use crate::recording::Recorder;
 use crate::transport::{Link, Watcher};
-use crate::{Delivery, Error, ExitStatus, Result, RuntimeId, SessionHandle, SessionId, ids};
+use crate::{Delivery, Error, ExitStatus, Result, RuntimeId, SessionHandle, SessionId, ids, sync};
 
 const CLOSING: Error = Error::Closing { delivery: Delivery::NotWritten };
 
@@ -42,7 +42,7 @@ impl State {
         let is_left_to_its_holder =
             |link: &dyn Link| link.outlives_host() && self.core.is_closing() && self.core.exit_status().is_none();
         match self.link.take().filter(|link| !is_left_to_its_holder(link.as_ref())) {
-            None => self.core.reaped(Instant::now(), None),
+            None => self.core.reaped(sync::now(), None),
             Some(link) => {
                 let session = self.session.clone();
                 let done = move |exit| {
@@ -77,7 +77,7 @@ impl Shared {
         }
         spec.size.check(self.limits.max_size)?;
         let id = spec.name.clone().unwrap_or(SessionId::from(format!("{:016x}", ids::random()? as u64)));
-        let (core, view) = self.fresh_runtime(Instant::now(), spec, RuntimeId(ids::random()?), false)?;
+        let (core, view) = self.fresh_runtime(sync::now(), spec, RuntimeId(ids::random()?), false)?;
         let launch = spec.launch(core.profile()).map_err(|error| spawn_failed(spec.program(), error))?;
         let session = Session::new(self, id, (core, view), spec.carrier.clone(), launch);
         self.register(&session, |state| {
@@ -188,7 +188,7 @@ impl Shared {
         }
         // A hook cannot wait for itself.
         if !claim::is_in_hook() && !errands::is_errand() {
-            block_until(self.errands.all_finished(), Some(later(Instant::now(), self.limits.withdrawal_timeout)));
+            block_until(self.errands.all_finished(), Some(later(sync::now(), self.limits.withdrawal_timeout)));
         }
         self.registry.lock().sessions.clear();
         // A program that cannot be reaped would keep the reactor, and so this call, for ever.

@@ -44,8 +44,8 @@ pub use subscription::Subscription;
 
 use crate::fence::later;
 use crate::ledger::{Keys, MemoryLedger};
-use crate::sync::Mutex;
-use crate::transport::{Link, Reactor};
+use crate::sync::{Mutex, Reactor};
+use crate::transport::Link;
 use crate::{Delivery, Error, Ledger, Limits, Result, SessionHandle, SessionId};
 
 /// Runs programs, and guards what a person and automation type into them.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::future::poll_fn;
 use std::sync::Arc;
 use std::task::{Poll, Waker};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::claim::{self, Claim};
 use super::executor::{block_on, block_until};
@@ -14,7 +14,7 @@ use super::{CancelToken, SessionManager, Submission};
 use crate::fence::{Kind, Outcome, later};
 use crate::profile::Prompt;
 use crate::sync::Mutex;
-use crate::{Delivery, Error, Private, Receipt, Result, RuntimeId, SessionHandle, TicketId, WhenBusy};
+use crate::{Delivery, Error, Private, Receipt, Result, RuntimeId, SessionHandle, TicketId, WhenBusy, sync};
 
 #[derive(Default)]
 struct Stub {
@@ -66,7 +66,7 @@ impl Ticket {
     ///
     /// From a hook of a submission to the same runtime it fails with `Reentrant`.
     pub fn wait(&self, timeout: Duration) -> Option<Result<Receipt>> {
-        block_until(self.finished(), Some(later(Instant::now(), timeout)))
+        block_until(self.finished(), Some(later(sync::now(), timeout)))
     }
 
     /// The outcome, as a future.

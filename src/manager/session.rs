@@ -14,7 +14,7 @@ use super::{Shared, errands};
 use crate::fence::{Core, Op};
 use crate::sync::Mutex;
 use crate::transport::{Alarm, Launch, Link, Wake, Watcher};
-use crate::{SessionHandle, SessionId, TicketId};
+use crate::{SessionHandle, SessionId, TicketId, sync};
 
 pub struct Session {
     pub id: SessionId,
@@ -100,7 +100,7 @@ impl Session {
     ) -> U {
         let (result, deferred) = {
             let mut state = self.state.lock();
-            let changed = change(&mut state, Instant::now());
+            let changed = change(&mut state, sync::now());
             state.pump();
             (then(&mut state, changed), std::mem::take(&mut state.deferred))
         };

@@ -5,14 +5,14 @@ use std::fmt;
 use std::future::poll_fn;
 use std::sync::{Arc, Weak};
 use std::task::{Poll, Waker};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::executor::{block_on, block_until};
 use super::session::{Deferred, Session, State};
 use super::{Connection, SessionManager};
 use crate::fence::later;
 use crate::sync::Mutex;
-use crate::{Delivery, Error, Event, Result, SessionHandle};
+use crate::{Delivery, Error, Event, Result, SessionHandle, sync};
 
 /// What an event counts for against the cap, beside its bytes.
 const EVENT_BYTES: usize = 128;
@@ -173,7 +173,7 @@ impl Subscription {
 
     /// As [`recv`](Self::recv), but fails with `TimedOut` after `timeout`.
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<Event> {
-        block_until(self.next_event(), Some(later(Instant::now(), timeout))).unwrap_or_else(|| Err(Error::timed_out()))
+        block_until(self.next_event(), Some(later(sync::now(), timeout))).unwrap_or_else(|| Err(Error::timed_out()))
     }
 
     /// As [`recv`](Self::recv), but gives `None` instead of blocking.
