@@ -1,0 +1,111 @@
+//! A manager with one scripted agent, on the transport that the environment names.
+
+use std::process::Command;
+
+use ptyfence::{ManagerBuilder, SessionHandle, SessionManager, SessionSpec, Snapshot};
+use tempfile::TempDir;
+
+use super::{Agent, Log, PATIENCE, Steer, Wire, comes_true};
+
+/// A PTY, or with `PTYFENCE_TRANSPORT=tmux` a private tmux server that ends when this is dropped.
+pub struct Transport {
+    server: Option<TempDir>,
+}
+
+impl Transport {
+    pub fn is_tmux() -> bool {
+        match std::env::var("PTYFENCE_TRANSPORT").as_deref() {
+            Err(_) | Ok("pty") => false,
+            Ok("tmux") if cfg!(feature = "tmux") => true,
+            Ok(other) => panic!("PTYFENCE_TRANSPORT={other}: use pty, or tmux with the tmux feature"),
+        }
+    }
+
+    pub fn chosen() -> Self {
+        Self { server: Self::is_tmux().then(|| tempfile::tempdir().unwrap()) }
+    }
+
+    pub fn carry(&self, spec: SessionSpec) -> SessionSpec {
+        match &self.server {
+            #[cfg(feature = "tmux")]
+            Some(server) => spec.held_by(ptyfence::Tmux::new(server.path().join("socket"))),
+            _ => spec,
+        }
+    }
+}
+
+impl Drop for Transport {
+    fn drop(&mut self) {
+        if let Some(server) = &self.server {
+            let _ = Command::new("tmux").arg("-S").arg(server.path().join("socket")).arg("kill-server").output();
+        }
+    }
+}
+
+pub struct Rig {
+    pub manager: SessionManager,
+    pub handle: SessionHandle,
+    pub wire: Wire,
+    pub transport: Transport,
+    pub agent: Agent,
+}
+
+impl Rig {
+    /// With the defaults, and ready.
+    pub fn start() -> Self {
+        let rig = Self::with(SessionManager::builder(), |spec| spec, []);
+        rig.ready();
+        rig
+    }
+
+    /// Does not wait for the agent to be ready.
+    pub fn with(
+        builder: ManagerBuilder,
+        adjust: impl FnOnce(SessionSpec) -> SessionSpec,
+        orders: impl Into<Vec<Steer>>,
+    ) -> Self {
+        Self::running(builder, |agent| adjust(agent.spec(orders)))
+    }
+
+    /// Runs any program, such as a shell from which to start the agent.
+    pub fn running(builder: ManagerBuilder, spec: impl FnOnce(&Agent) -> SessionSpec) -> Self {
+        let (agent, wire, transport) = (Agent::new(), Wire::default(), Transport::chosen());
+        let manager = wire.install(builder).build();
+        let handle = manager.spawn(transport.carry(spec(&agent))).unwrap();
+        Self { manager, handle, wire, transport, agent }
+    }
+
+    #[track_caller]
+    pub fn ready(&self) -> Snapshot {
+        match self.manager.wait_ready(&self.handle, PATIENCE) {
+            Ok(snapshot) => snapshot,
+            Err(error) => panic!("{error}\n{}", *self.snapshot().screen),
+        }
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        self.manager.snapshot(&self.handle).unwrap()
+    }
+
+    /// Waits until a snapshot meets `condition`. Over tmux, what the agent has drawn takes a moment to arrive.
+    #[track_caller]
+    pub fn until(&self, condition: impl Fn(&Snapshot) -> bool) -> Snapshot {
+        let mut snapshot = self.snapshot();
+        let met = comes_true(|| {
+            snapshot = self.snapshot();
+            condition(&snapshot)
+        });
+        assert!(met, "timed out in {snapshot:?}\n{}", *snapshot.screen);
+        snapshot
+    }
+
+    /// The latest runtime's log, once the agent has acted on every byte written to it. Fit for "it never got…".
+    #[track_caller]
+    pub fn received(&self) -> Log {
+        self.agent.steer([Steer::Reading(true)]);
+        let written = self.wire.written();
+        self.agent.until(|log| log.read().len() >= written.len() && log.read().contains(&written));
+        self.agent.steer([]);
+        self.agent.log().latest_runtime()
+    }
+}

@@ -1,0 +1,61 @@
+//! Draws the agent: a transcript, and under it a boxed composer or a dialog.
+
+use unicode_width::UnicodeWidthChar;
+
+use crate::model::Model;
+
+/// The rows of `text` behind a two-cell marker, and the width of the last.
+fn wrap(marker: &str, text: &str, cols: usize) -> (Vec<String>, usize) {
+    let (mut rows, mut row, mut width) = (Vec::new(), marker.to_owned(), 2);
+    for char in text.replace('\t', " ").chars() {
+        let cells = char.width().unwrap_or(0);
+        if char == '\n' || width + cells >= cols {
+            rows.push(std::mem::replace(&mut row, "  ".into()));
+            width = 2;
+        }
+        if char != '\n' {
+            row.push(char);
+            width += cells;
+        }
+    }
+    rows.push(row);
+    (rows, width)
+}
+
+/// A whole frame, or one that is torn after so many characters of the composer.
+pub fn frame(model: &Model, (cols, height): (u16, u16), torn: Option<usize>) -> String {
+    let cols = usize::from(cols);
+    let mut rows: Vec<String> = model.transcript.iter().flat_map(|(marker, text)| wrap(marker, text, cols).0).collect();
+    rows.push(String::new());
+    let mut caret = None;
+    if let Some(dialog) = &model.dialog {
+        rows.extend(["═".repeat(cols), dialog.question.clone(), String::new()]);
+        for (index, option) in dialog.options.iter().enumerate() {
+            rows.push(format!("{} {}. {option}", if index == dialog.selected { '❯' } else { ' ' }, index + 1));
+        }
+        rows.extend([String::new(), "enter to pick, esc to cancel".into()]);
+    } else {
+        let shown = |end: usize| model.composer.iter().take(end).map(|piece| piece.shown()).collect::<String>();
+        let (before, column) = wrap("", &shown(model.caret), cols);
+        rows.push("─".repeat(cols));
+        caret = Some((rows.len() + before.len(), column + 1));
+        if let Some(count) = torn {
+            rows.extend(wrap(&model.glyph, &shown(usize::MAX).chars().take(count).collect::<String>(), cols).0);
+            caret = None;
+        } else if model.composer.is_empty() {
+            rows.push(format!("{}{}", model.glyph, model.suggestion));
+        } else {
+            rows.extend(wrap(&model.glyph, &shown(usize::MAX), cols).0);
+        }
+        rows.push(format!("\x1b[m{}", "─".repeat(cols)));
+        let hint = if model.normal_mode { "-- NORMAL --" } else { "scripted" };
+        rows.push(format!("  {}", if model.turn.is_some() { "esc to stop" } else { hint }));
+    }
+    let hidden = rows.len().saturating_sub(height.into());
+    let body = format!("\x1b[H\x1b[J{}", rows[hidden..].join("\r\n"));
+    match caret {
+        _ if torn.is_some() => body,
+        Some((row, column)) => format!("\x1b[?2026h{body}\x1b[{};{column}H\x1b[?2026l", row.saturating_sub(hidden)),
+        None => format!("\x1b[?2026h{body}\x1b[?2026l"),
+    }
+}
