@@ -47,6 +47,8 @@ pub use error::{BoxError, Delivery, Error, Result, TextProblem};
 pub use event::{DropCause, Event};
 pub use fence::WhenBusy;
 pub use ids::{DialogId, Digest, RuntimeId, SessionHandle, SessionId, StageId, TicketId, TurnId};
+#[cfg(feature = "sqlite")]
+pub use ledger::SqliteLedger;
 pub use ledger::{KeyStatus, Ledger, Phase, Record};
 pub use limits::Limits;
 #[cfg(feature = "async")]

@@ -3,12 +3,16 @@
 mod keys;
 mod memory;
 mod record;
+#[cfg(feature = "sqlite")]
+mod sqlite;
 
 use std::time::SystemTime;
 
 pub(crate) use keys::{Claimed, KeyClaim, Keys};
 pub(crate) use memory::MemoryLedger;
 pub use record::{Phase, Record};
+#[cfg(feature = "sqlite")]
+pub use sqlite::SqliteLedger;
 
 use crate::{BoxError, Receipt, RuntimeId};
 

@@ -1,0 +1,196 @@
+//! Sessions that tmux holds, from one manager to the next.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use ptyfence::*;
+use tempfile::TempDir;
+
+use crate::shell::*;
+
+pub fn socket_in(directory: &Path) -> Tmux {
+    Tmux::new(directory.join("socket"))
+}
+
+/// A tmux server on a socket of the test's own.
+pub struct Server(PathBuf);
+
+impl Server {
+    pub fn new(directory: &Path) -> Self {
+        Command::new("tmux").arg("-V").output().expect("these tests need tmux");
+        Self(directory.into())
+    }
+
+    pub fn adopt(&self, manager: &SessionManager) -> SessionHandle {
+        manager.adopt(&socket_in(&self.0), &"shell".into()).unwrap()
+    }
+
+    fn start(&self, manager: &SessionManager) -> SessionHandle {
+        start(manager, bash(&self.0).held_by(socket_in(&self.0)))
+    }
+
+    /// As a person at another terminal.
+    fn run(&self, arguments: &[&str]) -> String {
+        let output = Command::new("tmux").arg("-uNS").arg(self.0.join("socket")).args(arguments).output().unwrap();
+        String::from_utf8_lossy(&output.stdout).trim().to_owned()
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.run(&["kill-server"]);
+    }
+}
+
+fn setup() -> (TempDir, Server, SessionManager, SessionHandle) {
+    let directory = TempDir::new().unwrap();
+    let (server, manager) = (Server::new(directory.path()), SessionManager::new());
+    let shell = server.start(&manager);
+    (directory, server, manager, shell)
+}
+
+fn run_turn(manager: &SessionManager, shell: &SessionHandle, text: &str) -> String {
+    let receipt = manager.submit_guarded(shell, Submission::new(text).when_busy(WhenBusy::Wait)).unwrap();
+    manager.wait_turn(shell, receipt.turn, LONG).unwrap().reply.text.into_inner()
+}
+
+fn has_issue(manager: &SessionManager, cause: Cause) -> bool {
+    manager.diagnostics().iter().flat_map(|diagnosis| &diagnosis.issues).any(|issue| issue.cause == cause)
+}
+
+#[test]
+fn the_next_host_adopts_the_runtime_and_its_screen_but_no_fence() {
+    let (directory, server, first, shell) = setup();
+    let fence = first.snapshot(&shell).unwrap().fence;
+    let second = SessionManager::new();
+    assert_eq!(code(second.adopt(&socket_in(directory.path()), shell.session())), "SessionOwned");
+    assert_eq!(code(second.adopt(&socket_in(directory.path()), &"other".into())), "SessionNotFound");
+    assert!(second.sessions().is_empty());
+    run_turn(&first, &shell, "kept=42; echo from before");
+    drop(first);
+
+    assert_eq!(socket_in(directory.path()).sessions().unwrap(), std::slice::from_ref(&shell));
+    assert_eq!(server.adopt(&second), shell);
+    let snapshot = second.wait_ready(&shell, LONG).unwrap();
+    assert!(snapshot.screen.contains("\nfrom before\n"));
+    assert_eq!(snapshot.fence.epoch(), fence.epoch(), "only the adoption can void the fence");
+    assert_eq!(code(second.write(&shell, Input::new("x").fence(fence))), "StaleFence");
+    assert_eq!(code(second.submit_guarded(&shell, Submission::new("true").fence(fence))), "StaleFence");
+    assert_eq!(run_turn(&second, &shell, "echo $kept"), "42");
+}
+
+#[test]
+fn the_next_host_sees_a_running_turn_finish() {
+    let (directory, server, first, shell) = setup();
+    first.submit_guarded(&shell, "until [ -e go ]; do sleep 0.05; done; echo finished").unwrap();
+    drop(first);
+    let second = SessionManager::new();
+    server.adopt(&second);
+    assert!(!second.snapshot(&shell).unwrap().ready);
+    assert!(second.submit_guarded(&shell, logs("early")).is_err());
+    std::fs::write(directory.path().join("go"), "").unwrap();
+    assert!(second.wait_ready(&shell, LONG).unwrap().screen.contains("\nfinished\n"));
+    run_turn(&second, &shell, &logs("next"));
+    assert_eq!(log(directory.path()), ["next"]);
+}
+
+#[test]
+fn a_clean_shutdown_withdraws_staged_text() {
+    let (directory, server, first, shell) = setup();
+    let staged = first.stage(&shell, logs("staged")).unwrap();
+    drop(first);
+    let second = SessionManager::new();
+    server.adopt(&second);
+    second.wait_ready(&shell, LONG).unwrap();
+    assert_eq!(code(second.submit_staged(&shell, &staged)), "StageNotFound");
+    run_turn(&second, &shell, &logs("next"));
+    assert_eq!(log(directory.path()), ["next"]);
+}
+
+#[test]
+fn text_found_in_the_composer_is_isolated_until_it_is_left_to_a_person() {
+    let (directory, server, first, shell) = setup();
+    first.write(&shell, logs("draft")).unwrap();
+    eventually(|| server.run(&["capture-pane", "-p"]).contains(">>log"));
+    drop(first);
+    let second = SessionManager::new();
+    server.adopt(&second);
+    assert_eq!(code(second.write(&shell, Key::Enter)), "InputIsolationRequired");
+    assert!(has_issue(&second, Cause::Isolated));
+    second.release_isolation(&shell).unwrap();
+    second.write(&shell, Key::Enter).unwrap();
+    eventually(|| log(directory.path()) == ["draft"]);
+}
+
+#[test]
+fn a_respawned_pane_is_a_new_runtime() {
+    let (directory, server, first, old) = setup();
+    let restarted = first.restart(&old).unwrap();
+    assert_ne!(restarted.runtime(), old.runtime());
+    first.wait_ready(&restarted, LONG).unwrap();
+
+    server.run(&["respawn-pane", "-k", "cat >>log"]);
+    eventually(|| !first.snapshot(&restarted).unwrap().alive);
+    assert_eq!(code(first.write(&restarted, "late\r")), "Exited");
+    drop(first);
+
+    let second = SessionManager::new();
+    let new = server.adopt(&second);
+    assert!(![old.runtime(), restarted.runtime()].contains(&new.runtime()));
+    assert_eq!(code(second.write(&restarted, "later\r")), "StaleRuntime");
+    second.write(&new, "new\r").unwrap();
+    eventually(|| !log(directory.path()).is_empty());
+    assert_eq!(log(directory.path()), ["new"]);
+}
+
+#[test]
+fn a_holder_out_of_reach_reads_offline_and_a_failed_probe_unknown() {
+    let (directory, server, manager, shell) = setup();
+    let mut events = manager.subscribe(&shell).unwrap();
+    let mut becomes =
+        |wanted| while !matches!(events.recv_timeout(LONG).unwrap(), Event::State { state, .. } if state == wanted) {};
+    let (socket, hidden) = (directory.path().join("socket"), directory.path().join("hidden"));
+    let client = server.run(&["list-clients", "-F", "#{client_name}"]);
+    std::fs::rename(&socket, &hidden).unwrap();
+    Command::new("tmux").arg("-NS").arg(&hidden).args(["detach-client", "-t", &client]).status().unwrap();
+    becomes(RunState::Offline);
+    let (snapshot, is_issue) = (manager.snapshot(&shell).unwrap(), has_issue(&manager, Cause::Offline));
+    let refusals = [code(manager.write(&shell, "lost")), code(manager.submit_guarded(&shell, logs("lost")))];
+    std::fs::rename(&hidden, &socket).unwrap();
+    assert!(is_issue && !snapshot.connected && !snapshot.ready);
+    assert_eq!(refusals, ["Offline"; 2]);
+
+    becomes(RunState::Idle);
+    run_turn(&manager, &shell, &logs("back"));
+    assert_eq!(log(directory.path()), ["back"]);
+
+    server.run(&["pipe-pane"]);
+    becomes(RunState::Unknown);
+    assert_eq!(code(manager.submit_guarded(&shell, logs("blind"))), "NotReady");
+}
+
+#[test]
+fn a_client_that_can_type_keeps_automation_out_unless_the_host_opts_in() {
+    let (directory, server, first, shell) = setup();
+    let person = SessionManager::new();
+    let attach = |flags: &[&str]| {
+        let tmux = SessionSpec::new("tmux").args(["-NS", "socket", "attach"]).args(flags).cwd(directory.path());
+        let client = person.spawn(tmux).unwrap();
+        eventually(|| server.run(&["list-clients"]).lines().count() == 2);
+        client
+    };
+    let client = attach(&["-r"]);
+    run_turn(&first, &shell, &logs("watched"));
+    person.stop(&client).unwrap();
+    eventually(|| server.run(&["list-clients"]).lines().count() == 1);
+
+    attach(&[]);
+    eventually(|| has_issue(&first, Cause::UnfencedClient));
+    assert_eq!(code(first.submit_guarded(&shell, logs("refused"))), "UnfencedClient");
+    drop(first);
+
+    let second = SessionManager::new();
+    second.adopt(&socket_in(directory.path()).allow_attached_clients(true), shell.session()).unwrap();
+    run_turn(&second, &shell, &logs("allowed"));
+    assert_eq!(log(directory.path()), ["watched", "allowed"]);
+}
