@@ -1,7 +1,5 @@
 //! Sessions that tmux holds, and their adoption by a later host.
 
-use std::time::Instant;
-
 use serde::{Deserialize, Serialize};
 
 use super::session::{Session, State};
