@@ -37,6 +37,8 @@ pub(super) struct Cleanup {
     foreground: Option<u32>,
     /// Whether the program has shown that it read the text.
     seen: bool,
+    /// Text from a paste that an earlier host left open has yet to show.
+    awaits_paste: bool,
     erased: Option<Erased>,
     /// The deadline of the running try. Between tries the input is isolated.
     attempt: Option<Instant>,
@@ -55,6 +57,7 @@ impl Cleanup {
             closing: Vec::new(),
             foreground,
             seen: false,
+            awaits_paste: false,
             erased: None,
             attempt: None,
             first_attempt: true,
@@ -102,6 +105,12 @@ enum Progress {
 impl Core {
     pub fn is_isolated(&self) -> bool {
         self.cleanup.as_ref().is_some_and(|cleanup| cleanup.announced)
+    }
+
+    /// The host before this one died inside a paste, which would swallow all further input and hides its own text.
+    #[cfg(all(unix, feature = "tmux"))]
+    pub fn close_inherited_paste(&mut self) {
+        self.begin_cleanup(Cleanup { closing: b"\x1b[201~".into(), awaits_paste: true, ..Cleanup::inherited() });
     }
 
     /// Leaves whatever is in the composer to a person.
@@ -264,7 +273,9 @@ impl Core {
         let composer = reading.composer.as_ref();
         if matches!(cleanup.residue, Residue::Entered | Residue::Inherited) {
             let no_composer_left = reading.activity.is_busy() || matches!(cleanup.residue, Residue::Inherited);
+            cleanup.awaits_paste &= composer.is_none_or(|composer| composer.text.is_empty());
             return match composer {
+                Some(_) if cleanup.awaits_paste => gone_if(self.is_stuck()),
                 Some(composer) if composer.text.is_empty() => gone_if(self.is_steady()),
                 None if self.is_at_dialog() => Progress::Wait,
                 None if no_composer_left => gone_if(self.is_stuck()),

@@ -28,12 +28,15 @@ impl State {
     }
 
     fn adopt(&mut self, shared: &Shared, tmux: &Tmux) -> Result<Box<dyn Link>> {
-        let Adopted { link, held, launch } = shared.reactor.adopt_tmux(tmux, &self.id, self.watcher())?;
+        let Adopted { link, held, launch, in_paste } = shared.reactor.adopt_tmux(tmux, &self.id, self.watcher())?;
         let note = serde_json::from_str::<Note>(&held.note).ok().filter(|note| note.version == NOTE_VERSION);
         let note = note.ok_or_else(|| Error::invalid("a newer ptyfence started this session; adopt it with that"))?;
         let mut spec = SessionSpec::new("").size(launch.size).profile(Profile::from_toml(&note.profile)?);
         spec.rules = note.answers.into_iter().map(|(kind, label)| AnswerRule { kind, label }).collect();
         (self.core, self.view) = shared.fresh_runtime(sync::now(), &spec, held.handle.runtime(), true)?;
+        if in_paste {
+            self.core.close_inherited_paste();
+        }
         self.launch = launch;
         Ok(link)
     }

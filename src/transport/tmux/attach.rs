@@ -14,7 +14,7 @@ use super::pane::Connection;
 use super::record::{self, Entry};
 use super::tap::{Noted, TOKEN_FORMAT, Tap};
 use super::target::Target;
-use super::{Adopted, Held, Tmux, launch, repaint, unreachable_holder};
+use super::{Adopted, Held, Tmux, launch, paste, repaint, unreachable_holder};
 use crate::transport::unix::terminal;
 use crate::transport::{Launch, Link, Reactor, Watcher};
 use crate::{Error, Result, RuntimeId, SessionHandle, SessionId};
@@ -70,8 +70,9 @@ impl Reactor {
         }
         let (screen, tap) = resume(&mut control, &claim, &target, &mut entry).map_err(offline)?;
         let connection = connection(tmux, claim, control, target).map_err(offline)?;
+        let in_paste = connection.in_paste;
         let link = TmuxLink::start(self, connection, screen, tap, watcher).map_err(Error::io)?;
-        Ok(Adopted { link, held: entry.held, launch: entry.launch })
+        Ok(Adopted { link, held: entry.held, launch: entry.launch, in_paste })
     }
 }
 
@@ -168,5 +169,6 @@ fn connection(tmux: &Tmux, claim: Claim, mut control: Control, target: Target) -
     let tty = ask(&mut control, &target.while_open(&format!("display-message -p -t {} '#{{pane_tty}}'", target.pane)))?;
     let slave = tty.starts_with("/dev/").then(|| terminal::open_slave(tty.as_ref()).ok()).flatten();
     let probed = target.read_probe(&control.run(&target.probe(&claim.name))?).ok_or_else(garbled)?;
-    Ok(Connection { tmux: tmux.clone(), claim, control, target, slave, probed })
+    let in_paste = ask(&mut control, &format!("display-message -p -t {} '{}'", target.pane, paste::FORMAT))? == "1";
+    Ok(Connection { tmux: tmux.clone(), claim, control, target, slave, probed, in_paste })
 }

@@ -10,6 +10,7 @@ mod control;
 mod launch;
 mod link;
 mod pane;
+mod paste;
 mod record;
 mod repaint;
 mod tap;
@@ -124,4 +125,6 @@ pub struct Adopted {
     pub held: Held,
     /// How it was started, but with the pane's present size.
     pub launch: Launch,
+    /// Whether the earlier host's input stopped inside a bracketed paste.
+    pub in_paste: bool,
 }

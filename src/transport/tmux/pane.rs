@@ -8,6 +8,7 @@ use super::Tmux;
 use super::channel::{Channel, Event};
 use super::claim::Claim;
 use super::control::Control;
+use super::paste::{self, Paste};
 use super::target::{Finding, Probed, Target};
 use crate::transport::reactor::Port;
 use crate::transport::unix::terminal;
@@ -29,6 +30,7 @@ pub struct Connection {
     pub target: Target,
     pub slave: Option<OwnedFd>,
     pub probed: Probed,
+    pub in_paste: bool,
 }
 
 enum Request {
@@ -72,6 +74,7 @@ pub struct Pane {
     /// Bytes sent since the program was last seen to have read everything.
     backlog: usize,
     blocked: Option<Poll>,
+    paste: Paste,
     pub exit: Option<ExitStatus>,
     /// Whether tmux has nothing left of this runtime.
     pub cleared: bool,
@@ -79,7 +82,7 @@ pub struct Pane {
 
 impl Pane {
     pub fn new(connection: Connection, port: Port) -> io::Result<Self> {
-        let Connection { tmux, claim, control, target, slave, probed } = connection;
+        let Connection { tmux, claim, control, target, slave, probed, in_paste } = connection;
         if matches!(probed.finding, Finding::Running) {
             port.await_exit(target.pid)?;
         }
@@ -96,6 +99,7 @@ impl Pane {
             process_gone: false,
             backlog: 0,
             blocked: None,
+            paste: Paste::found(in_paste),
             exit: None,
             cleared: false,
         })
@@ -149,7 +153,12 @@ impl Pane {
         let nuls = memchr::memchr_iter(0, &bytes[..bytes.len().min(WINDOW)]).nth(NULS_PER_WRITE);
         let count = self.room(nuls.unwrap_or(bytes.len()));
         if count > 0 {
-            self.ask(Request::Write(count), &self.target.write(&bytes[..count]))?;
+            let (mut commands, paste) = (self.target.write(&bytes[..count]), self.paste.after(&bytes[..count]));
+            if paste.is_open != self.paste.is_open {
+                commands += &format!(" ; {}", paste::store(&self.target.pane, paste.is_open));
+            }
+            self.ask(Request::Write(count), &commands)?;
+            self.paste = paste;
             self.backlog += count;
         } else if !bytes.is_empty() {
             self.blocked.get_or_insert(Poll::after(SOON));

@@ -27,7 +27,10 @@ pub fn store(pane: &str, held: &Held, launch: &Launch) -> std::io::Result<String
     let (session, runtime) = (held.handle.session().to_string(), held.handle.runtime().to_string());
     let record = Record { session, runtime, note: held.note.clone(), program, args, env, cwd: cwd.into() };
     let record = BASE64_STANDARD.encode(serde_json::to_vec(&record)?);
-    Ok(format!("set-option -p -t {pane} @ptyfence '{record}' ; set-option -pF -t {pane} @ptyfence-pid '#{{pane_pid}}'"))
+    Ok(format!(
+        "set-option -p -t {pane} @ptyfence '{record}' ; set-option -pF -t {pane} @ptyfence-pid '#{{pane_pid}}' ; {}",
+        super::paste::store(pane, false)
+    ))
 }
 
 /// A pane that has a record.
