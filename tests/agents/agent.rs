@@ -1,0 +1,66 @@
+//! Where the agents differ.
+
+use ptyfence::{Profile, WaitReason};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Agent {
+    Codex,
+    Claude,
+    Gemini,
+    Opencode,
+    Aider,
+}
+
+impl Agent {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    pub fn profile(self) -> Profile {
+        Profile::builtin(&self.name()).unwrap()
+    }
+
+    pub fn steers(self) -> bool {
+        self != Self::Aider
+    }
+
+    /// Whether it tries again by itself after HTTP 429.
+    pub fn retries(self) -> bool {
+        !matches!(self, Self::Codex | Self::Claude)
+    }
+
+    /// The labels that approve and decline a tool.
+    pub fn tool_answers(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Codex => ("Yes, proceed", "No"),
+            Self::Claude | Self::Aider => ("Yes", "No"),
+            Self::Gemini => ("Allow once", "No"),
+            Self::Opencode => ("Allow once", "Reject"),
+        }
+    }
+
+    /// The dialogs of its first run, in order, each with the label that goes on.
+    pub fn first_run_dialogs(self) -> &'static [(WaitReason, &'static str)] {
+        match self {
+            Self::Codex => &[(WaitReason::Trust, "Trust")],
+            Self::Claude => &[(WaitReason::Trust, "Yes")],
+            Self::Gemini => &[(WaitReason::Trust, "Trust folder")],
+            Self::Opencode => &[],
+            Self::Aider => &[(WaitReason::Question, "No")],
+        }
+    }
+
+    /// Whether `received` is `sent`, but for the changes that this agent makes to any prompt.
+    pub fn passes_on(self, sent: &str, received: &str) -> bool {
+        match self {
+            Self::Claude => without_paste_tag(received).trim_end() == sent.replace('\t', "    "),
+            Self::Opencode => received == sent || received.strip_suffix(' ') == Some(sent),
+            _ => received == sent,
+        }
+    }
+}
+
+fn without_paste_tag(text: &str) -> &str {
+    let inside = || Some(text.trim().strip_prefix("<pasted_content")?.split_once(">\n")?.1.rsplit_once("\n</")?.0);
+    inside().unwrap_or(text)
+}

@@ -1,0 +1,149 @@
+//! An agent under a manager, with the turns that its model should have.
+
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+use std::{env, fs, thread};
+
+use ptyfence::{
+    Delivery, Error, Key, Receipt, RunState, SessionHandle, SessionManager, SessionSpec, Size, Snapshot, Submission,
+    TurnEnd, TurnId, TurnOutcome, WaitReason,
+};
+use serde_json::{Value, json};
+
+use crate::agent::Agent;
+use crate::lab::{self, Lab, PATIENCE, eventually};
+
+/// Some agents take an Enter that follows a key more closely than a person's would for part of a paste.
+const BEFORE_ENTER: Duration = Duration::from_millis(200);
+
+pub struct Session {
+    pub manager: SessionManager,
+    pub handle: SessionHandle,
+    pub lab: Lab,
+    pub sent: Vec<String>,
+    /// The recording began between these times.
+    spawned: (SystemTime, SystemTime),
+    spans: Vec<Value>,
+}
+
+impl Session {
+    pub fn spawn(agent: Agent, adjust: impl FnOnce(SessionSpec) -> SessionSpec) -> Self {
+        let (lab, manager) = (Lab::new(agent), SessionManager::new());
+        let spec = adjust(lab::spec(agent, lab.path())).record(lab.path().join("recording.jsonl"));
+        let before = SystemTime::now();
+        let handle = manager.spawn(spec).unwrap();
+        Self { manager, handle, lab, sent: Vec::new(), spawned: (before, SystemTime::now()), spans: Vec::new() }
+    }
+
+    pub fn ready(agent: Agent, cols: u16) -> Self {
+        let session = Self::spawn(agent, |spec| spec.size(Size::new(cols, 30)));
+        session.wait_ready();
+        session
+    }
+
+    #[track_caller]
+    pub fn wait_ready(&self) {
+        self.manager.wait_ready(&self.handle, PATIENCE).unwrap();
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        self.manager.snapshot(&self.handle).unwrap()
+    }
+
+    #[track_caller]
+    pub fn until(&self, what: &str, holds: impl Fn(&Snapshot) -> bool) -> Snapshot {
+        let mut last = self.snapshot();
+        let came = eventually(|| {
+            last = self.snapshot();
+            holds(&last) || !last.alive
+        });
+        assert!(came && last.alive, "waited in vain for {what}");
+        last
+    }
+
+    pub fn try_submit(&self, submission: impl Into<Submission>) -> Result<Receipt, Error> {
+        self.manager.submit_guarded(&self.handle, submission.into().timeout(PATIENCE))
+    }
+
+    #[track_caller]
+    pub fn submit(&mut self, text: &str) -> Receipt {
+        self.sent.push(text.into());
+        self.try_submit(text).unwrap()
+    }
+
+    #[track_caller]
+    pub fn wait_turn(&self, turn: TurnId) -> TurnOutcome {
+        self.manager.wait_turn(&self.handle, turn, PATIENCE).unwrap()
+    }
+
+    #[track_caller]
+    pub fn assert_answered(&self, turn: TurnId, reply: &str) {
+        let outcome = self.wait_turn(turn);
+        assert_eq!((outcome.end, outcome.reply.text.as_str()), (TurnEnd::Finished, reply));
+        self.assert_turns();
+    }
+
+    /// One whole turn, which the model must have received as it was sent.
+    #[track_caller]
+    pub fn converse(&mut self, text: &str) -> Receipt {
+        let receipt = self.submit(text);
+        self.assert_answered(receipt.turn, "LAB_REPLY");
+        receipt
+    }
+
+    #[track_caller]
+    pub fn assert_turns(&self) {
+        self.lab.assert_turns(&self.sent);
+    }
+
+    /// Asserts that the submission is `NotReady` for `reason`, or for work if there is none, and writes nothing.
+    #[track_caller]
+    pub fn assert_refused(&self, submission: impl Into<Submission>, wanted: Option<WaitReason>) {
+        let epoch = self.snapshot().fence.epoch();
+        let error = self.try_submit(submission).unwrap_err();
+        let Error::NotReady { state, reason, delivery: Delivery::NotWritten, .. } = error else { panic!("{error:?}") };
+        assert!(reason == wanted && (state.is_busy() || state == RunState::Waiting), "{error:?}");
+        assert_eq!(self.snapshot().fence.epoch(), epoch);
+    }
+
+    /// As the person, sends the draft, which the model must receive as `draft` and nothing more.
+    #[track_caller]
+    pub fn send_draft(&mut self, draft: &str) {
+        let before = self.until("the draft", |now| now.composer.as_deref().is_some_and(|shown| shown == draft)).turn;
+        thread::sleep(BEFORE_ENTER);
+        self.manager.write(&self.handle, Key::Enter).unwrap();
+        self.sent.push(draft.into());
+        self.assert_turns();
+        let turn = self.until("the person's turn", |now| now.turn != before).turn.unwrap();
+        self.assert_answered(turn, "LAB_REPLY");
+    }
+
+    /// Notes for the recording that the agent has had to work or wait from `since` until now, whatever it drew.
+    pub fn mark(&mut self, kind: &str, since: SystemTime) {
+        let micros = |time: SystemTime, start| time.duration_since(start).unwrap_or_default().as_micros() as u64;
+        let (from, to) = (micros(since, self.spawned.0), micros(SystemTime::now(), self.spawned.1));
+        self.spans.push(json!({"kind": kind, "from_us": from, "to_us": to}));
+    }
+
+    /// Stops the agent, checks the log once more, and keeps the recording under `name` if `LAB_RECORD` is set.
+    #[track_caller]
+    pub fn finish(&self, name: Option<&str>) {
+        self.manager.remove(&self.handle).unwrap();
+        self.assert_turns();
+        let (Some(name), Some(_)) = (name, env::var_os("LAB_RECORD")) else { return };
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recordings").join(self.lab.agent.name());
+        let spans: String = self.spans.iter().map(|span| format!("{span}\n")).collect();
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(folder.join(format!("{name}.spans")), spans).unwrap();
+        fs::copy(self.lab.path().join("recording.jsonl"), folder.join(format!("{name}.jsonl"))).unwrap();
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        if let Some(now) = thread::panicking().then(|| self.manager.snapshot(&self.handle).ok()).flatten() {
+            let (turns, composer) = (self.sent.len(), now.composer.as_deref());
+            eprintln!("after {turns} turns: {} {:?}, composer {composer:?}\n{}", now.state, now.reason, *now.screen);
+        }
+    }
+}
