@@ -122,7 +122,7 @@ impl Shared {
             self.registry.lock().sessions.remove(&state.id);
         }
         let why = Error::SessionNotFound { session: state.id.clone() };
-        state.subscribers.close(|_| true, &why, &mut state.deferred);
+        state.close_subscribers(&why);
     }
 
     /// Begins to end a session's runtime, or whichever it has. The call ends when the program is gone.
@@ -183,7 +183,7 @@ impl Shared {
         for session in &sessions {
             session.with(|state, now| {
                 state.core.fail_watches(now, &CLOSING);
-                state.subscribers.close(|_| true, &CLOSING, &mut state.deferred);
+                state.close_subscribers(&CLOSING);
             });
         }
         // A hook cannot wait for itself.

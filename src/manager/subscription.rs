@@ -146,6 +146,14 @@ impl State {
         self.repaint().into_iter().chain([self.core.state_event()])
     }
 
+    /// Ends every stream. One that has fallen behind gets its repaint now, as the screen is about to go.
+    pub fn close_subscribers(&mut self, why: &Error) {
+        for inbox in self.subscribers.list.iter().filter_map(|subscriber| subscriber.inbox.upgrade()) {
+            inbox.lock().catch_up(self.present());
+        }
+        self.subscribers.close(|_| true, why, &mut self.deferred);
+    }
+
     pub fn subscribe(&mut self, connection: Option<Connection>) -> Subscription {
         let events = self.present().chain(self.core.exit_status().map(Event::Exited)).collect();
         let inbox = Arc::new(Mutex::new(Inbox { events, ..Inbox::default() }));
