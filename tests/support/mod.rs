@@ -11,6 +11,7 @@
 //!   and does not wait for readiness. `scripted/protocol.rs` lists the orders and the log's entries.
 //! - `rig.wire` shows each write, and injects write faults.
 //! - For a manager of your own, spawn `Agent::new().spec([])`. Unsteered, it answers at once and logs its turns.
+//! - `race` has a typist who races submissions to any program, and a judge.
 //! - With `PTYFENCE_TRANSPORT=tmux` and the `tmux` feature, tmux holds every rig's session.
 
 #![allow(dead_code, unused_imports, reason = "each test binary uses its own part")]
@@ -19,6 +20,7 @@ mod agent;
 mod examples;
 #[path = "scripted/protocol.rs"]
 mod protocol;
+pub mod race;
 mod rig;
 mod wire;
 

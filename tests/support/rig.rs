@@ -2,7 +2,9 @@
 
 use std::process::Command;
 
-use ptyfence::{ManagerBuilder, SessionHandle, SessionManager, SessionSpec, Snapshot};
+use ptyfence::{
+    Input, Limits, ManagerBuilder, Receipt, Result, SessionHandle, SessionManager, SessionSpec, Snapshot, Submission,
+};
 use tempfile::TempDir;
 
 use super::{Agent, Log, PATIENCE, Steer, Wire, comes_true};
@@ -107,5 +109,45 @@ impl Rig {
         self.agent.until(|log| log.read().len() >= written.len() && log.read().contains(&written));
         self.agent.steer([]);
         self.agent.log().latest_runtime()
+    }
+}
+
+/// Starting points and calls that most tests share.
+impl Rig {
+    /// With other limits, and ready.
+    pub fn limited(set: impl FnOnce(&mut Limits)) -> Self {
+        let mut limits = Limits::default();
+        set(&mut limits);
+        let rig = Self::with(SessionManager::builder().limits(limits), |spec| spec, []);
+        rig.ready();
+        rig
+    }
+
+    /// Runs bash with no rc file in the agent's directory, and waits for its prompt.
+    pub fn bash() -> Self {
+        let rig = Self::running(SessionManager::builder(), |agent| {
+            let history = [("HISTFILE", "history"), ("HISTSIZE", "10000"), ("HISTCONTROL", ""), ("HISTIGNORE", "")];
+            let spec = SessionSpec::new("bash").arg("--norc").cwd(agent.directory()).env("INPUTRC", "/dev/null");
+            history.into_iter().fold(spec, |spec, (name, value)| spec.env(name, value))
+        });
+        rig.ready();
+        rig
+    }
+
+    /// Every line that bash has taken, by its own history.
+    pub fn history(&self) -> Vec<String> {
+        self.ready();
+        let receipt = self.submit("history -w").unwrap();
+        self.manager.wait_turn(&self.handle, receipt.turn, PATIENCE).unwrap();
+        let history = std::fs::read_to_string(self.agent.directory().join("history")).unwrap();
+        history.lines().filter(|line| *line != "history -w").map(String::from).collect()
+    }
+
+    pub fn submit(&self, submission: impl Into<Submission>) -> Result<Receipt> {
+        self.manager.submit_guarded(&self.handle, submission)
+    }
+
+    pub fn write(&self, input: impl Into<Input>) -> Result<()> {
+        self.manager.write(&self.handle, input)
     }
 }
