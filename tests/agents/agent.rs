@@ -43,7 +43,7 @@ impl Agent {
     pub fn first_run_dialogs(self) -> &'static [(WaitReason, &'static str)] {
         match self {
             Self::Codex => &[(WaitReason::Trust, "Trust")],
-            Self::Claude => &[(WaitReason::Trust, "Yes")],
+            Self::Claude => &[(WaitReason::Trust, "Yes"), (WaitReason::Question, "No")],
             Self::Gemini => &[(WaitReason::Trust, "Trust folder")],
             Self::Opencode => &[],
             Self::Aider => &[(WaitReason::Question, "No")],

@@ -71,13 +71,14 @@ impl Lab {
         SystemTime::UNIX_EPOCH + Duration::from_secs_f64(self.log("turns.jsonl").last().unwrap()["at"].as_f64().unwrap())
     }
 
-    pub fn aborts(&self) -> usize {
-        self.log("aborts.jsonl").len()
+    /// Whether the agent hung up on the model's answer to `turn`.
+    pub fn has_aborted(&self, turn: &str) -> bool {
+        self.log("aborts.jsonl").iter().any(|abort| abort["text"] == turn)
     }
 
-    /// Lets the model finish its answer to a `LAB_HOLD` turn.
-    pub fn release(&self) {
-        fs::write(self.path().join("release"), "").unwrap();
+    /// Lets the model finish its answer to a `LAB_HOLD` turn, the first turn being number 1.
+    pub fn release(&self, number: usize) {
+        fs::write(self.path().join(format!("release-{number}")), "").unwrap();
     }
 
     pub fn tool_has_run(&self) -> bool {

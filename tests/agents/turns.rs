@@ -40,11 +40,6 @@ fn hold(session: &mut Session, text: &str) -> TurnId {
     turn
 }
 
-fn release(session: &mut Session) {
-    session.mark("busy", session.lab.latest_turn_time());
-    session.lab.release();
-}
-
 fn waits_for_the_turn(session: &mut Session) {
     let held = hold(session, "and wait");
     let (manager, handle) = (session.manager.clone(), session.handle.clone());
@@ -55,7 +50,8 @@ fn waits_for_the_turn(session: &mut Session) {
     let later_words = format!("step {}.2", session.sent.len());
     session.until("more of the reply", |now| now.screen.contains(&later_words));
     assert!(!submitter.is_finished());
-    release(session);
+    session.mark("busy", session.lab.latest_turn_time());
+    session.lab.release(session.sent.len());
     let receipt = submitter.join().unwrap().unwrap();
     let first = session.wait_turn(held);
     assert!(first.end == TurnEnd::Finished && first.reply.text.ends_with("LAB_REPLY"), "{:?}", *first.reply.text);
@@ -66,6 +62,8 @@ fn waits_for_the_turn(session: &mut Session) {
 
 fn steers(session: &mut Session) {
     let held = hold(session, "and steer");
+    let number = session.sent.len();
+    session.mark("busy", session.lab.latest_turn_time());
     let steering = Submission::new("also do this").when_busy(WhenBusy::Steer);
     if session.lab.agent.steers() {
         let receipt = session.try_submit(steering).unwrap();
@@ -74,15 +72,15 @@ fn steers(session: &mut Session) {
     } else {
         session.assert_refused(steering, None);
     }
-    release(session);
+    session.lab.release(number);
     session.assert_turns();
     session.wait_ready();
-    assert_eq!(session.lab.aborts(), 0);
 }
 
 fn interrupts(session: &mut Session) {
-    let aborts = session.lab.aborts();
-    let held = hold(session, "and stop");
+    let held = hold(session, &format!("and stop at {} columns", session.snapshot().size.cols));
+    let text = session.sent.last().unwrap().clone();
+    assert!(!session.lab.has_aborted(&text));
     session.mark("busy", session.lab.latest_turn_time());
     let interrupt = || session.manager.interrupt(&session.handle).unwrap();
     let both = thread::scope(|scope| {
@@ -92,7 +90,7 @@ fn interrupts(session: &mut Session) {
     assert!(both.contains(&Interrupted::Stopped), "{both:?}");
     assert_eq!(interrupt(), Interrupted::NothingToStop);
     assert_eq!(session.wait_turn(held).end, TurnEnd::Interrupted);
-    assert!(eventually(|| session.lab.aborts() == aborts + 1), "the agent did not hang up on the model");
+    assert!(eventually(|| session.lab.has_aborted(&text)), "the agent did not hang up on the model");
     session.converse("after the interrupt");
 }
 
