@@ -120,8 +120,4 @@ impl<'a> Frame<'a> {
     pub fn text(&self) -> String {
         (0..self.size().rows).map(|row| self.row_text(row)).collect::<Vec<_>>().join("\n")
     }
-
-    pub fn is_blank(&self) -> bool {
-        self.terminal.page.lines.iter().all(|line| line.text_len() == 0)
-    }
 }

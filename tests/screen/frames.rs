@@ -57,7 +57,7 @@ fn lines_keep_their_number_as_they_scroll_and_are_cleared() {
     feed(&mut screen, "lost\r\nab  c日日\r\nz\x1b[H\x1b[2J");
     let frame = screen.last_frame();
     let line = |text: &str, wrapped| Some((text.to_owned(), wrapped));
-    assert!(frame.is_blank() && frame.top() == 5);
+    assert!(frame.text().trim().is_empty() && frame.top() == 5);
     let expected =
         [None, None, line("c日", true), line("日", false), line("z", false), line("", false), line("", false), None];
     assert_eq!((0..8).map(|number| frame.line(number)).collect::<Vec<_>>(), expected);
