@@ -60,7 +60,7 @@ impl Core {
         }
         self.outbox.chunks.push_back(Chunk::new(Sender::Text(plan.clone()), Vec::new()));
         let (before, foreground) = (Arc::clone(&self.reading), self.terminal.tty.foreground);
-        submission.lease = Some(Lease { plan, before, foreground, steering, proof: None, presses: 0 });
+        submission.lease = Some(Lease { plan, before, foreground, steering, proof: None, presses: 0, shared: false });
         submission.phase = Phase::Writing;
         Ok(None)
     }
@@ -139,6 +139,13 @@ impl Core {
             Plan::unproven(prompt, &self.profile, &self.terminal)
         } else {
             Plan::new(prompt, &self.profile, &self.terminal)
+        }
+    }
+
+    /// No byte went out, and the screen may change before one can: everything is checked again.
+    pub(super) fn text_blocked(&mut self) {
+        if let Some(submission) = &mut self.submission {
+            (submission.phase, submission.lease) = (Phase::Committed, None);
         }
     }
 

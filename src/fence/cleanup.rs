@@ -69,7 +69,8 @@ impl Cleanup {
 
     pub fn of_lease(lease: &Lease) -> Self {
         // After a swallowed Enter the text may have been completed, but keys were held since it stood alone.
-        let residue = if lease.presses > 0 { Residue::Everything } else { Residue::Text(lease.plan.clone()) };
+        let stood_alone = lease.presses > 0 && !lease.shared;
+        let residue = if stood_alone { Residue::Everything } else { Residue::Text(lease.plan.clone()) };
         Self { seen: lease.proof.is_some(), ..Self::new(residue, lease.foreground) }
     }
 
@@ -195,13 +196,17 @@ impl Core {
     }
 
     pub(super) fn closing_failed(&mut self, rest: Vec<u8>) {
-        if let Some(cleanup) = &mut self.cleanup {
-            cleanup.closing = rest;
+        match &mut self.cleanup {
+            Some(cleanup) => cleanup.closing = rest,
+            // The isolation was released, but the paste would still swallow every key.
+            None => self.isolate(Cleanup { closing: rest, ..Cleanup::new(Residue::Brackets, None) }),
         }
         self.give_up_cleanup();
     }
 
-    pub(super) fn erase_sent(&mut self) {
+    /// From its first byte, since the rest may fail: counted again, the Backspaces would reach a person's draft.
+    pub(super) fn erase_began(&mut self) {
+        self.settling.sent(self.now);
         self.epoch += u64::from(self.cleanup.as_ref().is_some_and(|cleanup| cleanup.caller.is_some()));
         if let Some(erased) = self.cleanup.as_mut().and_then(|cleanup| cleanup.erased.as_mut()) {
             erased.sent = true;
@@ -218,6 +223,10 @@ impl Core {
 
     /// Someone else's input may have reached the composer, so not all that is in it may be erased.
     pub(super) fn share_composer(&mut self) {
+        self.outbox.cut_erasing();
+        if let Some(lease) = self.submission.as_mut().and_then(|submission| submission.lease.as_mut()) {
+            lease.shared = true;
+        }
         if let Some(Cleanup { residue: residue @ Residue::Everything, .. }) = &mut self.cleanup {
             *residue = Residue::Inherited;
         }
@@ -286,7 +295,10 @@ impl Core {
             return self.wait_until_stuck();
         };
         match &cleanup.erased {
-            Some(erased) if composer.text == erased.leaves => return Progress::Gone,
+            Some(erased) if composer.text == erased.leaves => {
+                // After a failed try, keys that would finish the job may not be behind a torn frame.
+                return gone_if(cleanup.first_attempt || self.is_steady());
+            }
             // More was out of view.
             Some(erased) if erased.leaves.is_empty() && composer.text != erased.shown && self.is_steady() => {}
             Some(_) => return Progress::Wait,

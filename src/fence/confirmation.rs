@@ -90,8 +90,12 @@ impl Core {
         }
         let unconfirmed = Error::Unconfirmed { delivery: Delivery::NotWritten };
         // A person needs their keys to answer a dialog, so that is not waited out.
-        if self.reached(submission.request.deadline) || (self.is_at_dialog() && self.is_stuck()) {
+        if self.reached(submission.request.deadline) || (self.held.met_dialog && self.is_stuck()) {
             return Err(submission.stopped.take().unwrap_or(unconfirmed));
+        }
+        if self.held.met_dialog {
+            // It may have taken the Enter as its answer, which no other outcome would tell the host.
+            return Ok(None);
         }
         let Some(kept) = self.sign_of_kept_text(press, lease) else { return Ok(None) };
         let may_press_again = submission.stopped.is_none() && lease.presses < self.limits.enter_presses;

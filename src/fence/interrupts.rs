@@ -185,6 +185,8 @@ impl Core {
         if purpose == Purpose::Cancel {
             self.interrupts.cancelled = Some(Cancelled { dialog: self.dialogs.id(), at: self.now, is_over: false });
             self.cleanup_passed_by();
+            // An answer behind the cancel key would land on whatever comes next.
+            self.fail_answer(Error::Preempted { delivery: Delivery::NotWritten }, false);
         }
     }
 

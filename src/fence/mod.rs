@@ -199,7 +199,8 @@ impl Core {
     /// Whether the next [`Sight`] needs `unread`, which costs system calls.
     pub fn wants_unread(&self) -> bool {
         let waits_for_keys = self.is_driving() || !self.watches.is_empty() || self.queue.is_waiting();
-        self.headless || (waits_for_keys && self.settling.has_key()) || self.confirmation_needs_unread()
+        let answers = self.dialogs.is_answering() || self.policy_will_answer();
+        self.headless || answers || (waits_for_keys && self.settling.has_key()) || self.confirmation_needs_unread()
     }
 
     /// The program printed `bytes` bytes, after which its modes are `modes`.

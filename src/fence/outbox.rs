@@ -68,6 +68,14 @@ impl Outbox {
         self.chunks.front().is_some_and(|chunk| chunk.sent > 0)
     }
 
+    /// Ends a part-written run of erasing keys with the key that it is in.
+    pub fn cut_erasing(&mut self) {
+        if let Some(Chunk { sender: Sender::Keys(Purpose::Erase), bytes, sent }) = self.chunks.front_mut() {
+            bytes.truncate(*sent + bytes[*sent..].iter().take_while(|byte| !byte.is_ascii_control()).count());
+            self.chunks.pop_front_if(|chunk| chunk.rest().is_empty());
+        }
+    }
+
     pub fn take(&mut self, wanted: impl Fn(&Sender) -> bool) -> Option<Chunk> {
         let at = self.chunks.iter().position(|chunk| wanted(&chunk.sender))?;
         self.chunks.remove(at)
@@ -89,8 +97,10 @@ impl Core {
             Transmitted::Bytes(count) if count > 0 => {
                 let first = chunk.sent == 0;
                 chunk.sent += count;
-                if first && matches!(chunk.sender, Sender::Text(_)) {
-                    self.text_began();
+                match chunk.sender {
+                    Sender::Text(_) if first => self.text_began(),
+                    Sender::Keys(Purpose::Erase) if first => self.erase_began(),
+                    _ => {}
                 }
                 if chunk.rest().is_empty() { self.chunk_sent(chunk) } else { self.outbox.chunks.push_front(chunk) }
             }
@@ -99,6 +109,7 @@ impl Core {
                 self.look_again();
                 match chunk.sender {
                     Sender::Keys(_) if chunk.sent == 0 => {}
+                    Sender::Text(_) if chunk.sent == 0 => self.text_blocked(),
                     Sender::Answers if chunk.sent == 0 => self.answers_blocked(chunk.bytes),
                     _ => self.outbox.chunks.push_front(chunk),
                 }
@@ -148,9 +159,8 @@ impl Core {
         match chunk.sender {
             Sender::Write(write) => self.write_sent(write, &chunk.bytes),
             Sender::Text(_) => self.text_sent(),
-            Sender::Closing | Sender::Answers => {}
+            Sender::Closing | Sender::Answers | Sender::Keys(Purpose::Erase) => {}
             Sender::Keys(purpose @ (Purpose::Enter | Purpose::Probe | Purpose::Undo)) => self.confirming_sent(purpose),
-            Sender::Keys(Purpose::Erase) => self.erase_sent(),
             Sender::Keys(purpose @ (Purpose::Interrupt | Purpose::Cancel)) => self.interrupt_sent(purpose),
             Sender::Keys(purpose @ (Purpose::Move | Purpose::Choose)) => self.answer_sent(purpose),
         }

@@ -90,6 +90,8 @@ pub(super) struct Lease {
     pub steering: bool,
     pub proof: Option<(Proof, Instant)>,
     pub presses: u32,
+    /// Whether input has reached the program past the hold.
+    pub shared: bool,
 }
 
 pub(super) struct Submission {
