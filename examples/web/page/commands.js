@@ -1,0 +1,27 @@
+// Everything but keys goes by HTTP.
+
+/** Resolves to the result. Rejects with an error whose `delivery` is set if the library gave one. */
+export async function post(token, runtime, command) {
+  const response = await fetch(`/runtimes/${runtime}`, {
+    method: "POST",
+    headers: { authorization: `Bearer ${token}` },
+    body: JSON.stringify(command),
+  });
+  if (response.ok) return response.json();
+  const isJson = response.headers.get("content-type") === "application/json";
+  throw Object.assign(new Error(), isJson ? await response.json() : { message: await response.text() });
+}
+
+/** Gives a prompt the same idempotency key until it has gone through, so that pressing Send again is safe. */
+export class PromptKeys {
+  #last;
+
+  for(text) {
+    if (this.#last?.text !== text) this.#last = { text, key: crypto.randomUUID() };
+    return this.#last.key;
+  }
+
+  forget() {
+    this.#last = undefined;
+  }
+}

@@ -1,0 +1,142 @@
+//! One page's WebSocket: numbered frames of keys in; output, acknowledgements and the session's state out.
+//!
+//! Any refusal closes the socket with the error's code. Attaching again is then the one way to recover, whatever broke.
+
+use std::collections::VecDeque;
+use std::future::pending;
+use std::pin::Pin;
+use std::sync::Arc;
+
+use axum::extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, close_code};
+use axum::extract::{Path, State};
+use axum::response::Response;
+use ptyfence::{Attachment, Connection, Error, Event, Input, Subscription};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{Host, status, view};
+
+const MAX_MESSAGE_BYTES: usize = 2 << 20;
+
+/// A write on its way, which gives its sequence number once it is written.
+type Write = Pin<Box<dyn Future<Output = ptyfence::Result<u64>> + Send>>;
+
+/// The page's one text message: it gives up the frames before this one.
+#[derive(Deserialize)]
+struct Skip {
+    skip: u64,
+}
+
+/// Why a socket ends.
+enum End {
+    Gone,
+    Malformed,
+    Refused(Error),
+}
+
+impl From<Error> for End {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+struct Peer<'a> {
+    host: &'a Host,
+    socket: &'a mut WebSocket,
+    connection: &'a Connection,
+    writes: VecDeque<Write>,
+}
+
+pub async fn upgrade(State(host): State<Arc<Host>>, Path(client): Path<String>, request: WebSocketUpgrade) -> Response {
+    request.protocols(["ptyfence"]).max_message_size(MAX_MESSAGE_BYTES).on_upgrade(async move |mut socket| {
+        let (code, reason) = match attend(&host, &client, &mut socket).await {
+            Ok(()) | Err(End::Gone) => return,
+            Err(End::Malformed) => (close_code::INVALID, "Malformed"),
+            Err(End::Refused(error)) => (status::close_code(error.code()), error.code()),
+        };
+        drop(socket.send(Message::Close(Some(CloseFrame { code, reason: reason.into() }))).await);
+    })
+}
+
+async fn attend(host: &Host, client: &str, socket: &mut WebSocket) -> Result<(), End> {
+    let manager = host.calls.manager();
+    let Attachment { connection, next_sequence, events, .. } =
+        manager.attach(&manager.handle(&host.session)?, client)?;
+    let end = Peer { host, socket, connection: &connection, writes: VecDeque::new() }.run(next_sequence, events).await;
+    // Safe however late: it never touches a newer connection of the same client.
+    manager.detach(&connection);
+    end
+}
+
+/// Waits for the oldest write. Dropping this future leaves that write in the list.
+async fn oldest(writes: &mut VecDeque<Write>) -> ptyfence::Result<u64> {
+    let Some(write) = writes.front_mut() else { return pending().await };
+    let written = write.await;
+    writes.pop_front();
+    written
+}
+
+impl Peer<'_> {
+    async fn run(&mut self, next: Option<u64>, mut events: Subscription) -> Result<(), End> {
+        let mut failures = self.host.failures.subscribe();
+        let handle = self.connection.handle();
+        let session = view::session(&self.host.calls, handle).await?;
+        self.tell(json!({ "session": session, "hello": { "runtime": handle.runtime(), "next": next } })).await?;
+        loop {
+            // Keys come before output, so that Ctrl-C gets through a flood.
+            tokio::select! {
+                biased;
+                written = oldest(&mut self.writes) => self.tell(json!({ "ack": written? })).await?,
+                Ok(failure) = failures.recv() => self.tell(json!({ "failure": failure })).await?,
+                message = self.socket.recv() => match message {
+                    Some(Ok(message)) => self.take(message)?,
+                    Some(Err(_)) | None => return Ok(()),
+                },
+                event = events.recv_async() => self.pass_on(event?).await?,
+            }
+        }
+    }
+
+    /// Never waits: `begin_write` fixes a frame's place, and the next can be read while it is held.
+    fn take(&mut self, message: Message) -> Result<(), End> {
+        let manager = self.host.calls.manager();
+        match message {
+            Message::Binary(frame) => {
+                let (sequence, keys) = frame.split_first_chunk().ok_or(End::Malformed)?;
+                let sequence = u64::from_be_bytes(*sequence);
+                let input = Input::new(keys).sequenced(self.connection, sequence);
+                let ticket = manager.begin_write(self.connection.handle(), input)?;
+                self.writes.push_back(Box::pin(async move { ticket.wait_async().await.map(|()| sequence) }));
+            }
+            Message::Text(text) => {
+                let Skip { skip } = serde_json::from_str(&text).map_err(|_| End::Malformed)?;
+                manager.skip_to(self.connection, skip)?;
+            }
+            Message::Ping(_) | Message::Pong(_) | Message::Close(_) => {}
+        }
+        Ok(())
+    }
+
+    async fn pass_on(&mut self, event: Event) -> Result<(), End> {
+        match event {
+            Event::Output(bytes) => self.send(bytes.to_vec().into()).await,
+            Event::Repaint { bytes, size, .. } => {
+                self.tell(json!({ "size": size })).await?;
+                self.send(bytes.to_vec().into()).await
+            }
+            Event::Resized(size) => self.tell(json!({ "size": size })).await,
+            // After a restart this fails with `StaleRuntime`, and the page attaches to the new runtime.
+            _ => {
+                self.tell(json!({ "session": view::session(&self.host.calls, self.connection.handle()).await? })).await
+            }
+        }
+    }
+
+    async fn tell(&mut self, news: Value) -> Result<(), End> {
+        self.send(news.to_string().into()).await
+    }
+
+    async fn send(&mut self, message: Message) -> Result<(), End> {
+        self.socket.send(message).await.map_err(|_| End::Gone)
+    }
+}

@@ -1,0 +1,87 @@
+// The page's controls, judged by the program's own log.
+
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+import { isDeepStrictEqual } from "node:util";
+import { startRelay } from "./relay.js";
+import { openPage, startBrowser, startServer, until } from "./rig.js";
+
+const MARKUP = "<img src=x><b>bold</b>";
+/** A program that the aider profile reads, and that asks a question whenever it is given a line. */
+const ASKING = `echo >>"$LOG"; while read -erp '> '; do
+  read -erp '${MARKUP}? (Y)es/(N)o [Yes]: ' answer; echo "answered $answer" >>"$LOG"; done`;
+
+let browser;
+before(async () => (browser = await startBrowser()));
+after(() => browser.close());
+
+async function start(t, args) {
+  const server = await startServer(t, args);
+  const relay = await startRelay(t, server.port);
+  const opened = await openPage(browser, relay.port, server.token);
+  t.after(async () => {
+    await opened.page.close();
+    assert.deepEqual(opened.errors, []);
+  });
+  const click = (name) => opened.page.getByRole("button", { name, exact: true }).click();
+  const logged = (...lines) => until(`the log is ${lines}`, () => isDeepStrictEqual(server.lines(), lines));
+  async function prompt(text, button) {
+    await opened.page.getByLabel("Prompt").fill(text);
+    await click(button);
+    await until("the prompt is taken", async () => (await opened.page.getByLabel("Prompt").inputValue()) === "");
+  }
+  async function type(keys) {
+    await opened.page.locator("#terminal textarea").focus();
+    await opened.page.keyboard.type(keys);
+  }
+  return { ...opened, server, relay, click, logged, prompt, type };
+}
+
+test("the queue, ownership, interrupt and restart", async (t) => {
+  const { page, server, relay, state, settled, runtime, click, logged, prompt, type } = await start(t);
+  await click("Take over");
+  await page.getByText("has control").waitFor();
+  const refused = await server.post(runtime(), { do: "submit", text: "bot", key: "bot" });
+  assert.deepEqual([refused.status, refused.code], [423, "TakenOver"]);
+  for (const text of ["first", MARKUP, "urgent"]) await prompt(text, "Add to queue");
+  assert.equal(await page.locator("#queue span").nth(1).textContent(), MARKUP);
+  await click("Move to front: urgent");
+  await click(`Cancel: ${MARKUP}`);
+  await prompt("mine", "Send now");
+  await click("Hand back");
+  await logged("mine", "urgent", "first");
+
+  await state("idle");
+  await prompt("sh -c 'echo started; exec sleep 600'", "Send now");
+  await state("responding");
+  await click("Interrupt");
+  await logged("mine", "urgent", "first", "");
+  await state("idle");
+
+  const old = runtime();
+  relay.loseKeys();
+  await type("lost");
+  await click("Restart");
+  await page.getByRole("alert").getByText("4 keys dropped").waitFor();
+  await settled();
+  await type("fresh\n");
+  await logged("mine", "urgent", "first", "", "", "fresh");
+  assert.equal((await server.post(old, { do: "submit", text: "stale", key: "stale" })).code, "StaleRuntime");
+});
+
+test("a dialog is answered by its buttons, and never by keys typed before it showed", async (t) => {
+  const args = ["--profile", "aider", "--", "bash", "-c", ASKING];
+  const { page, relay, server, runtime, click, logged, type } = await start(t, args);
+  relay.loseAcks();
+  relay.loseKeys();
+  assert.equal((await server.post(runtime(), { do: "submit", text: "go", key: "go" })).status, 200);
+  await until("it asks", async () => (await server.post(runtime(), { do: "submit", text: "x", key: "x" })).message?.includes("waiting"));
+  await type("y\n");
+  relay.cut();
+  await page.getByRole("alert").getByText("a dialog opened").waitFor();
+  assert.equal(await page.locator("#question").textContent(), `${MARKUP}?`);
+  assert.equal(await page.locator("img, b").count(), 0);
+  await click("No");
+  await until("it has an answer", () => server.lines().length > 0);
+  await logged("answered N");
+});
