@@ -72,7 +72,10 @@ impl Line {
     pub fn fate(&self, spec: &LineSpec, frame: Frame<'_>, tty: &Tty, queued: bool) -> Fate {
         let mark = |kind| rows::mark_after(frame, kind, self.serial);
         let paste_off = mark(MarkKind::PasteOff).filter(|_| self.prompt.paste);
-        if let Some(mark) = mark(MarkKind::Command).or(paste_off) {
+        // Each command of a text is marked, and only the latest mark is kept, so output may begin before it.
+        let command = mark(MarkKind::Command)
+            .filter(|command| paste_off.is_none_or(|off| off.at.col > 0 || off.at >= command.at));
+        if let Some(mark) = command.or(paste_off) {
             return Fate::Over(Spot::Marked(mark));
         }
         let origin = self.prompt.origin.at(frame);

@@ -139,7 +139,7 @@ impl LineReader {
             Fate::Over(start) => start,
         };
         self.since = line.serial;
-        let ran = matches!(start, Spot::Marked(mark) if mark.kind == MarkKind::Command) && spec.paste_mode.is_none();
+        let ran = rows::mark_after(frame, MarkKind::Command, line.serial).is_some() && spec.paste_mode.is_none();
         match line.ending.take() {
             Some(Ending { key: EndKey::Cancel, .. }) => self.command.clear(),
             Some(Ending { typed, row, .. }) => self.take(frame, start, &typed, row),
