@@ -55,7 +55,7 @@ function startBot(server, runtime) {
     while (running) {
       const text = `bot-${answers.size} reporting in`;
       answers.set(text, await server.post(runtime, { do: "submit", text, key: text }));
-      await sleep(10);
+      await sleep(25);
     }
   })();
   const accepted = () => [...answers.values()].filter(({ status }) => status === 200).length;

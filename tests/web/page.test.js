@@ -2,7 +2,6 @@
 
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { isDeepStrictEqual } from "node:util";
 import { startRelay } from "./relay.js";
 import { openPage, startBrowser, startServer, until } from "./rig.js";
 
@@ -24,7 +23,10 @@ async function start(t, args) {
     assert.deepEqual(opened.errors, []);
   });
   const click = (name) => opened.page.getByRole("button", { name, exact: true }).click();
-  const logged = (...lines) => until(`the log is ${lines}`, () => isDeepStrictEqual(server.lines(), lines));
+  async function logged(...lines) {
+    await until(`the log is ${lines}`, () => server.lines().length >= lines.length);
+    assert.deepEqual(server.lines(), lines);
+  }
   async function prompt(text, button) {
     await opened.page.getByLabel("Prompt").fill(text);
     await click(button);
@@ -82,6 +84,5 @@ test("a dialog is answered by its buttons, and never by keys typed before it sho
   assert.equal(await page.locator("#question").textContent(), `${MARKUP}?`);
   assert.equal(await page.locator("img, b").count(), 0);
   await click("No");
-  await until("it has an answer", () => server.lines().length > 0);
-  await logged("answered N");
+  await logged("answered n");
 });
