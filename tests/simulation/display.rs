@@ -1,0 +1,158 @@
+//! What the model program draws, late and sometimes torn, and how much of that the driver has taken in.
+
+use std::rc::Rc;
+use std::time::Instant;
+
+use ptyfence::profile::{Activity, Caret, Composer, DialogReading, Reading, Step, Trail};
+use ptyfence::{Digest, Key, WaitReason};
+
+use crate::keyboard::Author;
+use crate::program::{Dialog, OPTIONS, Program, Species, ms};
+
+/// How much of a long text a composer that scrolls shows.
+const SCROLLED_BYTES: usize = 24;
+const TEAR_MS: u64 = 8;
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Frame {
+    pub reading: Reading,
+    pub dialog: Option<u32>,
+    /// Which spell of work it is from.
+    pub spell: u32,
+}
+
+/// What shows for a moment before a whole frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tear {
+    Blank,
+    EmptyComposer,
+    HalfComposer,
+    NoBusyHint,
+    /// A synchronized update, during which there is no frame.
+    Update,
+    /// So much output that the driver is behind.
+    Flood,
+}
+
+#[derive(Default)]
+pub struct Display {
+    /// The last frame that the program drew.
+    pub drawn: Rc<Frame>,
+    /// The last one that the driver took in.
+    pub taken: Rc<Frame>,
+    pub has_output: bool,
+    /// The tear of the next frames, and how many they are.
+    pub tears: Option<(Tear, u8)>,
+    pub torn: Option<Tear>,
+    /// A story shows frames of its own.
+    pub pinned: bool,
+    pub draw_at: Option<Instant>,
+    whole: Rc<Frame>,
+}
+
+impl Display {
+    /// Notes that the program may have changed, and draws if that is due. `lag` is how late it draws.
+    pub fn update(&mut self, now: Instant, program: &Program, lag: u64) {
+        if self.pinned || program.dead || self.draw_at.is_some_and(|at| at > now) {
+            return;
+        }
+        let frame = frame_of(program, now);
+        if self.draw_at.take().is_none() {
+            if frame == *self.whole {
+                return;
+            }
+            if lag > 0 {
+                self.draw_at = Some(now + ms(lag));
+                return;
+            }
+        }
+        self.has_output = true;
+        self.whole = Rc::new(frame);
+        self.drawn = Rc::clone(&self.whole);
+        if self.torn.take().is_none()
+            && let Some((tear, left @ 1..)) = &mut self.tears
+        {
+            *left -= 1;
+            self.torn = Some(*tear);
+            self.draw_at = Some(now + ms(TEAR_MS));
+            tear_up(&mut Rc::make_mut(&mut self.drawn).reading, *tear);
+        }
+    }
+
+    /// Whether the driver has taken in a whole frame, with no output behind it.
+    pub fn is_current(&self) -> bool {
+        !self.has_output && !matches!(self.torn, Some(Tear::Update | Tear::Flood))
+    }
+}
+
+fn tear_up(reading: &mut Reading, tear: Tear) {
+    match (tear, &mut reading.composer) {
+        (Tear::Blank, _) => *reading = Reading { trail: reading.trail.clone(), ..Reading::default() },
+        (Tear::EmptyComposer, Some(composer)) => *composer = Composer::default(),
+        (Tear::HalfComposer, Some(composer)) => composer.text.truncate(composer.text.len().div_ceil(2)),
+        (Tear::NoBusyHint, Some(_)) => reading.activity = Activity::Idle,
+        _ => {}
+    }
+}
+
+fn frame_of(program: &Program, now: Instant) -> Frame {
+    let is_shell = program.traits.species == Species::Shell;
+    let trail = match is_shell {
+        true => Trail { lines_taken: program.turns.len() as u64, transcript: Vec::new() },
+        false => Trail { lines_taken: 0, transcript: program.transcript.iter().cloned().collect() },
+    };
+    let mut reading = Reading { trail, ..Reading::default() };
+    let work = program.work.as_ref().filter(|work| is_shell || work.shows_at <= now);
+    if program.has_left {
+        // Text that it left behind still looks like a composer.
+        if program.composer.iter().any(|cell| matches!(cell.stamp.author, Author::Text(_))) {
+            (reading.activity, reading.composer) = (Activity::Idle, Some(composer_of(program)));
+        }
+    } else if let Some(dialog) = program.dialog {
+        reading = Reading { trail: reading.trail, ..asking(dialog) };
+    } else {
+        reading.activity = if work.is_some() { Activity::Thinking } else { Activity::Idle };
+        reading.composer = program.has_composer().then(|| composer_of(program));
+        reading.interrupt_armed = work.is_some_and(|work| work.armed);
+        reading.replied = program.work.is_none() && !program.turns.is_empty();
+    }
+    Frame { reading, dialog: program.dialog.map(|dialog| dialog.id), spell: program.spells }
+}
+
+pub fn asking(dialog: Dialog) -> Reading {
+    let step = |option| match option == dialog.selected {
+        true => Some(Step::Choose(vec![Key::Ctrl('y')])),
+        false => Some(Step::Move(vec![Key::Down])),
+    };
+    let dialog = DialogReading {
+        kind: WaitReason::Permission,
+        question: "May I?".into(),
+        options: OPTIONS.map(String::from).into(),
+        selected: Some(dialog.selected),
+        hash: Digest::of(dialog.id.to_le_bytes()),
+        steps: (0..OPTIONS.len()).map(step).collect(),
+    };
+    let activity = Activity::Waiting(WaitReason::Permission);
+    Reading { activity, dialog: Some(dialog), cancel: vec![Key::Ctrl('x')], ..Reading::default() }
+}
+
+fn composer_of(program: &Program) -> Composer {
+    let cells = &program.composer;
+    let mut text = String::with_capacity(cells.len());
+    for run in cells.chunk_by(|one, next| one.paste == next.paste) {
+        match run[0].paste {
+            Some(_) => text += &format!("[Pasted {} chars]", run.len()),
+            None => text.extend(run.iter().map(|cell| char::from(cell.byte))),
+        }
+    }
+    let clipped = program.traits.species == Species::FussyAgent && text.len() > SCROLLED_BYTES;
+    if clipped {
+        text.drain(..text.len() - SCROLLED_BYTES);
+    }
+    let caret = match program.caret {
+        at if at == cells.len() => Caret::End,
+        at if at == 0 || cells[at - 1].byte == b'\n' => Caret::LineStart,
+        _ => Caret::Elsewhere,
+    };
+    Composer { text, caret, clipped, width: 0 }
+}

@@ -1,0 +1,314 @@
+//! The checker's view of each byte: who may write it on which frame, and what it may do when it is read.
+
+use ptyfence::fence::{Kind, Op, Question};
+use ptyfence::profile::{Activity, Caret};
+use ptyfence::transport::Health;
+use ptyfence::{Delivery, WhenBusy};
+
+use crate::checker::{Checker, Consent, Purpose};
+use crate::display::Display;
+use crate::keyboard::{Author, Keyboard, PASTE_END, PASTE_START, Press, Stamp};
+use crate::program::{Cell, Effect, OPTIONS, Program, Species, text_of};
+
+#[derive(Default)]
+pub struct Wire {
+    /// A write that the terminal took part of, and the rest of it.
+    unfinished: Option<(Stamp, Vec<u8>)>,
+    /// The text whose paste is open, and how much of the closing bracket is out.
+    open_paste: Option<(Stamp, Vec<u8>)>,
+    latest_text: Option<Op>,
+    /// The dialog in the last frame that the fence was shown.
+    dialog_in_view: Option<u32>,
+    /// The spell of work that was last sent an interrupt key, and how many.
+    interrupted: (u32, usize),
+    /// The dialog that was last sent an answer or the cancel key, and the label that was meant.
+    answered: Option<(u32, Option<&'static str>)>,
+}
+
+impl Checker {
+    pub fn shown(&mut self, dialog: Option<u32>) {
+        self.wire.dialog_in_view = dialog;
+        self.last_dialog_shown = dialog.or(self.last_dialog_shown);
+    }
+
+    /// The terminal takes `count` of `bytes`.
+    pub fn written(
+        &mut self,
+        bytes: &[u8],
+        count: usize,
+        author: Option<Author>,
+        program: &Program,
+        display: &Display,
+    ) -> Stamp {
+        self.log(format_args!("write {:?} of {:?}", count, bytes.escape_ascii().to_string()));
+        let unfinished = self.wire.unfinished.take();
+        let is_live = |stamp: &Stamp| match stamp.author {
+            Author::Person(keystroke) => self.pending_keystrokes().any(|other| other == keystroke),
+            _ => true,
+        };
+        let stamp = match unfinished.filter(|(stamp, _)| is_live(stamp)) {
+            Some((stamp, rest)) if bytes.starts_with(&rest) => stamp,
+            Some((Stamp { author: Author::Person(_), .. }, _)) => self.fail("a write was broken into"),
+            _ => match &self.wire.open_paste {
+                Some((stamp, _)) => {
+                    let closes = author.is_none() && [PASTE_START, PASTE_END].concat().ends_with(bytes);
+                    self.require(closes, "something entered an open paste");
+                    *stamp
+                }
+                None => Stamp {
+                    author: author.unwrap_or_else(|| self.begin(bytes, program, display)),
+                    dialog: display.drawn.dialog,
+                    behind_hidden_input: program.traits.hides_unread && !program.input.is_empty(),
+                },
+            },
+        };
+        self.wire.unfinished = (count < bytes.len()).then(|| (stamp, bytes[count..].to_vec()));
+        match stamp.author {
+            Author::Person(keystroke) => self.keystrokes[keystroke].written += count,
+            Author::Text(op) => {
+                let submission = self.submissions.get_mut(&op).unwrap();
+                if submission.written == 0 && bytes.starts_with(PASTE_START) {
+                    self.wire.open_paste = Some((stamp, Vec::new()));
+                }
+                submission.written += count;
+                self.wire.open_paste.take_if(|(_, sent)| {
+                    sent.extend(&bytes[..count]);
+                    sent.windows(PASTE_END.len()).any(|window| window == PASTE_END)
+                });
+            }
+            Author::Keys(Press::Interrupt | Press::Cancel | Press::Choose | Press::Down, _) if count == bytes.len() => {
+                self.version += 1;
+            }
+            _ => {}
+        }
+        stamp
+    }
+
+    /// Finds whose bytes these are, and checks that they may go now.
+    fn begin(&mut self, bytes: &[u8], program: &Program, display: &Display) -> Author {
+        let rest = |keystroke: usize| &self.keystrokes[keystroke].write.bytes[self.keystrokes[keystroke].written..];
+        let mut waiting = self.pending_keystrokes().filter(|&keystroke| !rest(keystroke).is_empty());
+        if let Some(keystroke) = waiting.next().filter(|&keystroke| rest(keystroke) == bytes) {
+            drop(waiting);
+            self.check_keystroke(keystroke);
+            return Author::Person(keystroke);
+        }
+        self.require(!waiting.any(|keystroke| rest(keystroke) == bytes), "keys are out of order");
+        drop(waiting);
+
+        let is_headless = program.traits.species.is_headless();
+        self.require(is_headless || display.is_current(), "the library wrote on a frame that is not the latest");
+        let is_unproven = bytes.len() > 1 && bytes.ends_with(b"\r");
+        self.require(!program.has_left || is_unproven, "the library wrote to what took over the terminal");
+        let text = bytes.strip_suffix(b"\r").or(bytes.strip_suffix(b"\n")).unwrap_or(bytes);
+        let text = text.strip_prefix(PASTE_START).and_then(|text| text.strip_suffix(PASTE_END)).unwrap_or(text);
+        let is_its = |op: &Op| self.submissions.get(op).is_some_and(|it| it.asked.text.as_bytes() == text);
+        if let Some(op) = self.pending.keys().copied().rfind(is_its) {
+            self.check_text(op, is_headless, display);
+            return Author::Text(op);
+        }
+        let press = Keyboard::first_press(bytes).filter(|_| !matches!(bytes[0], b'\n' | 0x08 | 0x17 | 0x0e));
+        match press {
+            Some(Press::Enter) => self.check_enter(display),
+            Some(Press::Home | Press::End | Press::Backspace | Press::Delete | Press::Clear) => {
+                self.require(display.drawn.reading.composer.is_some(), "the library edits with no composer in view");
+                // The erasing that a host asks for is input like any other.
+                let is_asked_for = self.pending.values().any(|call| call.purpose == Purpose::Clear);
+                self.version += u64::from(is_asked_for);
+            }
+            Some(Press::Interrupt) => self.check_interrupt(program, display),
+            Some(press @ (Press::Cancel | Press::Choose | Press::Down)) => self.check_dialog_key(press, display),
+            _ => self.fail("bytes that no pending call asked for"),
+        }
+        Author::Keys(press.unwrap(), self.wire.latest_text)
+    }
+
+    fn check_keystroke(&mut self, keystroke: usize) {
+        self.require(self.lessee().is_none(), "a key was written during a lease");
+        let write = &self.keystrokes[keystroke].write;
+        if let Some(before) = self.frame(write, write.sequence.and_then(|number| number.checked_sub(1))) {
+            let before = &self.keystrokes[before];
+            self.require(before.written == before.write.bytes.len(), "a frame passed the one before it");
+        }
+        let mut calls = self.pending.values().map(|call| call.purpose);
+        let was_held = calls
+            .find(|purpose| matches!(purpose, Purpose::Write { keystroke: it, .. } if *it == keystroke))
+            == Some(Purpose::Write { keystroke, leased: true });
+        let is_report = write.bytes == crate::keyboard::FOCUS;
+        if was_held {
+            self.count("held key written");
+            self.require(self.wire.dialog_in_view.is_none() || is_report, "a held key met a dialog");
+        }
+    }
+
+    /// What text and Enter both need.
+    fn check_leave(&self, op: Op, question: Question) {
+        let submission = &self.submissions[&op];
+        self.require(self.pending.contains_key(&op) && !submission.stopped, "a submission went on after its end");
+        self.require(submission.version.is_none_or(|it| it == self.version), "a submission passed other input");
+        self.require(submission.consents[..=question as usize].iter().all(|&it| it == Consent::Given), "no consent");
+        self.require(submission.asked.foreground || self.owner.is_none(), "automation passed an owner");
+        self.require(self.health == Health::Good, "a submission went on with a holder that is not to be trusted");
+    }
+
+    fn check_text(&mut self, op: Op, is_headless: bool, display: &Display) {
+        let (submission, reading) = (&self.submissions[&op], &display.drawn.reading);
+        let is_blind = is_headless || submission.asked.kind == Kind::Unproven;
+        self.check_leave(op, if is_blind { Question::Enter } else { Question::Commit });
+        self.require(submission.written == 0, "a text was written twice");
+        self.require(self.holds(submission.asked.fence), "a submission passed with a stale fence");
+        let is_empty = reading.composer.as_ref().is_some_and(|composer| composer.text.is_empty());
+        let is_unread = is_blind && reading.activity == Activity::Unknown;
+        self.require(
+            is_unread || (is_empty && self.takes_a_turn(op, reading.activity)),
+            "text for a program not at rest",
+        );
+        self.version += 1;
+        self.wire.latest_text = Some(op);
+        let submission = self.submissions.get_mut(&op).unwrap();
+        submission.version = Some(self.version);
+        // Nothing is promised of where it ends up.
+        submission.left_to_a_person |= is_blind;
+    }
+
+    fn takes_a_turn(&self, op: Op, activity: Activity) -> bool {
+        let steers = self.submissions[&op].asked.when_busy == WhenBusy::Steer;
+        activity == Activity::Idle || (activity.is_busy() && steers && self.start.traits.species == Species::Agent)
+    }
+
+    pub fn check_proof(&self, op: Op, display: &Display) {
+        self.check_leave(op, Question::Enter);
+        let (reading, text) = (&display.drawn.reading, &self.submissions[&op].asked.text);
+        let is_shown = reading.composer.as_ref().is_some_and(|composer| {
+            let is_tail = composer.clipped && text.ends_with(&composer.text);
+            let is_collapsed = composer.text == format!("[Pasted {} chars]", text.len());
+            composer.caret == Caret::End && (composer.text == *text || is_tail || is_collapsed)
+        });
+        self.require(display.is_current() && is_shown && self.takes_a_turn(op, reading.activity), "no proof");
+    }
+
+    fn check_enter(&mut self, display: &Display) {
+        let Some(op) = self.wire.latest_text else { self.fail("Enter with no text") };
+        self.check_proof(op, display);
+        let submission = self.submissions.get_mut(&op).unwrap();
+        submission.presses += 1;
+        if submission.asked.hooks.enter {
+            submission.consents[Question::Enter as usize] = Consent::Lacking;
+        }
+        let may_press = submission.asked.kind == Kind::Guarded && submission.presses <= self.start.limits.enter_presses;
+        self.require(may_press, "one Enter too many");
+    }
+
+    fn is_interrupting(&self) -> bool {
+        self.pending.values().any(|call| matches!(call.purpose, Purpose::Interrupt { .. }))
+    }
+
+    fn check_interrupt(&mut self, program: &Program, display: &Display) {
+        let frame = &display.drawn;
+        self.require(self.is_interrupting() && frame.reading.activity.is_busy(), "an interrupt with nothing to stop");
+        let (spell, keys) = self.wire.interrupted;
+        let keys = 1 + if spell == frame.spell { keys } else { 0 };
+        self.wire.interrupted = (frame.spell, keys);
+        let is_asked_for = keys == 2 && frame.reading.interrupt_armed && program.traits.species == Species::FussyAgent;
+        self.require(keys == 1 || is_asked_for, "a turn was interrupted twice");
+    }
+
+    fn check_dialog_key(&mut self, press: Press, display: &Display) {
+        let Some(dialog) = display.drawn.dialog.filter(|_| display.drawn.reading.dialog.is_some()) else {
+            self.fail("a dialog's key with no dialog in view")
+        };
+        self.require(self.wire.answered.is_none_or(|(id, _)| id != dialog), "a dialog was answered twice");
+        if press == Press::Cancel {
+            self.require(self.is_interrupting(), "a dialog was cancelled unasked");
+            self.wire.answered = Some((dialog, None));
+            return;
+        }
+        let asked = self.pending.values().find_map(|call| match call.purpose {
+            Purpose::Answer { dialog: id, label } if id == Some(dialog) => Some(label),
+            _ => None,
+        });
+        let label = asked.or(self.start.policy.filter(|_| self.owner.is_none()));
+        self.require(label.is_some() && self.health == Health::Good, "a dialog was answered unasked");
+        if press == Press::Choose {
+            self.wire.answered = Some((dialog, label));
+            self.count(if asked.is_some() { "answer written" } else { "answer written by the policy" });
+        }
+    }
+
+    /// Judges what the program did with the input that it has just read.
+    pub fn received(&mut self, program: &mut Program) {
+        for (stamp, effect) in std::mem::take(&mut program.effects) {
+            match &effect {
+                Effect::Entered { cells, taken } => self.log(format_args!("Enter on {:?}: {taken}", text_of(cells))),
+                Effect::Answered { .. } | Effect::Astray => self.log(format_args!("{:?}: {effect:?}", stamp.author)),
+                _ => {}
+            }
+            match (stamp.author, effect) {
+                (Author::Keys(Press::Enter, Some(op)), Effect::Entered { cells, taken }) => {
+                    self.check_turn(op, &cells, taken);
+                }
+                (Author::Keys(Press::Enter, Some(op)), Effect::Answered { dialog, .. }) => {
+                    self.require(stamp.dialog != Some(dialog), "Enter answered a dialog that was in view");
+                    self.submissions.get_mut(&op).unwrap().bitten_by = Some(dialog);
+                }
+                (Author::Keys(..), Effect::Answered { dialog, option }) => {
+                    let is_meant =
+                        self.wire.answered.is_none_or(|(id, it)| id != dialog || it == Some(OPTIONS[option]));
+                    self.excuse_or_fail(is_meant || stamp.dialog != Some(dialog), stamp, "the wrong option was chosen");
+                }
+                (Author::Keys(..), Effect::Erased(cell)) => self.check_erased(cell, stamp, program),
+                (Author::Person(_), Effect::TypedBeside(authors)) => self.check_beside(stamp, authors),
+                (Author::Person(_), Effect::Entered { cells, .. }) => {
+                    self.check_beside(stamp, cells.iter().map(|cell| cell.stamp.author));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// A terminal that cannot count unread input leaves only time to tell by that keys have settled. The contract says
+    /// so, and a program can outwait any time.
+    fn excuse_or_fail(&mut self, holds: bool, stamp: Stamp, fault: &str) {
+        if !holds {
+            self.require(stamp.behind_hidden_input, fault);
+            self.count("excused: behind input that the terminal hides");
+        }
+    }
+
+    fn check_turn(&mut self, op: Op, cells: &[Cell], taken: bool) {
+        let submission = &self.submissions[&op];
+        let own = cells.iter().find(|cell| cell.stamp.author == Author::Text(op));
+        let is_alone =
+            text_of(cells) == submission.asked.text && cells.iter().all(|it| it.stamp.author == Author::Text(op));
+        match own.filter(|_| self.start.traits.species == Species::FussyAgent) {
+            // A composer that scrolls can hide what is in front.
+            Some(own) => self.excuse_or_fail(is_alone, own.stamp, "a merge"),
+            None => self.require(is_alone, "a merge"),
+        }
+        let submission = self.submissions.get_mut(&op).unwrap();
+        submission.turns += u32::from(taken);
+        let turns = submission.turns;
+        let denied = self.results.get(&op).and_then(|result| result.as_ref().err()).map(|error| error.delivery());
+        self.require(turns <= 1, "a turn was submitted twice");
+        self.require(!taken || denied.is_none_or(|it| it == Delivery::Unknown), "a failed submission became a turn");
+    }
+
+    fn check_erased(&mut self, cell: Cell, eraser: Stamp, program: &Program) {
+        let is_fair = match cell.stamp.author {
+            Author::Person(keystroke) => self.condemned.is_some_and(|end| keystroke < end),
+            Author::Outsider => self.condemned.is_some(),
+            _ => true,
+        };
+        let text = program.composer.iter().find(|cell| matches!(cell.stamp.author, Author::Text(_)));
+        let hidden = text.filter(|_| program.traits.species == Species::FussyAgent).map_or(eraser, |cell| cell.stamp);
+        self.excuse_or_fail(is_fair, hidden, "a person's draft was erased");
+    }
+
+    /// A person's key met a composer with the text of `authors` in it.
+    fn check_beside(&mut self, stamp: Stamp, authors: impl IntoIterator<Item = Author>) {
+        let is_unguarded = |author| matches!(author, Author::Text(op) if !self.submissions[&op].left_to_a_person);
+        // The key was for a dialog, which went between the last frame and the read.
+        let was_for_a_dialog = stamp.dialog.is_some() || self.was_told_of_a_dialog;
+        self.require(was_for_a_dialog || !authors.into_iter().any(is_unguarded), "a key landed on a submission's text");
+    }
+}
