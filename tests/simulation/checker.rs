@@ -13,7 +13,7 @@ use ptyfence::{Delivery, Fence, Interrupted, Result, StageReceipt, WhenBusy};
 use crate::calls::{Submit, Write};
 use crate::display::Display;
 use crate::driver::Start;
-use crate::keyboard::{Author, PASTE_START};
+use crate::keyboard::{Author, PASTE_START, Stamp};
 use crate::program::{Program, Species};
 use crate::wire::Wire;
 
@@ -454,7 +454,9 @@ impl Checker {
                 "not written"
             }
             (_, Some(Delivery::Withdrawn)) => {
-                self.require(submission.turns == 0 && !is_there, "Withdrawn, and the text is not gone");
+                // A torn frame can look empty while the last of the erasing keys are still to be read.
+                let is_going = matches!(program.input.back(), Some((_, Stamp { author: Author::Keys(..), .. }, _)));
+                self.require(submission.turns == 0 && (!is_there || is_going), "Withdrawn, and the text is not gone");
                 "withdrawn"
             }
             _ => {

@@ -205,7 +205,7 @@ fn draw_step(rng: &mut Rng) -> Step {
         240 if one_in(rng, 2) => Step::Shutdown,
         240..244 => Step::Query,
         244..250 => Step::Stall(pick(rng, &[100, 1500, 8000])),
-        250..262 => Step::Tear(pick(rng, &TEARS), rng.u8(1..4)),
+        250..262 => Step::Tear(pick(rng, &TEARS), pick(rng, &[1, 2, 3, 20])),
         262..270 => Step::Swallow(pick(rng, &[Swallow::Silently, Swallow::AsNewline, Swallow::AsCompletion])),
         270..279 => {
             let obstacles = [Obstacle::Failure, Obstacle::Jam { ms: 20 }, Obstacle::Jam { ms: 6000 }];
