@@ -144,7 +144,7 @@ fn the_guarantees_hold_in_every_schedule() {
     for seed in seeds() {
         let config =
             Config { cases: 1, rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Config::default() };
-        let result = TestRunner::new(Config { max_shrink_iters: 400, ..config }).run(&schedules, |(start, steps)| {
+        let result = TestRunner::new(Config { max_shrink_iters: config.max_shrink_iters.min(400), ..config }).run(&schedules, |(start, steps)| {
             for (outcome, count) in run(&start, &steps, false).map_err(TestCaseError::fail)? {
                 *tally.borrow_mut().entry(outcome).or_default() += count;
             }
