@@ -75,8 +75,8 @@ pub enum TextProblem {
     /// It has several lines, and the program would take each as a turn.
     #[error("the program would take each line as a turn; submit the lines one by one")]
     MultiLine,
-    /// It holds a character that the program, which takes no paste, would treat as a key.
-    #[error("the program would take this character as a key; replace it")]
+    /// It holds a tab, which this program would treat as a key or drop.
+    #[error("the program would take this character as a key, or drop it; replace it")]
     Key,
 }
 

@@ -52,6 +52,9 @@ impl Prompt {
         if one_line {
             self.refuse('\n', TextProblem::MultiLine)?;
         }
+        if spec.text.drops_tab && !headless {
+            self.refuse('\t', TextProblem::Key)?;
+        }
         match spec.text.max_bytes {
             Some(limit) if !headless && self.text.len() > limit => {
                 Err(Error::TooLarge { size: self.text.len(), limit })

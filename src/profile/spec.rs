@@ -79,6 +79,8 @@ pub struct TextRules {
     pub tab: Option<String>,
     /// Whether the composer holds `tab` in place of a tab.
     pub tab_expands: bool,
+    /// Whether the program drops a tab even from a paste, so that a text with one is refused.
+    pub drops_tab: bool,
     /// Whether the program drops white space at the start of a turn.
     pub trims_start: bool,
     /// Whether the composer holds the text in Normalization Form C.
@@ -108,6 +110,8 @@ pub enum MultiLine {
     /// One turn if it can go as a bracketed paste, else refused.
     #[default]
     Paste,
+    /// As `Paste`, with a newline added: Enter runs a block only from an empty last line.
+    Block,
     Refuse,
 }
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use super::spec::{Count, Framing, Paste, Placeholder, TextRules};
+use super::spec::{Count, Framing, MultiLine, Paste, Placeholder, TextRules};
 use super::{Profile, Prompt};
 use crate::screen::Modes;
 use crate::transport::Tty;
@@ -88,6 +88,9 @@ impl Plan {
         let mut body = prompt.as_str().to_owned();
         if rules.awkward_ending.is_match(&body) {
             body.push_str(&rules.ending_suffix);
+        }
+        if rules.multi_line == MultiLine::Block && body.contains('\n') {
+            body.push('\n');
         }
         match terminal.tty.canonical_limit {
             Some(limit) if body.len() > limit => Err(Error::TooLarge { size: body.len(), limit }),
