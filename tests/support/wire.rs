@@ -16,6 +16,8 @@ struct State {
     /// For each runtime, its writes.
     writes: Vec<Vec<Vec<u8>>>,
     allowance: Option<usize>,
+    failures: usize,
+    health: Option<Health>,
     pid: Option<u32>,
 }
 
@@ -48,6 +50,16 @@ impl Wire {
         self.0.lock().allowance = None;
     }
 
+    /// How many writes were made to fail.
+    pub fn failures(&self) -> usize {
+        self.0.lock().failures
+    }
+
+    /// Makes the link report this health from its next look on, or its own again.
+    pub fn set_health(&self, health: Option<Health>) {
+        self.0.lock().health = health;
+    }
+
     /// Makes every runtime report this pid. Signals still go to the real one.
     pub fn fake_pid(&self, pid: u32) {
         self.0.lock().pid = Some(pid);
@@ -64,6 +76,7 @@ impl Link for Tapped {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let mut state = self.wire.0.lock();
         if state.allowance == Some(0) {
+            state.failures += 1;
             return Err(io::Error::other("injected fault"));
         }
         let count = self.link.write(&bytes[..bytes.len().min(state.allowance.unwrap_or(usize::MAX))])?;
@@ -96,7 +109,7 @@ impl Link for Tapped {
         self.link.exit_status()
     }
     fn health(&self) -> Health {
-        self.link.health()
+        self.wire.0.lock().health.unwrap_or_else(|| self.link.health())
     }
     fn outlives_host(&self) -> bool {
         self.link.outlives_host()
