@@ -34,6 +34,8 @@ struct Shown {
     id: DialogId,
     hash: Digest,
     since: Instant,
+    /// The selected option, and since when.
+    selected: (Option<usize>, Instant),
     /// Since when the screen has shown something else.
     differs_since: Option<Instant>,
     latch: Latch,
@@ -144,8 +146,12 @@ impl Core {
 
     pub(super) fn track_dialog(&mut self) {
         let hash = self.reading.dialog.as_ref().map(|dialog| dialog.hash);
+        let selected = self.reading.dialog.as_ref().and_then(|dialog| dialog.selected);
         if let Some(shown) = &mut self.dialogs.shown {
             let differs = hash != Some(shown.hash);
+            if !differs && shown.selected.0 != selected {
+                shown.selected = (selected, self.now);
+            }
             shown.differs_since = differs.then(|| shown.differs_since.unwrap_or(self.now));
             let Some(since) = shown.differs_since else { return };
             // A torn frame neither ends a dialog nor, half drawn, makes a new one of it.
@@ -162,6 +168,7 @@ impl Core {
             id: DialogId(self.new_id()),
             hash,
             since: self.now,
+            selected: (selected, self.now),
             differs_since: None,
             latch: Latch::Unanswered,
             failed_writes: 0,
@@ -171,7 +178,7 @@ impl Core {
 
     pub(super) fn step_dialogs(&mut self) {
         let Some(shown) = &self.dialogs.shown else { return };
-        let (hash, since, latch) = (shown.hash, shown.since, shown.latch);
+        let (hash, since, latch, (_, selected_at)) = (shown.hash, shown.since, shown.latch, shown.selected);
         if let Latch::AwaitingDismissal { since, overdue: false } = latch
             && self.lasted(since, DISMISSAL)
         {
@@ -201,7 +208,10 @@ impl Core {
         }
         match dialog.steps.get(option) {
             Some(Some(Step::Move(keys))) => self.press(Purpose::Move, keys),
-            Some(Some(Step::Choose(keys))) => self.press(Purpose::Choose, keys),
+            // An Enter close behind an arrow key is swallowed like one close behind text.
+            Some(Some(Step::Choose(keys))) if self.lasted(selected_at, self.manner().enter_delay) => {
+                self.press(Purpose::Choose, keys);
+            }
             _ => {}
         }
     }

@@ -72,6 +72,10 @@ impl Core {
         if reason == WaitReason::UsageLimit {
             return Some(Ok(TurnEnd::Limited { resets_at: self.usage.resets_at() }));
         }
+        // A dialog can be drawn in steps, each of them whole to look at, and only the last keeps its id.
+        if self.dialogs.since().is_some_and(|since| !self.lasted(since, self.manner().dialog_delay)) {
+            return None;
+        }
         let dialog = self.dialog();
         // A report can come before its dialog is drawn, or outlast it.
         let is_drawn = matches!(self.reading.activity, crate::profile::Activity::Waiting(_))
