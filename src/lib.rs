@@ -13,7 +13,12 @@ mod outcome;
 mod private;
 mod size;
 mod state;
+#[cfg_attr(all(test, unix), path = "../tests/interleavings/sync/mod.rs")]
 mod sync;
+
+#[cfg(all(test, unix))]
+#[path = "../tests/interleavings/mod.rs"]
+mod interleavings;
 
 // Private, except to this crate's own tests.
 #[cfg(feature = "__internals")]

@@ -1,0 +1,77 @@
+//! A key, from `write` to the viewer.
+
+use ptyfence::{Event, SessionManager};
+
+use super::{bash, build_line};
+use crate::kit::PATIENCE;
+use crate::kit::bare::Bare;
+use crate::kit::program::Program;
+use crate::table::{Samples, Target, compare, interleave};
+
+const PEER: &str = "`portable-pty`, reader thread, channel";
+
+fn cat() -> Program {
+    Program::script("stty raw -echo; printf '> '; exec cat")
+}
+
+fn ours(manager: &SessionManager, program: &Program, keys: &'static [&str]) -> impl FnMut() + use<> {
+    let (manager, mut keys) = (manager.clone(), keys.iter().cycle());
+    let session = manager.spawn(program.spec()).unwrap();
+    let mut events = manager.subscribe(&session).unwrap();
+    while !manager.snapshot(&session).unwrap().screen.contains(program.prompt.trim_end()) {
+        events.recv_timeout(PATIENCE).unwrap();
+    }
+    while events.try_recv().unwrap().is_some() {}
+    move || {
+        manager.write(&session, *keys.next().unwrap()).unwrap();
+        while !matches!(events.recv().unwrap(), Event::Output(_)) {}
+    }
+}
+
+fn peer(program: &Program, keys: &'static [&str]) -> impl FnMut() + use<> {
+    let (mut bare, mut keys) = (Bare::start(program), keys.iter().cycle());
+    let output = bare.output();
+    move || {
+        bare.send(keys.next().unwrap());
+        output.recv().unwrap();
+    }
+}
+
+pub fn round_trip() {
+    let manager = SessionManager::new();
+    for (name, program, keys) in [("`cat`", cat(), &["a"][..]), ("bash", bash(), &["a", "\x7f"])] {
+        let [mut ours, mut peer] = interleave(400, 200, [&mut ours(&manager, &program, keys), &mut peer(&program, keys)]);
+        for (label, percent, most) in [("median", 50, 1.15), ("p99", 99, 1.5)] {
+            let work = format!("Key round trip to {name}, {label}");
+            compare(&work, ours.percentile(percent), PEER, peer.percentile(percent), Target::Within(most));
+        }
+    }
+}
+
+/// Each side has its own flood, read by a viewer of its own, and only while it is being timed.
+pub fn under_flood() {
+    const KEYS: usize = 500;
+    let manager = SessionManager::new();
+    let flood = Program::flood(crate::kit::editor::PROMPT, &(0..4).map(|number| build_line(number) + "\r\n").collect::<String>());
+    let (mut our_key, mut peer_key) = (ours(&manager, &cat(), &["a"]), peer(&cat(), &["a"]));
+    let (mut ours, mut peer) = (Samples::default(), Samples::default());
+    for _ in 0..30 {
+        std::thread::scope(|scope| {
+            let flooding = manager.spawn(flood.spec()).unwrap();
+            let mut events = manager.subscribe(&flooding).unwrap();
+            events.find(|event| matches!(event, Event::Output(_))).unwrap();
+            scope.spawn(|| events.count());
+            ours.time(KEYS, &mut our_key);
+            manager.remove(&flooding).unwrap();
+        });
+        std::thread::scope(|scope| {
+            let flooding = Bare::start(&flood);
+            let output = flooding.output();
+            scope.spawn(move || output.iter().count());
+            peer.time(KEYS, &mut peer_key);
+        });
+    }
+    let (work, beside) = ("Key round trip beside a flood", "the same, beside the same flood");
+    compare(&format!("{work}, median"), ours.median(), beside, peer.median(), Target::None);
+    compare(&format!("{work}, p99"), ours.percentile(99), beside, peer.percentile(99), Target::Within(3.0));
+}

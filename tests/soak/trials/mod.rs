@@ -1,0 +1,77 @@
+//! The soak's runs, and what each must show.
+
+mod floods;
+mod judge;
+mod race;
+mod terminals;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+pub use floods::hostile;
+use judge::Verdict;
+use ptyfence::SessionManager;
+use race::Race;
+use terminals::Way;
+
+use crate::kit::tmux::Tmux;
+use crate::kit::usage::Usage;
+
+const SESSIONS: usize = 50;
+/// The allocator keeps some of what it is given back.
+const SLACK_KIB: u64 = 4096;
+
+pub fn quick() {
+    heading();
+    guarded(10, 1000);
+    assert!(peer("write, sleep 20 ms, Enter", Way::Sleeping, 10, 300).merged > 0, "the race is too gentle to fail");
+}
+
+pub fn whole(count: usize) {
+    heading();
+    guarded(SESSIONS, count);
+    peer("write, sleep 20 ms, Enter", Way::Sleeping, SESSIONS, count);
+    // Each of its keys costs a process.
+    peer("tmux `send-keys`", Way::Tmux(Arc::new(Tmux::start().expect("needs tmux"))), SESSIONS, count / 10);
+}
+
+fn heading() {
+    println!("| Way | Submitted | Refused | Unknown | Typed lines | Restarts | Resizes | Merged | Lost | Duplicated | Time |");
+    println!("|{}", " --- |".repeat(11));
+}
+
+fn report(name: &str, race: Race, began: Instant) -> Verdict {
+    let verdict = race.finish();
+    let Verdict { submitted, refused, unknown, typed, restarts, resizes, merged, lost, duplicated, .. } = verdict;
+    let counts = [submitted, refused, unknown, typed, restarts, resizes, merged, lost, duplicated];
+    println!("| {name} | {} | {} s |", counts.map(|count| count.to_string()).join(" | "), began.elapsed().as_secs());
+    verdict
+}
+
+fn peer(name: &str, way: Way, sessions: usize, count: usize) -> Verdict {
+    let (began, mut race) = (Instant::now(), Race::start(&way, sessions));
+    race.run(count);
+    report(name, race, began)
+}
+
+fn guarded(sessions: usize, count: usize) {
+    let (began, before, manager) = (Instant::now(), Usage::now(), SessionManager::new());
+    let mut race = Race::start(&Way::Guarded(manager.clone()), sessions);
+    let [halfway, end] = [count / 2, count - count / 2].map(|half| {
+        race.run(half);
+        Usage::now()
+    });
+    let verdict = report("`submit_guarded`", race, began);
+    manager.shutdown().unwrap();
+    drop(manager);
+    let after = Usage::now();
+    eprintln!("before: {before:?}\nhalfway: {halfway:?}\nend: {end:?}\nafter shutdown: {after:?}");
+    eprintln!("refusals: {:?}\nlines cut off by a restart: {}", verdict.refusals, verdict.cut_off);
+    assert!(verdict.faults.is_empty(), "{:#?}", &verdict.faults[..verdict.faults.len().min(20)]);
+    assert!(verdict.refused > 0, "no typist ever got in a submission's way");
+    for (earlier, later) in [(halfway, end), (before, after)] {
+        assert_eq!(later.descriptors, earlier.descriptors);
+    }
+    assert_eq!([halfway.threads, end.threads, after.threads], [before.threads + 1, before.threads + 1, before.threads]);
+    assert!(end.resident_kib <= halfway.resident_kib + SLACK_KIB, "memory has grown");
+}
