@@ -28,8 +28,11 @@ fn main() {
         std::process::exit(2);
     }
     table::heading();
-    let picked = rows::ALL.iter().filter(|(name, _)| words.is_empty() || words.iter().any(|word| name.starts_with(word)));
+    let picked =
+        rows::ALL.iter().filter(|(name, _)| words.is_empty() || words.iter().any(|word| name.starts_with(word)));
     // One broken row should not cost an unattended run the others.
-    let broken = picked.filter(|(name, run)| std::panic::catch_unwind(run).inspect_err(|_| table::unmeasured(name, "FAILED")).is_err());
+    let broken = picked.filter(|(name, run)| {
+        std::panic::catch_unwind(run).inspect_err(|_| table::unmeasured(name, "FAILED")).is_err()
+    });
     std::process::exit(i32::from(broken.count() > 0));
 }

@@ -14,9 +14,11 @@ use std::time::Duration;
 use shuttle::scheduler::{PctScheduler, RandomScheduler};
 use shuttle::{Config, FailurePersistence, Runner};
 
-use crate::sync::thread::{self, JoinHandle};
 use crate::sync::elapsed;
-use crate::{Delivery, Limits, Profile, Receipt, Result, SessionHandle, SessionManager, SessionSpec, Submission, WhenBusy};
+use crate::sync::thread::{self, JoinHandle};
+use crate::{
+    Delivery, Limits, Profile, Receipt, Result, SessionHandle, SessionManager, SessionSpec, Submission, WhenBusy,
+};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 /// The programs are healthy, so only a lost wake-up lets a race last as long as the shortest deadline.
@@ -56,12 +58,19 @@ impl Host {
         assert!(programs.iter().all(|program| program.lock().unwrap().exited), "a program has outlived shutdown");
     }
 
-    fn spawn<T: Send + 'static>(&self, work: impl FnOnce(&SessionManager, &SessionHandle) -> T + Send + 'static) -> JoinHandle<T> {
+    fn spawn<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&SessionManager, &SessionHandle) -> T + Send + 'static,
+    ) -> JoinHandle<T> {
         let host = self.clone();
         thread::spawn(move || work(&host.manager, &host.session))
     }
 
-    fn submit(&self, text: &str, shape: impl FnOnce(Submission) -> Submission) -> (Tracked, JoinHandle<Result<Receipt>>) {
+    fn submit(
+        &self,
+        text: &str,
+        shape: impl FnOnce(Submission) -> Submission,
+    ) -> (Tracked, JoinHandle<Result<Receipt>>) {
         let (tracked, submission) = Tracked::new(text);
         let submission = shape(submission);
         (tracked, self.spawn(|manager, session| manager.submit_guarded(session, submission)))

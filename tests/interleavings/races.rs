@@ -140,14 +140,22 @@ fn one_key_delivers_once() {
     explore(|host| {
         let token = CancelToken::new();
         let keyed = |submission: Submission| submission.idempotency_key("key");
-        let calls = [host.submit(TEXT, |it| keyed(it).cancel_token(&token)), host.submit(TEXT, keyed), host.submit(TEXT, keyed)];
+        let calls = [
+            host.submit(TEXT, |it| keyed(it).cancel_token(&token)),
+            host.submit(TEXT, keyed),
+            host.submit(TEXT, keyed),
+        ];
         let canceller = thread::spawn(move || token.cancel());
         let ends = calls.map(|(tracked, call)| (call.join(), tracked.hooks()));
         canceller.join();
         assert_eq!(lines(), [[TEXT]]);
         let KeyStatus::Accepted(receipt) = host.manager.key_status("key").unwrap() else { panic!("{ends:?}") };
-        let accepted: Vec<_> = ends.iter().filter(|(result, _)| result.as_ref().is_ok_and(|it| *it == receipt)).collect();
-        assert!(accepted.len() == 3 || matches!(ends[0].0, Err(Error::Cancelled { .. })) && accepted.len() == 2, "{ends:?}");
+        let accepted: Vec<_> =
+            ends.iter().filter(|(result, _)| result.as_ref().is_ok_and(|it| *it == receipt)).collect();
+        assert!(
+            accepted.len() == 3 || matches!(ends[0].0, Err(Error::Cancelled { .. })) && accepted.len() == 2,
+            "{ends:?}"
+        );
         let hooks = accepted.iter().fold((0, 0), |sum, (_, hooks)| (sum.0 + hooks.0, sum.1 + hooks.1));
         assert_eq!(hooks, (1, 0), "{ends:?}");
     });
@@ -228,7 +236,9 @@ fn a_subscriber_that_lags_ends_on_the_true_screen() {
             let mut screen = Screen::new(Size::new(40, 6), 0);
             for event in events {
                 match event {
-                    Event::Output(bytes) | Event::Repaint { bytes, .. } => screen.feed(&bytes, now(), &mut Effects::default()),
+                    Event::Output(bytes) | Event::Repaint { bytes, .. } => {
+                        screen.feed(&bytes, now(), &mut Effects::default())
+                    }
                     Event::Lagged { .. } => _ = LAGS.fetch_add(1, std::sync::atomic::Ordering::Relaxed),
                     _ => {}
                 }

@@ -8,10 +8,10 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use super::editor::{self, Editor};
-use crate::sync::thread::{self, JoinHandle, Thread};
-use crate::sync::now;
-use crate::transport::{self, Alarm, Done, ExitStatus, Launch, Link, Tty, Wake, Watcher};
 use crate::Size;
+use crate::sync::now;
+use crate::sync::thread::{self, JoinHandle, Thread};
+use crate::transport::{self, Alarm, Done, ExitStatus, Launch, Link, Tty, Wake, Watcher};
 
 /// The line that makes a program exit.
 pub const QUIT: &str = "quit";
@@ -147,7 +147,12 @@ fn run(program: &Mutex<Program>, desk: &Desk, watcher: &Weak<dyn Watcher>) {
         }
         output.extend(editor.feed(&Vec::from(std::mem::take(input)), |line| lines.push(line)).bytes());
         *exited = lines.last().is_some_and(|line| line == QUIT);
-        let wake = Wake { readable: !output.is_empty(), writable: std::mem::take(blocked), status: *exited, ..Wake::default() };
+        let wake = Wake {
+            readable: !output.is_empty(),
+            writable: std::mem::take(blocked),
+            status: *exited,
+            ..Wake::default()
+        };
         drop(guard);
         desk.wake(watcher, wake);
         if !wake.status {

@@ -40,7 +40,8 @@ fn peer(program: &Program, keys: &'static [&str]) -> impl FnMut() + use<> {
 pub fn round_trip() {
     let manager = SessionManager::new();
     for (name, program, keys) in [("`cat`", cat(), &["a"][..]), ("bash", bash(), &["a", "\x7f"])] {
-        let [mut ours, mut peer] = interleave(400, 200, [&mut ours(&manager, &program, keys), &mut peer(&program, keys)]);
+        let [mut ours, mut peer] =
+            interleave(400, 200, [&mut ours(&manager, &program, keys), &mut peer(&program, keys)]);
         for (label, percent, most) in [("median", 50, 1.15), ("p99", 99, 1.5)] {
             let work = format!("Key round trip to {name}, {label}");
             compare(&work, ours.percentile(percent), PEER, peer.percentile(percent), Target::Within(most));
@@ -52,7 +53,10 @@ pub fn round_trip() {
 pub fn under_flood() {
     const KEYS: usize = 500;
     let manager = SessionManager::new();
-    let flood = Program::flood(crate::kit::editor::PROMPT, &(0..4).map(|number| build_line(number) + "\r\n").collect::<String>());
+    let flood = Program::flood(
+        crate::kit::editor::PROMPT,
+        &(0..4).map(|number| build_line(number) + "\r\n").collect::<String>(),
+    );
     let (mut our_key, mut peer_key) = (ours(&manager, &cat(), &["a"]), peer(&cat(), &["a"]));
     let (mut ours, mut peer) = (Samples::default(), Samples::default());
     for _ in 0..30 {

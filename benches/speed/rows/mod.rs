@@ -49,6 +49,9 @@ fn build_line(number: usize) -> String {
     match number % 4 {
         0 => format!("\x1b[1m\x1b[33mwarning\x1b[0m\x1b[1m: unused variable: `value_{number}`\x1b[0m"),
         1 => format!("  \x1b[1m\x1b[34m-->\x1b[0m src/module_{}/file.rs:{}:17", number % 97, number % 1000),
-        _ => format!("\x1b[1m\x1b[32m   Compiling\x1b[0m package-{number} v0.{}.0 (/home/user/project/crates/package)", number % 40),
+        _ => format!(
+            "\x1b[1m\x1b[32m   Compiling\x1b[0m package-{number} v0.{}.0 (/home/user/project/crates/package)",
+            number % 40
+        ),
     }
 }

@@ -45,7 +45,8 @@ pub fn build_log() {
         });
         if let Some(tmux) = &tmux {
             let pane = tmux.spawn(&printing("tmux wait-for -S printed"));
-            in_tmux.time(1, || drop(tmux.run(&["send-keys", "-t", &pane, "Enter", ";", "wait-for", "printed"]).unwrap()));
+            in_tmux
+                .time(1, || drop(tmux.run(&["send-keys", "-t", &pane, "Enter", ";", "wait-for", "printed"]).unwrap()));
         }
     }
     let work = format!("64 MB of coloured output to a subscriber, {}", rate(ours.median()));

@@ -67,7 +67,7 @@ impl<T> Local<RefCell<T>> {
 macro_rules! local {
     ($(#[$doc:meta])* static $name:ident: $type:ty = const { $value:expr };) => {
         static $name: $crate::sync::Local<$type> = {
-            shuttle::thread_local!(static KEY: $type = $value);
+    shuttle::thread_local!(static KEY: $type = $value);
             $crate::sync::Local(&KEY)
         };
     };

@@ -46,7 +46,8 @@ impl Bare {
 
     /// Starts a reader thread, which ends with the program or the receiver.
     pub fn output(&self) -> Receiver<Vec<u8>> {
-        let (mut reader, (sender, receiver)) = (self.master.try_clone_reader().unwrap(), crossbeam_channel::unbounded());
+        let (mut reader, (sender, receiver)) =
+            (self.master.try_clone_reader().unwrap(), crossbeam_channel::unbounded());
         std::thread::spawn(move || {
             let mut buffer = [0; 16 * 1024];
             while let Ok(count @ 1..) = reader.read(&mut buffer)

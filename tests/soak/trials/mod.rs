@@ -6,7 +6,7 @@ mod race;
 mod terminals;
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub use floods::hostile;
 use judge::Verdict;
@@ -14,6 +14,7 @@ use ptyfence::SessionManager;
 use race::Race;
 use terminals::Way;
 
+use crate::kit::PATIENCE;
 use crate::kit::tmux::Tmux;
 use crate::kit::usage::Usage;
 
@@ -36,7 +37,9 @@ pub fn whole(count: usize) {
 }
 
 fn heading() {
-    println!("| Way | Submitted | Refused | Unknown | Typed lines | Restarts | Resizes | Merged | Lost | Duplicated | Time |");
+    println!(
+        "| Way | Submitted | Refused | Unknown | Typed lines | Restarts | Resizes | Merged | Lost | Duplicated | Time |"
+    );
     println!("|{}", " --- |".repeat(11));
 }
 
@@ -54,17 +57,27 @@ fn peer(name: &str, way: Way, sessions: usize, count: usize) -> Verdict {
     report(name, race, began)
 }
 
+/// Waits for the count of threads, as the kernel lists one for a moment after it is joined.
+fn usage_with(threads: usize) -> Usage {
+    let began = Instant::now();
+    while Usage::now().threads != threads {
+        assert!(began.elapsed() < PATIENCE, "{:?} should have {threads} threads", Usage::now());
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    Usage::now()
+}
+
 fn guarded(sessions: usize, count: usize) {
     let (began, before, manager) = (Instant::now(), Usage::now(), SessionManager::new());
     let mut race = Race::start(&Way::Guarded(manager.clone()), sessions);
     let [halfway, end] = [count / 2, count - count / 2].map(|half| {
         race.run(half);
-        Usage::now()
+        usage_with(before.threads + 1)
     });
     let verdict = report("`submit_guarded`", race, began);
     manager.shutdown().unwrap();
     drop(manager);
-    let after = Usage::now();
+    let after = usage_with(before.threads);
     eprintln!("before: {before:?}\nhalfway: {halfway:?}\nend: {end:?}\nafter shutdown: {after:?}");
     eprintln!("refusals: {:?}\nlines cut off by a restart: {}", verdict.refusals, verdict.cut_off);
     assert!(verdict.faults.is_empty(), "{:#?}", &verdict.faults[..verdict.faults.len().min(20)]);
@@ -72,6 +85,5 @@ fn guarded(sessions: usize, count: usize) {
     for (earlier, later) in [(halfway, end), (before, after)] {
         assert_eq!(later.descriptors, earlier.descriptors);
     }
-    assert_eq!([halfway.threads, end.threads, after.threads], [before.threads + 1, before.threads + 1, before.threads]);
     assert!(end.resident_kib <= halfway.resident_kib + SLACK_KIB, "memory has grown");
 }

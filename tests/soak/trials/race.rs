@@ -50,7 +50,11 @@ impl Race {
     pub fn start(way: &Way, sessions: usize) -> Self {
         let folder = TempDir::new().unwrap();
         let rc = folder.path().join("rc");
-        std::fs::write(&rc, "PS1='$ ' HISTCONTROL= HISTFILESIZE=-1; shopt -s histappend; PROMPT_COMMAND+=('history -a')").unwrap();
+        std::fs::write(
+            &rc,
+            "PS1='$ ' HISTCONTROL= HISTFILESIZE=-1; shopt -s histappend; PROMPT_COMMAND+=('history -a')",
+        )
+        .unwrap();
         let seat = |index: usize| {
             let (log, is_bash) = (folder.path().join(index.to_string()), index.is_multiple_of(5));
             std::fs::write(&log, "").unwrap();

@@ -61,7 +61,10 @@ impl Terminal for Guarded {
             Err(error) if error.delivery() == Delivery::Unknown => Claim::Unknown,
             Err(error) => {
                 if let Err(ptyfence::Error::TimedOut { snapshot, .. }) = self.0.wait_ready(&self.1, PATIENCE) {
-                    panic!("never ready again after: {error}\n{snapshot:?}\n{}", *self.0.snapshot(&self.1).unwrap().screen);
+                    panic!(
+                        "never ready again after: {error}\n{snapshot:?}\n{}",
+                        *self.0.snapshot(&self.1).unwrap().screen
+                    );
                 }
                 Claim::Refused(error.code(), error.delivery().as_str())
             }

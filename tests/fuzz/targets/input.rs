@@ -1,0 +1,19 @@
+//! What a viewer sends. A key that passed for a report would not move the input epoch.
+
+#![no_main]
+
+use std::sync::LazyLock;
+
+use ptyfence::Key;
+use ptyfence::screen::{InputKind, classify};
+use regex::bytes::Regex;
+
+static REPORTS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?-u)\A(\x1b\[([IO]|M[\x20-\xff]{3}|<\d+;\d+;\d+[Mm]|\d+;\d+;\d+M))*\z").unwrap());
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    assert_eq!(classify(bytes) == InputKind::Report, REPORTS.is_match(bytes));
+    if let Ok(key) = String::from_utf8_lossy(bytes).parse::<Key>() {
+        assert!(key.to_string().parse::<Key>().is_ok_and(|again| again == key));
+    }
+});

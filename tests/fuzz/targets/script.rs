@@ -1,0 +1,67 @@
+//! Takes one runtime's screen, reader and plan through a script.
+//!
+//! The byte 0xff parts its steps. A step's first byte says what it is:
+//! `k` keys, `s` a submission's text, `r` a resize, `t` the terminal's mode, `w` a wait, and anything else output.
+
+use std::time::{Duration, Instant, SystemTime};
+
+use ptyfence::profile::{Holds, PipeReader, Plan, Prompt, Reader, Reading, Terminal};
+use ptyfence::screen::{Effects, Screen};
+use ptyfence::transport::Tty;
+use ptyfence::{Profile, Size};
+
+pub fn play(profile: &Profile, script: &[u8]) {
+    let mut size = Size::new(40, 12);
+    let (mut screen, mut reader, mut pipe) = (Screen::new(size, 20), Reader::new(profile), PipeReader::new(profile, 64));
+    let (start, mut elapsed, mut tty) = (Instant::now(), Duration::ZERO, Tty::default());
+    let (mut plan, mut before) = (None::<Plan>, Reading::default());
+    for step in script.split(|&byte| byte == 0xff) {
+        match step {
+            [b'k', keys @ ..] => reader.wrote(keys, screen.last_frame()),
+            [b's', text @ ..] => {
+                let Ok(prompt) = Prompt::new(&String::from_utf8_lossy(text), false, 1 << 20) else { continue };
+                plan = Plan::new(&prompt, profile, &Terminal { size, modes: screen.modes(), tty }).ok();
+                plan.iter().for_each(|plan| reader.wrote(plan.bytes(), screen.last_frame()));
+                let _ = Plan::framed(&prompt, profile);
+            }
+            [b'r', cols, rows, ..] => {
+                size = Size::new(2 + u16::from(cols % 120), 1 + u16::from(rows % 40));
+                screen.resize(size);
+            }
+            [b't', bits, ..] => {
+                let (canonical_limit, foreground) = ((bits & 1 != 0).then_some(4095), u32::from(bits & 4));
+                let (echo, leader_in_foreground) = (Some(bits & 2 != 0), Some(foreground == 0));
+                tty = Tty { canonical_limit, echo, foreground: Some(foreground), leader_in_foreground };
+            }
+            [b'w', ..] => elapsed += Duration::from_secs(1),
+            [kind, output @ ..] => {
+                screen.feed(output, start + elapsed, &mut Effects::default());
+                pipe.feed(output);
+                // Not every frame is read.
+                if *kind == b'u' {
+                    continue;
+                }
+            }
+            [] => continue,
+        }
+        let Some(frame) = screen.frame(start + elapsed) else { continue };
+        assert!(frame.cursor().col <= size.cols && frame.cursor().line - frame.top() < size.rows.into());
+        let reading = reader.read(frame, &tty, SystemTime::UNIX_EPOCH + Duration::from_secs(1_800_000_000) + elapsed);
+        let _ = (reader.reply(frame), pipe.reply());
+        if let Some(dialog) = &reading.dialog {
+            assert!(dialog.steps.len() == dialog.options.len() && dialog.selected < Some(dialog.options.len()));
+        }
+        if let Some(plan) = &plan {
+            let _ = (plan.echoed(&before, &reading), plan.cut(1 + step.len() % plan.bytes().len()));
+            if let Some(composer) = &reading.composer {
+                let holds = plan.compare(composer);
+                assert!(!composer.text.is_empty() || holds == Holds::Nothing, "an empty composer has proved a text");
+                let _ = (plan.erase(composer, &holds), profile.clear(composer));
+            }
+        }
+        before = reading;
+    }
+    let mut viewer = Screen::new(size, 0);
+    viewer.feed(&screen.repaint(), start, &mut Effects::default());
+    assert_eq!(viewer.last_frame().text(), screen.last_frame().text(), "a repaint shows another screen");
+}
