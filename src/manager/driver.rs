@@ -18,6 +18,9 @@ const LAST_OUTPUT_SLICES: usize = 64;
 /// A read this short has most likely emptied the kernel's buffer, so the reactor saves itself the next.
 const SHORT_READ: usize = 1024;
 const MAX_LOOKS: u32 = 16;
+/// An alarm that nothing needs any more goes off this soon, and not at the deadline of a call that has long ended.
+/// Taking it back instead would make every call wake the reactor to set the next.
+const SPENT_ALARM: Duration = Duration::from_millis(100);
 
 thread_local! {
     /// Kept by the thread, so that an idle session holds no buffers.
@@ -26,6 +29,7 @@ thread_local! {
 
 impl State {
     pub fn woken(&mut self, wake: Wake) {
+        self.has_alarm &= !wake.timer;
         if wake.writable {
             self.core.writable();
         }
@@ -54,6 +58,8 @@ impl State {
                 self.look();
             }
         };
+        let spent = std::mem::replace(&mut self.has_alarm, resume_at.is_some());
+        let resume_at = resume_at.or_else(|| spent.then(|| sync::now() + SPENT_ALARM));
         if let (Some(at), Some(alarm)) = (resume_at, &self.alarm) {
             alarm.set(at);
         }

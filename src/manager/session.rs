@@ -36,6 +36,8 @@ pub struct State {
     pub launch: Launch,
     pub link: Option<Box<dyn Link>>,
     pub alarm: Option<Box<dyn Alarm>>,
+    /// Whether the alarm is set for a deadline of the fence's.
+    pub has_alarm: bool,
     pub slots: HashMap<Op, Slot>,
     pub subscribers: Subscribers,
     pub queued: HashMap<TicketId, Waiting>,
@@ -69,6 +71,7 @@ impl Session {
                 launch,
                 link: None,
                 alarm: None,
+                has_alarm: false,
                 slots: HashMap::new(),
                 subscribers: Subscribers::new(shared.limits.subscriber_bytes),
                 queued: HashMap::new(),
