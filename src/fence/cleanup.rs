@@ -8,10 +8,14 @@ use super::{Core, Op, Outcome, later};
 use crate::profile::{Caret, Composer, Holds, Plan, Terminal};
 use crate::{Delivery, Error, Event, Fence, Key, Result, RuntimeId};
 
+const PASTE_START: &str = "\x1b[200~";
+
 /// What may be in the composer, which decides what may be erased.
 enum Residue {
     /// Nothing but an open paste.
     Brackets,
+    /// The rest of a paste's opening bracket, which a program that gave up waiting for it took as typing.
+    SplitBracket,
     /// This text, perhaps behind someone else's.
     Text(Plan),
     /// Only the library's doing, whatever it looks like; or a draft that the host has condemned.
@@ -76,6 +80,9 @@ impl Cleanup {
 
     pub fn of_cut(plan: &Plan, written: usize, terminal: &Terminal) -> Self {
         let (closing, plan) = plan.cut(written);
+        if plan.is_none() && written < PASTE_START.len() {
+            return Self { closing, seen: true, ..Self::new(Residue::SplitBracket, terminal.tty.foreground) };
+        }
         Self { closing, ..Self::new(plan.map_or(Residue::Brackets, Residue::Text), terminal.tty.foreground) }
     }
 
@@ -319,6 +326,7 @@ impl Core {
         }
         match &cleanup.residue {
             Residue::Text(plan) => self.erase_own_text(plan, composer, cleanup.seen),
+            Residue::SplitBracket if !PASTE_START.ends_with(&composer.text) => self.wait_until_stuck(),
             _ => Progress::Erase { keys: self.profile.clear(composer), leaves: String::new() },
         }
     }

@@ -151,7 +151,20 @@ impl Core {
         let was_cancelled = self.turns.open().is_some_and(|turn| turn.interrupted) && sent == 0;
         let is_due = sent == 0 || self.reading.interrupt_armed;
         if is_due && self.may_press() && cancelled_at.is_none_or(|at| !was_cancelled || self.lasted(at, AFTER_CANCEL)) {
+            if sent == 0 {
+                self.spare_draft();
+            }
             self.press(Purpose::Interrupt, &[key]);
+        }
+    }
+
+    /// A draft that was there first is the person's, even if it is the prompt, recalled from the history.
+    fn spare_draft(&mut self) {
+        let has_draft = self.composer().is_some_and(|composer| !composer.text.is_empty()) && self.cleanup.is_none();
+        if (has_draft || (self.settling.has_key() && !self.keys_settled()))
+            && let Some(turn) = self.turns.open_mut()
+        {
+            turn.plan = None;
         }
     }
 
