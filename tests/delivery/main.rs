@@ -7,4 +7,14 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod confirming;
+mod hooks;
+mod interrupts;
+mod isolation;
+mod misdirection;
+mod preemption;
 mod racing;
+mod shells;
+mod steps;
+mod texts;
+mod writing;

@@ -174,6 +174,7 @@ impl Model {
             Some(Swallow::Newline) => self.insert("\n"),
             Some(Swallow::Completion) => self.insert(".rs"),
             Some(Swallow::Silently) => {}
+            Some(Swallow::Discarding) => (self.composer, self.caret) = (Vec::new(), 0),
             None if text.ends_with('\\') => self.insert("\n"),
             None if text.trim().is_empty() => {}
             None => {

@@ -94,6 +94,8 @@ pub enum Swallow {
     Silently,
     /// Adds `.rs` to the text.
     Completion,
+    /// Empties the composer and takes no turn.
+    Discarding,
 }
 
 /// One line of the log: the ground truth.
