@@ -18,3 +18,8 @@ mod shells;
 mod steps;
 mod texts;
 mod writing;
+mod endings;
+mod terminal;
+mod process;
+mod privacy;
+mod examples;
