@@ -8,18 +8,18 @@
 mod support;
 
 mod confirming;
+mod endings;
+mod examples;
 mod hooks;
 mod interrupts;
 mod isolation;
 mod misdirection;
 mod preemption;
+mod privacy;
+mod process;
 mod racing;
 mod shells;
 mod steps;
+mod terminal;
 mod texts;
 mod writing;
-mod endings;
-mod terminal;
-mod process;
-mod privacy;
-mod examples;

@@ -83,7 +83,7 @@ fn nothing_that_is_typed_or_shown_is_logged_or_formatted() {
     tell(submission.resume()).unwrap_err();
     keys.wait().unwrap();
     say(rig.until(crate::steps::shows(SECRET)));
-    say(Input::new(Key::Char('§')));
+    drop(say(Input::new(Key::Char('§'))));
     tell(rig.submit(SECRET)).unwrap_err();
     rig.wire.fail_after(1);
     tell(rig.write(SECRET)).unwrap_err();

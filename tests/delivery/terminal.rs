@@ -94,7 +94,8 @@ fn an_answer_never_enters_a_part_written_paste() {
 fn no_late_answer_is_typed_into_the_shell() {
     let rig = Rig::bash();
     // The answer waits for the person's paste to close, and by then the asker has gone.
-    let ask = r#"bash -c 'stty raw -echo; echo asking$((6 * 7)); head -c 6 > /dev/null; printf "\e[6n\e[c"; stty sane'"#;
+    let ask =
+        r#"bash -c 'stty raw -echo; echo asking$((6 * 7)); head -c 6 > /dev/null; printf "\e[6n\e[c"; stty sane'"#;
     rig.submit(ask).unwrap();
     rig.until(|snapshot| snapshot.screen.contains("asking42"));
     rig.write("\x1b[200~").unwrap();
