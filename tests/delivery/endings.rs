@@ -70,7 +70,9 @@ fn an_exit_at_any_step_ends_the_submission_truly() {
         rig.agent.steer([Steer::Exit(3)]);
         assert_eq!(rig.until(|snapshot| !snapshot.alive).exit.unwrap().code, Some(3));
         let error = submission.result().unwrap_err();
-        assert_eq!((error.code(), error.delivery() == Unknown), ("Exited", delivery == Unknown), "{step:?}");
+        // The proof may see the program leave the foreground before its exit is known.
+        assert!(error.code() == "Exited" || (step, error.code()) == (Step::Proof, "NotReady"), "{step:?}: {error}");
+        assert_eq!(error.delivery() == Unknown, delivery == Unknown, "{step:?}");
         assert_eq!(rig.agent.log().turns().len(), usize::from(delivery == Unknown));
         refused(rig.submit("late"), "Exited");
         refused(rig.write("late"), "Exited");

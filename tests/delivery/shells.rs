@@ -20,7 +20,7 @@ fn a_continuation_prompt_refuses_text_and_interrupt_clears_it() {
 #[test]
 fn a_running_command_is_interrupted_once_and_the_shell_lives() {
     let rig = Rig::bash();
-    rig.submit("bash -c 'touch running; exec sleep 600'").unwrap();
+    rig.submit("bash -c ': > running; exec sleep 600'").unwrap();
     eventually("the command runs", || rig.agent.directory().join("running").exists());
     assert_eq!(rig.manager.interrupt(&rig.handle).unwrap(), Interrupted::Stopped);
     assert_eq!(rig.manager.interrupt(&rig.handle).unwrap(), Interrupted::NothingToStop);

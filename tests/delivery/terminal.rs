@@ -6,7 +6,7 @@ use ptyfence::screen::{Effects, Screen};
 use ptyfence::{Event, Key, Size, Submission, Subscription};
 
 use crate::steps::{InFlight, Step, pasted, refused};
-use crate::support::{Entry, Log, PATIENCE, Rig, Steer};
+use crate::support::{Entry, Log, PATIENCE, Rig, Steer, Transport};
 
 const QUERIES: &str = "\x1b[6n\x1b]10;?\x1b\\\x1b]11;?\x1b\\\x1b[c";
 
@@ -92,7 +92,8 @@ fn an_answer_never_enters_a_part_written_paste() {
 
 #[test]
 fn no_late_answer_is_typed_into_the_shell() {
-    let rig = Rig::bash();
+    // tmux answers queries itself, whoever is there to read.
+    let rig = Rig::bash_on(Transport::pty());
     // The answer waits for the person's paste to close, and by then the asker has gone.
     let ask =
         r#"bash -c 'stty raw -echo; echo asking$((6 * 7)); head -c 6 > /dev/null; printf "\e[6n\e[c"; stty sane'"#;
@@ -102,6 +103,14 @@ fn no_late_answer_is_typed_into_the_shell() {
     rig.ready();
     rig.submit(": next").unwrap();
     assert_eq!(rig.history(), [ask, ": next"]);
+}
+
+#[test]
+fn a_timely_answer_that_the_asker_leaves_unread_is_a_draft_and_never_merges() {
+    let rig = Rig::bash();
+    rig.submit(r"stty raw -echo; printf '\e]11;?\a'; until read -t 0; do sleep 0.01; done; stty sane").unwrap();
+    rig.until(|snapshot| snapshot.composer.as_ref().is_some_and(|text| text.contains("rgb:")));
+    refused(rig.submit(": next"), "ComposerNotEmpty");
 }
 
 #[test]

@@ -113,7 +113,7 @@ impl Log {
     }
 
     /// The part that the latest runtime wrote.
-    pub fn latest_runtime(mut self) -> Self {
-        Self(self.0.split_off(self.0.iter().rposition(|entry| matches!(entry, Entry::Started { .. })).unwrap_or(0)))
+    pub fn latest_runtime(&self) -> Self {
+        Self(self.0[self.0.iter().rposition(|entry| matches!(entry, Entry::Started { .. })).unwrap_or(0)..].to_vec())
     }
 }

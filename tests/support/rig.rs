@@ -27,6 +27,11 @@ impl Transport {
         Self { server: Self::is_tmux().then(|| tempfile::tempdir().unwrap()) }
     }
 
+    /// For what holds on a PTY alone.
+    pub fn pty() -> Self {
+        Self { server: None }
+    }
+
     pub fn carry(&self, spec: SessionSpec) -> SessionSpec {
         match &self.server {
             #[cfg(feature = "tmux")]
@@ -71,7 +76,11 @@ impl Rig {
 
     /// Runs any program, such as a shell from which to start the agent.
     pub fn running(builder: ManagerBuilder, spec: impl FnOnce(&Agent) -> SessionSpec) -> Self {
-        let (agent, wire, transport) = (Agent::new(), Wire::default(), Transport::chosen());
+        Self::running_on(Transport::chosen(), builder, spec)
+    }
+
+    fn running_on(transport: Transport, builder: ManagerBuilder, spec: impl FnOnce(&Agent) -> SessionSpec) -> Self {
+        let (agent, wire) = (Agent::new(), Wire::default());
         let manager = wire.install(builder).build();
         let handle = manager.spawn(transport.carry(spec(&agent))).unwrap();
         Self { manager, handle, wire, transport, agent }
@@ -106,7 +115,12 @@ impl Rig {
     pub fn received(&self) -> Log {
         self.agent.steer([Steer::Reading(true)]);
         let written = self.wire.written();
-        self.agent.until(|log| log.read().len() >= written.len() && log.read().contains(&written));
+        self.agent.until(|log| {
+            // tmux puts its own answers to queries in between.
+            let read = log.latest_runtime().read();
+            let mut read = read.chars();
+            written.chars().all(|char| read.any(|other| other == char))
+        });
         self.agent.steer([]);
         self.agent.log().latest_runtime()
     }
@@ -125,7 +139,11 @@ impl Rig {
 
     /// Runs bash with no rc file in the agent's directory, and waits for its prompt.
     pub fn bash() -> Self {
-        let rig = Self::running(SessionManager::builder(), |agent| {
+        Self::bash_on(Transport::chosen())
+    }
+
+    pub fn bash_on(transport: Transport) -> Self {
+        let rig = Self::running_on(transport, SessionManager::builder(), |agent| {
             let history = [("HISTFILE", "history"), ("HISTSIZE", "10000"), ("HISTCONTROL", ""), ("HISTIGNORE", "")];
             let spec = SessionSpec::new("bash").arg("--norc").cwd(agent.directory()).env("INPUTRC", "/dev/null");
             history.into_iter().fold(spec, |spec, (name, value)| spec.env(name, value))
