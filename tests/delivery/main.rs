@@ -1,6 +1,7 @@
 //! The delivery contract through the public API, judged by what the program received.
 //!
-//! `PTYFENCE_TRANSPORT=tmux cargo test --features tmux --test delivery` runs the same tests over tmux.
+//! `PTYFENCE_TRANSPORT=tmux cargo test --features tmux --test delivery` runs the same tests over tmux. So does the one
+//! ignored test.
 
 #![cfg(unix)]
 
@@ -23,3 +24,12 @@ mod steps;
 mod terminal;
 mod texts;
 mod writing;
+
+#[cfg(feature = "tmux")]
+#[test]
+#[ignore = "needs tmux"]
+fn all_of_it_holds_over_tmux() {
+    let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = again.args(["--skip", "examples::"]).env("PTYFENCE_TRANSPORT", "tmux").output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+}
