@@ -105,6 +105,23 @@ fn long_wide_and_tall_text_is_proven_and_withdrawn() {
 }
 
 #[test]
+fn the_reply_to_several_commands_has_the_output_of_each() {
+    each_way(PLAIN, |rig| assert_eq!(rig.run("echo a\ntrue\necho b\necho c"), "a\nb\nc"));
+}
+
+#[test]
+fn more_lines_than_the_screen_has_rows_are_proven_and_withdrawn() {
+    each_way(PLAIN, |rig| {
+        for (lines, width) in [(10, 3), (11, 3), (12, 3), (13, 3), (30, 7), (14, 45), (9, 40)] {
+            let body: String = (0..lines).map(|line| format!("{line:\u{2500}>width$}\n")).collect();
+            let text = format!("wc -l <<END\n\t語\n{body}END");
+            rig.withdraw(&text);
+            assert_eq!(rig.run(&text), (lines + 1).to_string());
+        }
+    });
+}
+
+#[test]
 fn two_hundred_kilobytes_are_proven_by_their_tail() {
     for marks in [true, false] {
         let mut rig = start(PLAIN, marks);

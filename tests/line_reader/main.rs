@@ -4,6 +4,7 @@
 
 mod bash;
 mod generic;
+mod managed;
 mod others;
 mod recordings;
 mod rig;

@@ -2,6 +2,7 @@
 
 use super::composer::Input;
 use super::origin::{self, Origin};
+use super::pile;
 use super::prompt::{self, Shown};
 use super::rows::{self, Spot};
 use super::spec::{LineSpec, Margin};
@@ -171,6 +172,7 @@ impl Line {
             return (!typed.special && (self.unseen || echoed)).then(|| Composer { text, ..Composer::default() });
         }
         let mut composer = match self.locate(spec, frame, &keys.typed) {
+            Origin::At(origin) if let Some(piled) = pile::composer(spec, frame, origin, typed) => piled,
             Origin::At(origin) => {
                 Input { spec, frame, prompt: &self.prompt.text, right: &self.right, origin, typed }.composer()?
             }

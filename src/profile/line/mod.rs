@@ -6,6 +6,7 @@
 mod composer;
 mod editor;
 mod origin;
+mod pile;
 mod prompt;
 mod question;
 mod rows;

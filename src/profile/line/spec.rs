@@ -34,6 +34,8 @@ pub struct LineSpec {
     /// Whether the cursor is hidden while the editor draws.
     pub hides_cursor: bool,
     pub margin: Margin,
+    /// Whether the editor draws the lines of a text that is taller than the screen over each other.
+    pub piles_lines: bool,
     /// What ends a row that the program itself wrapped.
     pub wrap_mark: Option<char>,
     /// What stands for rows that the editor has scrolled away.
@@ -97,6 +99,7 @@ impl Default for LineSpec {
             right_prompt: false,
             hides_cursor: false,
             margin: Margin::None,
+            piles_lines: false,
             wrap_mark: None,
             clip_mark: Pattern::default(),
             trailer: Pattern::default(),

@@ -45,6 +45,11 @@ impl Typed {
         String::from_utf8_lossy(&self.text)
     }
 
+    /// Whether [`text`](Self::text) may have lost its start.
+    pub fn is_cut(&self) -> bool {
+        self.text.len() >= KEPT
+    }
+
     /// Whether `shown` is some of this text, and not a piece of a prompt that is being drawn.
     pub fn includes(&self, shown: &str) -> bool {
         !shown.trim().is_empty() && self.text().contains(shown)
