@@ -80,7 +80,7 @@ fn drive(language: &Language) {
     while !screen().contains("running") {
         events.recv_timeout(PATIENCE).unwrap();
     }
-    assert_eq!(manager.interrupt(&program).unwrap(), Interrupted::Stopped);
+    assert_eq!(manager.interrupt(&program).ok(), Some(Interrupted::Stopped), "\n{}", screen());
     assert_eq!(manager.interrupt(&program).unwrap(), Interrupted::NothingToStop);
     ready();
     manager.submit_guarded(&program, source(&["alive".into()])).unwrap();
@@ -122,7 +122,7 @@ fn python_3_11() {
 fn node() {
     let (log, endless) = (
         "fs.appendFileSync('log', 'TEXT\\n')",
-        "console.log('run' + 'ning'); for (;;) child_process.execSync('sleep 0.1')",
+        "console.log('run' + 'ning'); for (;;) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100)",
     );
     drive(&Language { command: &["node"], log, endless, lines: 1, ..PYTHON });
 }

@@ -12,8 +12,11 @@ fn edits(rig: &mut Rig, print: fn(&str) -> String, unfinished: &str) {
         rig.withdraw(&print(&words));
         assert_eq!(rig.run(&print(&words)).trim_end_matches("\nundefined"), words);
     }
-    for length in 20..42 {
-        rig.withdraw(&print(&"x".repeat(length)));
+    for length in 10..42 {
+        // One of these just fills its row.
+        let word = "x".repeat(length);
+        rig.withdraw(&print(&word));
+        assert_eq!(rig.run(&print(&word)).trim_end_matches("\nundefined"), word);
     }
     // The start of an earlier line draws a suggestion.
     let start = &print("")[..4];

@@ -23,6 +23,8 @@ fn turns_arrive_whole() {
         remote.run(text);
     }
     assert_eq!(remote.run("echo a\necho b"), "a\nb");
+    let script: String = (0..100).map(|line| format!("line {line}\n")).collect();
+    assert_eq!(remote.run(&format!("wc -l <<END\n{script}END")), "100");
     // At the start of a line, this would be ssh's own command to disconnect.
     assert_eq!(remote.run("cat <<END\n~.\nEND"), "~.");
     assert_eq!(remote.finish(), ["again", "again", "日本語 too", &wrapped, &tall, "one", "two"]);
@@ -135,33 +137,41 @@ fn submit_with(remote: &Remote, stage: Stage, act: impl FnOnce() + Send + 'stati
     remote.manager.submit_guarded(&remote.shell, submission).map(drop)
 }
 
-/// Each row: when the link fails, what it loses, what the caller may be told, and whether the shell runs the text.
-const FAILURES: [(Stage, Lose, &[Delivery], bool); 5] = [
-    (Stage::BeforeText, Lose::Input, &[Delivery::NotWritten, Delivery::Stranded, Delivery::Withdrawn], false),
-    (Stage::TextInFlight, Lose::Output, &[Delivery::Stranded, Delivery::Withdrawn], false),
-    (Stage::TextInFlight, Lose::Input, &[Delivery::Stranded, Delivery::Withdrawn], false),
+/// Each row: when the link fails, what it loses, what the caller is told, and whether the shell runs the text.
+const FAILURES: [(Stage, Lose, Delivery, bool); 5] = [
+    (Stage::BeforeText, Lose::Input, Delivery::Stranded, false),
+    (Stage::TextInFlight, Lose::Output, Delivery::Stranded, false),
+    (Stage::TextInFlight, Lose::Input, Delivery::Stranded, false),
     // Nothing on this side can tell these two apart.
-    (Stage::BeforeEnter, Lose::Input, &[Delivery::Unknown], false),
-    (Stage::BeforeEnter, Lose::Output, &[Delivery::Unknown], true),
+    (Stage::BeforeEnter, Lose::Input, Delivery::Unknown, false),
+    (Stage::BeforeEnter, Lose::Output, Delivery::Unknown, true),
 ];
 
 fn fail_at_each_stage(hang_up: bool) {
     thread::scope(|scope| {
-        for (stage, lose, allowed, runs) in FAILURES {
+        for (stage, lose, delivery, runs) in FAILURES {
             scope.spawn(move || {
                 let remote = Remote::start();
                 let relay = remote.relay.clone();
-                let error = submit_with(&remote, stage, move || relay.fail(lose, hang_up)).unwrap_err();
+                if runs && hang_up {
+                    // Any sooner, and the shell could die before it has run the text.
+                    let remote = remote.clone();
+                    scope.spawn(move || {
+                        remote.logs("bot");
+                        remote.relay.hang_up();
+                    });
+                }
+                let error = submit_with(&remote, stage, move || relay.fail(lose, hang_up && !runs)).unwrap_err();
                 let case = format!("{stage:?}, {lose:?} lost: {error}");
-                assert!(allowed.contains(&error.delivery()), "{case}");
+                assert_eq!(error.delivery(), delivery, "{case}");
                 if hang_up {
                     assert_eq!(error.code(), "Exited", "{case}");
                 } else {
                     // No one has seen the text go, so nothing may follow it.
-                    assert_ne!(error.delivery(), Delivery::Withdrawn, "{case}");
-                    let next = remote.manager.submit_guarded(&remote.shell, "next").unwrap_err();
-                    assert_eq!(next.delivery(), Delivery::NotWritten, "{case}");
+                    assert!(remote.manager.snapshot(&remote.shell).unwrap().isolated, "{case}");
                 }
+                let next = remote.manager.submit_guarded(&remote.shell, "next").unwrap_err();
+                assert_eq!(next.delivery(), Delivery::NotWritten, "{case}");
                 if runs {
                     remote.logs("bot");
                 }
@@ -192,6 +202,6 @@ fn a_cut_during_withdrawal_submits_nothing() {
         typist.relay.fail(Lose::Input, true);
         drop(typist.manager.begin_write(&typist.shell, "k").unwrap());
     });
-    assert_ne!(error.unwrap_err().delivery(), Delivery::Unknown);
+    assert_eq!(error.unwrap_err().delivery(), Delivery::Stranded);
     assert_eq!(remote.hang_up(), [""; 0]);
 }

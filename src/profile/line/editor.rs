@@ -33,8 +33,21 @@ pub struct Ending {
     pub key: EndKey,
     /// The cursor's row when it was written.
     pub row: u64,
+    /// Whether the text just filled the row above, so that the program's answer may start on the cursor's row.
+    filled: bool,
     /// The keys before it.
     pub typed: Typed,
+}
+
+impl Ending {
+    pub fn new(key: EndKey, typed: Typed, frame: Frame<'_>) -> Self {
+        let cursor = frame.cursor();
+        let filled = cursor.col == 0
+            && rows::line_start(frame, cursor) < cursor
+            && rows::text_of(frame, cursor.line).trim().is_empty()
+            && (typed.edited || is_all_drawn(&prompt::text_before(frame, cursor), &typed.text()));
+        Self { key, row: cursor.line, filled, typed }
+    }
 }
 
 /// What has become of a line.
@@ -87,6 +100,11 @@ impl Line {
         };
         let (cursor, next) = (frame.cursor(), rows::row_start(rows::next_line(frame, row)));
         let over = Fate::Over(Spot::Fixed(next));
+        if !self.prompt.paste && self.ending.as_ref().is_some_and(|ending| ending.filled) {
+            let start = rows::row_start(row);
+            let answered = cursor > start || spec.raw && tty.canonical_limit.is_some();
+            return if answered { Fate::Over(Spot::Fixed(start)) } else { Fate::Open };
+        }
         if cursor < next {
             // With the echo off, the next prompt may follow on the same row.
             let answered = tty.canonical_limit.is_some() && tty.echo == Some(false) && cursor > origin;
@@ -194,6 +212,12 @@ impl Line {
             && self.ending.as_ref().is_some_and(|end| end.key == EndKey::Enter);
         (!in_doubt && !spent && !torn).then_some(composer)
     }
+}
+
+/// A long line may have lost its start, on screen or among the keys.
+fn is_all_drawn(shown: &str, typed: &str) -> bool {
+    let (shown, typed) = (rows::ink(shown), rows::ink(typed));
+    shown.ends_with(&typed) || typed.ends_with(&shown)
 }
 
 fn is_searching(spec: &LineSpec, frame: Frame<'_>) -> bool {

@@ -100,7 +100,7 @@ impl LineReader {
             }
         }
         while let Some((key, typed)) = self.keys.take(&mut bytes) {
-            self.end_key(Ending { key, row: frame.cursor().line, typed });
+            self.end_key(Ending::new(key, typed, frame));
         }
     }
 

@@ -3,7 +3,7 @@
 //! It goes back to the start of the row instead, so the lines pile up on the cursor's row and the last lies on top.
 
 use super::prompt::text_before;
-use super::rows;
+use super::rows::{self, ink};
 use super::spec::LineSpec;
 use super::typed::Typed;
 use crate::profile::Composer;
@@ -11,7 +11,7 @@ use crate::screen::{Frame, Position};
 
 /// The end of the typed text, if the screen is what such an editor makes of it.
 pub fn composer(spec: &LineSpec, frame: Frame<'_>, origin: Position, typed: &Typed) -> Option<Composer> {
-    if !spec.piles_lines || origin.line >= frame.top() || !typed.multi_line || typed.edited || typed.moved {
+    if !spec.piles_lines || origin.line >= frame.top() || !typed.multi_line || typed.special || typed.moved {
         return None;
     }
     let (text, cursor) = (typed.text(), frame.cursor());
@@ -31,9 +31,4 @@ pub fn composer(spec: &LineSpec, frame: Frame<'_>, origin: Position, typed: &Typ
     let start = text.rmatch_indices('\n').nth(frame.size().rows.into()).map_or(0, |(at, _)| at + 1);
     let text = text[start..].trim_start_matches(char::REPLACEMENT_CHARACTER).into();
     Some(Composer { text, clipped: true, ..Composer::default() })
-}
-
-/// Tabs and the padding before a wide character are drawn as blanks, so blanks are not compared.
-fn ink(text: &str) -> String {
-    text.split([' ', '\t', '\n']).collect()
 }

@@ -11,6 +11,11 @@ pub fn cells(text: &str) -> usize {
     if text.is_ascii() { text.len() } else { text.chars().filter_map(UnicodeWidthChar::width).sum() }
 }
 
+/// Tabs and the padding before a wide character are drawn as blanks, so blanks are not compared.
+pub fn ink(text: &str) -> String {
+    text.split([' ', '\t', '\n']).collect()
+}
+
 /// Where the cell in column `col` starts in a row's text, after padding the text that far.
 pub fn offset_of(row: &mut String, col: u16) -> usize {
     let mut at = 0;
