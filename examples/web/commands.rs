@@ -6,7 +6,7 @@ use axum::body::Bytes;
 use axum::extract::{Path, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use ptyfence::{DialogId, Error, Result, RuntimeId, SessionHandle, Submission, Ticket, TicketId};
+use ptyfence::{Delivery, DialogId, Error, Result, RuntimeId, SessionHandle, Submission, Ticket, TicketId};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -91,7 +91,7 @@ async fn run(host: &Arc<Host>, handle: &SessionHandle, command: Command) -> Resu
 
 async fn announce_failure(host: Arc<Host>, ticket: Ticket) {
     match ticket.wait_async().await {
-        Ok(_) | Err(Error::Cancelled { .. }) => {}
+        Ok(_) | Err(Error::Cancelled { delivery: Delivery::NotWritten | Delivery::Withdrawn, .. }) => {}
         // It fails only if no page is open.
         Err(error) => drop(host.failures.send(view::error(&error))),
     }

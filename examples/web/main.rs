@@ -62,6 +62,7 @@ async fn serve(options: Options) -> Result<(), Box<dyn Error>> {
     // A browser never sends the fragment, so the token stays out of request lines.
     println!("http://{}/#{token}", listener.local_addr()?);
     let app = Router::new()
+        .route("/token", get(()))
         .route("/socket/{client}", get(socket::upgrade))
         .route("/runtimes/{runtime}", post(commands::post))
         .route_layer(middleware::from_fn_with_state(token, access::require_token))

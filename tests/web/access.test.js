@@ -26,7 +26,10 @@ test("only the server's own page, with the token, gets in", async (t) => {
     });
 
   // Runtime 1 is not the session's, so a command that gets in is `StaleRuntime`.
-  for (const [ask, admitted] of [[command, 410], [socket, 101]]) {
+  for (const [ask, admitted] of [
+    [command, 410],
+    [socket, 101],
+  ]) {
     assert.equal(await ask(token), admitted);
     assert.equal(await ask(token, { origin: `http://127.0.0.1:${port}` }), admitted);
     assert.equal(await ask(token, { host: "localhost:1", origin: "http://localhost:1" }), admitted);

@@ -36,12 +36,16 @@ class Typist {
   async press(keys) {
     this.typed += keys.length;
     const event = (key) => (key === "Enter" ? { key, text: "\r", windowsVirtualKeyCode: 13 } : { key, text: key });
-    await Promise.all(keys.map((key) => this.devtools.send("Input.dispatchKeyEvent", { type: "keyDown", ...event(key) })));
+    await Promise.all(
+      keys.map((key) => this.devtools.send("Input.dispatchKeyEvent", { type: "keyDown", ...event(key) })),
+    );
   }
 
   async type(count, { endLine = false } = {}) {
     const key = (_, at) =>
-      this.random(12) === 0 || (endLine && at === count - 1) ? "Enter" : String.fromCodePoint(FIRST_CHARACTER + this.typed + at);
+      this.random(12) === 0 || (endLine && at === count - 1)
+        ? "Enter"
+        : String.fromCodePoint(FIRST_CHARACTER + this.typed + at);
     const keys = Array.from({ length: count }, key);
     while (keys.length > 0) await this.press(keys.splice(0, 1 + this.random(8)));
   }
@@ -105,7 +109,10 @@ test(`keys survive a flaky socket (seed ${SEED})`, async (t) => {
       // The bot is at full tilt when the typing goes on.
       const accepted = bot.accepted();
       await settled();
-      await Promise.race([sleep(1000), until("the bot has a turn", () => bot.accepted() > accepted || t.signal.aborted)]);
+      await Promise.race([
+        sleep(1000),
+        until("the bot has a turn", () => bot.accepted() > accepted || t.signal.aborted),
+      ]);
       await sleep(random(30));
     }
   }
@@ -127,7 +134,9 @@ test(`keys survive a flaky socket (seed ${SEED})`, async (t) => {
   }
 
   const arrived = [...typedLines.join("")].map((character) => character.codePointAt(0) - FIRST_CHARACTER);
-  arrived.forEach((key, at) => assert.ok(at === 0 || key > arrived[at - 1], `key ${key} came after ${arrived[at - 1]}`));
+  arrived.forEach((key, at) =>
+    assert.ok(at === 0 || key > arrived[at - 1], `key ${key} came after ${arrived[at - 1]}`),
+  );
   const missing = KEYS - arrived.length - (typedLines.length - 1);
   const told = await notices();
   assert.ok(missing > 0, "the outages lost nothing, so the notices went untested");
@@ -138,7 +147,9 @@ test(`keys survive a flaky socket (seed ${SEED})`, async (t) => {
   for (const { code = "accepted", delivery = "" } of bot.answers.values()) {
     tally[`${code} ${delivery}`.trim()] = (tally[`${code} ${delivery}`.trim()] ?? 0) + 1;
   }
-  t.diagnostic(`${KEYS - missing} keys arrived, ${missing} dropped in ${told.length} notices; bot: ${JSON.stringify(tally)}`);
+  t.diagnostic(
+    `${KEYS - missing} keys arrived, ${missing} dropped in ${told.length} notices; bot: ${JSON.stringify(tally)}`,
+  );
   assert.ok(bot.accepted() >= 10, "the bot hardly took part");
   assert.deepEqual(errors, []);
 });

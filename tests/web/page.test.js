@@ -28,9 +28,12 @@ async function start(t, args) {
     assert.deepEqual(server.lines(), lines);
   }
   async function prompt(text, button) {
-    await opened.page.getByLabel("Prompt").fill(text);
+    await opened.page.getByLabel("Prompt", { exact: true }).fill(text);
     await click(button);
-    await until("the prompt is taken", async () => (await opened.page.getByLabel("Prompt").inputValue()) === "");
+    await until(
+      "the prompt is taken",
+      async () => (await opened.page.getByLabel("Prompt", { exact: true }).inputValue()) === "",
+    );
   }
   async function type(keys) {
     await opened.page.locator("#terminal textarea").focus();
@@ -77,7 +80,9 @@ test("a dialog is answered by its buttons, and never by keys typed before it sho
   relay.loseAcks();
   relay.loseKeys();
   assert.equal((await server.post(runtime(), { do: "submit", text: "go", key: "go" })).status, 200);
-  await until("it asks", async () => (await server.post(runtime(), { do: "submit", text: "x", key: "x" })).message?.includes("waiting"));
+  await until("it asks", async () =>
+    (await server.post(runtime(), { do: "submit", text: "x", key: "x" })).message?.includes("waiting"),
+  );
   await type("y\n");
   relay.cut();
   await page.getByRole("alert").getByText("a dialog opened").waitFor();
@@ -85,4 +90,15 @@ test("a dialog is answered by its buttons, and never by keys typed before it sho
   assert.equal(await page.locator("img, b").count(), 0);
   await click("No");
   await logged("answered n");
+});
+
+test("a page with the wrong token says so, and shows nothing of the session", async (t) => {
+  const { port } = await startServer(t);
+  const page = await browser.newPage();
+  t.after(() => page.close());
+  await page.goto(`http://127.0.0.1:${port}/#${"0".repeat(32)}`);
+  await page.getByRole("alert").getByText("the token is missing or wrong").waitFor();
+  assert.equal((await page.locator(".xterm-rows").innerText()).trim(), "");
+  await page.keyboard.press("F6");
+  assert.equal(await page.evaluate(() => document.activeElement.id), "prompt");
 });

@@ -61,7 +61,9 @@ export async function openPage(browser, port, token) {
   const errors = [];
   page.on("pageerror", (error) => errors.push(error));
   let runtime;
-  page.on("websocket", (socket) => socket.once("framereceived", ({ payload }) => (runtime = JSON.parse(payload).hello.runtime)));
+  page.on("websocket", (socket) =>
+    socket.once("framereceived", ({ payload }) => (runtime = JSON.parse(payload).hello.runtime)),
+  );
   await page.goto(`http://127.0.0.1:${port}/#${token}`);
   const state = (name) => page.locator(`#state[data-state=${name}]`).waitFor();
   const settled = () => page.locator("#link[data-connected=true][data-unacknowledged='0']").waitFor();

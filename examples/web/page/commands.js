@@ -12,6 +12,12 @@ export async function post(token, runtime, command) {
   throw Object.assign(new Error(), isJson ? await response.json() : { message: await response.text() });
 }
 
+/** A page is not told why a WebSocket was refused, so it asks. Resolves to the server's complaint, if it has one. */
+export async function checkToken(token) {
+  const response = await fetch("/token", { headers: { authorization: `Bearer ${token}` } }).catch(() => undefined);
+  return response?.status === 401 ? response.text() : undefined;
+}
+
 /** Gives a prompt the same idempotency key until it has gone through, so that pressing Send again is safe. */
 export class PromptKeys {
   #last;

@@ -23,7 +23,7 @@ export class Link {
   #retryMs = FIRST_RETRY_MS;
   #watchdog;
 
-  /** `on` has the callbacks `output`, `size`, `session`, `failure`, `link` and `drop`. */
+  /** `on` has the callbacks `output`, `size`, `session`, `failure`, `link`, `drop` and `unreachable`. */
   constructor(token, on) {
     this.#token = token;
     this.#on = on;
@@ -54,6 +54,7 @@ export class Link {
     this.#greeted = false;
     this.#stopWatchdog();
     this.#on.link({ connected: false, unacknowledged: this.#outbox.size });
+    if (this.#retryMs === LAST_RETRY_MS) this.#on.unreachable();
     setTimeout(() => this.#connect(), this.#retryMs);
     this.#retryMs = Math.min(this.#retryMs * 2, LAST_RETRY_MS);
   }

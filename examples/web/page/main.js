@@ -1,6 +1,6 @@
 // Wires the terminal, the link and the panel together.
 
-import { PromptKeys, post } from "./commands.js";
+import { PromptKeys, checkToken, post } from "./commands.js";
 import { Link } from "./link.js";
 import { $, Panel } from "./panel.js";
 import { Terminal } from "./xterm.js";
@@ -20,6 +20,16 @@ const terminal = new Terminal({
 });
 terminal.open($("terminal"));
 terminal.focus();
+// The program gets Tab, so the keyboard needs another way out.
+terminal.attachCustomKeyEventHandler((event) => {
+  if (event.key !== "F6") return true;
+  event.preventDefault();
+  $("prompt").focus();
+  return false;
+});
+terminal.textarea.ariaLabel = "Terminal input. F6 goes to the prompt box.";
+// The address of a server that was started again differs only in its fragment.
+window.onhashchange = () => location.reload();
 
 const link = new Link(token, {
   output: (bytes) => terminal.write(bytes),
@@ -29,6 +39,7 @@ const link = new Link(token, {
   failure: ({ message }) => panel.problem(`A queued prompt failed: ${message}`),
   link: (state) => panel.link(state),
   drop: (count, why) => panel.drop(count, why),
+  unreachable: () => checkToken(token).then((complaint) => complaint && panel.problem(complaint)),
 });
 terminal.onData((text) => link.type(new TextEncoder().encode(text)));
 terminal.onBinary((text) => link.type(Uint8Array.from(text, (byte) => byte.charCodeAt(0))));

@@ -76,7 +76,11 @@ export class Panel {
         "li",
         { ariaBusy: String(submitting) },
         element("span", { title: text }, text),
-        this.#button("↑", { do: "move_to_front", ticket: id }, { ariaLabel: `Move to front: ${text}`, disabled: !place }),
+        this.#button(
+          "↑",
+          { do: "move_to_front", ticket: id },
+          { ariaLabel: `Move to front: ${text}`, disabled: !place },
+        ),
         this.#button("×", { do: "cancel", ticket: id }, { ariaLabel: `Cancel: ${text}` }),
       );
     $("queue").replaceChildren(...queue.map(row));
