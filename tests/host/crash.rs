@@ -6,12 +6,13 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use ptyfence::transport::{Done, Health, Link, Tty};
 use ptyfence::*;
 use tempfile::TempDir;
 
+use crate::common::*;
 use crate::shell::*;
 
 const KEY: &str = "request 1";
@@ -141,9 +142,7 @@ struct Host(Child);
 impl Host {
     /// Runs the present test as a host, after the shell commands in `setup`, and gives the step where it stands still.
     fn run(directory: &Path, setup: &str, steps: usize) -> (Self, String) {
-        let mut command = Command::new("bash");
-        command.args(["-c", &format!("{setup} exec \"$@\""), "-"]).arg(std::env::current_exe().unwrap());
-        command.args(["--exact", std::thread::current().name().unwrap(), "--nocapture"]);
+        let mut command = this_test_alone(setup);
         command.env("HOST_DIRECTORY", directory).env("HOST_STEPS", steps.to_string());
         let mut host = Self(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());
         let mut lines = BufReader::new(host.0.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
@@ -185,7 +184,7 @@ fn kill_at_every_step<T>(prepare: impl Fn(&Path) -> T, recover: impl Fn(&Path, &
 fn retry(directory: &Path, manager: &SessionManager, shell: &SessionHandle, call: Call) {
     let turns = || {
         let mark = manager.submit_guarded(shell, ": all that went before is done").unwrap();
-        manager.wait_turn(shell, mark.turn, LONG).unwrap();
+        manager.wait_turn(shell, mark.turn, PATIENCE).unwrap();
         let log = log(directory);
         assert!(log.iter().all(|line| line == "turn"), "{log:?}");
         log.len()
@@ -218,7 +217,7 @@ fn on_a_pty(call: Call) {
         |directory, (), _| {
             let pid = std::fs::read_to_string(directory.join("pid")).unwrap();
             let state = || Command::new("ps").args(["-o", "stat=", "-p", &pid]).output().expect("this needs ps").stdout;
-            eventually(|| matches!(state().trim_ascii(), [] | [b'Z', ..]));
+            eventually("the shell has gone", || matches!(state().trim_ascii(), [] | [b'Z', ..]));
             let manager = SessionManager::builder().ledger(ledger(directory).unwrap()).build();
             retry(directory, &manager, &start(&manager, bash(directory)), call);
         },
@@ -254,7 +253,7 @@ fn in_tmux(call: Call) {
             manager.clear_composer(&shell, manager.snapshot(&shell).unwrap().fence).unwrap();
             is_stranded.set(step != "before Enter");
         }
-        manager.wait_ready(&shell, LONG).unwrap();
+        manager.wait_ready(&shell, PATIENCE).unwrap();
         retry(directory, &manager, &shell, call);
     });
 }
@@ -277,7 +276,7 @@ fn a_full_disk_fails_before_the_first_byte() {
         let manager = SessionManager::builder().ledger(ledger(&directory).unwrap()).build();
         let shell = start(&manager, bash(&directory));
         for number in 0..1000 {
-            let fence = manager.wait_ready(&shell, LONG).unwrap().fence;
+            let fence = manager.wait_ready(&shell, PATIENCE).unwrap().fence;
             let key = number.to_string();
             if let Err(error) = manager.submit_guarded(&shell, Submission::new(logs(&key)).idempotency_key(&key)) {
                 assert_eq!((error.code(), error.delivery()), ("LedgerFailed", Delivery::NotWritten));

@@ -1,10 +1,27 @@
 //! What a networked host needs, and what it is told of a program's state, through the public API.
+
 #![cfg(unix)]
 
+#[path = "../support/mod.rs"]
+mod support;
+
+mod common;
+mod connections;
 #[cfg(feature = "sqlite")]
 mod crash;
+mod dialogs;
+#[cfg(feature = "async")]
+mod futures;
+mod headless;
+mod health;
+mod keys;
+mod queue;
 mod shell;
 #[cfg(feature = "sqlite")]
 mod sqlite;
+mod stages;
+mod state;
 #[cfg(feature = "tmux")]
 mod tmux;
+mod turns;
+mod viewers;

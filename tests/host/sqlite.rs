@@ -2,11 +2,12 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use ptyfence::{KeyStatus, Ledger, Limits, Phase, Proof, Record, SessionManager, SqliteLedger, Submission};
 use tempfile::TempDir;
 
+use crate::common::*;
 use crate::shell::*;
 
 /// Written by the first release, with the records of `fixture_records`. Never regenerate it.

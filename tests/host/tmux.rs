@@ -6,6 +6,7 @@ use std::process::Command;
 use ptyfence::*;
 use tempfile::TempDir;
 
+use crate::common::*;
 use crate::shell::*;
 
 pub fn socket_in(directory: &Path) -> Tmux {
@@ -51,11 +52,7 @@ fn setup() -> (TempDir, Server, SessionManager, SessionHandle) {
 
 fn run_turn(manager: &SessionManager, shell: &SessionHandle, text: &str) -> String {
     let receipt = manager.submit_guarded(shell, Submission::new(text).when_busy(WhenBusy::Wait)).unwrap();
-    manager.wait_turn(shell, receipt.turn, LONG).unwrap().reply.text.into_inner()
-}
-
-fn has_issue(manager: &SessionManager, cause: Cause) -> bool {
-    manager.diagnostics().iter().flat_map(|diagnosis| &diagnosis.issues).any(|issue| issue.cause == cause)
+    manager.wait_turn(shell, receipt.turn, PATIENCE).unwrap().reply.text.into_inner()
 }
 
 #[test]
@@ -71,7 +68,7 @@ fn the_next_host_adopts_the_runtime_and_its_screen_but_no_fence() {
 
     assert_eq!(socket_in(directory.path()).sessions().unwrap(), std::slice::from_ref(&shell));
     assert_eq!(server.adopt(&second), shell);
-    let snapshot = second.wait_ready(&shell, LONG).unwrap();
+    let snapshot = second.wait_ready(&shell, PATIENCE).unwrap();
     assert!(snapshot.screen.contains("\nfrom before\n"));
     assert_eq!(snapshot.fence.epoch(), fence.epoch(), "only the adoption can void the fence");
     assert_eq!(code(second.write(&shell, Input::new("x").fence(fence))), "StaleFence");
@@ -89,7 +86,7 @@ fn the_next_host_sees_a_running_turn_finish() {
     assert!(!second.snapshot(&shell).unwrap().ready);
     assert!(second.submit_guarded(&shell, logs("early")).is_err());
     std::fs::write(directory.path().join("go"), "").unwrap();
-    assert!(second.wait_ready(&shell, LONG).unwrap().screen.contains("\nfinished\n"));
+    assert!(second.wait_ready(&shell, PATIENCE).unwrap().screen.contains("\nfinished\n"));
     run_turn(&second, &shell, &logs("next"));
     assert_eq!(log(directory.path()), ["next"]);
 }
@@ -101,7 +98,7 @@ fn a_clean_shutdown_withdraws_staged_text() {
     drop(first);
     let second = SessionManager::new();
     server.adopt(&second);
-    second.wait_ready(&shell, LONG).unwrap();
+    second.wait_ready(&shell, PATIENCE).unwrap();
     assert_eq!(code(second.submit_staged(&shell, &staged)), "StageNotFound");
     run_turn(&second, &shell, &logs("next"));
     assert_eq!(log(directory.path()), ["next"]);
@@ -111,15 +108,15 @@ fn a_clean_shutdown_withdraws_staged_text() {
 fn text_found_in_the_composer_is_isolated_until_it_is_left_to_a_person() {
     let (directory, server, first, shell) = setup();
     first.write(&shell, logs("draft")).unwrap();
-    eventually(|| server.run(&["capture-pane", "-p"]).contains(">>log"));
+    eventually("the draft is drawn", || server.run(&["capture-pane", "-p"]).contains(">>log"));
     drop(first);
     let second = SessionManager::new();
     server.adopt(&second);
     assert_eq!(code(second.write(&shell, Key::Enter)), "InputIsolationRequired");
-    assert!(has_issue(&second, Cause::Isolated));
+    assert!(causes(&second).contains(&Cause::Isolated));
     second.release_isolation(&shell).unwrap();
     second.write(&shell, Key::Enter).unwrap();
-    eventually(|| log(directory.path()) == ["draft"]);
+    eventually("the draft has run", || log(directory.path()) == ["draft"]);
 }
 
 #[test]
@@ -127,10 +124,10 @@ fn a_respawned_pane_is_a_new_runtime() {
     let (directory, server, first, old) = setup();
     let restarted = first.restart(&old).unwrap();
     assert_ne!(restarted.runtime(), old.runtime());
-    first.wait_ready(&restarted, LONG).unwrap();
+    first.wait_ready(&restarted, PATIENCE).unwrap();
 
     server.run(&["respawn-pane", "-k", "cat >>log"]);
-    eventually(|| !first.snapshot(&restarted).unwrap().alive);
+    eventually("the old runtime has ended", || !first.snapshot(&restarted).unwrap().alive);
     assert_eq!(code(first.write(&restarted, "late\r")), "Exited");
     drop(first);
 
@@ -139,7 +136,7 @@ fn a_respawned_pane_is_a_new_runtime() {
     assert!(![old.runtime(), restarted.runtime()].contains(&new.runtime()));
     assert_eq!(code(second.write(&restarted, "later\r")), "StaleRuntime");
     second.write(&new, "new\r").unwrap();
-    eventually(|| !log(directory.path()).is_empty());
+    eventually("the line is logged", || !log(directory.path()).is_empty());
     assert_eq!(log(directory.path()), ["new"]);
 }
 
@@ -147,25 +144,23 @@ fn a_respawned_pane_is_a_new_runtime() {
 fn a_holder_out_of_reach_reads_offline_and_a_failed_probe_unknown() {
     let (directory, server, manager, shell) = setup();
     let mut events = manager.subscribe(&shell).unwrap();
-    let mut becomes =
-        |wanted| while !matches!(events.recv_timeout(LONG).unwrap(), Event::State { state, .. } if state == wanted) {};
     let (socket, hidden) = (directory.path().join("socket"), directory.path().join("hidden"));
     let client = server.run(&["list-clients", "-F", "#{client_name}"]);
     std::fs::rename(&socket, &hidden).unwrap();
     Command::new("tmux").arg("-NS").arg(&hidden).args(["detach-client", "-t", &client]).status().unwrap();
-    becomes(RunState::Offline);
-    let (snapshot, is_issue) = (manager.snapshot(&shell).unwrap(), has_issue(&manager, Cause::Offline));
+    until_state(&mut events, RunState::Offline);
+    let (snapshot, is_issue) = (manager.snapshot(&shell).unwrap(), causes(&manager).contains(&Cause::Offline));
     let refusals = [code(manager.write(&shell, "lost")), code(manager.submit_guarded(&shell, logs("lost")))];
     std::fs::rename(&hidden, &socket).unwrap();
     assert!(is_issue && !snapshot.connected && !snapshot.ready);
     assert_eq!(refusals, ["Offline"; 2]);
 
-    becomes(RunState::Idle);
+    until_state(&mut events, RunState::Idle);
     run_turn(&manager, &shell, &logs("back"));
     assert_eq!(log(directory.path()), ["back"]);
 
     server.run(&["pipe-pane"]);
-    becomes(RunState::Unknown);
+    until_state(&mut events, RunState::Unknown);
     assert_eq!(code(manager.submit_guarded(&shell, logs("blind"))), "NotReady");
 }
 
@@ -176,16 +171,16 @@ fn a_client_that_can_type_keeps_automation_out_unless_the_host_opts_in() {
     let attach = |flags: &[&str]| {
         let tmux = SessionSpec::new("tmux").args(["-NS", "socket", "attach"]).args(flags).cwd(directory.path());
         let client = person.spawn(tmux).unwrap();
-        eventually(|| server.run(&["list-clients"]).lines().count() == 2);
+        eventually("the client is attached", || server.run(&["list-clients"]).lines().count() == 2);
         client
     };
     let client = attach(&["-r"]);
     run_turn(&first, &shell, &logs("watched"));
     person.stop(&client).unwrap();
-    eventually(|| server.run(&["list-clients"]).lines().count() == 1);
+    eventually("the client has gone", || server.run(&["list-clients"]).lines().count() == 1);
 
     attach(&[]);
-    eventually(|| has_issue(&first, Cause::UnfencedClient));
+    eventually("the client is noticed", || causes(&first).contains(&Cause::UnfencedClient));
     assert_eq!(code(first.submit_guarded(&shell, logs("refused"))), "UnfencedClient");
     drop(first);
 

@@ -1,0 +1,143 @@
+//! Sessions on pipes.
+
+use ptyfence::*;
+use tempfile::TempDir;
+
+use crate::common::*;
+use crate::shell::log;
+
+const LINES: &str = "turn_end = '^end$'";
+const WAIT_FOR_GO: &str = "until [ -e go ]; do sleep 0.02; done";
+
+struct Piped {
+    manager: SessionManager,
+    handle: SessionHandle,
+    directory: TempDir,
+}
+
+impl Piped {
+    fn start(framing: &str, script: &str) -> Self {
+        let (manager, directory) = (SessionManager::new(), TempDir::new().unwrap());
+        let profile = Profile::from_toml(&format!("version = 1\nname = 'piped'\n[headless]\n{framing}")).unwrap();
+        let spec = SessionSpec::new("bash").args(["-c", script]).cwd(directory.path()).profile(profile);
+        Self { handle: manager.spawn(spec.headless()).unwrap(), manager, directory }
+    }
+
+    fn submit(&self, submission: impl Into<Submission>) -> Result<Receipt> {
+        self.manager.submit_guarded(&self.handle, submission)
+    }
+
+    fn wait(&self, receipt: &Receipt, timeout: Duration) -> Result<(TurnEnd, String)> {
+        let outcome = self.manager.wait_turn(&self.handle, receipt.turn, timeout)?;
+        Ok((outcome.end, outcome.reply.text.into_inner()))
+    }
+
+    fn go(&self) {
+        std::fs::write(self.directory.path().join("go"), "").unwrap();
+    }
+
+    fn log(&self) -> Vec<String> {
+        log(self.directory.path())
+    }
+}
+
+#[test]
+fn a_line_is_a_turn_and_several_lines_are_refused() {
+    let piped = Piped::start(LINES, r#"[ -t 0 ] || while read -r line; do echo "got $line"; echo end; done"#);
+    for text in ["one", "two"] {
+        let receipt = piped.submit(text).unwrap();
+        assert_eq!(receipt.proof, Proof::Read);
+        assert_eq!(piped.wait(&receipt, PATIENCE).unwrap(), (TurnEnd::Finished, format!("got {text}\nend")));
+    }
+    assert_eq!(code(piped.submit("one\ntwo")), "UnsafeText");
+    assert_eq!(piped.manager.interrupt(&piped.handle).unwrap(), Interrupted::NothingToStop);
+    assert_eq!(causes(&piped.manager), []);
+}
+
+#[test]
+fn a_json_line_carries_any_text_and_the_queue_waits_for_each_end() {
+    let framing = format!("{LINES}\nframing = 'json'\ntemplate = '{{\"text\":$text}}'");
+    let piped = Piped::start(&framing, &format!(r#"while read -r it; do echo "$it" >>log; {WAIT_FOR_GO}; echo end; done"#));
+    let texts = ["\"quoted\"\n\\ $text\t日本", "second"];
+    let [first, second] = texts.map(|text| piped.manager.enqueue(&piped.handle, text).unwrap());
+    first.wait(PATIENCE).unwrap().unwrap();
+    assert_eq!(code(piped.submit("early")), "NotReady");
+    assert!(second.wait(A_WHILE).is_none());
+    piped.go();
+    piped.wait(&second.wait(PATIENCE).unwrap().unwrap(), PATIENCE).unwrap();
+    let received: Vec<serde_json::Value> = piped.log().iter().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(received, texts.map(|text| serde_json::json!({ "text": text })));
+}
+
+#[test]
+fn exit_and_never_silence_ends_a_one_shot_turn() {
+    for status in [0, 3] {
+        let piped = Piped::start("framing = 'eof'", &format!("wc -c | tr -d ' '; {WAIT_FOR_GO}; exit {status}"));
+        let receipt = piped.submit("line\n".repeat(40_000) + "end").unwrap();
+        assert_eq!(code(piped.wait(&receipt, A_WHILE)), "TimedOut");
+        assert!(piped.manager.snapshot(&piped.handle).unwrap().state.is_busy());
+        assert_eq!(code(piped.submit("second")), "NotReady");
+        piped.go();
+        let (end, reply) = piped.wait(&receipt, PATIENCE).unwrap();
+        let exit = piped.manager.snapshot(&piped.handle).unwrap().exit.unwrap();
+        assert_eq!((exit.code, reply.as_str()), (Some(status), "200003"));
+        assert_eq!(end, if status == 0 { TurnEnd::Finished } else { TurnEnd::Died(exit) });
+    }
+}
+
+#[test]
+fn a_submission_succeeds_only_once_the_program_has_read_it() {
+    let piped = Piped::start(LINES, &format!(r#"{WAIT_FOR_GO}; while read -r it; do echo "$it" >>log; echo end; done"#));
+    assert_eq!(failure(piped.submit(Submission::new("unread").timeout(A_WHILE))).1, Delivery::Unknown);
+    assert_eq!(code(piped.submit("behind it")), "InputIsolationRequired");
+    piped.go();
+    eventually("it has read", || piped.log() == ["unread"]);
+    piped.manager.wait_ready(&piped.handle, PATIENCE).unwrap();
+    piped.submit("next").unwrap();
+    eventually("it has read on", || piped.log() == ["unread", "next"]);
+}
+
+#[test]
+fn a_program_that_exits_without_reading_has_not_taken_the_turn() {
+    let piped = Piped::start(LINES, "until read -t 0; do sleep 0.02; done");
+    assert_eq!(code(piped.submit("unread")), "Exited");
+}
+
+#[test]
+fn a_program_that_reads_and_exits_at_once_has_taken_the_turn() {
+    for _ in 0..20 {
+        let piped = Piped::start(LINES, r#"read -r line; echo "$line"; echo end"#);
+        assert_eq!(piped.wait(&piped.submit("quick").unwrap(), PATIENCE).unwrap().1, "quick\nend");
+    }
+}
+
+#[test]
+fn keys_are_refused_on_the_record_but_an_unknown_session_comes_first() {
+    let piped = Piped::start(LINES, "cat >log");
+    let mut events = piped.manager.subscribe(&piped.handle).unwrap();
+    let error = piped.manager.write(&piped.handle, Key::Escape).unwrap_err();
+    assert_eq!((error.code(), error.delivery()), ("NoTerminal", Delivery::NotWritten));
+    assert!(["`interrupt`", "human takeover"].iter().all(|way| error.to_string().contains(way)));
+    assert!(events_so_far(&mut events).contains(&Event::KeysRefused));
+    assert_eq!(code(piped.manager.write(&piped.handle, "text\n")), "NoTerminal");
+    assert_eq!(code(piped.manager.resize(&piped.handle, Size::new(80, 24))), "NoTerminal");
+    assert_eq!(code(piped.manager.stage(&piped.handle, "text")), "NoTerminal");
+    piped.manager.remove(&piped.handle).unwrap();
+    assert_eq!(code(piped.manager.write(&piped.handle, Key::Escape)), "SessionNotFound");
+    assert!(piped.log().is_empty());
+}
+
+#[test]
+fn an_interrupt_is_one_sigint_and_says_whether_the_program_exited() {
+    let interrupt = |on_sigint: &str| {
+        let script = format!("trap 'echo INT >>log; {on_sigint}' INT; read -r line; while :; do sleep 0.02; done");
+        let piped = Piped::start(LINES, &script);
+        piped.submit("work").unwrap();
+        (piped.manager.interrupt(&piped.handle).unwrap(), piped)
+    };
+    assert!(matches!(interrupt("exit 7").0, Interrupted::Exited(ExitStatus { code: Some(7), .. })));
+    assert_eq!(interrupt("echo end").0, Interrupted::Stopped);
+    let (result, deaf) = interrupt(":");
+    assert_eq!((result, deaf.manager.interrupt(&deaf.handle).unwrap()), (Interrupted::Signalled, Interrupted::Signalled));
+    assert_eq!(deaf.log(), ["INT"]);
+}
