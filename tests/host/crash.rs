@@ -248,7 +248,7 @@ fn in_tmux(call: Call) {
         if step == "after half of the text" || is_stranded.get() {
             assert_eq!(code(manager.write(&shell, Key::Enter)), "InputIsolationRequired");
             assert_eq!(code(manager.submit_guarded(&shell, logs("other"))), "InputIsolationRequired");
-            assert!(matches!(code(call.make(&manager, &shell)), "InputIsolationRequired" | "KeyInDoubt"));
+            assert_eq!(code(call.make(&manager, &shell)), "KeyInDoubt");
             assert!(log(directory).is_empty());
             manager.clear_composer(&shell, manager.snapshot(&shell).unwrap().fence).unwrap();
             is_stranded.set(step != "before Enter");
@@ -268,6 +268,25 @@ fn a_submission_in_tmux() {
 #[test]
 fn a_stage_in_tmux() {
     in_tmux(Call::Stage);
+}
+
+#[cfg(feature = "tmux")]
+#[test]
+fn stranded_text_that_a_person_sends_while_no_host_runs_is_not_sent_again() {
+    use crate::tmux::{Server, socket_in};
+
+    if let Some(directory) = host_directory() {
+        be_the_doomed_host(&directory, bash(&directory).held_by(socket_in(&directory)), Call::Submit);
+    }
+    let directory = TempDir::new().unwrap();
+    let (directory, server) = (directory.path(), Server::new(directory.path()));
+    assert_eq!(Host::run(directory, "", 6).1, "before recording Unknown");
+    server.run(&["send-keys", "Enter"]);
+    eventually("the person's turn has run", || log(directory) == ["turn"]);
+    let manager = SessionManager::builder().ledger(ledger(directory).unwrap()).build();
+    let shell = server.adopt(&manager);
+    manager.wait_ready(&shell, PATIENCE).unwrap();
+    retry(directory, &manager, &shell, Call::Submit);
 }
 
 #[test]

@@ -109,7 +109,10 @@ fn a_written_answer_is_not_repeated_whatever_is_printed_and_a_dialog_that_stays_
     rig.agent.steer([Steer::dialog("Trust this folder?  ", &["No,  quit", "Yes,   trust it"])]);
     rig.manager.resize(&rig.handle, Size::new(60, 20)).unwrap();
     until_issue(&mut events, Cause::DialogStuck);
-    assert_eq!((causes(&rig.manager), code(answer(&rig, &dialog, "Yes"))), (vec![Cause::DialogStuck], "DialogAnswered"));
+    assert_eq!(
+        (causes(&rig.manager), code(answer(&rig, &dialog, "Yes"))),
+        (vec![Cause::DialogStuck], "DialogAnswered")
+    );
     assert_eq!(rig.wire.written(), written);
 
     rig.write(Key::Escape).unwrap();

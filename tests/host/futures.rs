@@ -33,7 +33,9 @@ fn drop_after<T>(future: impl Future<Output = T>, polls: usize, awaits_wake: boo
     Ok(())
 }
 
-fn begun<'a, T: std::fmt::Debug>(future: impl Future<Output = T> + Send + 'a) -> Pin<Box<impl Future<Output = T> + 'a>> {
+fn begun<'a, T: std::fmt::Debug>(
+    future: impl Future<Output = T> + Send + 'a,
+) -> Pin<Box<impl Future<Output = T> + 'a>> {
     let mut future = Box::pin(future);
     let output = block_on(poll_once(&mut future));
     assert!(output.is_none(), "it did not wait: {output:?}");

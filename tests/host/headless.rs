@@ -44,8 +44,8 @@ impl Piped {
 #[test]
 fn a_line_is_a_turn_and_several_lines_are_refused() {
     let piped = Piped::start(LINES, r#"[ -t 0 ] || while read -r line; do echo "got $line"; echo end; done"#);
-    for text in ["one", "two"] {
-        let receipt = piped.submit(text).unwrap();
+    for text in (0..50).map(|number| number.to_string()) {
+        let receipt = piped.submit(&text).unwrap();
         assert_eq!(receipt.proof, Proof::Read);
         assert_eq!(piped.wait(&receipt, PATIENCE).unwrap(), (TurnEnd::Finished, format!("got {text}\nend")));
     }
@@ -57,7 +57,8 @@ fn a_line_is_a_turn_and_several_lines_are_refused() {
 #[test]
 fn a_json_line_carries_any_text_and_the_queue_waits_for_each_end() {
     let framing = format!("{LINES}\nframing = 'json'\ntemplate = '{{\"text\":$text}}'");
-    let piped = Piped::start(&framing, &format!(r#"while read -r it; do echo "$it" >>log; {WAIT_FOR_GO}; echo end; done"#));
+    let piped =
+        Piped::start(&framing, &format!(r#"while read -r it; do echo "$it" >>log; {WAIT_FOR_GO}; echo end; done"#));
     let texts = ["\"quoted\"\n\\ $text\t日本", "second"];
     let [first, second] = texts.map(|text| piped.manager.enqueue(&piped.handle, text).unwrap());
     first.wait(PATIENCE).unwrap().unwrap();
@@ -87,7 +88,8 @@ fn exit_and_never_silence_ends_a_one_shot_turn() {
 
 #[test]
 fn a_submission_succeeds_only_once_the_program_has_read_it() {
-    let piped = Piped::start(LINES, &format!(r#"{WAIT_FOR_GO}; while read -r it; do echo "$it" >>log; echo end; done"#));
+    let piped =
+        Piped::start(LINES, &format!(r#"{WAIT_FOR_GO}; while read -r it; do echo "$it" >>log; echo end; done"#));
     assert_eq!(failure(piped.submit(Submission::new("unread").timeout(A_WHILE))).1, Delivery::Unknown);
     assert_eq!(code(piped.submit("behind it")), "InputIsolationRequired");
     piped.go();
@@ -138,6 +140,9 @@ fn an_interrupt_is_one_sigint_and_says_whether_the_program_exited() {
     assert!(matches!(interrupt("exit 7").0, Interrupted::Exited(ExitStatus { code: Some(7), .. })));
     assert_eq!(interrupt("echo end").0, Interrupted::Stopped);
     let (result, deaf) = interrupt(":");
-    assert_eq!((result, deaf.manager.interrupt(&deaf.handle).unwrap()), (Interrupted::Signalled, Interrupted::Signalled));
+    assert_eq!(
+        (result, deaf.manager.interrupt(&deaf.handle).unwrap()),
+        (Interrupted::Signalled, Interrupted::Signalled)
+    );
     assert_eq!(deaf.log(), ["INT"]);
 }

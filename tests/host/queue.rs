@@ -106,7 +106,8 @@ fn a_usage_limit_holds_the_queue_until_its_reset() {
     else {
         panic!("no reset time");
     };
-    let early = move || if SystemTime::now() < reset - Duration::from_millis(50) { Err("early".into()) } else { Ok(()) };
+    let early =
+        move || if SystemTime::now() < reset - Duration::from_millis(50) { Err("early".into()) } else { Ok(()) };
     outcome(&enqueue(&rig, Submission::new("second").before_first_write(early))).unwrap();
     assert_eq!(rig.received().turns(), ["first", "second"]);
 }

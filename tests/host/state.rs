@@ -140,7 +140,9 @@ fn an_idle_report_lets_no_prompt_into_work_or_a_dialog() {
 fn a_report_that_the_screen_long_contradicts_stops_counting() {
     let rig = Rig::patient_with(|limits| limits.report_contradiction = A_WHILE);
     let mut events = rig.subscribe();
-    for (status, state) in [(Status::Working, RunState::Thinking), (Status::Blocked(WaitReason::Question), RunState::Waiting)] {
+    for (status, state) in
+        [(Status::Working, RunState::Thinking), (Status::Blocked(WaitReason::Question), RunState::Waiting)]
+    {
         rig.manager.report_status(&rig.handle, status).unwrap();
         until_state(&mut events, state);
         until_state(&mut events, RunState::Idle);
@@ -171,7 +173,8 @@ fn ten_seconds_of_silence_are_still_work() {
     let rig = Rig::start();
     let turn = rig.work("turn");
     let mut events = rig.subscribe();
-    let Err(Error::TimedOut { snapshot: Some(snapshot), .. }) = rig.manager.wait_turn(&rig.handle, turn, Duration::from_secs(10))
+    let Err(Error::TimedOut { snapshot: Some(snapshot), .. }) =
+        rig.manager.wait_turn(&rig.handle, turn, Duration::from_secs(10))
     else {
         panic!("the turn ended");
     };

@@ -31,7 +31,7 @@ impl Server {
     }
 
     /// As a person at another terminal.
-    fn run(&self, arguments: &[&str]) -> String {
+    pub fn run(&self, arguments: &[&str]) -> String {
         let output = Command::new("tmux").arg("-uNS").arg(self.0.join("socket")).args(arguments).output().unwrap();
         String::from_utf8_lossy(&output.stdout).trim().to_owned()
     }

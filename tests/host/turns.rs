@@ -66,7 +66,11 @@ fn a_reply_whose_start_a_full_screen_program_has_scrolled_away_is_marked() {
     let long = (1..=60).map(|number| format!("row {number}")).collect::<Vec<_>>().join("\n");
     rig.agent.steer([Steer::Finish(long.clone())]);
     let reply = rig.end_of(turn).reply;
-    assert!(reply.truncated && reply.text.ends_with("row 60") && long.ends_with(reply.text.as_str()), "{}", *reply.text);
+    assert!(
+        reply.truncated && reply.text.ends_with("row 60") && long.ends_with(reply.text.as_str()),
+        "{}",
+        *reply.text
+    );
 }
 
 #[test]

@@ -44,7 +44,8 @@ fn print(rig: &Rig, bytes: &[u8]) {
 
 #[test]
 fn a_viewer_that_attaches_after_any_byte_misses_and_doubles_nothing() {
-    let output = "one\r\n\x1b[31mred 日本\x1b[?2004h\x1b[?1h\x1b]0;title\x07\x1b[5;9Hx\x1b7\x1b[mtwo\x1b8y\x1b[?1000h end";
+    let output =
+        "one\r\n\x1b[31mred 日本\x1b[?2004h\x1b[?1h\x1b]0;title\x07\x1b[5;9Hx\x1b7\x1b[mtwo\x1b8y\x1b[?1000h end";
     let rig = mirror(Limits::default());
     let mut viewers = Vec::new();
     for (at, byte) in output.bytes().enumerate() {
