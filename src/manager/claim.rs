@@ -148,7 +148,7 @@ impl Claim {
             }
             status => {
                 self.repeats = matches!(status, Some(KeyStatus::Unknown | KeyStatus::InFlight));
-                Err(error)
+                Err(if self.repeats && error.can_follow_a_write() { error.after(Delivery::Unknown) } else { error })
             }
         }
     }

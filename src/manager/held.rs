@@ -31,6 +31,8 @@ impl State {
         let Adopted { link, held, launch, in_paste } = shared.reactor.adopt_tmux(tmux, &self.id, self.watcher())?;
         let note = serde_json::from_str::<Note>(&held.note).ok().filter(|note| note.version == NOTE_VERSION);
         let note = note.ok_or_else(|| Error::invalid("a newer ptyfence started this session; adopt it with that"))?;
+        // With no host to stop them, a person at the holder may have sent text that the last one left.
+        shared.keys.abandon(held.handle.runtime())?;
         let mut spec = SessionSpec::new("").size(launch.size).profile(Profile::from_toml(&note.profile)?);
         spec.rules = note.answers.into_iter().map(|(kind, label)| AnswerRule { kind, label }).collect();
         (self.core, self.view) = shared.fresh_runtime(sync::now(), &spec, held.handle.runtime(), true)?;
@@ -56,9 +58,9 @@ impl SessionManager {
     ///
     /// It has the profile and the dialog policy that it was started with. Earlier fences are void, and a running turn
     /// has a new id, in the [`snapshot`](Self::snapshot). If the composer is not empty the input is isolated, as the
-    /// text may be a submission that a crash cut short.
+    /// text may be a submission that a crash cut short. The key of such a submission then reads `Unknown`.
     ///
-    /// Fails with `SessionNotFound`, `SessionOwned`, `SessionExists` or `Offline`.
+    /// Fails with `SessionNotFound`, `SessionOwned`, `SessionExists`, `Offline` or `LedgerFailed`.
     ///
     /// ```no_run
     /// use ptyfence::{SessionManager, Tmux};
