@@ -29,8 +29,11 @@ impl Core {
             "a client that can type is attached to the holder",
         );
         note(self.health == Health::ProbeFailed, Cause::UnknownScreen, "the holder's probe failed");
+        let is_only_said_to_be_idle = state == RunState::Idle
+            && self.reading.activity == Activity::Unknown
+            && later(self.status.screen_since, self.torn_frame_time()) <= self.now;
         note(
-            self.status.is_unfamiliar() && !self.headless,
+            (self.status.is_unfamiliar() || is_only_said_to_be_idle) && !self.headless,
             Cause::UnknownScreen,
             "the profile does not know this screen",
         );

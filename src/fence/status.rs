@@ -21,6 +21,8 @@ const EAGER_LOOKS: u32 = 64;
 struct Report {
     status: Status,
     by_host: bool,
+    /// The input epoch when it came.
+    epoch: u64,
     contradicted_since: Option<Instant>,
 }
 
@@ -86,6 +88,10 @@ impl Tracker {
         self.report.take_if(|report| matches!(report.status, Status::Idle | Status::Failed));
     }
 
+    pub fn has_report_from(&self, epoch: u64) -> bool {
+        self.report.as_ref().is_some_and(|report| report.epoch == epoch)
+    }
+
     pub fn forget_screen(&mut self, now: Instant) {
         self.report = None;
         self.screen_since = now;
@@ -122,7 +128,7 @@ impl Core {
     }
 
     fn take_report(&mut self, status: Status, by_host: bool) {
-        self.status.report = Some(Report { status, by_host, contradicted_since: None });
+        self.status.report = Some(Report { status, by_host, epoch: self.epoch, contradicted_since: None });
         // At once, since the next report may replace this one before anything looks.
         if status == Status::Working {
             self.turn_is_working();

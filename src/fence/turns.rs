@@ -92,7 +92,10 @@ impl Core {
         }
         // Only a headless program whose output marks no ends still has a turn open here.
         self.end_turn(TurnEnd::Finished);
-        self.status.forget_idle_report();
+        // A quick program on pipes has ended the turn before it is seen to have read it.
+        if !(self.headless && self.status.has_report_from(self.epoch)) {
+            self.status.forget_idle_report();
+        }
         let headless = self.headless;
         let turn = self.open_turn();
         turn.plan = (!headless).then(|| plan.clone());
