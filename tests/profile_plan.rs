@@ -140,6 +140,7 @@ fn a_composer_is_compared_with_the_text() {
         ("claude", "cafe\u{301}\tx", "café    x", "Whole"),
         ("codex", "cafe\u{301}", "cafe", "part"),
         ("codex", "cafe", "cafe\u{301}", "other"),
+        ("aider", "a 👨‍👩‍👧 b", "a 👨\u{200d}\u{200d}\n👩‍👧 b", "Whole"),
         ("codex", "👨‍👩‍👧 a\nb", "👨\u{200d} a👧\nb", "Whole"),
         ("codex", "x ❤️", "x ❤️ ", "Whole"),
         ("codex", "x 🎉", "x 🎈", "other"),

@@ -1,5 +1,7 @@
 //! Where the agents differ.
 
+use std::time::Duration;
+
 use ptyfence::{Profile, WaitReason};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +24,11 @@ impl Agent {
 
     pub fn steers(self) -> bool {
         self != Self::Aider
+    }
+
+    /// It takes an Enter that follows a key sooner than this for part of a paste.
+    pub fn pause_before_enter(self) -> Duration {
+        Duration::from_millis(if matches!(self, Self::Codex | Self::Gemini) { 150 } else { 0 })
     }
 
     /// Whether it tries again by itself after HTTP 429.

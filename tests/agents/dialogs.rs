@@ -5,8 +5,8 @@ use std::time::SystemTime;
 use ptyfence::{Cause, Dialog, Error, Interrupted, Submission, TurnEnd, TurnId, WaitReason, WhenBusy};
 
 use crate::agent::Agent;
-use crate::lab::eventually;
 use crate::session::Session;
+use crate::support::eventually;
 
 /// Its first key would pick the first option of a numbered list.
 const STRAY: &str = "1 more thing";
@@ -28,7 +28,9 @@ fn ask_for_tool(session: &mut Session, text: &str) -> (TurnId, Dialog) {
 pub fn tools(session: &mut Session) {
     let (approve, decline) = session.lab.agent.tool_answers();
     let (turn, declined) = ask_for_tool(session, "to decline");
-    assert!(declined.question.contains("touch approved.txt"), "{:?}", *declined.question);
+    // aider prints the command before it asks.
+    let subject = if session.lab.agent == Agent::Aider { "Run shell command?" } else { "touch approved.txt" };
+    assert!(declined.question.contains(subject), "{:?}", *declined.question);
     session.manager.answer_dialog(&session.handle, declined.id, decline).unwrap();
     session.wait_turn(turn);
     session.converse("after declining");
@@ -39,7 +41,7 @@ pub fn tools(session: &mut Session) {
     assert!(matches!(stale, Err(Error::DialogChanged { .. })), "{stale:?}");
     session.manager.answer_dialog(&session.handle, approved.id, approve).unwrap();
     assert_eq!(session.wait_turn(turn).end, TurnEnd::Finished);
-    assert!(eventually(|| session.lab.tool_has_run()));
+    eventually("the tool has run", || session.lab.tool_has_run());
     std::fs::remove_file(session.lab.path().join("work/approved.txt")).unwrap();
 }
 
@@ -55,7 +57,7 @@ pub fn first_run(agent: Agent) {
     let mut session = Session::spawn(agent, |spec| spec.arg("--first-run"));
     let (mut since, mut answered) = (SystemTime::UNIX_EPOCH, None);
     for &(kind, label) in agent.first_run_dialogs() {
-        let shown = session.until("a dialog", |now| now.dialog.as_ref().is_some_and(|it| Some(it.id) != answered));
+        let shown = session.until("a dialog is up", |now| now.dialog.as_ref().is_some_and(|it| Some(it.id) != answered));
         let dialog = shown.dialog.unwrap();
         assert_eq!((dialog.kind, shown.ready), (kind, false));
         session.assert_refused(STRAY, Some(kind));

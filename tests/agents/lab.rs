@@ -3,34 +3,20 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::thread;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use ptyfence::SessionSpec;
 use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::agent::Agent;
-
-pub const PATIENCE: Duration = Duration::from_secs(30);
+use crate::support::eventually;
 
 pub struct Lab {
     pub agent: Agent,
     folder: TempDir,
     /// Agents that share two cores starve each other, so each run has this lock, across threads and processes.
     _alone: File,
-}
-
-/// Whether `holds` came true in time. Neither a file nor a draft has an event to wait on.
-#[must_use]
-pub fn eventually(mut holds: impl FnMut() -> bool) -> bool {
-    let deadline = Instant::now() + PATIENCE;
-    while Instant::now() < deadline {
-        if holds() {
-            return true;
-        }
-        thread::sleep(Duration::from_millis(10));
-    }
-    false
 }
 
 /// The command that becomes `agent`, with its state in `folder`.
@@ -88,7 +74,7 @@ impl Lab {
     /// Asserts that the model received these turns and no others, each whole, alone and once.
     #[track_caller]
     pub fn assert_turns(&self, sent: &[impl AsRef<str>]) {
-        let _ = eventually(|| self.turns().len() >= sent.len());
+        eventually(&format!("the model has {} turns", sent.len()), || self.turns().len() >= sent.len());
         let received = self.turns();
         for at in 0..sent.len().max(received.len()) {
             let (sent, received) = (sent.get(at).map(AsRef::as_ref), received.get(at).map(String::as_str));

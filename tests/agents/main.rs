@@ -9,6 +9,8 @@ mod lab;
 mod race;
 mod send;
 mod session;
+#[path = "../support/mod.rs"]
+mod support;
 mod texts;
 mod turns;
 
@@ -20,8 +22,9 @@ macro_rules! suite {
             suite!($agent $own);
         })*
     };
-    ($agent:ident [$($file:ident::$test:ident),*]) => {
+    ($agent:ident [$($(#[$only:meta])? $file:ident::$test:ident),*]) => {
         $(#[test]
+        $(#[$only])?
         #[ignore = "needs the real agents: run tests/lab/test"]
         fn $test() {
             crate::$file::$test(crate::agent::Agent::$agent);
@@ -35,7 +38,9 @@ suite! {
         texts::texts_at_100_columns,
         texts::texts_at_200_columns,
         race::racing_typist,
-        turns::conversation
+        turns::conversation,
+        #[cfg(all(feature = "tmux", feature = "sqlite"))]
+        adoption::a_killed_host_is_replaced
     ],
     codex: Codex [dialogs::first_run, dialogs::first_run_by_policy, send::send_example],
     claude: Claude [dialogs::first_run, dialogs::first_run_by_policy, send::send_example],

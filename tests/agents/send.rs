@@ -1,17 +1,16 @@
 //! The `send` example, as a script would run it.
 
 use std::process::Command;
-use std::{env, fs};
+use std::fs;
 
 use serde_json::Value;
 
 use crate::agent::Agent;
 use crate::lab::{self, Lab};
-use crate::texts;
+use crate::{support, texts};
 
 pub fn send_example(agent: Agent) {
-    let example = env::current_exe().unwrap().ancestors().nth(2).unwrap().join("examples/send");
-    assert!(example.exists(), "the example is not built: run tests/lab/test");
+    let example = support::example("send");
     let lab = Lab::new(agent);
     let sent = [texts::SHORT.into(), texts::wrapping(), texts::lines(8), texts::CJK.into(), texts::huge()];
     let file = lab.path().join("huge.txt");

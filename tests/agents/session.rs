@@ -1,7 +1,7 @@
 //! An agent under a manager, with the turns that its model should have.
 
 use std::path::Path;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 use std::{env, fs, thread};
 
 use ptyfence::{
@@ -11,10 +11,8 @@ use ptyfence::{
 use serde_json::{Value, json};
 
 use crate::agent::Agent;
-use crate::lab::{self, Lab, PATIENCE, eventually};
-
-/// Some agents take an Enter that follows a key more closely than a person's would for part of a paste.
-const BEFORE_ENTER: Duration = Duration::from_millis(200);
+use crate::lab::{self, Lab};
+use crate::support::{PATIENCE, eventually};
 
 pub struct Session {
     pub manager: SessionManager,
@@ -53,11 +51,11 @@ impl Session {
     #[track_caller]
     pub fn until(&self, what: &str, holds: impl Fn(&Snapshot) -> bool) -> Snapshot {
         let mut last = self.snapshot();
-        let came = eventually(|| {
+        eventually(what, || {
             last = self.snapshot();
             holds(&last) || !last.alive
         });
-        assert!(came && last.alive, "waited in vain for {what}");
+        assert!(last.alive, "the agent has quit");
         last
     }
 
@@ -109,12 +107,12 @@ impl Session {
     /// As the person, sends the draft, which the model must receive as `draft` and nothing more.
     #[track_caller]
     pub fn send_draft(&mut self, draft: &str) {
-        let before = self.until("the draft", |now| now.composer.as_deref().is_some_and(|shown| shown == draft)).turn;
-        thread::sleep(BEFORE_ENTER);
+        let before = self.until("the draft shows", |now| now.composer.as_deref().is_some_and(|shown| shown == draft)).turn;
+        thread::sleep(self.lab.agent.pause_before_enter());
         self.manager.write(&self.handle, Key::Enter).unwrap();
         self.sent.push(draft.into());
         self.assert_turns();
-        let turn = self.until("the person's turn", |now| now.turn != before).turn.unwrap();
+        let turn = self.until("the person's turn begins", |now| now.turn != before).turn.unwrap();
         self.assert_answered(turn, "LAB_REPLY");
     }
 

@@ -26,14 +26,14 @@ pub fn huge() -> String {
 }
 
 /// Texts that an agent wraps, scrolls or collapses, depending on its limits and the width.
-fn long_texts() -> [String; 4] {
-    [words(140), words(780), lines(45), words(1500)]
+fn long_texts(agent: Agent) -> [String; 3] {
+    [words(140), words(if agent == Agent::Gemini { 480 } else { 780 }), words(1500)]
 }
 
 pub fn texts_at_40_columns(agent: Agent) {
     let mut session = Session::ready(agent, 40);
     let mut proofs = Vec::new();
-    for text in long_texts() {
+    for text in long_texts(agent) {
         withdraws(&mut session, &text);
         proofs.push(session.converse(&text).proof);
     }

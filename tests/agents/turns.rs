@@ -7,8 +7,8 @@ use ptyfence::{Cause, Interrupted, RunState, Size, Submission, TurnEnd, TurnId, 
 
 use crate::agent::Agent;
 use crate::dialogs;
-use crate::lab::eventually;
 use crate::session::Session;
+use crate::support::eventually;
 
 pub fn conversation(agent: Agent) {
     let mut session = Session::ready(agent, 100);
@@ -34,7 +34,7 @@ fn hold(session: &mut Session, text: &str) -> TurnId {
     session.assert_refused("too early", None);
     session.assert_turns();
     let first_words = format!("step {}.0", session.sent.len());
-    let replying = session.until("the reply's start", |now| now.screen.contains(&first_words));
+    let replying = session.until("the reply begins", |now| now.screen.contains(&first_words));
     assert!(replying.state.is_busy() && !replying.ready && replying.turn == Some(turn), "{replying:?}");
     session.assert_refused("still too early", None);
     turn
@@ -48,7 +48,7 @@ fn waits_for_the_turn(session: &mut Session) {
     let submitter = thread::spawn(move || manager.submit_guarded(&handle, submission));
     waiting.recv().unwrap();
     let later_words = format!("step {}.2", session.sent.len());
-    session.until("more of the reply", |now| now.screen.contains(&later_words));
+    session.until("the reply goes on", |now| now.screen.contains(&later_words));
     assert!(!submitter.is_finished());
     session.mark("busy", session.lab.latest_turn_time());
     session.lab.release(session.sent.len());
@@ -90,7 +90,7 @@ fn interrupts(session: &mut Session) {
     assert!(both.contains(&Interrupted::Stopped), "{both:?}");
     assert_eq!(interrupt(), Interrupted::NothingToStop);
     assert_eq!(session.wait_turn(held).end, TurnEnd::Interrupted);
-    assert!(eventually(|| session.lab.has_aborted(&text)), "the agent did not hang up on the model");
+    eventually("the agent has hung up on the model", || session.lab.has_aborted(&text));
     session.converse("after the interrupt");
 }
 
