@@ -87,6 +87,14 @@ fn an_awkward_ending_gets_its_suffix() {
 }
 
 #[test]
+fn prose_that_starts_like_a_command_gets_a_space() {
+    assert_eq!(plan("aider", "/etc/hosts is").bytes(), b"\x1b[200~ /etc/hosts is\x1b[201~");
+    let command = Prompt::new("/clear", true, 99).unwrap();
+    let command = Plan::new(&command, &Profile::builtin("aider").unwrap(), &pasting()).unwrap();
+    assert_eq!(command.bytes(), b"\x1b[200~/clear\x1b[201~");
+}
+
+#[test]
 fn headless_text_is_framed() {
     let framed = |table: &str| {
         let profile = Profile::from_toml(&format!("version = 1\n[headless]\n{table}")).unwrap();

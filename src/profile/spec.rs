@@ -71,6 +71,8 @@ pub enum EraseUnit {
 pub struct TextRules {
     /// Text that the program would run, not read.
     pub command: Pattern,
+    /// Prose that the program would run as a command unless a space goes first.
+    pub awkward_start: Pattern,
     /// Endings that would swallow Enter.
     pub awkward_ending: Pattern,
     /// What is added to those.

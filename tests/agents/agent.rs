@@ -62,6 +62,7 @@ impl Agent {
         match self {
             Self::Claude => without_paste_tag(received).trim_end() == sent.replace('\t', "    "),
             Self::Opencode => received == sent || received.strip_suffix(' ') == Some(sent),
+            Self::Aider if sent.starts_with('/') => received.strip_prefix(' ') == Some(sent),
             _ => received == sent,
         }
     }

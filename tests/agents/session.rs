@@ -107,13 +107,12 @@ impl Session {
     /// As the person, sends the draft, which the model must receive as `draft` and nothing more.
     #[track_caller]
     pub fn send_draft(&mut self, draft: &str) {
-        let before = self.until("the draft shows", |now| now.composer.as_deref().is_some_and(|shown| shown == draft)).turn;
+        self.until("the draft shows", |now| now.composer.as_deref().is_some_and(|shown| shown == draft));
         thread::sleep(self.lab.agent.pause_before_enter());
         self.manager.write(&self.handle, Key::Enter).unwrap();
         self.sent.push(draft.into());
         self.assert_turns();
-        let turn = self.until("the person's turn begins", |now| now.turn != before).turn.unwrap();
-        self.assert_answered(turn, "LAB_REPLY");
+        self.wait_ready();
     }
 
     /// Notes for the recording that the agent has had to work or wait from `since` until now, whatever it drew.

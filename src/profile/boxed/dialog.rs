@@ -4,10 +4,10 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::color::contrast;
-use super::pane::{Pane, background, cell_at, ink};
+use super::pane::{Pane, background, cell_at, col_at, ink};
 use super::spec::{BoxSpec, DialogSpec};
 use crate::profile::{DialogReading, Step};
-use crate::screen::{Color, Frame};
+use crate::screen::Frame;
 use crate::{Digest, Key, WaitReason};
 
 /// How many rows a dialog's closing hint may wrap over.
@@ -44,7 +44,7 @@ pub fn find<'a>(program: &BoxSpec, frame: Frame<'a>) -> Option<Found<'a>> {
     let rows: Vec<_> = drawn.iter().map(|row| without(&spec.border, row)).collect();
     let inside = start.unwrap_or(0)..rows.len();
     let options =
-        buttons(spec, &pane, &drawn, inside.clone()).or_else(|| list(spec, &rows, inside, pane.cols.len()))?;
+        buttons(spec, &pane, inside.clone()).or_else(|| list(spec, &rows, inside, pane.cols.len()))?;
     // A composer that has lost the cursor for a moment may hold what looks like a list.
     if drawn[options.row..].iter().any(|row| program.composer.bottom.is_match(row)) {
         return None;
@@ -87,10 +87,15 @@ impl Options {
     }
 }
 
-fn buttons(spec: &DialogSpec, pane: &Pane<'_>, drawn: &[String], inside: Range<usize>) -> Option<Options> {
-    let (index, found) = inside.rev().find_map(|index| Some((index, spec.buttons.find(&drawn[index])?)))?;
-    let row = pane.row(u16::try_from(index).ok()?);
-    let panel = row.cells.last().map_or(Color::Default, |cell| background(&row, cell.col));
+fn buttons(spec: &DialogSpec, pane: &Pane<'_>, inside: Range<usize>) -> Option<Options> {
+    // On a narrow screen they run past the panel's edge.
+    let wide = Pane { frame: pane.frame, cols: pane.cols.start..pane.frame.size().cols };
+    let mut rows = inside.rev().filter_map(|index| u16::try_from(index).ok());
+    let index = rows.find(|&index| spec.buttons.is_match(&wide.text(index)))?;
+    let row = wide.row(index);
+    let found = spec.buttons.find(row.text.trim_end())?;
+    let fit = col_at(&row, found.end()) < usize::from(pane.cols.end);
+    let panel = background(&row, if fit { pane.cols.end - 1 } else { pane.cols.start });
     let (mut offset, mut labels, mut contrasts) = (found.start(), Vec::new(), Vec::new());
     for piece in found.as_str().split("  ") {
         if !piece.trim().is_empty() {
@@ -103,7 +108,7 @@ fn buttons(spec: &DialogSpec, pane: &Pane<'_>, drawn: &[String], inside: Range<u
     let most = contrasts.iter().max()?;
     let alone = contrasts.iter().filter(|contrast| *contrast == most).count() == 1;
     let selected = contrasts.iter().position(|contrast| contrast == most).filter(|_| alone);
-    Some(Options { row: index, labels, selected, moves: (Key::Left, Key::Right) })
+    Some(Options { row: index.into(), labels, selected, moves: (Key::Left, Key::Right) })
 }
 
 fn list(spec: &DialogSpec, rows: &[String], inside: Range<usize>, width: usize) -> Option<Options> {

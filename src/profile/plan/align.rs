@@ -103,8 +103,8 @@ impl<'a> Shown<'a> {
             let cluster = last_cluster(wanted_before);
             wanted = &wanted_before[..wanted_before.len() - cluster.len()];
             if ends_unsure(wanted_before) {
-                shown = match strip_start_of(before_gap, cluster).or_else(|| strip_with_stale_cell(before_gap, cluster))
-                {
+                let rest = strip_in_parts(before_gap, cluster).or_else(|| strip_start_of(before_gap, cluster));
+                shown = match rest.or_else(|| strip_with_stale_cell(before_gap, cluster)) {
                     Some(rest) if gap.len() <= widest(wanted_gap) + SLACK => rest,
                     // What has no width may not be drawn at all.
                     None if cells(cluster) == 0 && wanted_gap.is_empty() => shown,
@@ -134,6 +134,13 @@ fn strip_debris<'a>(text: &'a str, wanted: &str) -> Option<&'a str> {
 fn strip_with_stale_cell<'a>(text: &'a str, cluster: &str) -> Option<&'a str> {
     let narrow = cluster.chars().filter_map(UnicodeWidthChar::width).sum::<usize>() < cluster.width();
     text.strip_suffix(|_| narrow)?.strip_suffix(cluster)
+}
+
+/// Removes `cluster` where the program has wrapped the row between its parts, and may have drawn a joiner twice.
+fn strip_in_parts<'a>(text: &'a str, cluster: &str) -> Option<&'a str> {
+    let mut parts = cluster.chars().rev().filter(|&part| part != JOINER);
+    let rest = text.strip_suffix(parts.next()?)?;
+    parts.try_fold(rest, |rest, part| rest.trim_end_matches([JOINER, '\n']).strip_suffix(part))
 }
 
 /// Removes the longest start of `cluster` that `text` ends with.

@@ -86,6 +86,9 @@ impl Plan {
             prompt.refuse('\t', TextProblem::Key)?;
         }
         let mut body = prompt.as_str().to_owned();
+        if rules.awkward_start.is_match(&body) && !rules.command.is_match(&body) {
+            body.insert(0, ' ');
+        }
         if rules.awkward_ending.is_match(&body) {
             body.push_str(&rules.ending_suffix);
         }
