@@ -81,7 +81,9 @@ impl Core {
         let is_drawn = matches!(self.reading.activity, crate::profile::Activity::Waiting(_))
             && dialog.is_some() == self.reading.dialog.is_some();
         let is_going = self.dialogs.is_answering() || (self.dialogs.is_answered() && self.dialogs.trouble().is_none());
-        let stands = is_drawn || self.lasted(self.status.silent_since(), self.torn_frame_time());
+        // A program that still shows work may be holding the dialog back for a moment.
+        let patience = if self.reading.activity.is_busy() { self.settling.long() } else { self.torn_frame_time() };
+        let stands = is_drawn || self.lasted(self.status.silent_since(), patience);
         (stands && !is_going && !self.policy_will_answer() && self.keys_settled())
             .then_some(Ok(TurnEnd::Blocked { reason, dialog }))
     }
