@@ -17,6 +17,7 @@ pub fn start(manager: &SessionManager, spec: SessionSpec) -> SessionHandle {
 }
 
 /// The turn that adds `word` to the log.
+#[cfg(any(feature = "sqlite", feature = "tmux", all(feature = "async", target_os = "linux")))]
 pub fn logs(word: &str) -> String {
     format!("echo {word} >>log")
 }

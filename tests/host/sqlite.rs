@@ -120,7 +120,8 @@ fn a_file_that_was_cut_short_is_refused() {
 #[test]
 fn a_flipped_bit_is_refused_or_harmless() {
     let (_directory, path) = file_with(b"");
-    let is_in_use = |at: &usize| at % 4096 < 128 || (VERSION_1[*at] != 0 && (VERSION_1[*at] != b' ' || at % 16 == 0));
+    let is_in_use =
+        |at: &usize| at % 4096 < 128 || (VERSION_1[*at] != 0 && (VERSION_1[*at] != b' ' || at.is_multiple_of(16)));
     let mut refused = 0;
     for at in (0..VERSION_1.len()).filter(is_in_use) {
         let mut damaged = VERSION_1.to_vec();
