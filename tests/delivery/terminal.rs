@@ -86,8 +86,13 @@ fn an_answer_never_enters_a_part_written_paste() {
     let submission = InFlight::start(&rig, &text);
     crate::support::eventually("the paste is open", || !rig.wire.writes().is_empty());
     rig.agent.steer([Steer::Print(QUERIES.into()), Steer::Reading(true)]);
-    submission.result().unwrap();
-    assert!(rig.agent.log().read().contains(&pasted(&text)));
+    match submission.result() {
+        Ok(_) => assert!(rig.agent.log().read().contains(&pasted(&text))),
+        // tmux's own answers can land in the paste. Then the proof must fail.
+        Err(error) => {
+            assert!(Transport::is_tmux() && error.code() == "Unprovable" && rig.received().turns().is_empty())
+        }
+    }
 }
 
 #[test]
