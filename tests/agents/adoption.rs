@@ -5,11 +5,11 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::{env, io};
 
-use ptyfence::{KeyStatus, SessionManager, SqliteLedger, Submission, Tmux, TurnEnd, WhenBusy};
+use ptyfence::{KeyStatus, SessionManager, SqliteLedger, Submission, Tmux, TurnEnd, TurnOutcome};
 
 use crate::agent::Agent;
-use crate::lab::{self, Lab};
-use crate::support::{PATIENCE, eventually};
+use crate::lab::{self, Lab, PATIENCE};
+use crate::support::eventually;
 
 /// Set in the first host, which is the same test in another process.
 const FOLDER: &str = "LAB_FIRST_HOST";
@@ -23,12 +23,13 @@ fn host(folder: &Path) -> (SessionManager, Tmux) {
 }
 
 fn first_turn() -> Submission {
-    Submission::new(FIRST).idempotency_key("first").when_busy(WhenBusy::Wait)
+    Submission::new(FIRST).idempotency_key("first")
 }
 
 fn be_the_first_host(agent: Agent, folder: &Path) {
     let (manager, tmux) = host(folder);
     let handle = manager.spawn(lab::spec(agent, folder).name("agent").held_by(tmux)).unwrap();
+    manager.wait_ready(&handle, PATIENCE).unwrap();
     manager.submit_guarded(&handle, first_turn()).unwrap();
     println!("\n{SUBMITTED} to {}", handle.runtime());
     io::stdin().read_to_end(&mut Vec::new()).unwrap();
@@ -62,15 +63,22 @@ pub fn a_killed_host_is_replaced(agent: Agent) {
     let handle = manager.adopt(&tmux, tmux.sessions().unwrap()[0].session()).unwrap();
     assert_eq!(report, format!("{SUBMITTED} to {}", handle.runtime()));
     let snapshot = || manager.snapshot(&handle).unwrap();
-    eventually("the turn is seen to run", || {
-        let now = snapshot();
-        assert!(!now.ready, "{}", *now.screen);
-        now.state.is_busy()
-    });
-    let turn = snapshot().turn.unwrap();
-    lab.release(1);
-    let outcome = manager.wait_turn(&handle, turn, PATIENCE).unwrap();
-    assert!(outcome.end == TurnEnd::Finished && outcome.reply.text.ends_with("LAB_REPLY"), "{}", *snapshot().screen);
+    if agent == Agent::Aider {
+        // It draws no sign of work, so a host that missed the start of its turn can only see the prompt come back.
+        assert!(!snapshot().ready);
+        lab.release(1);
+        assert!(manager.wait_ready(&handle, PATIENCE).unwrap().screen.contains("LAB_REPLY"));
+    } else {
+        eventually("the turn is seen to run", || {
+            let now = snapshot();
+            assert!(!now.ready, "{}", *now.screen);
+            now.state.is_busy()
+        });
+        let turn = snapshot().turn.unwrap();
+        lab.release(1);
+        let TurnOutcome { end, reply, .. } = manager.wait_turn(&handle, turn, PATIENCE).unwrap();
+        assert!(end == TurnEnd::Finished && reply.text.ends_with("LAB_REPLY"), "{}", *snapshot().screen);
+    }
 
     let epoch = snapshot().fence.epoch();
     let retried = manager.submit_guarded(&handle, first_turn()).unwrap();
@@ -78,7 +86,7 @@ pub fn a_killed_host_is_replaced(agent: Agent) {
     assert_eq!(snapshot().fence.epoch(), epoch);
 
     let next = manager.submit_guarded(&handle, SECOND).unwrap();
-    assert_eq!(*manager.wait_turn(&handle, next.turn, PATIENCE).unwrap().reply.text, "LAB_REPLY");
+    assert!(agent.shows("LAB_REPLY", &manager.wait_turn(&handle, next.turn, PATIENCE).unwrap().reply.text));
     lab.assert_turns(&[FIRST, SECOND]);
     assert!(!lab.has_aborted(FIRST));
 }

@@ -1,5 +1,6 @@
 //! Where the agents differ.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use ptyfence::{Profile, WaitReason};
@@ -55,6 +56,13 @@ impl Agent {
             Self::Opencode => &[],
             Self::Aider => &[(WaitReason::Question, "No")],
         }
+    }
+
+    /// Whether `shown` is how it draws the model's `reply`.
+    pub fn shows(self, reply: &str, shown: &str) -> bool {
+        let words = |text| str::split_whitespace(text).collect::<BTreeSet<_>>();
+        // Two of aider's threads sometimes both draw a row.
+        shown == reply || self == Self::Aider && shown.len() > reply.len() + 40 && words(shown) == words(reply)
     }
 
     /// Whether `received` is `sent`, but for the changes that this agent makes to any prompt.

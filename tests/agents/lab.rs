@@ -12,6 +12,9 @@ use tempfile::TempDir;
 use crate::agent::Agent;
 use crate::support::eventually;
 
+/// An agent can take most of a minute to start on a loaded machine.
+pub const PATIENCE: Duration = Duration::from_secs(90);
+
 pub struct Lab {
     pub agent: Agent,
     folder: TempDir,

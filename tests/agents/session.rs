@@ -11,8 +11,8 @@ use ptyfence::{
 use serde_json::{Value, json};
 
 use crate::agent::Agent;
-use crate::lab::{self, Lab};
-use crate::support::{PATIENCE, eventually};
+use crate::lab::{self, Lab, PATIENCE};
+use crate::support::eventually;
 
 pub struct Session {
     pub manager: SessionManager,
@@ -77,7 +77,8 @@ impl Session {
     #[track_caller]
     pub fn assert_answered(&self, turn: TurnId, reply: &str) {
         let outcome = self.wait_turn(turn);
-        assert_eq!((outcome.end, outcome.reply.text.as_str()), (TurnEnd::Finished, reply));
+        assert!(outcome.end == TurnEnd::Finished, "{:?}", outcome.end);
+        assert!(self.lab.agent.shows(reply, &outcome.reply.text), "the reply is {:?}", *outcome.reply.text);
         self.assert_turns();
     }
 
