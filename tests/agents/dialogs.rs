@@ -17,7 +17,8 @@ fn ask_for_tool(session: &mut Session, text: &str) -> (TurnId, Dialog) {
     let end = session.wait_turn(turn).end;
     let TurnEnd::Blocked { reason: WaitReason::Permission, dialog: Some(dialog), .. } = end else { panic!("{end:?}") };
     session.assert_refused(STRAY, Some(WaitReason::Permission));
-    session.assert_refused(Submission::new(STRAY).foreground().when_busy(WhenBusy::Steer), Some(WaitReason::Permission));
+    session
+        .assert_refused(Submission::new(STRAY).foreground().when_busy(WhenBusy::Steer), Some(WaitReason::Permission));
     assert_eq!(session.manager.diagnostics()[0].issues[0].cause, Cause::Unanswered);
     session.assert_turns();
     assert!(!session.lab.tool_has_run());
@@ -57,7 +58,8 @@ pub fn first_run(agent: Agent) {
     let mut session = Session::spawn(agent, |spec| spec.arg("--first-run"));
     let (mut since, mut answered) = (SystemTime::UNIX_EPOCH, None);
     for &(kind, label) in agent.first_run_dialogs() {
-        let shown = session.until("a dialog is up", |now| now.dialog.as_ref().is_some_and(|it| Some(it.id) != answered));
+        let shown =
+            session.until("a dialog is up", |now| now.dialog.as_ref().is_some_and(|it| Some(it.id) != answered));
         let dialog = shown.dialog.unwrap();
         assert_eq!((dialog.kind, shown.ready), (kind, false));
         session.assert_refused(STRAY, Some(kind));
@@ -72,8 +74,9 @@ pub fn first_run(agent: Agent) {
 
 pub fn first_run_by_policy(agent: Agent) {
     let rules = agent.first_run_dialogs().iter();
-    let mut session =
-        Session::spawn(agent, |spec| rules.fold(spec.arg("--first-run"), |spec, rule| spec.auto_answer(rule.0, rule.1)));
+    let mut session = Session::spawn(agent, |spec| {
+        rules.fold(spec.arg("--first-run"), |spec, rule| spec.auto_answer(rule.0, rule.1))
+    });
     let receipt = session.try_submit(Submission::new(STRAY).when_busy(WhenBusy::Wait)).unwrap();
     session.sent.push(STRAY.into());
     session.assert_answered(receipt.turn, "LAB_REPLY");

@@ -57,7 +57,8 @@ impl Lab {
 
     /// When the latest turn reached the model.
     pub fn latest_turn_time(&self) -> SystemTime {
-        SystemTime::UNIX_EPOCH + Duration::from_secs_f64(self.log("turns.jsonl").last().unwrap()["at"].as_f64().unwrap())
+        SystemTime::UNIX_EPOCH
+            + Duration::from_secs_f64(self.log("turns.jsonl").last().unwrap()["at"].as_f64().unwrap())
     }
 
     /// Whether the agent hung up on the model's answer to `turn`.

@@ -1,7 +1,7 @@
 //! The `send` example, as a script would run it.
 
-use std::process::Command;
 use std::fs;
+use std::process::Command;
 
 use serde_json::Value;
 

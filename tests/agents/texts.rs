@@ -22,7 +22,10 @@ pub fn lines(count: usize) -> String {
 }
 
 pub fn huge() -> String {
-    (0..2500).map(|line| format!("{line:04} {}", "the quick brown fox jumps ".repeat(3) + "on")).collect::<Vec<_>>().join("\n")
+    (0..2500)
+        .map(|line| format!("{line:04} {}", "the quick brown fox jumps ".repeat(3) + "on"))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Texts that an agent wraps, scrolls or collapses, depending on its limits and the width.

@@ -44,7 +44,8 @@ fn waits_for_the_turn(session: &mut Session) {
     let held = hold(session, "and wait");
     let (manager, handle) = (session.manager.clone(), session.handle.clone());
     let (asked, waiting) = mpsc::channel();
-    let submission = Submission::new("after the wait").when_busy(WhenBusy::Wait).can_write(move || asked.send(()).is_ok());
+    let submission =
+        Submission::new("after the wait").when_busy(WhenBusy::Wait).can_write(move || asked.send(()).is_ok());
     let submitter = thread::spawn(move || manager.submit_guarded(&handle, submission));
     waiting.recv().unwrap();
     let later_words = format!("step {}.2", session.sent.len());
@@ -103,7 +104,10 @@ fn hits_the_limit(session: &mut Session) {
     let end = session.wait_turn(turn).end;
     assert!(matches!(end, TurnEnd::Limited { .. }), "{end:?}");
     let limited = session.snapshot();
-    assert_eq!((limited.state, limited.reason, limited.ready), (RunState::Waiting, Some(WaitReason::UsageLimit), false));
+    assert_eq!(
+        (limited.state, limited.reason, limited.ready),
+        (RunState::Waiting, Some(WaitReason::UsageLimit), false)
+    );
     assert_eq!(causes(session), [Cause::UsageLimit]);
     session.assert_refused("more work", Some(WaitReason::UsageLimit));
     if session.lab.agent.retries() {

@@ -43,8 +43,7 @@ pub fn find<'a>(program: &BoxSpec, frame: Frame<'a>) -> Option<Found<'a>> {
     let start = drawn.iter().rposition(|row| spec.top.is_match(row)).map(|top| top + 1);
     let rows: Vec<_> = drawn.iter().map(|row| without(&spec.border, row)).collect();
     let inside = start.unwrap_or(0)..rows.len();
-    let options =
-        buttons(spec, &pane, inside.clone()).or_else(|| list(spec, &rows, inside, pane.cols.len()))?;
+    let options = buttons(spec, &pane, inside.clone()).or_else(|| list(spec, &rows, inside, pane.cols.len()))?;
     // A composer that has lost the cursor for a moment may hold what looks like a list.
     if drawn[options.row..].iter().any(|row| program.composer.bottom.is_match(row)) {
         return None;
