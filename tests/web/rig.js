@@ -11,7 +11,9 @@ import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 
 const DEADLINE_MS = 60_000;
-const LOGGING_BASH = ["--", "bash", "--rcfile", fileURLToPath(new URL("logging.bashrc", import.meta.url))];
+const BASHRC = fileURLToPath(new URL("logging.bashrc", import.meta.url));
+/** Small, because drawing the terminal is most of what a test costs. */
+const LOGGING_BASH = ["--size", "40x6", "--", "bash", "--rcfile", BASHRC];
 
 export async function until(what, isDone) {
   for (const deadline = Date.now() + DEADLINE_MS; !(await isDone()); await sleep(10)) {
@@ -56,7 +58,7 @@ export function startBrowser() {
 
 /** Opens the page, and waits for an idle program. `runtime()` is the one that the server last greeted it with. */
 export async function openPage(browser, port, token) {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
+  const page = await browser.newPage({ viewport: { width: 760, height: 480 } });
   page.setDefaultTimeout(DEADLINE_MS);
   const errors = [];
   page.on("pageerror", (error) => errors.push(error));
