@@ -96,15 +96,19 @@ fn an_answer_never_enters_a_part_written_paste() {
 }
 
 #[test]
-fn no_late_answer_is_typed_into_the_shell() {
+fn an_answer_that_is_still_waiting_when_the_asker_quits_is_dropped() {
     // tmux answers queries itself, whoever is there to read.
     let rig = Rig::bash_on(Transport::pty());
-    // The answer waits for the person's paste to close, and by then the asker has gone.
-    let ask =
-        r#"bash -c 'stty raw -echo; echo asking$((6 * 7)); head -c 6 > /dev/null; printf "\e[6n\e[c"; stty sane'"#;
+    let asker = r"stty raw -echo; echo started; head -c 6 > /dev/null; printf '\e[6n\e[c asked'
+        until [ -e quit ]; do read -rt 0.01; done; stty sane";
+    std::fs::write(rig.agent.directory().join("asker"), asker).unwrap();
+    let ask = "bash asker";
     rig.submit(ask).unwrap();
-    rig.until(|snapshot| snapshot.screen.contains("asking42"));
+    rig.until(|snapshot| snapshot.screen.contains("started"));
+    // The answer waits for the person's paste to close.
     rig.write("\x1b[200~").unwrap();
+    rig.until(|snapshot| snapshot.screen.contains("asked"));
+    std::fs::write(rig.agent.directory().join("quit"), "").unwrap();
     rig.ready();
     rig.submit(": next").unwrap();
     assert_eq!(rig.history(), [ask, ": next"]);
