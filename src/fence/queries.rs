@@ -9,27 +9,38 @@ use crate::transport::Tty;
 const MAX_BYTES: usize = 16 * 1024;
 /// By now the program has stopped waiting, and would take an answer for typing.
 const MAX_AGE: Duration = Duration::from_secs(5);
+/// A query that is read with a shell in the foreground may be a departed child's. If so, the prompt comes next.
+const AWAIT_PROMPT: Duration = Duration::from_millis(50);
 
 pub(super) struct Answers {
     bytes: Vec<u8>,
-    /// The process group that asked.
+    /// The process group that asked, if that is known.
     foreground: Option<u32>,
     asked_at: Instant,
+    not_before: Instant,
 }
 
 impl Core {
+    pub fn has_answers(&self) -> bool {
+        self.answers.is_some()
+    }
+
     /// The terminal has `bytes` to answer. `prompted` is whether a line editor has started since the last query.
     pub fn answer_queries(&mut self, now: Instant, bytes: &[u8], prompted: bool, tty: Tty) {
         self.now = now;
         self.terminal.tty = tty;
-        let back_at_the_shell = prompted && self.manner().shell && tty.leader_in_foreground == Some(true);
-        if back_at_the_shell || !self.is_running() {
+        let at_the_shell = self.manner().shell && tty.leader_in_foreground == Some(true);
+        if (at_the_shell && prompted) || !self.is_running() {
             self.answers = None;
             return;
         }
         self.drop_stale_answers();
-        let answers =
-            self.answers.get_or_insert(Answers { bytes: Vec::new(), foreground: tty.foreground, asked_at: now });
+        if bytes.is_empty() {
+            return;
+        }
+        let between_prompts = at_the_shell && !self.terminal.modes.bracketed_paste;
+        let (foreground, not_before) = if between_prompts { (None, now + AWAIT_PROMPT) } else { (tty.foreground, now) };
+        let answers = self.answers.get_or_insert(Answers { bytes: Vec::new(), foreground, asked_at: now, not_before });
         if answers.bytes.len() + bytes.len() <= MAX_BYTES || answers.bytes.is_empty() {
             answers.bytes.extend_from_slice(bytes);
         }
@@ -38,7 +49,7 @@ impl Core {
 
     /// Whether answers wait and would land between writes, outside any paste.
     pub(super) fn answers_may_go(&self) -> bool {
-        self.answers.is_some()
+        self.answers.as_ref().is_some_and(|answers| answers.not_before <= self.now)
             && !self.outbox.blocked
             && !self.outbox.is_mid_chunk()
             && !self.owes_closing()
@@ -58,12 +69,14 @@ impl Core {
     }
 
     pub(super) fn answers_blocked(&mut self, bytes: Vec<u8>) {
-        self.answers = Some(Answers { bytes, foreground: self.terminal.tty.foreground, asked_at: self.now });
+        self.answers =
+            Some(Answers { bytes, foreground: self.terminal.tty.foreground, asked_at: self.now, not_before: self.now });
     }
 
     fn drop_stale_answers(&mut self) {
-        let Some(&Answers { foreground, asked_at, .. }) = self.answers.as_ref() else { return };
-        if foreground != self.terminal.tty.foreground || self.lasted(asked_at, MAX_AGE) {
+        let Some(&Answers { foreground, asked_at, not_before, .. }) = self.answers.as_ref() else { return };
+        self.reached(not_before);
+        if (foreground.is_some() && foreground != self.terminal.tty.foreground) || self.lasted(asked_at, MAX_AGE) {
             self.answers = None;
         }
     }

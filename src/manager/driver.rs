@@ -124,7 +124,9 @@ impl State {
                     break false;
                 }
             };
-            if !effects.answers.is_empty() && !link.answers_queries() {
+            let bears_on_answers =
+                !effects.answers.is_empty() || (effects.prompted_after_query && self.core.has_answers());
+            if bears_on_answers && !link.answers_queries() {
                 self.core.answer_queries(sync::now(), &effects.answers, effects.prompted_after_query, link.tty());
             }
             let watched = !effects.output.is_empty() && !self.subscribers.is_empty();

@@ -14,6 +14,7 @@ mod examples;
 mod hooks;
 mod interrupts;
 mod isolation;
+mod late_answers;
 mod misdirection;
 mod preemption;
 mod privacy;
