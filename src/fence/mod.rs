@@ -199,7 +199,8 @@ impl Core {
     /// Whether the next [`Sight`] needs `unread`, which costs system calls.
     pub fn wants_unread(&self) -> bool {
         let waits_for_keys = self.is_driving() || !self.watches.is_empty() || self.queue.is_waiting();
-        let answers = self.dialogs.is_answering() || self.policy_will_answer();
+        let passes_keys = self.cleanup.is_some() && self.pending_writes() > 0;
+        let answers = passes_keys || self.dialogs.is_answering() || self.policy_will_answer();
         self.headless || answers || (waits_for_keys && self.settling.has_key()) || self.confirmation_needs_unread()
     }
 

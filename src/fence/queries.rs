@@ -58,6 +58,9 @@ impl Core {
 
     pub(super) fn release_answers(&mut self) {
         self.drop_stale_answers();
+        if let Some(at) = self.settling.paste_lapses().filter(|_| self.answers.is_some()) {
+            self.reached(at);
+        }
         if self.answers_may_go()
             && let Some(answers) = self.answers.take()
         {

@@ -59,7 +59,12 @@ impl Settling {
     }
 
     pub fn in_paste(&self, now: Instant) -> bool {
-        self.open_paste.is_some_and(|at| now < at + self.long())
+        self.paste_lapses().is_some_and(|at| now < at)
+    }
+
+    /// When a paste that was left open is no longer waited for.
+    pub fn paste_lapses(&self) -> Option<Instant> {
+        self.open_paste.map(|at| at + self.long())
     }
 
     pub fn expect_echo(&mut self, now: Instant) {

@@ -323,7 +323,7 @@ impl Core {
     /// One at a time: the key after the one that closes the dialog would land on the stranded text.
     fn pass_one_key_to_the_dialog(&mut self) {
         self.release_held();
-        if !self.held.writes.is_empty() && self.may_press() && self.keys_settled() {
+        if !self.held.writes.is_empty() && self.may_press() && !self.has_unread_input() && self.keys_settled() {
             self.cleanup_passed_by();
             self.release_first();
         }
