@@ -1,0 +1,108 @@
+//! Recordings of the real agents, played through their profiles. `LAB_RECORD=1 tests/lab/test` makes them anew.
+//!
+//! Beside each is a `.spans` file, with the times in which the lab knew that the agent had to work or wait: from a
+//! turn's arrival at the model until the test let it end or answered its dialog.
+
+use std::path::Path;
+use std::time::Duration;
+
+use ptyfence::{Moment, Profile, Recording, WaitReason};
+use serde::Deserialize;
+
+const SEEDS: u64 = 4;
+/// A span is cut short by as long as the spawn took, since the recording began at some time within it.
+const SPAWN_US: u64 = 250_000;
+
+#[derive(Debug, Deserialize)]
+struct Span {
+    kind: Kind,
+    from_us: u64,
+    to_us: u64,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    Busy,
+    Tool,
+    FirstRun,
+}
+
+impl Span {
+    /// The moments that were on screen during it, the one that it began with included.
+    fn of<'a>(&self, moments: &'a [Moment], overrun_us: u64) -> &'a [Moment] {
+        let count_until = |us| moments.partition_point(|moment| moment.at <= Duration::from_micros(us));
+        &moments[count_until(self.from_us).saturating_sub(1)..count_until(self.to_us + overrun_us)]
+    }
+
+    fn is_shown_by(&self, moment: &Moment) -> bool {
+        match self.kind {
+            Kind::Busy => moment.state.is_busy(),
+            Kind::Tool => moment.reason == Some(WaitReason::Permission) && moment.options.len() >= 2,
+            Kind::FirstRun => moment.reason.is_some() && moment.options.len() >= 2,
+        }
+    }
+}
+
+fn check(moments: &[Moment], spans: &[Span], run: &str) {
+    for span in spans {
+        if let Some(ready) = span.of(moments, 0).iter().find(|moment| moment.ready) {
+            panic!("{run}: ready at {:?}, in {span:?}\n{}", ready.at, *ready.screen);
+        }
+        assert!(
+            span.of(moments, SPAWN_US).iter().any(|moment| span.is_shown_by(moment)),
+            "{run}: {span:?} went unseen"
+        );
+    }
+    assert!(moments.last().is_some_and(|last| last.ready), "{run}: not ready at the end");
+}
+
+fn replay(agent: &str, names: &[&str]) {
+    replay_through(&Profile::builtin(agent).unwrap(), agent, names);
+}
+
+fn replay_through(profile: &Profile, agent: &str, names: &[&str]) {
+    for name in names {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recordings").join(agent).join(name);
+        let recording = Recording::load(path.with_extension("jsonl")).unwrap();
+        let spans = std::fs::read_to_string(path.with_extension("spans")).unwrap();
+        let spans: Vec<Span> = spans.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        assert!(!spans.is_empty());
+        check(&recording.replay(profile).collect::<Vec<_>>(), &spans, name);
+        for seed in 0..SEEDS {
+            check(&recording.replay_split(profile, seed).collect::<Vec<_>>(), &spans, &format!("{name}, seed {seed}"));
+        }
+    }
+}
+
+#[test]
+#[should_panic = "ready at"]
+fn a_profile_that_misses_work_is_caught() {
+    let blind = Profile::from_toml("version = 1\nextends = 'opencode'\nbox.status.busy.below = []").unwrap();
+    replay_through(&blind, "opencode", &["conversation"]);
+}
+
+#[test]
+fn codex() {
+    replay("codex", &["conversation", "first_run"]);
+}
+
+#[test]
+fn claude() {
+    replay("claude", &["conversation", "first_run"]);
+}
+
+#[test]
+fn gemini() {
+    replay("gemini", &["conversation", "first_run"]);
+}
+
+#[test]
+fn opencode() {
+    replay("opencode", &["conversation"]);
+}
+
+#[test]
+fn aider() {
+    replay("aider", &["conversation", "first_run"]);
+}
