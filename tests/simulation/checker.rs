@@ -420,6 +420,7 @@ impl Checker {
         );
         let unread = program.input.iter().map(|(_, stamp, _)| stamp);
         let held = program.composer.iter().chain(program.paste.iter().flatten()).map(|cell| &cell.stamp);
+        let held = held.filter(|_| !program.traits.species.is_headless());
         let is_brackets = submission.written == PASTE_START.len() * 2 && program.traits.species != Species::Shell;
         let is_there =
             !program.dead && !is_brackets && unread.chain(held).any(|stamp| stamp.author == Author::Text(op));

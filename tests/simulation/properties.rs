@@ -15,7 +15,7 @@ use crate::driver::{Rig, Start};
 use crate::keyboard::{CLEAR, ENTER, PASTE_END};
 use crate::schedule::{Host, Step, draw_schedule};
 
-const SEEDS: Range<u64> = 0..2000;
+const SEEDS: Range<u64> = 0..5000;
 
 /// Each of these comes about in the default schedules, or else they prove little.
 const EXPECTED: [&str; 32] = [
@@ -144,12 +144,15 @@ fn the_guarantees_hold_in_every_schedule() {
     for seed in seeds() {
         let config =
             Config { cases: 1, rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Config::default() };
-        let result = TestRunner::new(Config { max_shrink_iters: config.max_shrink_iters.min(400), ..config }).run(&schedules, |(start, steps)| {
-            for (outcome, count) in run(&start, &steps, false).map_err(TestCaseError::fail)? {
-                *tally.borrow_mut().entry(outcome).or_default() += count;
-            }
-            Ok(())
-        });
+        let result = TestRunner::new(Config { max_shrink_iters: config.max_shrink_iters.min(400), ..config }).run(
+            &schedules,
+            |(start, steps)| {
+                for (outcome, count) in run(&start, &steps, false).map_err(TestCaseError::fail)? {
+                    *tally.borrow_mut().entry(outcome).or_default() += count;
+                }
+                Ok(())
+            },
+        );
         if let Err(TestError::Fail(fault, (start, steps))) = &result {
             println!("{:?}, policy {:?}", start.traits, start.policy);
             drop(run(start, steps, true));
@@ -159,7 +162,7 @@ fn the_guarantees_hold_in_every_schedule() {
     }
     let tally = tally.into_inner();
     println!("{:?} passed: {tally:#?}", seeds());
-    if seeds().count() >= SEEDS.count() {
+    if std::env::var("SEEDS").is_err() {
         let missing: Vec<_> = EXPECTED.iter().filter(|outcome| !tally.contains_key(*outcome)).collect();
         assert!(missing.is_empty(), "these never came about: {missing:?}");
     }

@@ -52,10 +52,10 @@ pub enum Call {
         timeout: u64,
     },
     Press(Key, &'static [u8]),
-    /// A client's next frame, or the one `back` before that.
+    /// A client's next frame, or one `offset` from that.
     Frame {
         client: usize,
-        back: u64,
+        offset: i64,
         on_old_connection: bool,
     },
     Reconnect(usize),
@@ -144,7 +144,11 @@ fn draw_call(rng: &mut Rng) -> Call {
             let (key, bytes) = pick(rng, &NAMED);
             Call::Press(key, bytes)
         }
-        19..25 => Call::Frame { client: rng.usize(..2), back: rng.u64(..2), on_old_connection: one_in(rng, 8) },
+        19..25 => Call::Frame {
+            client: rng.usize(..2),
+            offset: pick(rng, &[-1, 0, 0, 0, 1]),
+            on_old_connection: one_in(rng, 8),
+        },
         25..27 => Call::Reconnect(rng.usize(..2)),
         27 => Call::TypeOutside,
         28..48 => Call::Submit { submit: draw_submit(rng), fenced: one_in(rng, 6) },
@@ -297,7 +301,7 @@ impl Host {
             Call::Press(key, bytes) => {
                 rig.try_write(Write { bytes: bytes.into(), key: Some(key), ..Write::default() }).map(drop)
             }
-            Call::Frame { client, back, on_old_connection } => self.send_frame(client, back, on_old_connection),
+            Call::Frame { client, offset, on_old_connection } => self.send_frame(client, offset, on_old_connection),
             Call::Reconnect(client) => self.reconnect(client),
             Call::TypeOutside if rig.program.input.is_empty() && rig.program.has_composer() => rig.type_outside(b"O"),
             Call::Submit { ref submit, fenced } => {
@@ -345,12 +349,12 @@ impl Host {
         Ok(())
     }
 
-    fn send_frame(&mut self, client: usize, back: u64, on_old_connection: bool) -> Result<(), Error> {
+    fn send_frame(&mut self, client: usize, offset: i64, on_old_connection: bool) -> Result<(), Error> {
         if self.rig.clients[client].connection.is_none() {
             self.reconnect(client)?;
         }
         let state = &self.rig.clients[client];
-        let number = state.next.saturating_sub(back);
+        let number = state.next.saturating_add_signed(offset);
         let connection = state.earlier.clone().filter(|_| on_old_connection).or(state.connection.clone());
         let bytes = if number % 4 == 3 { Vec::new() } else { format!("{}{number}", ["L", "R"][client]).into() };
         let result = self.rig.try_write(Write { bytes, connection, sequence: Some(number), ..Write::default() });

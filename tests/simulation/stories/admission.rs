@@ -1,0 +1,269 @@
+//! From the call to the proof.
+
+use super::*;
+
+#[test]
+fn a_text_is_pasted_proven_and_entered_with_no_wait() {
+    let mut rig = agent();
+    let receipt = rig.accept("go");
+    assert_eq!(rig.sent(), pasted("go") + "\r");
+    assert_eq!((receipt.presses, receipt.queued, receipt.submitted_at), (1, false, rig.wall()));
+    assert_eq!(rig.snapshot().last_submit, Some(rig.wall()));
+}
+
+#[test]
+fn text_that_the_terminal_blocked_is_not_written_into_a_later_dialog() {
+    let mut rig = agent();
+    rig.jam(0, 100);
+    let op = rig.submit("go");
+    rig.open_dialog();
+    rig.pass(200);
+    assert_eq!((rig.outcome(op), rig.sent()), ("NotReady".into(), String::new()));
+}
+
+#[test]
+fn text_that_the_terminal_blocked_goes_when_there_is_room() {
+    for room in [0, 8] {
+        let mut rig = agent();
+        rig.jam(room, 100);
+        let op = rig.submit("go");
+        rig.ends_after(op, 100, "Accepted");
+    }
+}
+
+#[test]
+fn a_busy_agent_refuses_is_waited_for_or_is_steered() {
+    let mut rig = agent();
+    let first = rig.accept("one");
+    let op = rig.submit("two");
+    assert_eq!(rig.outcome(op), "NotReady");
+    let steered = rig.accept(Submit { when_busy: WhenBusy::Steer, .."three".into() });
+    assert_eq!((steered.queued, steered.turn), (true, first.turn));
+    let op = rig.submit(waiting("four"));
+    rig.ends_after(op, 1150, "Accepted");
+    assert_ne!(rig.receipt(op).turn, first.turn);
+}
+
+#[test]
+fn only_a_guarded_text_steers_and_only_an_agent_that_queues() {
+    for (species, kind) in [(Species::FussyAgent, Kind::Guarded), (Species::Agent, Kind::Unproven)] {
+        let mut rig = of_species(species);
+        rig.show(busy());
+        let op = rig.submit(Submit { when_busy: WhenBusy::Steer, ..of_kind(kind, "go") });
+        assert_eq!(rig.outcome(op), "NotReady");
+    }
+}
+
+#[test]
+fn a_turn_that_has_yet_to_show_work_is_waited_out() {
+    let mut rig = running(Traits { work_lag: 100, ..quick() });
+    rig.accept("one");
+    let op = rig.submit("two");
+    rig.ends_after(op, 100, "NotReady");
+}
+
+#[test]
+fn a_starting_program_is_not_ready_and_an_unknown_screen_is_given_time() {
+    let mut rig = Rig::starting(Start::default(), true);
+    let op = rig.submit("go");
+    assert_eq!(rig.outcome(op), "NotReady");
+    for unknown in [screen(Activity::Unknown, ""), Reading { composer: None, ..idle("") }] {
+        rig.show(screen(Activity::Waiting(WaitReason::Question), ""));
+        rig.show(unknown);
+        let op = rig.submit("go");
+        rig.ends_after(op, 250, "NotReady");
+    }
+}
+
+#[test]
+fn an_unproven_send_goes_to_an_unknown_screen_once_keys_have_settled_but_not_to_a_reported_dialog() {
+    let mut rig = agent();
+    rig.show(Reading::default());
+    rig.type_keys("\x0e");
+    let op = rig.submit(of_kind(Kind::Unproven, "go"));
+    rig.ends_after(op, 220, "Unproven");
+    rig.report(Status::Blocked(WaitReason::Question)).unwrap();
+    let op = rig.submit(of_kind(Kind::Unproven, "go"));
+    assert_eq!(rig.outcome(op), "NotReady");
+}
+
+#[test]
+fn an_unproven_send_respects_a_draft_and_is_not_cut_by_a_key() {
+    let mut rig = agent();
+    rig.jam(8, 100);
+    let op = rig.submit(of_kind(Kind::Unproven, "go"));
+    rig.type_keys("A");
+    assert_eq!(code(rig.try_submit(foreground("mine"))), "SubmissionInProgress");
+    rig.ends_after(op, 100, "Unproven");
+    assert_eq!(rig.sent(), pasted("go") + "\rA");
+    rig.pass(2000);
+    let op = rig.submit(of_kind(Kind::Unproven, "go"));
+    assert_eq!(rig.outcome(op), "ComposerNotEmpty");
+}
+
+#[test]
+fn a_key_that_draws_nothing_delays_a_submission_by_a_time_scaled_to_the_echo() {
+    let mut rig = running(Traits { draw_lag: 10, ..quick() });
+    let wait_after_left = |rig: &mut Rig, time: u64| {
+        rig.type_keys("\x1b[D");
+        let op = rig.submit(Submit { text: format!("turn {}", rig.program.turns.len()), ..hooked(false, true, false) });
+        rig.pass(time - 1);
+        assert!(rig.asked.is_empty());
+        rig.pass(1);
+        rig.return_from_hook(op, true);
+        rig.ends(op, "Accepted");
+        rig.pass(5000);
+    };
+    wait_after_left(&mut rig, 220);
+    wait_after_left(&mut rig, 20 + 4 * 10);
+    // The measure falls slowly, and rises at once.
+    rig.program.traits.draw_lag = 2;
+    wait_after_left(&mut rig, 20 + 4 * 10);
+    rig.program.traits.draw_lag = 30;
+    wait_after_left(&mut rig, 20 + 4 * 8);
+    // Output this late is no echo.
+    rig.program.traits.draw_lag = 2000;
+    wait_after_left(&mut rig, 20 + 4 * 30);
+    wait_after_left(&mut rig, 20 + 4 * 30);
+}
+
+#[test]
+fn a_typed_character_is_waited_for_until_it_shows() {
+    let mut rig = running(Traits { draw_lag: 1000, ..quick() });
+    rig.pass(1000);
+    rig.type_keys("A");
+    let op = rig.submit("go");
+    rig.ends_after(op, 1000, "ComposerNotEmpty");
+}
+
+#[test]
+fn text_that_never_shows_is_given_up_on() {
+    for keys in [&["A"][..], &["A", "\x1b[D"], &["\x1b[200~A"]] {
+        let mut rig = agent();
+        rig.display.pinned = true;
+        keys.iter().for_each(|keys| _ = rig.type_keys(keys));
+        let op = rig.watch(Want::Ready).unwrap();
+        rig.ends_after(op, 2400, "Done");
+    }
+}
+
+#[test]
+fn one_key_has_settled_when_the_composer_changes_but_two_have_not() {
+    for (keys, time) in [(&["\x17"][..], 0), (&["\x08\x08"], 20), (&["\x1b[D", "\x17"], 20)] {
+        let mut rig = agent();
+        rig.type_keys("AB");
+        rig.pass(0);
+        rig.pass(2000);
+        keys.iter().for_each(|keys| _ = rig.type_keys(keys));
+        let op = rig.watch(Want::Ready).unwrap();
+        rig.ends_after(op, time, "Done");
+    }
+}
+
+#[test]
+fn a_key_that_the_program_has_not_read_holds_a_submission_back() {
+    let mut rig = agent();
+    rig.stall(3000);
+    rig.type_keys("\x1b[D");
+    let op = rig.submit("go");
+    let looks = rig.looks;
+    rig.pass(2999);
+    assert!((35..60).contains(&(rig.looks - looks)), "the polls grow rarer: {}", rig.looks - looks);
+    assert_eq!(rig.sent(), "\x1b[D");
+    rig.pass(101);
+    assert_eq!(rig.outcome(op), "Accepted");
+}
+
+#[test]
+fn the_hooks_are_asked_in_order_and_the_commit_has_no_deadline() {
+    let mut rig = agent();
+    let op = rig.submit(Submit { timeout: 100, ..hooked(true, true, true) });
+    rig.pass(30);
+    rig.return_from_hook(op, true);
+    rig.pass(20_000);
+    assert_eq!((rig.sent(), rig.core.is_leased_to(op)), (String::new(), false));
+    rig.return_from_hook(op, true);
+    assert!(rig.core.is_leased_to(op));
+    rig.ends_after(op, 70, "TimedOut withdrawn");
+}
+
+#[test]
+fn the_reply_of_an_ended_submissions_hook_means_nothing_to_the_next() {
+    let mut rig = agent();
+    let first = rig.submit(hooked(true, false, false));
+    rig.cancel(first);
+    let second = rig.before_enter();
+    assert!(!rig.core.is_leased_to(first));
+    rig.return_from_hook(first, false);
+    rig.cancel(first);
+    rig.return_from_hook(second, true);
+    rig.ends_after(second, 0, "Accepted");
+}
+
+#[test]
+fn a_key_during_the_commit_preempts_at_once_and_a_key_before_it_does_not() {
+    let mut rig = agent();
+    let op = rig.submit(hooked(true, true, false));
+    rig.type_keys("\x0e");
+    rig.return_from_hook(op, true);
+    rig.pass(220);
+    assert_eq!(rig.outcome(op), "pending");
+    rig.type_keys("A");
+    assert_eq!((rig.outcome(op), rig.sent()), ("Preempted".into(), "\x0eA".into()));
+}
+
+#[test]
+fn foreground_preempts_background_and_waits_for_its_withdrawal() {
+    let mut rig = agent();
+    let stale = rig.core.fence();
+    let background = rig.before_enter();
+    assert_eq!(code(rig.try_submit("other".into())), "SubmissionInProgress");
+    assert_eq!(code(rig.try_submit(Submit { fence: Some(stale), ..foreground("mine") })), "StaleFence");
+    rig.stall(100);
+    let cancelled = rig.submit(foreground("not mine"));
+    assert_eq!(code(rig.try_submit(foreground("third"))), "SubmissionInProgress");
+    rig.cancel(cancelled);
+    assert_eq!(rig.outcome(cancelled), "Cancelled");
+    let op = rig.submit(foreground("mine"));
+    rig.cancel(background);
+    rig.ends_after(op, 100, "Accepted");
+    assert_eq!(rig.outcome(background), "Preempted withdrawn");
+    assert_eq!(rig.program.turns, ["mine"]);
+}
+
+#[test]
+fn enter_waits_for_the_profiles_delay_and_for_a_whole_frame() {
+    let mut rig = of_species(Species::FussyAgent);
+    rig.display.tears = Some((Tear::HalfComposer, 1));
+    let op = rig.submit("go");
+    rig.ends_after(op, 8 + 50, "Accepted");
+}
+
+#[test]
+fn work_that_begins_before_enter_fails_the_proof_once_it_has_lasted() {
+    let mut rig = agent();
+    let op = rig.before_enter();
+    rig.program.begin_work(rig.now, 5000, Vec::new());
+    rig.pass(0);
+    rig.return_from_hook(op, true);
+    rig.ends_after(op, 250, "NotReady withdrawn");
+}
+
+#[test]
+fn a_composer_that_shows_something_else_is_given_time_and_never_erased() {
+    let mut rig = agent();
+    let op = rig.before_enter();
+    rig.show(idle("something else"));
+    rig.ends_after(op, 2000, "Unprovable stranded");
+    assert_eq!(rig.sent(), "");
+}
+
+#[test]
+fn a_program_that_leaves_its_composer_behind_gets_no_enter_and_no_erasing() {
+    let mut rig = agent();
+    let op = rig.before_enter();
+    rig.leave();
+    rig.return_from_hook(op, true);
+    rig.ends_after(op, 1940, "NotReady stranded");
+    assert_eq!(rig.sent(), "");
+}

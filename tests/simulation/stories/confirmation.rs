@@ -1,0 +1,198 @@
+//! From Enter to the outcome.
+
+use super::*;
+
+#[test]
+fn a_swallowed_enter_is_pressed_again_once_the_probe_key_has_shown() {
+    let mut rig = agent();
+    rig.program.swallows.push_back(Swallow::Silently);
+    let op = rig.submit("go");
+    rig.ends_after(op, 250 + 20, "Accepted");
+    assert_eq!(rig.sent(), pasted("go") + "\r\x1b[H\x1b[F\r");
+    assert_eq!((rig.receipt(op).presses, rig.receipt(op).submitted_at), (2, rig.wall()));
+}
+
+#[test]
+fn a_slow_program_is_probed_later() {
+    let mut rig = running(Traits { read_lag: 100, ..quick() });
+    rig.program.swallows.push_back(Swallow::Silently);
+    rig.submit("go");
+    rig.pass(100 + 2 * 420 - 1);
+    rig.sent();
+    rig.pass(1);
+    assert_eq!(rig.sent(), "\x1b[H");
+}
+
+#[test]
+fn a_newline_is_taken_back_and_the_presses_are_bounded() {
+    let mut rig = agent();
+    rig.program.swallows.extend([Swallow::AsNewline; 3]);
+    let op = rig.submit("go");
+    rig.ends_after(op, 3 * 20, "Unconfirmed withdrawn");
+    assert_eq!(rig.sent(), pasted("go") + "\r\x7f\r\x7f\r\x15");
+}
+
+#[test]
+fn an_enter_that_completes_the_last_word_has_the_text_withdrawn() {
+    for text in ["go", "see this"] {
+        let mut rig = agent();
+        rig.program.swallows.push_back(Swallow::AsCompletion);
+        let op = rig.submit(text);
+        rig.ends_after(op, 20, "Unconfirmed withdrawn");
+    }
+}
+
+#[test]
+fn only_a_change_of_the_last_word_is_a_completion() {
+    let cases = [("see this", "see other", true), ("@sr", "@other", true), ("see this", "saw this", false)];
+    let cut = [("see this", "see ", false), ("go", "no", false), ("see  this", "see  ", false)];
+    for (text, shown, is_completion) in cases.into_iter().chain(cut) {
+        let mut rig = agent();
+        rig.program.swallows.push_back(Swallow::Silently);
+        rig.submit(text);
+        rig.pass(0);
+        rig.sent();
+        rig.show(idle(shown));
+        rig.pass(100);
+        assert_eq!(rig.sent() == "\x15", is_completion, "{shown}");
+    }
+}
+
+#[test]
+fn a_key_stops_a_second_enter() {
+    for swallow in [Swallow::Silently, Swallow::AsNewline] {
+        let mut rig = agent();
+        rig.program.swallows.push_back(swallow);
+        let op = rig.submit("go");
+        rig.pass(0);
+        let key = rig.type_keys("A");
+        rig.ends(op, "Preempted withdrawn");
+        assert_eq!((rig.outcome(key), rig.composer()), ("Done".into(), "A".into()));
+    }
+}
+
+/// A quick agent that stalls for `time` with Enter unread.
+fn stalled_at_enter(time: u64) -> (Rig, Op) {
+    let mut rig = agent();
+    let op = rig.before_enter();
+    rig.stall(time);
+    rig.return_from_hook(op, true);
+    (rig, op)
+}
+
+#[test]
+fn a_stalled_program_gets_one_enter_and_the_dialog_that_follows_stays_unanswered() {
+    let (mut rig, op) = stalled_at_enter(5000);
+    rig.program.will_ask = true;
+    assert_eq!(code(rig.try_submit(foreground("mine"))), "SubmissionInProgress");
+    rig.ends_after(op, 5000, "Accepted");
+    assert!(rig.program.answers.is_empty());
+}
+
+#[test]
+fn with_no_sign_the_delivery_is_unknown_and_input_is_isolated_until_the_composer_is_empty() {
+    let (mut rig, op) = stalled_at_enter(12_000);
+    rig.pass(1000);
+    let key = rig.type_keys("A");
+    rig.ends_after(key, 5000, "TimedOut");
+    rig.ends_after(op, TIMEOUT - 6060, "Preempted unknown");
+    let key = rig.type_keys("B");
+    assert_eq!(rig.outcome(key), "InputIsolationRequired");
+    let clearing = rig.clear_composer(rig.core.fence()).unwrap();
+    assert_eq!(rig.outcome(clearing), "InputIsolationRequired");
+    rig.pass(2100);
+    assert_eq!(rig.heard("Isolated"), ["Isolated(true)", "Isolated(false)"]);
+    assert_eq!(rig.program.turns, ["go"]);
+}
+
+#[test]
+fn an_enter_at_the_deadline_has_a_second_to_be_confirmed_and_a_cancel_shortens_the_wait() {
+    let mut rig = agent();
+    let op = rig.submit(Submit { timeout: 100, ..hooked(false, false, true) });
+    rig.pass(99);
+    rig.stall(9000);
+    rig.return_from_hook(op, true);
+    rig.ends_after(op, 1000, "Unconfirmed unknown");
+
+    let (mut rig, op) = stalled_at_enter(9000);
+    rig.cancel(op);
+    rig.ends_after(op, 5000, "Cancelled unknown");
+}
+
+#[test]
+fn an_enter_that_a_dialog_took_is_unknown_and_is_not_pressed_again() {
+    let (mut rig, op) = stalled_at_enter(100);
+    rig.open_dialog();
+    rig.ends_after(op, 2100, "Unconfirmed unknown");
+    assert_eq!((rig.sent(), rig.program.answers.len()), ("\r".into(), 1));
+}
+
+#[test]
+fn an_exit_with_enter_unread_is_unknown() {
+    let (mut rig, op) = stalled_at_enter(100);
+    rig.type_keys("A");
+    rig.die();
+    assert_eq!(rig.outcome(op), "Exited unknown");
+}
+
+#[test]
+fn an_empty_composer_alone_confirms_only_a_command() {
+    for (text, time, outcome) in [("/command", 20, "Accepted"), ("go", TIMEOUT, "Unconfirmed unknown")] {
+        let mut rig = agent();
+        rig.display.pinned = true;
+        let op = rig.submit(text);
+        rig.show(idle(text));
+        rig.pass(0);
+        rig.show(idle(""));
+        rig.ends_after(op, time, outcome);
+    }
+}
+
+#[test]
+fn work_confirms_a_turn_with_no_echo_and_an_echo_on_an_unknown_screen_does_not() {
+    let mut rig = agent();
+    rig.display.pinned = true;
+    let op = rig.submit("go");
+    rig.show(idle("go"));
+    rig.pass(0);
+    let mut echo = Reading::default();
+    echo.trail.transcript.push("> go".into());
+    rig.show(echo);
+    rig.pass(100);
+    assert_eq!(rig.outcome(op), "pending");
+    rig.show(busy());
+    rig.ends(op, "Accepted");
+}
+
+#[test]
+fn the_first_echo_does_not_confirm_the_same_text_again() {
+    let mut rig = agent();
+    rig.accept("go");
+    rig.pass(2000);
+    let op = rig.before_enter();
+    rig.stall(500);
+    rig.return_from_hook(op, true);
+    let before = rig.display.drawn.reading.trail.clone();
+    rig.show(Reading { trail: before, ..idle("") });
+    rig.pass(400);
+    assert_eq!(rig.outcome(op), "pending");
+}
+
+#[test]
+fn a_line_that_the_kernel_echoed_is_confirmed_when_the_program_reads_it() {
+    for (canonical, time) in [(Some(4095), 100), (None, 0)] {
+        let mut rig = of_species(Species::Shell);
+        rig.tty.canonical_limit = canonical;
+        let op = rig.before_enter();
+        rig.return_from_hook(op, true);
+        rig.display.pinned = true;
+        rig.pass(0);
+        rig.stall(100);
+        rig.query(b"\x1b[1;1R");
+        let mut echo = idle("");
+        echo.trail.lines_taken = 1;
+        rig.show(echo);
+        assert_eq!(rig.outcome(op) == "pending", time > 0);
+        rig.ends(op, "Accepted");
+    }
+}

@@ -1,0 +1,79 @@
+//! The terminal's answers to the program's queries.
+
+use super::*;
+
+const ANSWER: &str = "\x1b[1;1R";
+
+#[test]
+fn an_answer_passes_held_input_and_waiting_writes_but_not_a_part_written_one() {
+    let mut rig = agent();
+    rig.jam(1, 100);
+    rig.type_keys("AB");
+    rig.type_keys("C");
+    rig.query(ANSWER.as_bytes());
+    rig.pass(100);
+    assert_eq!(rig.sent(), format!("AB{ANSWER}C"));
+
+    let mut rig = agent();
+    rig.before_enter();
+    rig.type_keys("\x1b[I");
+    rig.query(ANSWER.as_bytes());
+    assert_eq!(rig.sent(), ANSWER);
+}
+
+#[test]
+fn an_answer_waits_for_the_end_of_a_paste() {
+    let mut rig = agent();
+    rig.type_keys("\x1b[200~A");
+    rig.query(ANSWER.as_bytes());
+    rig.pass(2000);
+    rig.type_keys("B");
+    rig.pass(2000);
+    rig.type_keys("\x1b[201~");
+    assert_eq!(rig.sent(), pasted("AB") + ANSWER);
+}
+
+#[test]
+fn a_paste_that_is_never_closed_holds_answers_back_only_for_a_time() {
+    let mut rig = agent();
+    rig.type_keys(&(pasted("") + "\x1b[200~"));
+    rig.sent();
+    rig.query(ANSWER.as_bytes());
+    rig.pass(2399);
+    assert_eq!(rig.sent(), "");
+    rig.pass(1);
+    assert_eq!(rig.sent(), ANSWER);
+}
+
+#[test]
+fn answers_that_cannot_go_are_capped_and_grow_stale() {
+    for (room, time, sent) in [(0, 4999, 16 * 1024), (0, 5000, 0), (1, 5000, 1024)] {
+        let mut rig = agent();
+        rig.jam(room, time);
+        (0..20).for_each(|_| rig.query(&[0; 1024]));
+        rig.pass(time);
+        assert_eq!(rig.sent().len(), sent);
+    }
+    let mut rig = agent();
+    rig.query(&[0; 20_000]);
+    assert_eq!(rig.sent().len(), 20_000);
+}
+
+#[test]
+fn no_answer_goes_to_another_than_the_asker() {
+    let mut rig = agent();
+    rig.jam(0, 100);
+    rig.query(ANSWER.as_bytes());
+    rig.leave();
+    rig.pass(100);
+    assert_eq!(rig.sent(), "");
+
+    let cases = [(Species::Shell, true, true), (Species::Shell, false, true), (Species::Shell, true, false)];
+    for (species, prompted, is_leader) in cases.into_iter().chain([(Species::Agent, true, true)]) {
+        let mut rig = of_species(species);
+        rig.tty.leader_in_foreground = Some(is_leader);
+        rig.core.answer_queries(rig.now, ANSWER.as_bytes(), prompted, rig.tty);
+        rig.pump();
+        assert_eq!(rig.sent().is_empty(), species == Species::Shell && prompted && is_leader);
+    }
+}

@@ -1,0 +1,106 @@
+//! Prompts that wait their turn.
+
+use super::*;
+
+#[test]
+fn prompts_go_in_order_as_the_program_comes_to_rest() {
+    let mut rig = limited(|limits| limits.queued_prompts = 4);
+    let tickets = ["one", "two", "three", "four"].map(|text| rig.enqueue(text, None).unwrap());
+    assert_eq!(code(rig.enqueue("five", None)), "LimitReached");
+    assert_eq!(rig.core.queued().map(|(_, is_running)| is_running).collect::<Vec<_>>(), [true, false, false, false]);
+    rig.heard("");
+    rig.call(|rig| rig.core.move_to_front(rig.now, rig.runtime, tickets[3])).unwrap();
+    let cancel = |rig: &mut Rig, at: usize| rig.call(|rig| rig.core.cancel_queued(rig.now, rig.runtime, tickets[at]));
+    assert_eq!([0, 1].map(|at| cancel(&mut rig, at).unwrap()), [false, true]);
+    assert_eq!((code(cancel(&mut rig, 1)), rig.heard("QueueChanged").len()), ("TicketNotFound", 2));
+    rig.pass(2 * 1200);
+    assert_eq!((rig.program.turns.join(" "), rig.core.queued().count()), ("one four three".into(), 0));
+}
+
+#[test]
+fn the_queue_waits_for_a_pause_in_typing_and_for_a_hand_back() {
+    let mut rig = agent();
+    rig.type_keys("\x0e");
+    rig.enqueue("one", None).unwrap();
+    rig.pass(999);
+    assert!(rig.program.turns.is_empty());
+    rig.pass(1);
+    rig.set_owner(Some("ann")).unwrap();
+    rig.enqueue("two", None).unwrap();
+    rig.pass(5000);
+    assert_eq!(rig.program.turns, ["one"]);
+    rig.set_owner(None).unwrap();
+    rig.pass(0);
+    assert_eq!(rig.program.turns, ["one", "two"]);
+}
+
+#[test]
+fn a_draft_that_blocks_the_queue_becomes_an_issue_and_prompts_expire() {
+    let mut rig = agent();
+    rig.type_keys("A");
+    rig.pass(400_000);
+    assert_eq!(rig.causes(), []);
+    rig.enqueue("one", None).unwrap();
+    rig.enqueue("two", Some(500)).unwrap();
+    rig.enqueue("three", Some(600)).unwrap();
+    rig.pass(499);
+    assert_eq!(rig.did("Unqueue"), 0);
+    rig.pass(1);
+    assert_eq!(rig.did("Unqueue"), 1);
+    rig.pass(299_499);
+    assert_eq!(rig.causes(), []);
+    rig.pass(1);
+    assert_eq!(rig.causes(), [Cause::QueueBlocked]);
+    rig.die();
+    assert_eq!((rig.did("Unqueue"), code(rig.enqueue("four", None))), (3, "Exited"));
+}
+
+#[test]
+fn a_prompt_that_keeps_failing_is_dropped_after_three_tries() {
+    let mut rig = agent();
+    rig.program.swallows.extend([Swallow::AsCompletion; 3]);
+    rig.enqueue("one", Some(10)).unwrap();
+    rig.pass(20);
+    assert_eq!(rig.core.queued().count(), 0);
+    rig.program.swallows.push_back(Swallow::AsCompletion);
+    rig.enqueue("two", None).unwrap();
+    rig.pass(3 * (250 + 20) - 1);
+    assert_eq!(rig.core.queued().count(), 1);
+    rig.pass(1);
+    assert_eq!((rig.core.queued().count(), rig.program.turns.len()), (0, 0));
+}
+
+#[test]
+fn a_preempted_prompt_stays_however_often_and_a_stop_ends_it() {
+    let mut rig = agent();
+    rig.enqueue("one", None).unwrap();
+    for _ in 0..4 {
+        rig.type_keys("\x0e");
+        rig.pass(999);
+        rig.stall(2);
+        rig.pass(1);
+    }
+    assert_eq!((rig.core.queued().count(), rig.program.turns.len()), (1, 0));
+    rig.type_keys("\x0e");
+    rig.restart();
+    assert!(rig.queued.is_empty());
+}
+
+#[test]
+fn an_unknown_delivery_pauses_the_queue() {
+    let mut rig = agent();
+    rig.display.pinned = true;
+    ["one", "two"].iter().for_each(|text| _ = rig.enqueue(text, None));
+    rig.show(idle("one"));
+    rig.pass(0);
+    rig.show(idle(""));
+    rig.pass(20_000);
+    assert_eq!((rig.causes(), rig.core.queued().collect::<Vec<_>>().len()), (vec![Cause::QueuePaused], 1));
+    rig.show(idle("DRAFT"));
+    rig.pass(400_000);
+    assert_eq!(rig.causes(), [Cause::QueuePaused]);
+    rig.show(idle(""));
+    rig.sent();
+    rig.call(|rig| rig.core.resume_queue(rig.now, rig.runtime)).unwrap();
+    assert_eq!(rig.sent(), pasted("two"));
+}
