@@ -200,6 +200,8 @@ pub struct Snapshot {
     pub ready: bool,
     /// Whether input is isolated because submitted text may still be in the composer.
     pub isolated: bool,
+    /// Whether the queue waits for `resume_queue`, after a prompt whose delivery is unknown.
+    pub queue_paused: bool,
     /// How the program ended.
     pub exit: Option<ExitStatus>,
     /// The program's process id, where it has one on this machine.

@@ -179,5 +179,21 @@ fn is_completion(before: &str, now: &str) -> bool {
     } else {
         before.chars().next().map_or(0, char::len_utf8)
     };
-    now.starts_with(&before[..kept]) && now.len() > kept && !before.starts_with(now.trim_end())
+    // Text with something on a row below it may be a line that has run, and its output.
+    let has_run = now.strip_prefix(before).is_some_and(|rest| rest.trim_start_matches(' ').starts_with('\n'));
+    now.starts_with(&before[..kept]) && now.len() > kept && !before.starts_with(now.trim_end()) && !has_run
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_completion;
+
+    #[test]
+    fn only_a_changed_last_word_is_a_completion() {
+        assert!(is_completion("see @sr", "see @src/main.rs "));
+        assert!(is_completion("see @sr", "see $skill "));
+        assert!(!is_completion("see @sr", "see @"));
+        assert!(!is_completion("see @sr", "a draft"));
+        assert!(!is_completion("print(6 * 7)", "print(6 * 7)\n42"));
+    }
 }

@@ -301,6 +301,7 @@ impl Core {
             alive,
             ready: self.is_ready(),
             isolated: alive && self.is_isolated(),
+            queue_paused: self.queue.paused,
             exit: self.life.exit,
             pid: None,
             fence: self.fence(),
