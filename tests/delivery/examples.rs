@@ -53,6 +53,12 @@ fn json_has_one_line_for_each_text_with_the_five_fields() {
 }
 
 #[test]
+fn ready_describes_a_script_whatever_its_interpreter() {
+    let run = send(&["--json", "--ready", "^repl> ", "--text", "one", "--", "bash", "-c", REPL]);
+    assert_eq!((run.status, run.column("reply")), (0, json!(["heard one"])));
+}
+
+#[test]
 fn texts_and_files_go_in_the_order_given_however_the_files_were_saved() {
     let agent = Agent::new();
     for (name, content) in [("windows", "\u{feff}two\r\nlines\r\n"), ("mac", "old\rmac\r"), ("é 日", "日本 🙂")] {
