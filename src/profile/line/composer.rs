@@ -8,6 +8,7 @@ use crate::screen::{Color, Frame, Position, Style};
 
 /// How many characters before a row's end tell a typed space from an editor's padding.
 const CONTEXT: usize = 8;
+const LEAST_CELLS: u16 = 64;
 
 pub struct Input<'a> {
     pub spec: &'a LineSpec,
@@ -24,7 +25,7 @@ impl Input<'_> {
     pub fn composer(&self) -> Option<Composer> {
         let (frame, spec, cursor) = (self.frame, self.spec, self.frame.cursor());
         let (top, size) = (frame.top(), frame.size());
-        let first = self.origin.line.max(top);
+        let first = self.origin.line.max(self.highest_row());
         let (mut text, mut caret) = (String::new(), None);
         // Whether the row before runs on into this one.
         let mut joined = first > self.origin.line && frame.line(first - 1).is_some_and(|(_, wraps)| wraps);
@@ -46,6 +47,9 @@ impl Input<'_> {
             }
             if line == self.origin.line && !wraps && spec.right_prompt {
                 end = end.min(right_prompt_start(&row, self.right, at_cursor.unwrap_or(start), size.cols));
+            } else if line == self.origin.line && !wraps && !self.right.is_empty() {
+                let typed_over = overdrawn_length(row.get(start..).unwrap_or_default(), self.right);
+                end = end.min((start + typed_over).max(at_cursor.unwrap_or(0)));
             }
             if line > first && !joined {
                 text.push('\n');
@@ -72,6 +76,14 @@ impl Input<'_> {
         Some(self.finish(text, caret))
     }
 
+    /// The top row, or one in the history if the screen is too small to show a tail that proves anything.
+    fn highest_row(&self) -> u64 {
+        let (top, size) = (self.frame.top(), self.frame.size());
+        let missing = (LEAST_CELLS / size.cols + 2).saturating_sub(size.rows);
+        let kept = (top.saturating_sub(missing.into())..top).rev().take_while(|&line| self.frame.line(line).is_some());
+        kept.last().unwrap_or(top)
+    }
+
     fn finish(&self, mut text: String, at: usize) -> Composer {
         let (spec, typed, frame) = (self.spec, self.typed, self.frame);
         let mut caret = match &text.as_bytes()[..at] {
@@ -80,7 +92,7 @@ impl Input<'_> {
             _ => Caret::Elsewhere,
         };
         let fills_screen = self.origin.line <= frame.top() && text.split('\n').count() >= frame.size().rows.into();
-        let mut clipped = self.origin.line < frame.top() || spec.margin == Margin::Prompt && fills_screen;
+        let mut clipped = self.origin.line < self.highest_row() || spec.margin == Margin::Prompt && fills_screen;
         if let Some(mark) = spec.clip_mark.find(&text).filter(|mark| mark.start() == 0) {
             text.drain(..mark.end());
             clipped = true;
@@ -185,6 +197,16 @@ fn right_prompt_start(row: &str, known: &str, from: usize, cols: u16) -> usize {
     let gap =
         rest.trim_end().strip_suffix(known).filter(|_| !known.is_empty()).map(str::len).or_else(|| rest.find("  "));
     gap.filter(|_| cells(row.trim_end()) + 1 >= cols.into()).map_or(row.len(), |at| from + at)
+}
+
+/// The length of `row` without what is left of `right`, which the editor does not know of and so only draws over.
+fn overdrawn_length(row: &str, right: &str) -> usize {
+    let shown = row.trim_end();
+    if cells(shown) != cells(right) {
+        return row.len();
+    }
+    let left = shown.chars().rev().zip(right.chars().rev()).take_while(|(now, before)| now == before);
+    shown.len() - left.map(|(character, _)| character.len_utf8()).sum::<usize>()
 }
 
 /// An editor that indents blocks shows more blanks than it holds.

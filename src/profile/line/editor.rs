@@ -143,9 +143,8 @@ impl Line {
 
     /// Remembers where input begins, before keys change what shows it.
     pub fn pin_origin(&mut self, spec: &LineSpec, frame: Frame<'_>, typed: &Typed) {
-        if spec.right_prompt && !typed.touched {
-            let cursor = frame.cursor();
-            self.right = rows::between(frame, cursor, Position { col: frame.size().cols, ..cursor }).trim().into();
+        if !typed.touched {
+            self.right = self.right_prompt(spec, frame);
         }
         match self.locate(spec, frame, typed) {
             Origin::At(at) if at != self.prompt.origin.at(frame) => {
@@ -163,6 +162,21 @@ impl Line {
                 self.displaced = Some(whole).filter(|whole| *whole != self.prompt.text);
             }
             _ => {}
+        }
+    }
+
+    /// What the prompt has drawn behind a line that no key has touched.
+    fn right_prompt(&self, spec: &LineSpec, frame: Frame<'_>) -> String {
+        let cursor = frame.cursor();
+        let is_marked = matches!(self.prompt.origin, Spot::Marked(_)) && self.prompt.origin.at(frame) == cursor;
+        if !spec.right_prompt && !is_marked {
+            return String::new();
+        }
+        let behind = rows::between(frame, cursor, Position { col: frame.size().cols, ..cursor });
+        match () {
+            () if spec.right_prompt => behind.trim().into(),
+            () if behind.starts_with("  ") => behind.trim_end().into(),
+            () => String::new(),
         }
     }
 
@@ -192,7 +206,9 @@ impl Line {
         let mut composer = match self.locate(spec, frame, &keys.typed) {
             Origin::At(origin) if let Some(piled) = pile::composer(spec, frame, origin, typed) => piled,
             Origin::At(origin) => {
-                Input { spec, frame, prompt: &self.prompt.text, right: &self.right, origin, typed }.composer()?
+                let fresh = (!typed.touched && !spec.right_prompt).then(|| self.right_prompt(spec, frame));
+                let right = fresh.as_ref().unwrap_or(&self.right);
+                Input { spec, frame, prompt: &self.prompt.text, right, origin, typed }.composer()?
             }
             Origin::Cursor => Composer::default(),
             Origin::Lost => return None,

@@ -54,6 +54,10 @@ impl Plan {
         if plan.rules().must_fit && erase::rows(plan.drawn(), terminal.size.cols) >= usize::from(terminal.size.rows) {
             return unprovable("it is taller than the screen");
         }
+        // On one row an editor scrolls sideways, prompt and all. Half of the row is left to that prompt.
+        if profile.spec().line.raw && terminal.size.rows == 1 && erase::rows(plan.drawn(), terminal.size.cols / 2) > 1 {
+            return unprovable("the screen has one row, and it is too short");
+        }
         Ok(plan)
     }
 
