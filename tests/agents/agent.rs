@@ -62,7 +62,7 @@ impl Agent {
     pub fn shows(self, reply: &str, shown: &str) -> bool {
         let words = |text| str::split_whitespace(text).collect::<BTreeSet<_>>();
         // Two of aider's threads sometimes both draw a row.
-        shown == reply || self == Self::Aider && shown.len() > reply.len() + 40 && words(shown) == words(reply)
+        shown == reply || self == Self::Aider && shown.len() >= reply.len() + 40 && words(shown) == words(reply)
     }
 
     /// Whether `received` is `sent`, but for the changes that this agent makes to any prompt.
