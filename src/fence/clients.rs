@@ -27,7 +27,7 @@ pub(super) enum Place {
 struct Cursor {
     generation: u64,
     attached: bool,
-    /// `None` after an eviction, until the client says where it goes on.
+    /// `None` after an eviction or an adoption, until the client says where it goes on.
     sequence: Option<Sequence>,
 }
 
@@ -46,9 +46,15 @@ pub(super) struct Clients {
     cursors: HashMap<Arc<str>, Cursor>,
     /// A Bloom filter of evicted names. A false hit only tells a new client not to resend.
     evicted: Vec<u8>,
+    /// An earlier host took its cursors with it, so any client may have had frames written.
+    adopted: bool,
 }
 
 impl Clients {
+    pub fn new(adopted: bool) -> Self {
+        Self { adopted, ..Self::default() }
+    }
+
     fn cursor(&mut self, connection: &ConnectionId) -> Result<&mut Cursor> {
         let cursor = self.cursors.get_mut(&connection.client);
         let cursor = cursor.filter(|cursor| cursor.attached && cursor.generation == connection.generation);
@@ -134,7 +140,7 @@ impl Clients {
 }
 
 impl Core {
-    /// Gives the new connection and the next number expected of it, or `None` if its cursor was evicted.
+    /// Gives the new connection and the next number expected of it, or `None` if that is not known.
     pub fn attach(&mut self, now: Instant, runtime: RuntimeId, client: &str) -> Result<(ConnectionId, Option<u64>)> {
         self.check_runtime(now, runtime)?;
         if client.len() > MAX_NAME_BYTES {
@@ -152,7 +158,7 @@ impl Core {
         let generation = self.new_id();
         let sequence = match self.clients.cursors.remove(&client) {
             Some(cursor) => cursor.sequence,
-            None => (!self.clients.was_evicted(&client)).then(Sequence::default),
+            None => (!self.clients.adopted && !self.clients.was_evicted(&client)).then(Sequence::default),
         };
         let next = sequence.as_ref().map(|sequence| sequence.next);
         self.clients.cursors.insert(Arc::clone(&client), Cursor { generation, attached: true, sequence });

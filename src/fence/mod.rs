@@ -146,7 +146,7 @@ impl Core {
             outbox: outbox::Outbox::default(),
             answers: None,
             held: writes::Held::default(),
-            clients: clients::Clients::default(),
+            clients: clients::Clients::new(setup.adopted),
             settling: settling::Settling::new(now),
             submission: None,
             successor: None,

@@ -37,7 +37,8 @@ pub struct Attachment {
     /// For its writes.
     pub connection: Connection,
     /// The frame to send next: it resends from there, or calls `skip_to`.
-    /// `None` if its cursor was evicted: then it must not resend, and calls `skip_to` with its next new number.
+    /// `None` if its cursor was evicted, or the session was adopted since it last attached: then it must not resend,
+    /// and calls `skip_to` with its next new number.
     pub next_sequence: Option<u64>,
     /// A repaint, then the live output and events, until the connection is superseded or detached.
     pub events: Subscription,

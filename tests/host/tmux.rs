@@ -189,3 +189,23 @@ fn a_client_that_can_type_keeps_automation_out_unless_the_host_opts_in() {
     run_turn(&second, &shell, &logs("allowed"));
     assert_eq!(log(directory.path()), ["watched", "allowed"]);
 }
+
+#[test]
+fn the_next_host_does_not_take_a_frame_that_the_last_one_wrote() {
+    let (directory, server, first, shell) = setup();
+    let frame = |from: &Attachment, number, word| Input::new(logs(word) + "\r").sequenced(&from.connection, number);
+    first.write(&shell, frame(&first.attach(&shell, "tab").unwrap(), 0, "once")).unwrap();
+    eventually("the frame has run", || !log(directory.path()).is_empty());
+    drop(first);
+
+    // The acknowledgement went with the host.
+    let second = SessionManager::new();
+    second.wait_ready(&server.adopt(&second), PATIENCE).unwrap();
+    let tab = second.attach(&shell, "tab").unwrap();
+    assert_eq!((tab.next_sequence, code(second.write(&shell, frame(&tab, 0, "once")))), (None, "CursorEvicted"));
+    second.skip_to(&tab.connection, 1).unwrap();
+    second.write(&shell, frame(&tab, 1, "next")).unwrap();
+    eventually("the next frame has run", || log(directory.path()).len() > 1);
+    assert_eq!(log(directory.path()), ["once", "next"]);
+    assert_eq!(second.attach(&shell, "tab").unwrap().next_sequence, Some(2));
+}
