@@ -86,12 +86,14 @@ impl Keys {
         if let Some(flight) = self.flights.lock().get(key) {
             return if flight.sha256 == sha256 { Ok(Claimed::InFlight) } else { Err(Error::KeyConflict {}) };
         }
-        self.prune(&mut store)?;
+        // A ledger that can still be read owes a repeat its first outcome.
+        let pruned = self.prune(&mut store);
         match store.get(key)? {
             Some(record) if record.sha256 != sha256 => Err(Error::KeyConflict {}),
             Some(Record { phase: Phase::Accepted(receipt), .. }) => Ok(Claimed::Repeat(receipt)),
             Some(Record { phase: Phase::Unknown, .. }) => Err(Error::KeyInDoubt {}),
             _ => {
+                pruned?;
                 let flight = Flight { sha256, runtime, abandoned: false, waiters: Vec::new() };
                 self.flights.lock().insert(key.to_owned(), flight);
                 let (keys, key) = (Arc::clone(self), key.to_owned());

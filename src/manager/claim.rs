@@ -139,8 +139,9 @@ impl Claim {
         .map(Ok)
     }
 
-    /// A retry can outlive its runtime. It still gets its first receipt, and unwinds no claim that may stand.
-    fn receipt_from_before(&mut self, error: Error) -> Result<Receipt> {
+    /// A retry can fail before it comes to its key, as when it outlives its runtime or leaves the queue. It still gets
+    /// its first receipt, and unwinds no claim that may stand.
+    pub fn receipt_from_before(&mut self, error: Error) -> Result<Receipt> {
         let key = self.submission.key.as_ref().filter(|_| self.key.is_none());
         match key.and_then(|key| self.shared.keys.status(key).ok()) {
             Some(KeyStatus::Accepted(first)) if self.prompt().is_ok_and(|(_, sha256)| sha256 == first.sha256) => {

@@ -90,6 +90,12 @@ impl Ticket {
         .await
     }
 
+    /// For a prompt that does not get its try.
+    fn refuse(&self, mut claim: Box<Claim>, error: Error) {
+        let result = claim.receipt_from_before(error).map(Outcome::Accepted);
+        self.conclude(claim, result);
+    }
+
     fn conclude(&self, claim: Box<Claim>, result: Result<Outcome>) {
         // Held, so that shutdown does not return before the ticket has its outcome.
         let _unfinished = claim.keep_unfinished();
@@ -120,7 +126,7 @@ impl State {
 
     pub fn unqueue(&mut self, id: TicketId, error: Error) {
         if let Some(Waiting { claim: Some(claim), ticket, .. }) = self.queued.remove(&id) {
-            self.deferred.push(Deferred::Errand(Box::new(move || ticket.conclude(claim, Err(error)))));
+            self.deferred.push(Deferred::Errand(Box::new(move || ticket.refuse(claim, error))));
         }
     }
 }
@@ -158,7 +164,8 @@ impl SessionManager {
     /// is `Unknown` pauses the queue until [`resume_queue`](Self::resume_queue). A usage limit and
     /// [`take_over`](Self::take_over) hold the queue, and the runtime's end fails it.
     ///
-    /// Fails at once with `UnsafeText`, `TooLarge`, `LimitReached` or `Exited`.
+    /// Fails at once with `UnsafeText`, `TooLarge`, `LimitReached` or `Exited`. A prompt that repeats an accepted
+    /// idempotency key has the first receipt in its ticket, also if it is refused, is cancelled or expires.
     ///
     /// ```
     /// use std::time::Duration;
@@ -187,10 +194,11 @@ impl SessionManager {
             state.queued.insert(id, Waiting { claim: claim.take(), prompt, token, ticket: ticket.clone() });
             Ok(ticket)
         });
-        if let (Err(error), Some(claim)) = (&queued, claim) {
-            drop(claim.conclude(Err(error.clone())));
-        }
-        queued
+        let (Err(error), Some(claim)) = (&queued, claim) else { return queued };
+        // No queue has given out this id.
+        let ticket = Ticket { id: TicketId(0), runtime: handle.runtime(), stub: Arc::default() };
+        ticket.refuse(claim, error.clone());
+        ticket.outcome().transpose().map(|_| ticket)
     }
 
     /// The queued prompts, in order. Does not block.

@@ -34,6 +34,22 @@ fn a_repeat_gets_the_first_receipt_and_runs_no_hook() {
 }
 
 #[test]
+fn a_queued_repeat_that_never_gets_its_try_still_gets_the_first_receipt() {
+    let (rig, hooks) = (Rig::start(), Hooks::default());
+    rig.work(keyed("turn"));
+    let KeyStatus::Accepted(first) = status(&rig) else { panic!("not accepted") };
+    let enqueue = |submission| rig.manager.enqueue(&rig.handle, hooks.on(submission)).unwrap();
+    let expired = enqueue(keyed("turn").expires_after(Duration::ZERO));
+    let [cancelled, ended] = [(); 2].map(|()| enqueue(keyed("turn")));
+    rig.manager.cancel_queued(&rig.handle, cancelled.id()).unwrap();
+    rig.manager.restart(&rig.handle).unwrap();
+    for ticket in [expired, cancelled, ended, enqueue(keyed("turn"))] {
+        assert_eq!(ticket.wait(PATIENCE).unwrap().unwrap(), first);
+    }
+    assert_eq!((hooks.commits(), hooks.unwinds()), (0, 0));
+}
+
+#[test]
 fn a_repeat_waits_for_the_call_in_flight() {
     let (rig, hooks) = (Rig::patient(), Hooks::default());
     let lease = rig.lease(keyed("turn"));
@@ -125,8 +141,20 @@ impl Ledger for Filling {
         Err("not asked in this test".into())
     }
     fn prune(&self, _: SystemTime) -> Result<(), BoxError> {
-        Ok(())
+        if matches!(&*self.0.lock(), (0, records) if !records.is_empty()) { Err("no room".into()) } else { Ok(()) }
     }
+}
+
+#[test]
+fn a_ledger_too_full_to_prune_still_gives_a_repeat_its_receipt() {
+    let (mut limits, hooks) = (Limits::default(), Hooks::default());
+    limits.key_lifetime = Duration::ZERO;
+    let builder = SessionManager::builder().limits(limits).ledger(Filling(Mutex::new((3, HashMap::new()))));
+    let rig = Rig::with(builder, |spec| spec, []);
+    rig.ready();
+    let first = rig.submit(keyed("turn")).unwrap();
+    assert_eq!((rig.submit(hooks.on(keyed("turn"))).unwrap(), hooks.unwinds()), (first, 0));
+    assert_eq!(code(rig.submit(Submission::new("new").idempotency_key("new"))), "LedgerFailed");
 }
 
 #[test]
