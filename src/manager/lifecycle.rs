@@ -167,6 +167,9 @@ impl Shared {
             if state.removed {
                 return Err(Error::SessionNotFound { session: session.id.clone() });
             }
+            // A holder can be slow to start the program. The old alarm would have the reactor, and so every other
+            // session, wait for this lock meanwhile.
+            state.alarm = Some(self.reactor.alarm(state.watcher()).map_err(Error::io)?);
             state.launch.size = state.core.size();
             state.link = Some((self.wrap_link)(state.start_program(self, &new)?));
             state.core.restart(now, new.clone(), seed as u64);

@@ -17,6 +17,8 @@ mod health;
 mod keys;
 mod queue;
 mod shell;
+#[cfg(feature = "tmux")]
+mod slow_holder;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 mod stages;
