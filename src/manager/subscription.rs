@@ -101,7 +101,10 @@ impl Inbox {
         let before = self.events.len();
         self.events.retain(|event| !matches!(event, Event::State { .. } | Event::Resized(_)));
         let lagged = Event::Lagged { bytes, events: lost_events + before - self.events.len() };
-        self.events = std::iter::once(lagged).chain(present).chain(self.events.drain(..)).collect();
+        // The repaint is of the latest runtime, and a viewer may clear its terminal on hearing of that.
+        let restarted = self.events.iter().rposition(|event| matches!(event, Event::Restarted(_)));
+        let since = self.events.split_off(restarted.map_or(0, |at| at + 1));
+        self.events.extend(std::iter::once(lagged).chain(present).chain(since));
         self.bytes = 0;
     }
 }

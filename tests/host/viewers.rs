@@ -78,6 +78,17 @@ fn a_viewer_that_falls_behind_is_told_and_catches_up() {
 }
 
 #[test]
+fn a_viewer_that_is_behind_during_a_restart_gets_its_repaint_after_the_news() {
+    let mut limits = Limits::default();
+    limits.subscriber_bytes = 1;
+    let rig = mirror(limits);
+    let mut slow = rig.subscribe();
+    rig.manager.restart(&rig.handle).unwrap();
+    events_until(&mut slow, |event| matches!(event, Event::Restarted(_)));
+    assert!(matches!(events_so_far(&mut slow)[..], [Event::Lagged { .. }, Event::Repaint { .. }, ..]));
+}
+
+#[test]
 fn a_query_gets_one_answer_however_many_viewers_there_are() {
     let rig = Rig::start();
     let mut viewers = Vec::new();
