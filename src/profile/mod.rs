@@ -1,5 +1,19 @@
 //! A frame to a [`Reading`], and a text to a [`Plan`]. Writes nothing.
 
+/// Methods of an exported type that are the crate's own, and open to its tests.
+macro_rules! internal {
+    ($($(#[$attribute:meta])* fn $name:ident $parameters:tt -> $result:ty $body:block)*) => {$(
+        $(#[$attribute])*
+        #[cfg(feature = "__internals")]
+        #[doc(hidden)]
+        pub fn $name $parameters -> $result $body
+
+        $(#[$attribute])*
+        #[cfg(not(feature = "__internals"))]
+        pub(crate) fn $name $parameters -> $result $body
+    )*};
+}
+
 mod boxed;
 mod builtin;
 mod failure;
@@ -75,7 +89,7 @@ impl Profile {
         Self::builtin(found.map_or(builtin::FALLBACK, |builtin| builtin.name)).unwrap_or_else(|_| Self(Arc::default()))
     }
 
-    /// Loads a TOML file. Fails with `InvalidProfile`, which has the file, the line and the cause.
+    /// Blocks to read a TOML file. Fails with `InvalidProfile`, which has the file, the line and the cause.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let file = path.as_ref().display().to_string();
         let text = fs::read_to_string(path).map_err(|error| unplaced(&file, format!("cannot be read: {error}")))?;
@@ -110,20 +124,21 @@ impl Profile {
         self.spec().name.as_deref().unwrap_or("custom")
     }
 
-    /// TOML from which [`from_toml`](Self::from_toml) makes the same profile.
-    pub fn source(&self) -> String {
-        self.0.table.to_string()
-    }
+    internal! {
+        /// TOML from which [`from_toml`](Self::from_toml) makes the same profile.
+        #[cfg(any(all(unix, feature = "tmux"), feature = "__internals"))]
+        fn source(&self) -> String {
+            self.0.table.to_string()
+        }
 
-    #[doc(hidden)]
-    pub fn manner(&self) -> &Manner {
-        &self.0.manner
-    }
+        fn manner(&self) -> &Manner {
+            &self.0.manner
+        }
 
-    /// Variables that the program is started with, unless the host sets them itself.
-    #[doc(hidden)]
-    pub fn env(&self) -> &[(String, String)] {
-        &self.0.env
+        /// Variables that the program is started with, unless the host sets them itself.
+        fn env(&self) -> &[(String, String)] {
+            &self.0.env
+        }
     }
 
     fn spec(&self) -> &Spec {

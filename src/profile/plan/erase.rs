@@ -36,17 +36,18 @@ impl Plan {
 }
 
 impl Profile {
-    /// Keys that empty a composer whatever it holds and wherever its caret is. If text is out of view they may not
-    /// be enough, and the fence asks again.
-    #[doc(hidden)]
-    pub fn clear(&self, composer: &Composer) -> Vec<Key> {
-        let keys = &self.spec().keys;
-        if keys.clears() {
-            return keys.clear(composer.text.split('\n').count());
+    internal! {
+        /// Keys that empty a composer whatever it holds and wherever its caret is. If text is out of view they may not
+        /// be enough, and the fence asks again.
+        fn clear(&self, composer: &Composer) -> Vec<Key> {
+            let keys = &self.spec().keys;
+            if keys.clears() {
+                return keys.clear(composer.text.split('\n').count());
+            }
+            let length = composer.text.chars().count();
+            let ahead = if composer.caret == Caret::End { 0 } else { length };
+            repeat_n(Key::Delete, ahead).chain(repeat_n(Key::Backspace, length)).collect()
         }
-        let length = composer.text.chars().count();
-        let ahead = if composer.caret == Caret::End { 0 } else { length };
-        repeat_n(Key::Delete, ahead).chain(repeat_n(Key::Backspace, length)).collect()
     }
 }
 
