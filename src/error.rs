@@ -222,7 +222,7 @@ pub enum Error {
     #[non_exhaustive]
     Expired { delivery: Delivery },
     /// The stage receipt was used before, or does not match what is staged.
-    #[error("nothing is staged under that receipt; stage the text again")]
+    #[error("that receipt is used or altered; an earlier call may have submitted its text, so look before you stage")]
     #[non_exhaustive]
     StageNotFound {},
     /// The turn is not one of this runtime's recent turns.

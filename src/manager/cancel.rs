@@ -44,6 +44,7 @@ impl CancelToken {
     /// Once this returns, no Enter is pressed for the token's submissions. Does not block.
     ///
     /// Each fails with `Cancelled` when its text is withdrawn. One whose Enter is out gets its true outcome.
+    /// A queued one fails when its turn comes; `cancel_queued` removes it at once.
     pub fn cancel(&self) {
         let ops = {
             let mut targets = self.0.lock();

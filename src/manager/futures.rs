@@ -16,9 +16,13 @@ use crate::{
 
 /// The calls of a [`SessionManager`] that wait, as futures for any executor. No thread is blocked for a call.
 ///
-/// Calls that never wait are on [`manager`](Self::manager). Hooks and the ledger run inside `poll`, so keep them
-/// short. Dropping a future cancels its call: a write that has not begun is taken back, and a submission's text is
-/// withdrawn and its hook run. `stop`, `remove`, `restart` and `shutdown` carry on once they have begun.
+/// The other calls are on [`manager`](Self::manager). Of those, `spawn` and `adopt` block while they start a process
+/// or ask tmux, as `restart` does inside `poll`; `key_status`, `allow_resend` and `release_isolation` block on the
+/// ledger. Hooks and the ledger run inside `poll`, so keep them short. Dropping the last manager blocks, unless
+/// [`shutdown`](Self::shutdown) came first.
+///
+/// Dropping a future cancels its call: a write that has not begun is taken back, and a submission's text is withdrawn
+/// and its hook run. `stop`, `remove`, `restart` and `shutdown` carry on once they have begun.
 ///
 /// ```
 /// use std::time::Duration;
@@ -71,7 +75,7 @@ impl SessionManager {
 }
 
 impl AsyncManager {
-    /// The same manager, for the calls that never wait.
+    /// The same manager, for the calls that do not wait for a program.
     pub fn manager(&self) -> &SessionManager {
         &self.0
     }

@@ -62,15 +62,21 @@ impl SessionManager {
     ///
     /// Fails with `SessionNotFound`, `SessionOwned`, `SessionExists`, `Offline` or `LedgerFailed`.
     ///
-    /// ```no_run
-    /// use ptyfence::{SessionManager, Tmux};
+    /// ```
+    /// use ptyfence::{SessionManager, SessionSpec, Tmux};
     ///
-    /// let tmux = Tmux::new("/run/my-host/tmux.sock");
-    /// let manager = SessionManager::new();
+    /// # let directory = tempfile::tempdir()?;
+    /// let tmux = Tmux::new(directory.path().join("tmux"));
+    /// let first = SessionManager::new();
+    /// let program = first.spawn(SessionSpec::new("cat").held_by(tmux.clone()))?;
+    /// first.shutdown()?; // the program runs on
+    ///
+    /// let second = SessionManager::new();
     /// for held in tmux.sessions()? {
-    ///     manager.adopt(&tmux, held.session())?;
+    ///     assert_eq!(second.adopt(&tmux, held.session())?, program);
     /// }
-    /// # Ok::<(), ptyfence::Error>(())
+    /// second.remove(&program)?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn adopt(&self, tmux: &Tmux, session: &SessionId) -> Result<SessionHandle> {
         let shared = &self.shared;
