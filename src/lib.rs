@@ -1,4 +1,48 @@
-//! Guarded input for programs that a person and automation share.
+//! Guarded input for a coding agent, shell or REPL that a person and automation share.
+//!
+//! A turn arrives whole and once, or the [`Error`] says how far it got. Enter is pressed only while the screen shows
+//! the prompt and nothing else in the program's input box, and a person's keys always win.
+//!
+//! ```
+//! use ptyfence::{SessionManager, SessionSpec};
+//! use std::time::Duration;
+//!
+//! let manager = SessionManager::new();
+//! let shell = manager.spawn(SessionSpec::new("bash").arg("--norc"))?;
+//! manager.wait_ready(&shell, Duration::from_secs(30))?;
+//! let receipt = manager.submit_guarded(&shell, "echo $((6 * 7))")?;
+//! let turn = manager.wait_turn(&shell, receipt.turn, Duration::from_secs(30))?;
+//! assert_eq!(*turn.reply.text, "42");
+//! # Ok::<(), ptyfence::Error>(())
+//! ```
+//!
+//! # Where to go next
+//!
+//! | To | See |
+//! | --- | --- |
+//! | start a program | [`SessionSpec`], and [`Profile`] for one that is not built in |
+//! | submit a turn | [`SessionManager::submit_guarded`], with a [`Submission`] for conditions and hooks |
+//! | decide on a retry | [`Error::delivery`], [`Error::is_retryable`], [`Submission::idempotency_key`] |
+//! | submit later, or after a review | [`SessionManager::enqueue`], [`SessionManager::stage`] |
+//! | pass on a person's keys | [`SessionManager::write`], [`SessionManager::take_over`] |
+//! | show the terminal | [`SessionManager::subscribe`] |
+//! | serve clients that reconnect | [`SessionManager::attach`], [`Input::sequenced`] |
+//! | know what the program is doing | [`SessionManager::snapshot`], [`SessionManager::diagnostics`] |
+//! | stop a turn or answer a dialog | [`SessionManager::interrupt`], [`SessionManager::answer_dialog`] |
+//! | change a cap or a deadline | [`Limits`] |
+//!
+//! The manual is in the repository's `docs` folder. Its `guarantees.md` says what can still go wrong.
+//!
+//! # Features
+//!
+//! None is on by default.
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `async` | `AsyncManager`: the calls that wait, as futures for any executor |
+//! | `sqlite` | `SqliteLedger`: idempotency keys that survive a crash of the host |
+//! | `tmux` | `Tmux` and `SessionManager::adopt`: sessions that outlive the host, on Unix |
+//! | `serde` | `Serialize` and `Deserialize` for ids, snapshots, receipts, outcomes and diagnoses |
 
 #![deny(missing_docs, unsafe_code)]
 

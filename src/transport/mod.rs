@@ -144,7 +144,6 @@ pub struct Wake {
     pub writable: bool,
     /// The program may have exited, or the link's health may have changed.
     pub status: bool,
-    #[allow(dead_code, reason = "a watcher may read the clock instead")]
     pub timer: bool,
 }
 
