@@ -125,9 +125,9 @@ impl Core {
             // A dialog hides the composer, so only the echo can show that the text has left it.
             return self.reading.activity != Activity::Unknown && echoed();
         }
-        // The program's own commands leave no echo and start no work.
-        self.composer_is_empty()
-            && (self.turns.began_work_after(press.turn_before) || echoed() || (command && self.is_steady()))
+        // The program's own commands leave no echo and start no work. Work can begin unasked, in a torn frame.
+        let is_likely = command || self.turns.began_work_after(press.turn_before);
+        self.composer_is_empty() && (echoed() || (is_likely && self.is_steady()))
     }
 
     /// Presses the probe key if there is no sign yet.

@@ -227,6 +227,9 @@ impl Core {
         self.unfinished = false;
         self.terminal.tty = sight.tty;
         self.health = sight.health;
+        if self.unread.unwrap_or(0) > sight.unread.unwrap_or(0) {
+            self.settling.read_at = now;
+        }
         self.unread = sight.unread;
         let reachable = matches!(sight.health, Health::Good | Health::Unfenced);
         self.fresh = reachable && sight.exit.is_none() && sight.drained && (sight.reading.is_some() || self.headless);

@@ -31,13 +31,15 @@ pub(super) struct Settling {
     pub last_key: Option<Instant>,
     /// When the composer last changed, or the library last wrote or resized.
     stirred: Instant,
+    /// When the program was last seen to read input that had been waiting.
+    pub read_at: Instant,
     /// When a write last left a bracketed paste open.
     open_paste: Option<Instant>,
 }
 
 impl Settling {
     pub fn new(now: Instant) -> Self {
-        Self { echo: None, unechoed: None, key: None, last_key: None, stirred: now, open_paste: None }
+        Self { echo: None, unechoed: None, key: None, last_key: None, stirred: now, read_at: now, open_paste: None }
     }
 
     fn echo(&self) -> Duration {
@@ -131,6 +133,8 @@ impl Core {
         } else {
             drawn || self.lasted(at.max(self.settling.stirred), self.settling.short())
         };
+        // A key that was read late has had no time to draw.
+        let settled = settled && (drawn || self.lasted(self.settling.read_at, self.settling.short() / 2));
         if settled {
             self.settling.key = None;
             self.settling.unechoed = None;
