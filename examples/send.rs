@@ -16,7 +16,7 @@ use ptyfence::{Profile, RunState, SessionHandle, SessionManager, SessionSpec, Si
 #[derive(Parser)]
 #[command(name = "send", group(ArgGroup::new("texts").required(true).multiple(true)))]
 struct Options {
-    /// A built-in profile or a TOML file [default: `line` with --ready, else by the program's name]
+    /// A built-in profile or a TOML file [default: by the program's name, else `line`]
     #[arg(long, value_name = "NAME|FILE")]
     profile: Option<String>,
     /// The prompt of a line program
@@ -65,10 +65,17 @@ fn texts(options: &Options, matches: &ArgMatches) -> Result<Vec<String>, String>
     Ok(texts.into_iter().map(|(_, text)| text).collect())
 }
 
+/// Whether the command has an operand, as `python3 repl.py` and `bash -c …` do and `bash --rcfile rc` does not.
+fn runs_a_script(command: &[OsString]) -> bool {
+    command
+        .windows(2)
+        .any(|pair| !pair[0].as_encoded_bytes().starts_with(b"--") && !pair[1].as_encoded_bytes().starts_with(b"-"))
+}
+
 fn profile(options: &Options) -> ptyfence::Result<Profile> {
     let profile = match options.profile.as_deref() {
         // The prompt is a script's, and the profile for `python3` or `bash` would look for the interpreter's own.
-        None if options.ready.is_some() => Profile::builtin("line")?,
+        None if options.ready.is_some() && runs_a_script(&options.command) => Profile::builtin("line")?,
         None => Profile::for_program(&options.command[0]),
         Some(name) if Profile::builtin_names().any(|builtin| builtin == name) => Profile::builtin(name)?,
         Some(path) if Path::new(path).exists() || path.contains(['.', '/']) => Profile::load(path)?,
