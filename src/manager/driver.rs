@@ -158,6 +158,9 @@ impl State {
             }
             Err(deadline) => (None, deadline),
         };
+        if let (Some(link), Some(&mut Some(group))) = (&mut self.link, self.view.prompt_group()) {
+            link.keep_prompt_group(group);
+        }
         self.core.observe(now, Sight { reading, drained, look_again, tty, health, unread, exit, wall });
     }
 

@@ -28,7 +28,8 @@ impl State {
     }
 
     fn adopt(&mut self, shared: &Shared, tmux: &Tmux) -> Result<Box<dyn Link>> {
-        let Adopted { link, held, launch, in_paste } = shared.reactor.adopt_tmux(tmux, &self.id, self.watcher())?;
+        let Adopted { link, held, launch, in_paste, prompt_group } =
+            shared.reactor.adopt_tmux(tmux, &self.id, self.watcher())?;
         let note = serde_json::from_str::<Note>(&held.note).ok().filter(|note| note.version == NOTE_VERSION);
         let note = note.ok_or_else(|| Error::invalid("a newer ptyfence started this session; adopt it with that"))?;
         // With no host to stop them, a person at the holder may have sent text that the last one left.
@@ -36,6 +37,10 @@ impl State {
         let mut spec = SessionSpec::new("").size(launch.size).profile(Profile::from_toml(&note.profile)?);
         spec.rules = note.answers.into_iter().map(|(kind, label)| AnswerRule { kind, label }).collect();
         (self.core, self.view) = shared.fresh_runtime(sync::now(), &spec, held.handle.runtime(), true)?;
+        if let Some(group) = self.view.prompt_group() {
+            // The prompt on screen may be that of a program which the shell is running.
+            *group = prompt_group;
+        }
         if in_paste {
             self.core.close_inherited_paste();
         }
@@ -56,8 +61,11 @@ impl SessionManager {
     /// Takes over a session that an earlier host left in `tmux`, with its screen, its modes and the same runtime.
     /// Blocks until tmux has answered.
     ///
-    /// It has the profile and the dialog policy that it was started with. Earlier fences are void, and a running turn
-    /// has a new id, in the [`snapshot`](Self::snapshot). If the composer is not empty the input is isolated, as the
+    /// It has the profile and the dialog policy that it was started with. Earlier fences are void. A full-screen
+    /// agent's running turn has a new id, in the [`snapshot`](Self::snapshot); a shell or REPL is not ready, and has
+    /// no turn, until its prompt is back.
+    ///
+    /// If the composer is not empty the input is isolated, as the
     /// text may be a submission that a crash cut short. The key of such a submission then reads `Unknown`.
     ///
     /// Fails with `SessionNotFound`, `SessionOwned`, `SessionExists`, `Offline` or `LedgerFailed`.

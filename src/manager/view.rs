@@ -97,6 +97,14 @@ impl View {
         }
     }
 
+    /// Where the reader keeps the process group of the program's prompt, if it goes by one.
+    pub fn prompt_group(&mut self) -> Option<&mut Option<u32>> {
+        match &mut self.source {
+            Source::Terminal { reader, .. } => reader.prompt_group(),
+            Source::Pipe(_) => None,
+        }
+    }
+
     pub fn repaint(&self) -> Option<Vec<u8>> {
         match &self.source {
             Source::Terminal { screen, .. } => Some(screen.repaint()),

@@ -189,6 +189,14 @@ impl Reader {
         }
     }
 
+    /// The process group that showed the first prompt. A prompt of any other is not the program's.
+    pub fn prompt_group(&mut self) -> Option<&mut Option<u32>> {
+        match &mut self.0 {
+            Kind::Boxed(_) => None,
+            Kind::Line(reader) => Some(&mut reader.group),
+        }
+    }
+
     /// The reply to the latest turn, so far.
     pub fn reply(&self, frame: Frame<'_>) -> Reply {
         match &self.0 {

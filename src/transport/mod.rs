@@ -121,6 +121,8 @@ pub trait Link: Send {
     fn answers_queries(&self) -> bool {
         false
     }
+    /// Has the holder keep, for the next host, the process group that shows the program's prompt. The first counts.
+    fn keep_prompt_group(&mut self, _group: u32) {}
     /// Ends the program and its group, by force after `grace`, and frees everything. Types nothing. Also used after
     /// an exit. `done` runs once the program is reaped, on the reactor's thread and never inside this call.
     fn end(self: Box<Self>, grace: Duration, done: Done);

@@ -209,3 +209,20 @@ fn the_next_host_does_not_take_a_frame_that_the_last_one_wrote() {
     assert_eq!(log(directory.path()), ["once", "next"]);
     assert_eq!(second.attach(&shell, "tab").unwrap().next_sequence, Some(2));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_next_host_does_not_take_the_prompt_of_a_shells_child_for_the_shells() {
+    let (directory, server, first, shell) = setup();
+    first.submit_guarded(&shell, "PS1='child$ ' bash --norc").unwrap();
+    eventually("the child prompts", || first.snapshot(&shell).unwrap().screen.trim_end().ends_with("\nchild$"));
+    drop(first);
+
+    let second = SessionManager::new();
+    server.adopt(&second);
+    assert_eq!(code(second.wait_ready(&shell, A_WHILE * 3)), "TimedOut");
+    second.write(&shell, "exit\r").unwrap();
+    second.wait_ready(&shell, PATIENCE).unwrap();
+    run_turn(&second, &shell, &logs("next"));
+    assert_eq!(log(directory.path()), ["next"]);
+}

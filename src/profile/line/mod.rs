@@ -39,7 +39,7 @@ pub struct LineReader {
     /// The last primary prompt.
     known: Option<Shown>,
     /// The foreground group at the first prompt.
-    group: Option<u32>,
+    pub(super) group: Option<u32>,
     /// The facts at the last read.
     tty: Tty,
     /// The latest mark of the last line.

@@ -70,9 +70,9 @@ impl Reactor {
         }
         let (screen, tap) = resume(&mut control, &claim, &target, &mut entry).map_err(offline)?;
         let connection = connection(tmux, claim, control, target).map_err(offline)?;
-        let in_paste = connection.in_paste;
+        let Connection { in_paste, prompt_group, .. } = connection;
         let link = TmuxLink::start(self, connection, screen, tap, watcher).map_err(Error::io)?;
-        Ok(Adopted { link, held: entry.held, launch: entry.launch, in_paste })
+        Ok(Adopted { link, held: entry.held, launch: entry.launch, in_paste, prompt_group })
     }
 }
 
@@ -169,6 +169,7 @@ fn connection(tmux: &Tmux, claim: Claim, mut control: Control, target: Target) -
     let tty = ask(&mut control, &target.while_open(&format!("display-message -p -t {} '#{{pane_tty}}'", target.pane)))?;
     let slave = tty.starts_with("/dev/").then(|| terminal::open_slave(tty.as_ref()).ok()).flatten();
     let probed = target.read_probe(&control.run(&target.probe(&claim.name))?).ok_or_else(garbled)?;
-    let in_paste = ask(&mut control, &format!("display-message -p -t {} '{}'", target.pane, paste::FORMAT))? == "1";
-    Ok(Connection { tmux: tmux.clone(), claim, control, target, slave, probed, in_paste })
+    let mut kept = |format| ask(&mut control, &format!("display-message -p -t {} '{format}'", target.pane));
+    let (in_paste, prompt_group) = (kept(paste::FORMAT)? == "1", kept(record::GROUP_FORMAT)?.parse().ok());
+    Ok(Connection { tmux: tmux.clone(), claim, control, target, slave, probed, in_paste, prompt_group })
 }

@@ -11,6 +11,7 @@ use rustix::io::Errno;
 
 use super::control::PATIENCE;
 use super::pane::{Connection, Pane};
+use super::record;
 use crate::Size;
 use crate::transport::reactor::Port;
 use crate::transport::unix::terminal;
@@ -236,6 +237,15 @@ impl Link for TmuxLink {
 
     fn answers_queries(&self) -> bool {
         true
+    }
+
+    fn keep_prompt_group(&mut self, group: u32) {
+        self.with(|pane, _| {
+            if !pane.has_prompt_group {
+                let store = pane.target.while_same(&record::store_group(&pane.target.pane, Some(group)));
+                pane.has_prompt_group = pane.command(&store).is_ok();
+            }
+        });
     }
 
     fn end(self: Box<Self>, grace: Duration, done: Done) {

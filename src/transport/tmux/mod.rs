@@ -127,4 +127,6 @@ pub struct Adopted {
     pub launch: Launch,
     /// Whether the earlier host's input stopped inside a bracketed paste.
     pub in_paste: bool,
+    /// What an earlier host gave [`Link::keep_prompt_group`].
+    pub prompt_group: Option<u32>,
 }

@@ -31,6 +31,7 @@ pub struct Connection {
     pub slave: Option<OwnedFd>,
     pub probed: Probed,
     pub in_paste: bool,
+    pub prompt_group: Option<u32>,
 }
 
 enum Request {
@@ -75,6 +76,7 @@ pub struct Pane {
     backlog: usize,
     blocked: Option<Poll>,
     paste: Paste,
+    pub has_prompt_group: bool,
     pub exit: Option<ExitStatus>,
     /// Whether tmux has nothing left of this runtime.
     pub cleared: bool,
@@ -82,7 +84,7 @@ pub struct Pane {
 
 impl Pane {
     pub fn new(connection: Connection, port: Port) -> io::Result<Self> {
-        let Connection { tmux, claim, control, target, slave, probed, in_paste } = connection;
+        let Connection { tmux, claim, control, target, slave, probed, in_paste, prompt_group } = connection;
         if matches!(probed.finding, Finding::Running) {
             port.await_exit(target.pid)?;
         }
@@ -100,6 +102,7 @@ impl Pane {
             backlog: 0,
             blocked: None,
             paste: Paste::found(in_paste),
+            has_prompt_group: prompt_group.is_some(),
             exit: None,
             cleared: false,
         })

@@ -21,6 +21,12 @@ struct Record {
     cwd: OsString,
 }
 
+pub const GROUP_FORMAT: &str = "#{@ptyfence-group}";
+
+pub fn store_group(pane: &str, group: Option<u32>) -> String {
+    format!("set-option -p -t {pane} @ptyfence-group '{}'", group.map(|group| group.to_string()).unwrap_or_default())
+}
+
 /// The commands that record `held` as the runtime of the process now in `pane`.
 pub fn store(pane: &str, held: &Held, launch: &Launch) -> std::io::Result<String> {
     let Launch { program, args, env, cwd, .. } = launch.clone();
@@ -28,8 +34,10 @@ pub fn store(pane: &str, held: &Held, launch: &Launch) -> std::io::Result<String
     let record = Record { session, runtime, note: held.note.clone(), program, args, env, cwd: cwd.into() };
     let record = BASE64_STANDARD.encode(serde_json::to_vec(&record)?);
     Ok(format!(
-        "set-option -p -t {pane} @ptyfence '{record}' ; set-option -pF -t {pane} @ptyfence-pid '#{{pane_pid}}' ; {}",
-        super::paste::store(pane, false)
+        "set-option -p -t {pane} @ptyfence '{record}' ; set-option -pF -t {pane} @ptyfence-pid '#{{pane_pid}}' ; \
+         {} ; {}",
+        super::paste::store(pane, false),
+        store_group(pane, None),
     ))
 }
 
