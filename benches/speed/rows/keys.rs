@@ -51,7 +51,7 @@ pub fn round_trip() {
 
 /// Each side has its own flood, read by a viewer of its own, and only while it is being timed.
 pub fn under_flood() {
-    const KEYS: usize = 500;
+    const KEYS: usize = 300;
     let manager = SessionManager::new();
     let flood = Program::flood(
         crate::kit::editor::PROMPT,
@@ -59,7 +59,7 @@ pub fn under_flood() {
     );
     let (mut our_key, mut peer_key) = (ours(&manager, &cat(), &["a"]), peer(&cat(), &["a"]));
     let (mut ours, mut peer) = (Samples::default(), Samples::default());
-    for _ in 0..30 {
+    for _ in 0..20 {
         std::thread::scope(|scope| {
             let flooding = manager.spawn(flood.spec()).unwrap();
             let mut events = manager.subscribe(&flooding).unwrap();
