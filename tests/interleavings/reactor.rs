@@ -93,7 +93,9 @@ fn serve(work: &Mutex<Work>) {
         let mut guard = work.lock().unwrap();
         let Work { jobs, alarms, stopping } = &mut *guard;
         for (watcher, at) in alarms.iter_mut() {
-            jobs.extend(at.take_if(|at| *at <= now()).map(|_| waking(watcher, Wake { timer: true, ..Wake::default() })));
+            jobs.extend(
+                at.take_if(|at| *at <= now()).map(|_| waking(watcher, Wake { timer: true, ..Wake::default() })),
+            );
         }
         let next = (jobs.pop_front(), *stopping, alarms.iter().filter_map(|alarm| alarm.1).min());
         drop(guard);

@@ -1,12 +1,11 @@
 //! Compares what the callers were told with what a program logged.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Claim {
     Delivered,
-    /// With the error's code and delivery.
-    Refused(&'static str, &'static str),
+    Refused,
     Unknown,
 }
 
@@ -44,7 +43,6 @@ pub struct Verdict {
     /// Lines that arrived twice, or after a refusal, when a caller sends again.
     pub duplicated: usize,
     pub cut_off: usize,
-    pub refusals: BTreeMap<(&'static str, &'static str), usize>,
     pub faults: Vec<String>,
 }
 
@@ -63,13 +61,12 @@ impl Verdict {
             for (index, &(runtime, claim)) in sent.claims.iter().enumerate().rev() {
                 let text = sent.text(index);
                 match (claim, &logged.remove(text.as_str()).unwrap_or_default()[..]) {
-                    (_, [_, _, ..]) | (Claim::Refused(..), [_]) => fault(&mut self.duplicated, "duplicated", &text),
+                    (_, [_, _, ..]) | (Claim::Refused, [_]) => fault(&mut self.duplicated, "duplicated", &text),
                     (_, &[place]) if place > next_place => fault(&mut self.lost, "out of order", &text),
                     (_, &[place]) => (still_reading, next_place) = (runtime, place),
                     (Claim::Delivered, []) if sent.can_be_cut_off && runtime != still_reading => self.cut_off += 1,
                     (Claim::Delivered, []) => fault(&mut self.lost, "lost", &text),
-                    (Claim::Refused(code, delivery), []) => *self.refusals.entry((code, delivery)).or_default() += 1,
-                    (Claim::Unknown, []) => {}
+                    (Claim::Refused | Claim::Unknown, []) => {}
                 }
             }
         }

@@ -5,6 +5,7 @@ mod judge;
 mod race;
 mod terminals;
 
+use std::alloc::System;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -12,6 +13,7 @@ pub use floods::hostile;
 use judge::Verdict;
 use ptyfence::SessionManager;
 use race::Race;
+use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 use terminals::Way;
 
 use crate::kit::PATIENCE;
@@ -19,8 +21,17 @@ use crate::kit::tmux::Tmux;
 use crate::kit::usage::Usage;
 
 const SESSIONS: usize = 50;
-/// The allocator keeps some of what it is given back.
-const SLACK_KIB: u64 = 4096;
+/// For this test's own records, and for histories, which fill up and start afresh at each restart.
+const SLACK_KIB: usize = 1536;
+
+/// The resident set would mostly show what the allocator keeps for this test's many threads.
+#[global_allocator]
+static HEAP: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+
+fn heap_kib() -> usize {
+    let stats = HEAP.stats();
+    (stats.bytes_allocated - stats.bytes_deallocated) / 1024
+}
 
 pub fn quick() {
     heading();
@@ -70,20 +81,21 @@ fn usage_with(threads: usize) -> Usage {
 fn guarded(sessions: usize, count: usize) {
     let (began, before, manager) = (Instant::now(), Usage::now(), SessionManager::new());
     let mut race = Race::start(&Way::Guarded(manager.clone()), sessions);
-    let [halfway, end] = [count / 2, count - count / 2].map(|half| {
+    let [(halfway, heap_halfway), (end, heap_at_end)] = [count / 2, count - count / 2].map(|half| {
         race.run(half);
-        usage_with(before.threads + 1)
+        (usage_with(before.threads + 1), heap_kib())
     });
     let verdict = report("`submit_guarded`", race, began);
     manager.shutdown().unwrap();
     drop(manager);
     let after = usage_with(before.threads);
     eprintln!("before: {before:?}\nhalfway: {halfway:?}\nend: {end:?}\nafter shutdown: {after:?}");
-    eprintln!("refusals: {:?}\nlines cut off by a restart: {}", verdict.refusals, verdict.cut_off);
+    eprintln!("heap: {heap_halfway} KiB halfway, {heap_at_end} KiB at the end, {} KiB after shutdown", heap_kib());
+    eprintln!("lines cut off by a restart: {}", verdict.cut_off);
     assert!(verdict.faults.is_empty(), "{:#?}", &verdict.faults[..verdict.faults.len().min(20)]);
     assert!(verdict.refused > 0, "no typist ever got in a submission's way");
     for (earlier, later) in [(halfway, end), (before, after)] {
         assert_eq!(later.descriptors, earlier.descriptors);
     }
-    assert!(end.resident_kib <= halfway.resident_kib + SLACK_KIB, "memory has grown");
+    assert!(heap_at_end <= heap_halfway + SLACK_KIB, "memory has grown");
 }

@@ -93,7 +93,7 @@ impl Race {
             let log = seat.whole_log(terminal.as_ref());
             verdict.judge(index, &log, [&seat.submitted, &seat.typed], runtime);
             verdict.submitted += seat.submitted.count(|claim| claim == Claim::Delivered);
-            verdict.refused += seat.submitted.count(|claim| matches!(claim, Claim::Refused(..)));
+            verdict.refused += seat.submitted.count(|claim| claim == Claim::Refused);
             verdict.unknown += seat.submitted.count(|claim| claim == Claim::Unknown);
             verdict.typed += seat.typed.count(|claim| claim == Claim::Delivered);
             verdict.restarts += usize::from(runtime);

@@ -66,7 +66,7 @@ impl Terminal for Guarded {
                         *self.0.snapshot(&self.1).unwrap().screen
                     );
                 }
-                Claim::Refused(error.code(), error.delivery().as_str())
+                Claim::Refused
             }
         }
     }
