@@ -254,3 +254,13 @@ fn a_subscriber_that_lags_ends_on_the_true_screen() {
     });
     assert_ne!(LAGS.load(std::sync::atomic::Ordering::Relaxed), 0, "no schedule made it lag");
 }
+
+#[test]
+fn a_waiting_subscriber_is_woken_by_output() {
+    explore(|host| {
+        let mut events = host.manager.subscribe(&host.session).unwrap();
+        let viewer = thread::spawn(move || events.find(|event| matches!(event, Event::Output(_))));
+        host.manager.write(&host.session, "a").unwrap();
+        assert!(matches!(viewer.join(), Some(Event::Output(bytes)) if **bytes == *b"a"));
+    });
+}

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 use std::process::Command;
-use std::sync::mpsc;
 use std::time::Duration;
 
 use expectrl::Expect;
@@ -52,42 +51,54 @@ pub fn to_bash() {
     compare(WORK, ours.median(), "tmux `send-keys`, `capture-pane`", tmux.median(), Target::Quicker(25.0));
 }
 
-/// Timed from the start of the submission, which is the longest that any key can be held by it.
+/// Ctrl-F, which leaves an empty line as it is.
+const HELD_KEY: &str = "\x06";
+
+/// From each text to the key after it, which is the longest that the text could have held any key.
+fn holds(recording: &Path) -> Samples {
+    let (mut samples, mut pasted) = (Samples::default(), 0);
+    for line in std::fs::read_to_string(recording).unwrap().lines() {
+        let entry: serde_json::Value = serde_json::from_str(line).unwrap();
+        match (entry["input"].as_str(), entry["us"].as_u64()) {
+            (Some(HELD_KEY), Some(at)) => samples.push(Duration::from_micros(at - pasted)),
+            (Some(input), Some(at)) if input.contains(TEXT) => pasted = at,
+            _ => {}
+        }
+    }
+    samples
+}
+
 pub fn held_key() {
-    const END_OF_LINE: &str = "\x05";
-    let manager = SessionManager::new();
+    const ROUNDS: usize = 100;
+    /// Lets the key settle. The peer gets it too, as a machine that has rested is slower to wake.
+    const REST: Duration = Duration::from_millis(70);
     let slow = Program::editor(Path::new("/dev/null"), Duration::from_millis(10));
     for (name, program, clear) in [("bash", bash(), "\x05\x15"), ("a program that draws in 10 ms", slow, "\x15")] {
-        let (session, mut bare) = (ready(&manager, &program), Bare::start(&program));
-        let (mut ours, mut peer) = (Samples::default(), Samples::default());
-        for _ in 0..100 {
-            let (typist, target, (sender, tickets)) = (manager.clone(), session.clone(), mpsc::channel());
-            let mut leased = false;
-            // Its second call comes just before Enter.
-            let mut submission = Some(Submission::new(TEXT).can_write(move || {
-                if std::mem::replace(&mut leased, true) {
-                    sender.send(typist.begin_write(&target, END_OF_LINE).unwrap()).unwrap();
-                }
-                true
-            }));
-            ours.time(1, || {
-                let error = manager.submit_guarded(&session, submission.take().unwrap()).unwrap_err();
-                assert_eq!(error.delivery(), Delivery::Withdrawn);
-                tickets.recv().unwrap().wait().unwrap();
-            });
-            let settling = std::time::Instant::now();
+        let (manager, folder) = (SessionManager::new(), tempfile::tempdir().unwrap());
+        let recording = folder.path().join("recording");
+        let (session, mut bare) = (manager.spawn(program.spec().record(&recording)).unwrap(), Bare::start(&program));
+        let mut peer = Samples::default();
+        for _ in 0..ROUNDS {
+            std::thread::sleep(REST);
             manager.wait_ready(&session, PATIENCE).unwrap();
-            let pause = settling.elapsed();
+            let (typist, target, mut leased) = (manager.clone(), session.clone(), false);
+            // Its second call comes just before Enter.
+            let submission = Submission::new(TEXT).can_write(move || {
+                !std::mem::replace(&mut leased, true) || typist.begin_write(&target, HELD_KEY).is_ok()
+            });
+            let error = manager.submit_guarded(&session, submission).unwrap_err();
+            assert_eq!((error.code(), error.delivery()), ("Preempted", Delivery::Withdrawn));
+            std::thread::sleep(REST);
             peer.time(1, || {
                 bare.send(&paste(TEXT));
                 bare.read_until(TEXT);
                 bare.send(clear);
                 bare.read_until("\x1b[K");
             });
-            // Both start from a machine that has rested as long.
-            std::thread::sleep(pause);
         }
-        let work = format!("Key held by a lease, {name}");
+        manager.shutdown().unwrap();
+        let (mut ours, work) = (holds(&recording), format!("Key held by a lease, {name}"));
+        assert_eq!(ours.len(), ROUNDS);
         compare(&work, ours.median(), "bare PTY: draw the text, clear it", peer.median(), Target::Within(1.5));
     }
 }
