@@ -7,7 +7,7 @@ use std::time::Duration;
 use expectrl::Expect;
 use ptyfence::{Delivery, SessionManager, Submission};
 
-use super::{bash, ready, run_turn};
+use super::{bash, ready, recorded, run_turn};
 use crate::kit::bare::Bare;
 use crate::kit::program::Program;
 use crate::kit::tmux::Tmux;
@@ -56,12 +56,11 @@ const HELD_KEY: &str = "\x06";
 
 /// From each text to the key after it, which is the longest that the text could have held any key.
 fn holds(recording: &Path) -> Samples {
-    let (mut samples, mut pasted) = (Samples::default(), 0);
-    for line in std::fs::read_to_string(recording).unwrap().lines() {
-        let entry: serde_json::Value = serde_json::from_str(line).unwrap();
-        match (entry["input"].as_str(), entry["us"].as_u64()) {
-            (Some(HELD_KEY), Some(at)) => samples.push(Duration::from_micros(at - pasted)),
-            (Some(input), Some(at)) if input.contains(TEXT) => pasted = at,
+    let (mut samples, mut pasted) = (Samples::default(), Duration::ZERO);
+    for (at, input) in recorded(recording) {
+        match input.as_deref() {
+            Some(HELD_KEY) => samples.push(at - pasted),
+            Some(input) if input.contains(TEXT) => pasted = at,
             _ => {}
         }
     }

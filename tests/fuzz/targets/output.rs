@@ -8,7 +8,7 @@ use ptyfence::Profile;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let [pick, script @ ..] = bytes {
-        let name = Profile::builtin_names().cycle().nth((*pick).into()).unwrap();
+        let name = Profile::builtin_names().nth(usize::from(*pick) % Profile::builtin_names().count()).unwrap();
         script::play(&Profile::builtin(name).unwrap(), script);
     }
 });

@@ -12,7 +12,8 @@ use ptyfence::{Profile, Size};
 
 pub fn play(profile: &Profile, script: &[u8]) {
     let mut size = Size::new(40, 12);
-    let (mut screen, mut reader, mut pipe) = (Screen::new(size, 20), Reader::new(profile), PipeReader::new(profile, 64));
+    let (mut screen, mut reader, mut pipe) =
+        (Screen::new(size, 20), Reader::new(profile), PipeReader::new(profile, 64));
     let (start, mut elapsed, mut tty) = (Instant::now(), Duration::ZERO, Tty::default());
     let (mut plan, mut before) = (None::<Plan>, Reading::default());
     for step in script.split(|&byte| byte == 0xff) {
