@@ -15,8 +15,8 @@ use crate::{Error, Event, Private, Reply, Snapshot, sync};
 const SLICE: usize = 64 * 1024;
 /// What an exited program can have left in the kernel or its holder. More comes from a child that lives on.
 const LAST_OUTPUT_SLICES: usize = 64;
-/// A read this short has most likely emptied the kernel's buffer, so the reactor saves itself the next.
-const SHORT_READ: usize = 1024;
+/// A write this short never waits for a later slice.
+const SHORT_WRITE: usize = 1024;
 const MAX_LOOKS: u32 = 16;
 /// An alarm that nothing needs any more goes off this soon, and not at the deadline of a call that has long ended.
 /// Taking it back instead would make every call wake the reactor to set the next.
@@ -36,7 +36,8 @@ impl State {
         if wake.status {
             self.look();
         } else if wake.readable {
-            self.take_output(SHORT_READ);
+            // One read, so that another session's echo waits for no more. The reactor comes back for the rest.
+            self.take_output(1);
         }
     }
 
@@ -75,7 +76,7 @@ impl State {
     /// Writes what the fence has for the program. `false` if a long write must go on in a later slice.
     fn transmit(&mut self, written: &mut usize) -> bool {
         while let Some((bytes, is_input)) = self.core.transmit() {
-            if *written >= SLICE && bytes.len() > SHORT_READ {
+            if *written >= SLICE && bytes.len() > SHORT_WRITE {
                 return false;
             }
             let result = self.link.as_mut().map_or(Err(ErrorKind::BrokenPipe.into()), |link| link.write(bytes));
@@ -105,7 +106,7 @@ impl State {
         true
     }
 
-    /// Takes in up to a slice of output, stopping after a read shorter than `enough`. Says whether none is left.
+    /// Takes in output until it has `enough` bytes. Says whether none is left.
     fn take_output(&mut self, enough: usize) -> bool {
         let Some(link) = &mut self.link else { return true };
         let (drained, output) = BUFFERS.with_borrow_mut(|(buffer, effects)| {
@@ -120,7 +121,7 @@ impl State {
                 self.core.output(now, count, modes);
                 effects.statuses.drain(..).for_each(|status| self.core.program_reported(now, status));
                 taken += count;
-                if count < enough || taken >= SLICE {
+                if taken >= enough {
                     break false;
                 }
             };
@@ -147,7 +148,7 @@ impl State {
         // Asked before the output is read, so that the answer is no newer than the screen.
         let unread = self.link.as_ref().filter(|_| self.core.wants_unread()).and_then(|link| link.unread_input());
         let exit = self.link.as_mut().and_then(|link| link.exit_status());
-        let drained = (0..if exit.is_some() { LAST_OUTPUT_SLICES } else { 1 }).any(|_| self.take_output(0));
+        let drained = (0..if exit.is_some() { LAST_OUTPUT_SLICES } else { 1 }).any(|_| self.take_output(SLICE));
         let (tty, health) =
             self.link.as_ref().map_or((Tty::default(), Health::Good), |link| (link.tty(), link.health()));
         let (now, wall) = (sync::now(), sync::wall_clock());
@@ -178,7 +179,7 @@ impl State {
             Action::Resize(op, size) => {
                 let unchanged = size == self.core.size();
                 // What was drawn for the old size is laid out for it.
-                self.take_output(0);
+                self.take_output(SLICE);
                 let result = self.link.as_mut().filter(|_| !unchanged).map_or(Ok(()), |link| link.resize(size));
                 if result.is_ok() && !unchanged {
                     self.view.resize(sync::now(), size);
