@@ -25,7 +25,7 @@ pub(super) struct Press {
     screen: Arc<Reading>,
     turn_before: Option<TurnId>,
     /// The kernel echoes such a line itself, so an echo does not show that the program has it.
-    canonical: bool,
+    kernel_echoes: bool,
     probed: bool,
 }
 
@@ -39,7 +39,7 @@ enum Kept {
 impl Core {
     pub(super) fn confirmation_needs_unread(&self) -> bool {
         let phase = self.submission.as_ref().map(|submission| &submission.phase);
-        matches!(phase, Some(Phase::Confirming(press)) if press.canonical || press.probed)
+        matches!(phase, Some(Phase::Confirming(press)) if press.kernel_echoes || press.probed)
     }
 
     pub(super) fn confirming_sent(&mut self, purpose: Purpose) {
@@ -58,7 +58,7 @@ impl Core {
             wall: self.wall,
             screen: Arc::clone(&self.reading),
             turn_before: self.turns.latest(),
-            canonical: self.terminal.tty.canonical_limit.is_some(),
+            kernel_echoes: self.terminal.tty.canonical_limit.is_some() || self.terminal.tty.echo == Some(true),
             probed: false,
         });
         submission.consent = Consent::Due;
@@ -117,7 +117,7 @@ impl Core {
             return !self.has_unread_input();
         }
         if self.reading.trail.lines_taken > press.screen.trail.lines_taken {
-            return !(press.canonical && self.has_unread_input());
+            return !(press.kernel_echoes && self.has_unread_input());
         }
         let echoed =
             || lease.plan.echoed(&press.screen, &self.reading) && lease.plan.echoed(&lease.before, &self.reading);
