@@ -11,6 +11,9 @@ const MAX_BYTES: usize = 16 * 1024;
 const MAX_AGE: Duration = Duration::from_secs(5);
 /// A query that is read with a shell in the foreground may be a departed child's. If so, the prompt comes next.
 const AWAIT_PROMPT: Duration = Duration::from_millis(50);
+/// While the kernel edits lines, an answer could not be read and would start the next line unseen. An asker that
+/// leaves that mode gives no sign, so it is polled.
+const MODE_POLL: Duration = Duration::from_millis(10);
 
 pub(super) struct Answers {
     bytes: Vec<u8>,
@@ -50,6 +53,7 @@ impl Core {
     /// Whether answers wait and would land between writes, outside any paste.
     pub(super) fn answers_may_go(&self) -> bool {
         self.answers.as_ref().is_some_and(|answers| answers.not_before <= self.now)
+            && self.terminal.tty.canonical_limit.is_none()
             && !self.outbox.blocked
             && !self.outbox.is_mid_chunk()
             && !self.owes_closing()
@@ -60,6 +64,9 @@ impl Core {
         self.drop_stale_answers();
         if let Some(at) = self.settling.paste_lapses().filter(|_| self.answers.is_some()) {
             self.reached(at);
+        }
+        if self.answers.is_some() && self.terminal.tty.canonical_limit.is_some() {
+            self.recheck_at(self.now + MODE_POLL);
         }
         if self.answers_may_go()
             && let Some(answers) = self.answers.take()
