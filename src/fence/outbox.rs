@@ -144,7 +144,13 @@ impl Core {
 
     pub(super) fn encode(&self, keys: &[Key]) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        keys.iter().try_for_each(|key| key.encode(self.terminal.modes, &mut bytes))?;
+        let mut modes = self.terminal.modes;
+        // A killed child leaves its flags on, and neither the kernel nor a shell's editor knows what they ask for.
+        let tty = self.terminal.tty;
+        if tty.canonical_limit.is_some() || (self.manner().shell && tty.leader_in_foreground == Some(true)) {
+            modes.kitty_keyboard = 0;
+        }
+        keys.iter().try_for_each(|key| key.encode(modes, &mut bytes))?;
         Ok(bytes)
     }
 
