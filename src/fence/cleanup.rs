@@ -214,7 +214,11 @@ impl Core {
     /// From its first byte, since the rest may fail: counted again, the Backspaces would reach a person's draft.
     pub(super) fn erase_began(&mut self) {
         self.settling.sent(self.now);
-        self.epoch += u64::from(self.cleanup.as_ref().is_some_and(|cleanup| cleanup.caller.is_some()));
+        if self.cleanup.as_ref().is_some_and(|cleanup| cleanup.caller.is_some()) {
+            self.epoch += 1;
+            // Otherwise the empty composer would be taken to owe the draft's last key.
+            self.key_written(crate::screen::InputKind::Keys);
+        }
         if let Some(erased) = self.cleanup.as_mut().and_then(|cleanup| cleanup.erased.as_mut()) {
             erased.sent = true;
         }
