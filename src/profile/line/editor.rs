@@ -196,6 +196,11 @@ impl Line {
         if spec.hides_cursor && !frame.modes().cursor_visible || typed.edited && is_searching(spec, frame) {
             return None;
         }
+        // What is written now would not show, or would join what does not.
+        let pushed = typed.pushed && tty.canonical_limit.is_some();
+        if typed.frozen || pushed || keys.in_paste() && frame.modes().bracketed_paste {
+            return None;
+        }
         // The kernel echoes type-ahead before the prompt, and cannot erase across rows, but its keys are simple.
         if self.unseen || tty.canonical_limit.is_some() && typed.erased && !typed.special {
             let text = typed.text().into_owned();

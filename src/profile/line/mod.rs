@@ -76,11 +76,12 @@ impl LineReader {
     }
 
     pub fn wrote(&mut self, mut bytes: &[u8], frame: Frame<'_>) {
-        if classify(bytes) == InputKind::Report {
-            return;
-        }
         // What the last read saw of a running command may be long over.
         let canonical_limit = self.tty.canonical_limit.filter(|_| !self.profile.spec().line.raw);
+        // To the kernel's editor a report is typing.
+        if classify(bytes) == InputKind::Report && (canonical_limit.is_none() || self.line.is_none()) {
+            return;
+        }
         let tty = Tty { canonical_limit, echo: self.tty.echo, ..Tty::default() };
         self.follow(frame, &tty);
         if self.line.is_none()
@@ -194,6 +195,10 @@ impl LineReader {
         }
         let redraws = tty.canonical_limit.is_none() && (self.profile.spec().line.raw || prompt.paste || prompt.marked);
         let ahead = self.keys.typed.touched || self.keys.mid_sequence();
+        if !ahead {
+            // The command has read its opening.
+            self.keys.forget_paste();
+        }
         let mut line = Line::new(prompt, frame);
         (line.owed, line.unseen) = (ahead && redraws, ahead && !redraws);
         (self.line, self.rest) = (Some(line), None);

@@ -4,6 +4,7 @@
 const KEPT: usize = 64 * 1024;
 const LONGEST_SEQUENCE: usize = 16;
 const ESC: u8 = 0x1b;
+const CTRL_C: u8 = 0x03;
 
 /// A key that ends a line.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,6 +35,10 @@ pub struct Typed {
     pub erased: bool,
     /// Whether any other key that is not text has been pressed since Ctrl-U.
     pub special: bool,
+    /// Whether Ctrl-D has followed text. Where the kernel edits, the program then has it, and no key erases it.
+    pub pushed: bool,
+    /// Whether Ctrl-S has been pressed and Ctrl-Q has not, so that the screen may stand still.
+    pub frozen: bool,
     /// After Escape, which may have left insert mode: how much of `text` cannot have been inserted since.
     escaped: Option<usize>,
     /// Whether the last key takes the next as its argument.
@@ -82,7 +87,8 @@ impl Typed {
         let quoted = std::mem::take(&mut self.prefixed);
         self.drawn &= matches!(byte, 0x01 | 0x02 | 0x05 | 0x06 | 0x0c);
         self.erased |= matches!(byte, 0x15 | 0x7f);
-        self.special = byte != 0x15 && (self.special || !matches!(byte, 0x7f | b'\r' | b'\n'));
+        self.special = (byte != 0x15 || quoted) && (self.special || !matches!(byte, 0x7f | b'\r' | b'\n'));
+        self.pushed |= byte == 0x04 && !self.text.is_empty();
         match byte.checked_add(b'@').map(char::from) {
             Some('C') => return Some(EndKey::Cancel),
             _ if quoted => self.unknown(),
@@ -101,6 +107,11 @@ impl Typed {
             }
             Some('D' | 'K' | 'W') => self.edited = true,
             Some('I') => (self.touched, self.edited, self.killed) = (true, true, false),
+            Some('S') => {
+                self.unknown();
+                self.frozen = true;
+            }
+            Some('Q') if self.frozen => self.frozen = false,
             Some('V' | 'X' | 'Q' | ']') => {
                 self.unknown();
                 self.prefixed = true;
@@ -132,7 +143,16 @@ impl Keyboard {
         !self.sequence.is_empty()
     }
 
+    pub fn in_paste(&self) -> bool {
+        self.in_paste
+    }
+
+    pub fn forget_paste(&mut self) {
+        self.in_paste = false;
+    }
+
     pub fn forget(&mut self) {
+        self.forget_paste();
         self.sequence.clear();
         self.typed = Typed::default();
     }
@@ -142,7 +162,7 @@ impl Keyboard {
         while let Some((&byte, rest)) = bytes.split_first() {
             let run = match (self.mid_sequence(), self.in_paste) {
                 (true, _) => Some(0),
-                (_, true) => memchr::memchr(ESC, bytes),
+                (_, true) => memchr::memchr2(ESC, CTRL_C, bytes),
                 _ => bytes.iter().position(u8::is_ascii_control),
             };
             if let (text @ [_, ..], rest) = bytes.split_at(run.unwrap_or(bytes.len())) {
@@ -152,6 +172,8 @@ impl Keyboard {
                 continue;
             }
             *bytes = rest;
+            // The kernel makes a signal of it, in a paste too.
+            self.in_paste &= byte != CTRL_C;
             let end = if byte == ESC || self.mid_sequence() { self.escape(byte) } else { self.typed.control(byte) };
             if let Some(end) = end {
                 return Some((end, std::mem::take(&mut self.typed)));
