@@ -119,6 +119,8 @@ impl Core {
                 self.chunk_failed(chunk, Error::io(error));
             }
         }
+        // A write of no bytes would read as a full terminal, which nothing would ever say has room again.
+        self.pass_empty_frame();
     }
 
     /// The program has made room for more input.

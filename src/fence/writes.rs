@@ -214,7 +214,7 @@ impl Core {
     }
 
     /// An empty frame has nothing to wait for but the frames before it.
-    fn pass_empty_frame(&mut self) {
+    pub(super) fn pass_empty_frame(&mut self) {
         if let Some(Chunk { sender: Sender::Write(write), .. }) =
             self.outbox.chunks.pop_front_if(|chunk| chunk.rest().is_empty())
         {

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use ptyfence::Profile;
-use ptyfence::fence::{Core, Setup, Sight};
+use ptyfence::fence::{Core, Payload, Setup, Sight, Transmitted, WriteRequest};
 use ptyfence::transport::{Health, Tty};
 
 const ANSWER: &[u8] = b"\x1b[1;1R";
@@ -53,4 +53,22 @@ fn with_no_prompt_the_shell_or_its_next_job_gets_it_within_100_ms() {
         assert!(due < start + Duration::from_millis(100));
         assert_eq!(written_at(&mut core, due, tty(reader)).as_deref(), Some(ANSWER));
     }
+}
+
+#[test]
+fn an_empty_frame_behind_the_answer_does_not_block_later_keys() {
+    let start = Instant::now();
+    let mut core = shell_that_was_asked(start);
+    let due = core.deadline().unwrap();
+    let [first, _] = [("first", "a"), ("second", "")].map(|(client, keys)| {
+        let (id, _) = core.attach(start, core.runtime(), client).unwrap();
+        let (payload, deadline) = (Payload::Bytes(keys.into()), start + Duration::from_secs(30));
+        let frame = WriteRequest { payload, fence: None, connection: Some(id.clone()), sequence: Some(0), deadline };
+        core.write(start, core.runtime(), frame).unwrap();
+        id
+    });
+    assert_eq!(written_at(&mut core, due, tty(10)).as_deref(), Some(ANSWER));
+    core.detach(due, &first);
+    core.transmitted(due, Transmitted::Bytes(ANSWER.len()));
+    assert_eq!((core.transmit(), core.pending_writes()), (None, 0));
 }
