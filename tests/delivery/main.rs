@@ -19,6 +19,7 @@ mod misdirection;
 mod preemption;
 mod privacy;
 mod process;
+mod prompts;
 mod racing;
 mod shells;
 mod steps;
