@@ -25,6 +25,7 @@ mod shells;
 mod steps;
 mod terminal;
 mod texts;
+mod unseen;
 mod writing;
 
 #[cfg(feature = "tmux")]
