@@ -10,11 +10,13 @@ use crate::support::{PATIENCE, Rig, eventually};
 const REPL: &str = "while read -rp '> ' line; do echo \"$line\" >> lines; done";
 
 /// A program that leaves the editing to the kernel.
+fn line_spec(script: &str) -> SessionSpec {
+    let profile = Profile::builtin("line").unwrap().with_prompt("^> ").unwrap();
+    SessionSpec::new("bash").args(["-c", script]).profile(profile)
+}
+
 fn line_program(script: &str) -> Rig {
-    let rig = Rig::running(SessionManager::builder(), |agent| {
-        let profile = Profile::builtin("line").unwrap().with_prompt("^> ").unwrap();
-        SessionSpec::new("bash").args(["-c", script]).cwd(agent.directory()).profile(profile)
-    });
+    let rig = Rig::running(SessionManager::builder(), |agent| line_spec(script).cwd(agent.directory()));
     rig.ready();
     rig
 }
@@ -45,13 +47,14 @@ fn the_kernels_echo_confirms_nothing_outside_canonical_mode_either() {
 
 #[test]
 fn an_answer_that_nobody_read_does_not_start_the_next_line() {
-    if crate::support::Transport::is_tmux() {
-        // tmux gives the answer, and at once.
-        return;
-    }
-    let rig = line_program(&format!(r"printf '\033[6n'; sleep 0.3; echo; {REPL}"));
-    rig.submit("alone").unwrap();
-    assert_eq!(lines(&rig), "alone\n");
+    // Always on a PTY: tmux gives the answer itself, and at once.
+    let (manager, directory) = (SessionManager::new(), tempfile::tempdir().unwrap());
+    let spec = line_spec(&format!(r"printf '\033[6n'; sleep 0.3; echo; {REPL}"));
+    let program = manager.spawn(spec.cwd(directory.path())).unwrap();
+    manager.wait_ready(&program, PATIENCE).unwrap();
+    manager.submit_guarded(&program, "alone").unwrap();
+    manager.wait_ready(&program, PATIENCE).unwrap();
+    assert_eq!(std::fs::read_to_string(directory.path().join("lines")).unwrap(), "alone\n");
 }
 
 #[test]
