@@ -1,12 +1,11 @@
 //! What the page is told, as JSON.
 
-use ptyfence::{AsyncManager, Cause, Error, Result, SessionHandle};
+use ptyfence::{AsyncManager, Error, Result, SessionHandle};
 use serde_json::{Value, json};
 
 /// Everything beside the terminal. It is sent whole, so a page that missed an update loses nothing.
 pub async fn session(calls: &AsyncManager, handle: &SessionHandle) -> Result<Value> {
     let snapshot = calls.snapshot(handle).await?;
-    let mut issues = calls.manager().diagnostics().into_iter().flat_map(|diagnosis| diagnosis.issues);
     Ok(json!({
         "state": snapshot.state,
         "reason": snapshot.reason,
@@ -14,7 +13,7 @@ pub async fn session(calls: &AsyncManager, handle: &SessionHandle) -> Result<Val
         "owner": snapshot.owner,
         "isolated": snapshot.isolated,
         "queue": calls.manager().queued(handle)?,
-        "paused": issues.any(|issue| issue.cause == Cause::QueuePaused),
+        "paused": snapshot.queue_paused,
     }))
 }
 
