@@ -9,6 +9,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
+use unicode_width::UnicodeWidthChar;
 
 use super::spec::{Count, Framing, MultiLine, Paste, Placeholder, TextRules};
 use super::{Profile, Prompt};
@@ -53,6 +54,10 @@ impl Plan {
         }
         if plan.rules().must_fit && erase::rows(plan.drawn(), terminal.size.cols) >= usize::from(terminal.size.rows) {
             return unprovable("it is taller than the screen");
+        }
+        // It would join the prompt's last cell, and a line is only known by its prompt.
+        if profile.spec().boxed.is_none() && plan.drawn().starts_with(|first: char| first.width() == Some(0)) {
+            return unprovable("it starts with a character of no width");
         }
         // On one row an editor scrolls sideways, prompt and all. Half of the row is left to that prompt.
         if profile.spec().line.raw && terminal.size.rows == 1 && erase::rows(plan.drawn(), terminal.size.cols / 2) > 1 {
