@@ -66,3 +66,12 @@ fn text_that_would_scroll_sideways_is_refused_unwritten() {
     run(&rig, "echo two >>log");
     assert_eq!(log(&rig), "two\n");
 }
+
+#[test]
+fn text_that_would_join_the_prompt_is_refused_unwritten() {
+    let rig = bash("PS1='$ '", "80x20");
+    for first in ['\u{200b}', '\u{301}'] {
+        refused(rig.submit(format!("{first}echo copied")), "Unprovable");
+    }
+    assert_eq!(run(&rig, "echo two"), "two");
+}
