@@ -187,6 +187,8 @@ fn a_line_that_the_kernel_echoed_is_confirmed_when_the_program_reads_it() {
         rig.return_from_hook(op, true);
         rig.display.pinned = true;
         rig.pass(0);
+        // The answer stands in for unread input, and none goes out in canonical mode.
+        rig.tty.canonical_limit = None;
         rig.stall(100);
         rig.query(b"\x1b[1;1R");
         let mut echo = idle("");
