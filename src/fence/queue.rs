@@ -90,6 +90,15 @@ impl Core {
         Ok(())
     }
 
+    /// A prompt that failed with a passing `error` would stay, but for a cancel or an end that came just after.
+    pub fn overrule_retry(&mut self, now: Instant, runtime: RuntimeId, cancelled: bool, error: &mut Error) {
+        let cancelled = cancelled.then_some(Error::Cancelled { delivery: Delivery::NotWritten });
+        let over = self.check_runtime(now, runtime).err().or(self.life.refusal());
+        if let Some(why) = cancelled.or(over).filter(|_| error.is_retryable()) {
+            *error = why.after(error.delivery());
+        }
+    }
+
     /// The submission of an [`Action::Dequeue`] ended with `failure`, or with none. Says whether the prompt stays.
     pub fn queue_attempted(&mut self, now: Instant, id: TicketId, failure: Option<&Error>) -> bool {
         self.now = now;

@@ -39,9 +39,7 @@ impl State {
     }
 
     pub fn end_program(&mut self) {
-        let is_left_to_its_holder =
-            |link: &dyn Link| link.outlives_host() && self.core.is_closing() && self.core.exit_status().is_none();
-        match self.link.take().filter(|link| !is_left_to_its_holder(link.as_ref())) {
+        match self.link.take().filter(|link| !(link.outlives_host() && self.core.spares_a_held_program())) {
             None => self.core.reaped(sync::now(), None),
             Some(link) => {
                 let session = self.session.clone();

@@ -14,7 +14,7 @@ use super::{CancelToken, SessionManager, Submission};
 use crate::fence::{Kind, Outcome, later};
 use crate::profile::Prompt;
 use crate::sync::Mutex;
-use crate::{Delivery, Error, Private, Receipt, Result, RuntimeId, SessionHandle, TicketId, WhenBusy, sync};
+use crate::{Error, Private, Receipt, Result, RuntimeId, SessionHandle, TicketId, WhenBusy, sync};
 
 #[derive(Default)]
 struct Stub {
@@ -135,13 +135,8 @@ fn try_queued(session: &Session, mut claim: Box<Claim>, ticket: &Ticket, token: 
     let mut result = ended(block_on(claim.attempt()));
     claim.record(&result);
     let leaving = session.with(|state, now| {
-        if let Err(error) = &mut result
-            && error.is_retryable()
-        {
-            // It would stay, but for a cancel or an end that came too late to be its error.
-            let cancelled = token.is_cancelled().then_some(Error::Cancelled { delivery: Delivery::NotWritten });
-            let over = state.core.check_runtime(now, ticket.runtime).err().or(state.core.refusal());
-            *error = cancelled.or(over).map_or_else(|| error.clone(), |why| why.after(error.delivery()));
+        if let Err(error) = &mut result {
+            state.core.overrule_retry(now, ticket.runtime, token.is_cancelled(), error);
         }
         let stays = state.core.queue_attempted(now, ticket.id, result.as_ref().err());
         match state.queued.get_mut(&ticket.id).filter(|_| stays) {
