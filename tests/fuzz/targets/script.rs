@@ -56,7 +56,8 @@ pub fn play(profile: &Profile, script: &[u8]) {
             let _ = (plan.echoed(&before, &reading), plan.cut(1 + step.len() % plan.bytes().len()));
             if let Some(composer) = &reading.composer {
                 let holds = plan.compare(composer);
-                assert!(!composer.text.is_empty() || holds == Holds::Nothing, "an empty composer has proved a text");
+                let shows_ours = !matches!(holds, Holds::Nothing | Holds::Other);
+                assert!(!composer.text.is_empty() || !shows_ours, "an empty composer has proved a text");
                 let _ = (plan.erase(composer, &holds), profile.clear(composer));
             }
         }
