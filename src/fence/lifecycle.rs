@@ -78,9 +78,13 @@ impl Core {
         self.life.stage == Stage::WindingDown
     }
 
+    pub fn is_closing(&self) -> bool {
+        self.life.closing
+    }
+
     /// Whether [`Action::EndProgram`] should leave a program that has a holder running, for the next host.
     pub fn spares_a_held_program(&self) -> bool {
-        self.life.closing && self.life.exit.is_none()
+        self.is_closing() && self.life.exit.is_none()
     }
 
     pub fn exit_status(&self) -> Option<ExitStatus> {

@@ -93,7 +93,7 @@ impl Core {
     /// A prompt that failed with a passing `error` would stay, but for a cancel or an end that came just after.
     pub fn overrule_retry(&mut self, now: Instant, runtime: RuntimeId, cancelled: bool, error: &mut Error) {
         let cancelled = cancelled.then_some(Error::Cancelled { delivery: Delivery::NotWritten });
-        let over = self.check_runtime(now, runtime).err().or(self.life.refusal());
+        let over = self.check_runtime(now, runtime).err().or(self.refusal());
         if let Some(why) = cancelled.or(over).filter(|_| error.is_retryable()) {
             *error = why.after(error.delivery());
         }

@@ -6,7 +6,7 @@ use super::Profile;
 use super::spec::{Framing, MultiLine};
 use crate::{Error, Result, TextProblem};
 
-/// A submission's text after the contract's normalisation, free of control characters. Cheap to clone.
+/// A submission's text after normalisation, free of control characters. Cheap to clone.
 #[derive(Clone)]
 pub struct Prompt {
     text: Arc<str>,
