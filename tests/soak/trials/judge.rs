@@ -55,6 +55,7 @@ impl Verdict {
             *count += 1;
             self.faults.push(format!("session {session}: {what}: {text:?}"));
         };
+        let mut meant_for = Vec::new();
         for sent in callers {
             // From the end, to know whether the runtime went on to log a later line.
             let (mut still_reading, mut next_place) = (last_runtime, usize::MAX);
@@ -63,7 +64,10 @@ impl Verdict {
                 match (claim, &logged.remove(text.as_str()).unwrap_or_default()[..]) {
                     (_, [_, _, ..]) | (Claim::Refused, [_]) => fault(&mut self.duplicated, "duplicated", &text),
                     (_, &[place]) if place > next_place => fault(&mut self.lost, "out of order", &text),
-                    (_, &[place]) => (still_reading, next_place) = (runtime, place),
+                    (_, &[place]) => {
+                        (still_reading, next_place) = (runtime, place);
+                        meant_for.push((place, runtime));
+                    }
                     (Claim::Delivered, []) if sent.can_be_cut_off && runtime != still_reading => self.cut_off += 1,
                     (Claim::Delivered, []) => fault(&mut self.lost, "lost", &text),
                     (Claim::Refused | Claim::Unknown, []) => {}
@@ -72,6 +76,11 @@ impl Verdict {
         }
         for (line, places) in logged {
             places.iter().for_each(|_| fault(&mut self.merged, "merged", line));
+        }
+        // The runtimes share one log, so a line that reached the wrong one stands out of their order.
+        meant_for.sort_unstable();
+        if !meant_for.is_sorted_by_key(|&(_, runtime)| runtime) {
+            self.faults.push(format!("session {session}: a line reached another runtime than its own"));
         }
     }
 }

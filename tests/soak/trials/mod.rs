@@ -94,6 +94,9 @@ fn guarded(sessions: usize, count: usize) {
     eprintln!("lines cut off by a restart: {}", verdict.cut_off);
     assert!(verdict.faults.is_empty(), "{:#?}", &verdict.faults[..verdict.faults.len().min(20)]);
     assert!(verdict.refused > 0, "no typist ever got in a submission's way");
+    assert!(verdict.restarts > 0 && verdict.resizes > 0, "the programs were never disturbed");
+    assert!(verdict.unknown <= verdict.restarts, "only a restart may leave a submission in doubt");
+    assert!(verdict.cut_off <= 3 * verdict.restarts, "a restart cuts off only the last lines");
     for (earlier, later) in [(halfway, end), (before, after)] {
         assert_eq!(later.descriptors, earlier.descriptors);
     }
