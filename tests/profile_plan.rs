@@ -95,6 +95,18 @@ fn prose_that_starts_like_a_command_gets_a_space() {
 }
 
 #[test]
+fn an_echo_may_lack_parts_of_a_joined_emoji() {
+    let echoed = |text, row: &str| {
+        let mut now = Reading::default();
+        now.trail.transcript = vec![row.into()];
+        plan("claude", text).echoed(&Reading::default(), &now)
+    };
+    assert!(echoed("中文 👨‍👩‍👧 fin", "❯ 中文 👨\u{200d} fin"));
+    assert!(!echoed("中文 👨‍👩‍👧 fin", "❯ 中文 👨\u{200d} end"));
+    assert!(echoed("🎉", "❯ 🎉") && !echoed("🎉", "❯ 🎈"));
+}
+
+#[test]
 fn headless_text_is_framed() {
     let framed = |table: &str| {
         let profile = Profile::from_toml(&format!("version = 1\n[headless]\n{table}")).unwrap();

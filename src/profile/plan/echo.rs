@@ -27,23 +27,33 @@ impl Plan {
         let row = row.trim_end().trim_end_matches('…');
         let marker = row.find(char::is_alphanumeric).unwrap_or(row.len());
         let mut starts = (0..=marker).filter_map(|at| row.get(at..)).filter(|rest| !rest.trim().is_empty());
-        starts.any(|rest| leads(rest.bytes(), text.bytes()) || leads(rest.bytes().rev(), text.bytes().rev()))
-            || self.placeholder_in(row).is_some()
+        let fits = |rest: &str, count| {
+            leads(rest.chars(), text.chars(), count) || leads(rest.chars().rev(), text.chars().rev(), count)
+        };
+        starts.any(|rest| fits(rest, is_visible) || fits(rest, is_plain)) || self.placeholder_in(row).is_some()
     }
 }
 
-/// Whether `row` starts `text`, blanks aside, and is either long or all of a line.
-fn leads(row: impl Iterator<Item = u8>, text: impl Iterator<Item = u8>) -> bool {
-    let visible = |byte: &u8| !matches!(byte, b' ' | b'\t');
-    let mut text = text.filter(visible);
+fn is_visible(character: &char) -> bool {
+    !matches!(character, ' ' | '\t')
+}
+
+/// Leaves out emoji too: a program may overdraw parts of a joined one.
+fn is_plain(character: &char) -> bool {
+    is_visible(character) && (character.is_ascii() || character.is_alphanumeric())
+}
+
+/// Whether `row` starts `text`, in the characters that `count`, and is either long or all of a line.
+fn leads(row: impl Iterator<Item = char>, text: impl Iterator<Item = char>, count: fn(&char) -> bool) -> bool {
+    let mut text = text.filter(count);
     let mut matched = 0;
-    for byte in row.filter(visible) {
-        if text.next() != Some(byte) {
+    for character in row.filter(count) {
+        if text.next() != Some(character) {
             return false;
         }
-        matched += 1;
+        matched += character.len_utf8();
     }
-    matched >= ENOUGH || matches!(text.next(), None | Some(b'\n'))
+    matched >= ENOUGH || matched > 0 && matches!(text.next(), None | Some('\n'))
 }
 
 /// How many rows of `before` have left the top: the least shift at which the most rows agree.
