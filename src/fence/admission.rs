@@ -37,7 +37,8 @@ impl Core {
             Verdict::Busy if submission.request.when_busy == WhenBusy::Wait => return Ok(None),
             Verdict::Busy => return Err(self.not_ready()),
         };
-        if self.composer().is_some_and(|composer| !composer.text.is_empty()) {
+        // A paste that a write left open holds a draft that no screen shows.
+        if self.composer().is_some_and(|composer| !composer.text.is_empty()) || self.settling.paste_lapses().is_some() {
             return Err(Error::ComposerNotEmpty { delivery: Delivery::NotWritten });
         }
         let plan = self.plan(submission)?;

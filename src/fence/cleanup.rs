@@ -30,6 +30,8 @@ struct Erased {
     shown: String,
     /// What the composer shows once the erasing has worked.
     leaves: String,
+    /// Whether more was out of view, so that the keys may not be enough.
+    clipped: bool,
     sent: bool,
 }
 
@@ -78,12 +80,12 @@ impl Cleanup {
         Self { seen: lease.proof.is_some(), ..Self::new(residue, lease.foreground) }
     }
 
-    pub fn of_cut(plan: &Plan, written: usize, terminal: &Terminal) -> Self {
+    pub fn of_cut(plan: &Plan, written: usize, foreground: Option<u32>) -> Self {
         let (closing, plan) = plan.cut(written);
         if plan.is_none() && written < PASTE_START.len() {
-            return Self { closing, seen: true, ..Self::new(Residue::SplitBracket, terminal.tty.foreground) };
+            return Self { closing, seen: true, ..Self::new(Residue::SplitBracket, foreground) };
         }
-        Self { closing, ..Self::new(plan.map_or(Residue::Brackets, Residue::Text), terminal.tty.foreground) }
+        Self { closing, ..Self::new(plan.map_or(Residue::Brackets, Residue::Text), foreground) }
     }
 
     pub fn of_restored(plan: Plan, terminal: &Terminal) -> Self {
@@ -255,7 +257,8 @@ impl Core {
         let erase = match progress {
             Progress::Erase { ref keys, ref leaves } if attempt.is_some() && !at_dialog => {
                 let shown = self.composer().map(|composer| composer.text.clone()).unwrap_or_default();
-                cleanup.erased = Some(Erased { shown, leaves: leaves.clone(), sent: false });
+                let clipped = self.composer().is_some_and(|composer| composer.clipped);
+                cleanup.erased = Some(Erased { shown, leaves: leaves.clone(), clipped, sent: false });
                 cleanup.seen = true;
                 Some(keys)
             }
@@ -308,7 +311,7 @@ impl Core {
         match &cleanup.erased {
             Some(erased) if composer.text == erased.leaves => {
                 // After a failed try, keys that would finish the job may not be behind a torn frame.
-                return gone_if(cleanup.first_attempt || self.is_steady());
+                return gone_if((cleanup.first_attempt && !erased.clipped) || self.is_steady());
             }
             // More was out of view.
             Some(erased) if erased.leaves.is_empty() && composer.text != erased.shown && self.is_steady() => {}

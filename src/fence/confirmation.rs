@@ -136,6 +136,10 @@ impl Core {
         if !self.may_press() || !at_rest || self.terminal.tty.foreground != lease.foreground {
             return None;
         }
+        // An interrupt can put back the text of a turn that did run.
+        if lease.plan.echoed(&press.screen, &self.reading) {
+            return None;
+        }
         let composer = self.composer()?;
         let probe = self.manner().probe;
         let kept = match (lease.plan.compare(composer), composer.caret, probe) {

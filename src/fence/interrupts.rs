@@ -139,7 +139,9 @@ impl Core {
     fn press_cancel(&mut self) {
         let since = self.dialogs.since().unwrap_or(self.status.screen_since);
         let free = !self.is_cancelling() && !self.dialogs.is_answered() && self.may_press();
-        if free && self.lasted(since, self.manner().dialog_delay) && self.keys_settled() {
+        // A dialog that has replaced another is yet to get the id that the key is noted under.
+        let is_known = self.reading.dialog.is_none() || self.dialog().is_some();
+        if free && is_known && self.lasted(since, self.manner().dialog_delay) && self.keys_settled() {
             self.press(Purpose::Cancel, &self.reading.cancel.clone());
         }
     }

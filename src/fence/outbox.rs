@@ -106,10 +106,14 @@ impl Core {
             }
             Transmitted::Bytes(_) | Transmitted::Blocked => {
                 self.outbox.blocked = true;
+                let passes_isolation = self.is_isolated() && self.is_at_dialog() && self.outbox.chunks.is_empty();
                 self.look_again();
                 match chunk.sender {
                     Sender::Keys(_) if chunk.sent == 0 => {}
                     Sender::Text(_) if chunk.sent == 0 => self.text_blocked(),
+                    Sender::Write(write) if chunk.sent == 0 && passes_isolation => {
+                        self.hold_again(write, chunk.bytes);
+                    }
                     Sender::Answers if chunk.sent == 0 => self.answers_blocked(chunk.bytes),
                     _ => self.outbox.chunks.push_front(chunk),
                 }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use memchr::memmem;
 
 use super::Core;
+use crate::RunState;
 use crate::profile::Reading;
 use crate::screen::InputKind;
 
@@ -104,7 +105,7 @@ impl Core {
     pub(super) fn key_written(&mut self, kind: InputKind) {
         let (now, long) = (self.now, self.settling.long());
         let alone = self.unseen_output == 0 && self.settling.key.as_ref().is_none_or(|key| key.at + long <= now);
-        let is_text = kind == InputKind::Text && self.composer().is_some();
+        let is_text = kind == InputKind::Text && (self.composer().is_some() || self.status.state == RunState::Starting);
         if is_text {
             self.settling.expect_echo(now);
         }

@@ -260,7 +260,7 @@ impl Core {
                 self.submission = Some(submission);
                 return;
             }
-            (Phase::Writing, _) => self.cut_text(),
+            (Phase::Writing, Some(lease)) => self.cut_text(lease.foreground),
             (Phase::Proving | Phase::Staged { .. }, Some(lease)) => Some(Cleanup::of_lease(lease)),
             _ => None,
         };
@@ -277,10 +277,10 @@ impl Core {
     }
 
     /// Takes the rest of the text out of line. `None` if none of it got out.
-    fn cut_text(&mut self) -> Option<Cleanup> {
+    fn cut_text(&mut self, foreground: Option<u32>) -> Option<Cleanup> {
         let chunk = self.outbox.take(|sender| matches!(sender, Sender::Text(_))).filter(|chunk| chunk.sent > 0)?;
         let Sender::Text(plan) = chunk.sender else { return None };
-        Some(if self.headless { Cleanup::inherited() } else { Cleanup::of_cut(&plan, chunk.sent, &self.terminal) })
+        Some(if self.headless { Cleanup::inherited() } else { Cleanup::of_cut(&plan, chunk.sent, foreground) })
     }
 
     /// The clean-up has had its try.
@@ -322,6 +322,7 @@ impl Core {
         }
         let step = match submission.phase {
             Phase::Admitting | Phase::Committed => self.step_admission(&mut submission),
+            Phase::Writing if self.has_lost_the_terminal(&submission) => Err(self.not_ready()),
             Phase::Writing => self.check_deadline(&submission).map(|()| None),
             Phase::Proving => self.step_proof(&mut submission).map(|()| None),
             Phase::Confirming(_) => self.step_confirmation(&mut submission),
@@ -338,6 +339,10 @@ impl Core {
             Err(error) if in_doubt => self.leave_in_doubt(error),
             Err(error) => self.fail_submission(error),
         }
+    }
+
+    fn has_lost_the_terminal(&self, submission: &Submission) -> bool {
+        submission.lease.as_ref().is_some_and(|lease| self.terminal.tty.foreground != lease.foreground)
     }
 
     pub(super) fn check_deadline(&mut self, submission: &Submission) -> Result<()> {

@@ -329,6 +329,11 @@ impl Core {
         }
     }
 
+    /// A key for a dialog could not go, and by the time that it can, it might land on the stranded text.
+    pub(super) fn hold_again(&mut self, write: Write, bytes: Vec<u8>) {
+        self.held.writes.push_front((write, bytes));
+    }
+
     fn release_first(&mut self) -> bool {
         let Some((write, bytes)) = self.held.writes.pop_front() else { return false };
         let bytes = write.key.and_then(|key| self.encode(&[key]).ok()).unwrap_or(bytes);
