@@ -144,7 +144,9 @@ fn a_reply_whose_start_is_gone_says_so() {
 
 /// Starts a command that is silent until `release` is called.
 fn hold(rig: &mut Rig, then: &str) {
-    rig.submit(&format!("until [ -e go ]; do sleep 0.02; done; rm go; {then}"));
+    rig.submit(&format!(">held; until [ -e go ]; do sleep 0.02; done; rm go held; {then}"));
+    // readline shows that it took the line before it leaves raw mode, where Enter would not end a line for `read`.
+    rig.until("ran", |rig| rig.home.path().join("held").exists());
 }
 
 fn release(rig: &mut Rig) {
