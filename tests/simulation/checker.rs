@@ -411,6 +411,9 @@ impl Checker {
     fn check_submission(&mut self, op: Op, result: &Result<Outcome>, program: &Program) {
         let submission = self.submissions.get_mut(&op).unwrap();
         submission.is_staged = false;
+        if submission.written > 0 {
+            self.lease_ended();
+        }
         let submission = &self.submissions[&op];
         let delivery = result.as_ref().err().map(|error| error.delivery());
         let was_bitten = submission.bitten_by.is_some() && submission.bitten_by == self.last_dialog_shown;

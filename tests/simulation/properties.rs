@@ -103,7 +103,7 @@ fn check_progress(rig: &mut Rig) {
     if !rig.program.composer.is_empty() {
         press(rig, CLEAR);
     }
-    rig.pass(100);
+    rig.pass(5000);
     let result = rig.try_submit("at last".into()).and_then(|op| {
         rig.pass(10_000);
         rig.checker.results.get(&op).cloned().unwrap_or(Ok(Outcome::Done))

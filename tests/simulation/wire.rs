@@ -19,6 +19,7 @@ pub struct Wire {
     latest_text: Option<Op>,
     /// The dialog in the last frame that the fence was shown.
     dialog_in_view: Option<u32>,
+    lease_ended_at_a_dialog: bool,
     /// The spell of work that was last sent an interrupt key, and how many.
     interrupted: (u32, usize),
     /// The dialog that was last sent an answer or the cancel key, and the label that was meant.
@@ -29,6 +30,10 @@ impl Checker {
     pub fn shown(&mut self, dialog: Option<u32>) {
         self.wire.dialog_in_view = dialog;
         self.last_dialog_shown = dialog.or(self.last_dialog_shown);
+    }
+
+    pub fn lease_ended(&mut self) {
+        self.wire.lease_ended_at_a_dialog = self.wire.dialog_in_view.is_some();
     }
 
     /// The terminal takes `count` of `bytes`.
@@ -96,6 +101,9 @@ impl Checker {
         self.require(!waiting.any(|keystroke| rest(keystroke) == bytes), "keys are out of order");
         drop(waiting);
 
+        if self.start.adopted && bytes == PASTE_END {
+            return Author::Program;
+        }
         let is_headless = program.traits.species.is_headless();
         self.require(is_headless || display.is_current(), "the library wrote on a frame that is not the latest");
         let is_unproven = bytes.len() > 1 && bytes.ends_with(b"\r");
@@ -137,7 +145,7 @@ impl Checker {
         let is_report = write.bytes == crate::keyboard::FOCUS;
         if was_held {
             self.count("held key written");
-            self.require(self.wire.dialog_in_view.is_none() || is_report, "a held key met a dialog");
+            self.require(!self.wire.lease_ended_at_a_dialog || is_report, "a held key met a dialog");
         }
     }
 
@@ -214,6 +222,10 @@ impl Checker {
     }
 
     fn check_dialog_key(&mut self, press: Press, display: &Display) {
+        let reading = &display.drawn.reading;
+        if press == Press::Cancel && reading.dialog.is_none() && !reading.cancel.is_empty() {
+            return self.require(self.is_interrupting(), "a wait was cancelled unasked");
+        }
         let Some(dialog) = display.drawn.dialog.filter(|_| display.drawn.reading.dialog.is_some()) else {
             self.fail("a dialog's key with no dialog in view")
         };

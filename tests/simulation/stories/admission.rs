@@ -80,6 +80,7 @@ fn an_unproven_send_goes_to_an_unknown_screen_once_keys_have_settled_but_not_to_
     let mut rig = agent();
     rig.show(Reading::default());
     rig.type_keys("\x0e");
+    rig.pass(0);
     let op = rig.submit(of_kind(Kind::Unproven, "go"));
     rig.ends_after(op, 220, "Unproven");
     rig.report(Status::Blocked(WaitReason::Question)).unwrap();
@@ -170,8 +171,18 @@ fn a_key_that_the_program_has_not_read_holds_a_submission_back() {
     rig.pass(2999);
     assert!((35..60).contains(&(rig.looks - looks)), "the polls grow rarer: {}", rig.looks - looks);
     assert_eq!(rig.sent(), "\x1b[D");
-    rig.pass(101);
+    rig.pass(101 + 110);
     assert_eq!(rig.outcome(op), "Accepted");
+}
+
+#[test]
+fn a_key_that_was_read_late_is_given_time_to_draw() {
+    let mut rig = running(Traits { species: Species::FussyAgent, draw_lag: 105, ..quick() });
+    rig.pass(200);
+    rig.stall(3000);
+    rig.type_keys("AB");
+    let op = rig.submit(LONG_TEXT);
+    rig.ends(op, "ComposerNotEmpty");
 }
 
 #[test]
@@ -266,4 +277,47 @@ fn a_program_that_leaves_its_composer_behind_gets_no_enter_and_no_erasing() {
     rig.return_from_hook(op, true);
     rig.ends_after(op, 1940, "NotReady stranded");
     assert_eq!(rig.sent(), "");
+}
+
+#[test]
+fn a_wait_and_a_queued_prompt_are_held_back_by_an_unread_key_too() {
+    let mut rig = agent();
+    rig.stall(3000);
+    rig.type_keys("\x1b[D");
+    let ready = rig.watch(Want::Ready).unwrap();
+    rig.pass(1000);
+    assert_eq!(rig.outcome(ready), "pending");
+    rig.cancel(ready);
+    rig.enqueue("go", None).unwrap();
+    rig.pass(1999);
+    assert!(rig.core.queued().all(|(_, is_running)| !is_running));
+}
+
+#[test]
+fn reported_work_is_work() {
+    let mut rig = agent();
+    rig.report(Status::Working).unwrap();
+    let op = rig.submit("go");
+    assert_eq!(rig.outcome(op), "NotReady");
+}
+
+#[test]
+fn no_text_steers_a_turn_that_is_being_stopped() {
+    let mut rig = agent();
+    rig.show(busy());
+    rig.interrupt(None).unwrap();
+    rig.submit(Submit { when_busy: WhenBusy::Steer, .."go".into() });
+    rig.pass(1000);
+    assert_eq!(rig.sent(), "\x07");
+}
+
+#[test]
+fn steering_text_that_meets_an_idle_agent_at_enter_is_a_turn_of_its_own() {
+    let mut rig = agent();
+    rig.accept("one");
+    let op = rig.submit(Submit { when_busy: WhenBusy::Steer, ..hooked(false, false, true) });
+    rig.pass(2000);
+    rig.return_from_hook(op, true);
+    rig.ends(op, "Accepted");
+    assert!(!rig.receipt(op).queued);
 }

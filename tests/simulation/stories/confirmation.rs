@@ -45,7 +45,12 @@ fn an_enter_that_completes_the_last_word_has_the_text_withdrawn() {
 #[test]
 fn only_a_change_of_the_last_word_is_a_completion() {
     let cases = [("see this", "see other", true), ("@sr", "@other", true), ("see this", "saw this", false)];
-    let cut = [("see this", "see ", false), ("go", "no", false), ("see  this", "see  ", false)];
+    let cut = [
+        ("see this", "see ", false),
+        ("go", "no", false),
+        ("see this", "sea this", false),
+        ("see  this", "see  ", false),
+    ];
     for (text, shown, is_completion) in cases.into_iter().chain(cut) {
         let mut rig = agent();
         rig.program.swallows.push_back(Swallow::Silently);
@@ -165,6 +170,15 @@ fn work_confirms_a_turn_with_no_echo_and_an_echo_on_an_unknown_screen_does_not()
 }
 
 #[test]
+fn work_that_begins_unasked_in_a_torn_frame_confirms_nothing() {
+    let (mut rig, op) = stalled_at_enter(100);
+    rig.display.tears = Some((Tear::EmptyComposer, 1));
+    rig.program.begin_work(rig.now, 1000, Vec::new());
+    rig.pass(99);
+    assert_eq!(rig.outcome(op), "pending");
+}
+
+#[test]
 fn the_first_echo_does_not_confirm_the_same_text_again() {
     let mut rig = agent();
     rig.accept("go");
@@ -190,6 +204,7 @@ fn a_line_that_the_kernel_echoed_is_confirmed_when_the_program_reads_it() {
         // The answer stands in for unread input, and none goes out in canonical mode.
         rig.tty.canonical_limit = None;
         rig.stall(100);
+        rig.modes.bracketed_paste = true;
         rig.query(b"\x1b[1;1R");
         let mut echo = idle("");
         echo.trail.lines_taken = 1;
@@ -197,4 +212,52 @@ fn a_line_that_the_kernel_echoed_is_confirmed_when_the_program_reads_it() {
         assert_eq!(rig.outcome(op) == "pending", time > 0);
         rig.ends(op, "Accepted");
     }
+}
+
+#[test]
+fn an_echo_that_was_there_before_the_text_or_before_enter_confirms_nothing() {
+    let shown = |text: &str, is_echoed: bool| {
+        let mut reading = idle(text);
+        reading.trail.transcript.extend(is_echoed.then(|| "> go".into()));
+        reading
+    };
+    for was_there_first in [true, false] {
+        let mut rig = agent();
+        rig.show(shown("", was_there_first));
+        let op = rig.submit("go");
+        rig.show(shown("go", !was_there_first));
+        rig.show(shown("", true));
+        rig.pass(1000);
+        assert_eq!(rig.outcome(op), "pending");
+    }
+}
+
+#[test]
+fn work_or_a_caret_that_moved_by_itself_is_no_sign_of_a_swallowed_enter() {
+    let mut at_start = idle("go");
+    at_start.composer.as_mut().unwrap().caret = Caret::LineStart;
+    for reading in [screen(Activity::Thinking, "go"), at_start] {
+        let (mut rig, _) = stalled_at_enter(0);
+        rig.show(reading);
+        rig.pass(1000);
+        assert_eq!(rig.sent(), "\r");
+    }
+}
+
+#[test]
+fn a_newline_that_shows_only_after_the_probe_has_the_text_withdrawn() {
+    let (mut rig, op) = stalled_at_enter(1000);
+    rig.program.swallows.push_back(Swallow::AsNewline);
+    rig.ends_after(op, 1020, "Unconfirmed withdrawn");
+}
+
+#[test]
+fn with_enter_in_doubt_only_work_or_an_empty_composer_ends_the_isolation() {
+    let (mut rig, op) = stalled_at_enter(60_000);
+    rig.ends(op, "Unconfirmed unknown");
+    rig.show(Reading::default());
+    rig.pass(5000);
+    assert!(rig.snapshot().isolated);
+    rig.show(Reading { composer: None, ..busy() });
+    assert!(!rig.snapshot().isolated);
 }

@@ -193,3 +193,32 @@ fn a_move_that_never_shows_is_not_repeated() {
     rig.pass(31_000);
     assert_eq!(rig.causes(), [Cause::AnswerFailed]);
 }
+
+#[test]
+fn the_choice_follows_a_move_by_the_profiles_delay_for_enter() {
+    let mut rig = of_species(Species::FussyAgent);
+    rig.open_dialog();
+    rig.submit(waiting("go"));
+    let op = rig.answer("No").unwrap();
+    rig.ends_after(op, 100 + 50, "Done");
+}
+
+#[test]
+fn the_policy_leaves_a_cancelled_dialog_alone() {
+    let mut rig = with_policy("Yes");
+    rig.show(dialog(1));
+    let op = rig.interrupt(None).unwrap();
+    rig.pass(100);
+    rig.cancel(op);
+    rig.pass(5000);
+    assert_eq!(rig.sent(), "\x18");
+}
+
+#[test]
+fn a_key_at_a_dialog_costs_no_look() {
+    let mut rig = agent();
+    rig.open_dialog();
+    let looks = rig.looks;
+    rig.type_keys("\x0e");
+    assert_eq!((rig.looks, rig.core.deadline()), (looks, Some(rig.after(20))));
+}

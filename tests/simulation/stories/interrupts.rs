@@ -164,3 +164,65 @@ fn a_holder_in_trouble_or_a_failing_write_fails_an_interrupt() {
         rig.ends(op, outcome);
     }
 }
+
+#[test]
+fn each_new_wait_is_cancelled_anew() {
+    let dialog = |id| crate::display::asking(crate::program::Dialog { id, selected: 0 });
+    let unfinished = Reading { dialog: None, ..dialog(0) };
+    let stories = [[dialog(1), dialog(2), dialog(2)], [unfinished.clone(), idle(""), unfinished.clone()]];
+    for readings in stories.into_iter().chain([[unfinished.clone(), busy(), unfinished]]) {
+        let mut rig = agent();
+        let [first, between, second] = readings;
+        for reading in [first, second] {
+            rig.show(reading);
+            let op = rig.interrupt(None).unwrap();
+            rig.pass(1000);
+            rig.cancel(op);
+            assert_eq!(rig.sent(), CANCEL);
+            rig.show(between.clone());
+        }
+    }
+}
+
+#[test]
+fn a_dialog_that_was_cancelled_before_the_turn_does_not_delay_its_interrupt() {
+    let mut rig = agent();
+    rig.open_dialog();
+    let op = rig.interrupt(None).unwrap();
+    rig.ends(op, "Stopped");
+    rig.show(busy());
+    rig.interrupt(None).unwrap();
+    assert_eq!(rig.sent(), [CANCEL, INTERRUPT].concat());
+}
+
+#[test]
+fn a_key_that_settled_long_ago_does_not_keep_a_prompt_that_comes_back() {
+    let (mut rig, _) = working(Traits { restores_prompt: true, ..quick() });
+    rig.type_keys("\x0e");
+    rig.pass(1000);
+    let op = rig.interrupt(None).unwrap();
+    rig.ends(op, "Stopped");
+    assert_eq!(rig.composer(), "");
+}
+
+#[test]
+fn a_prompt_that_comes_back_and_goes_again_is_gone() {
+    let (mut rig, _) = working(quick());
+    let op = rig.interrupt(None).unwrap();
+    rig.show(idle(""));
+    rig.pass(149);
+    rig.show(idle("go"));
+    rig.jam(0, 100);
+    rig.pass(50);
+    rig.show(idle(""));
+    rig.ends(op, "Stopped");
+    assert!(!rig.snapshot().isolated);
+}
+
+#[test]
+fn an_interactive_program_that_exits_was_not_stopped() {
+    let (mut rig, _) = working(quick());
+    let op = rig.interrupt(None).unwrap();
+    rig.die();
+    assert!(rig.checker.results[&op].is_err());
+}

@@ -120,3 +120,16 @@ fn no_deadline_is_a_deadline_years_away() {
     let now = std::time::Instant::now();
     assert_eq!((ptyfence::fence::later(now, std::time::Duration::MAX) - now).as_secs() / 86_400, 3650);
 }
+
+#[test]
+fn calls_hear_why_a_runtime_is_ending_and_then_that_it_has() {
+    let mut rig = agent();
+    assert_eq!(rig.core.exit_status(), None);
+    rig.wind_down(Reason::Refusal);
+    rig.die();
+    assert_eq!(code(rig.try_type("A")), "StaleRuntime");
+    rig.pass(5);
+    assert_eq!((code(rig.try_type("A")), rig.core.is_closing()), ("Exited", false));
+    rig.wind_down(Reason::Shutdown);
+    assert!(rig.core.is_closing());
+}

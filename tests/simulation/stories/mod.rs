@@ -24,8 +24,8 @@ use std::rc::Rc;
 pub use ptyfence::fence::{Hooks, Kind, Op, Outcome, Want};
 pub use ptyfence::profile::{Activity, Caret, Composer, Failure, FailureKind, Reading};
 pub use ptyfence::transport::Health;
-pub use ptyfence::{Cause, Event, Limits, Origin, Receipt, RunState, Size, Snapshot, Status};
-pub use ptyfence::{TurnEnd, TurnId, WaitReason, WhenBusy};
+pub use ptyfence::{Cause, Limits, Origin, Receipt, RunState, Size, Snapshot, Status};
+pub use ptyfence::{TurnId, WaitReason, WhenBusy};
 
 pub use crate::calls::{Reason, Submit, TIMEOUT, Write};
 use crate::display::Frame;
@@ -61,7 +61,9 @@ fn of_species(species: Species) -> Rig {
 fn limited(set: impl FnOnce(&mut Limits)) -> Rig {
     let mut limits = Limits::default();
     set(&mut limits);
-    started(Start { traits: quick(), limits: limits.into(), ..Start::default() })
+    let rig = started(Start { traits: quick(), limits: limits.clone().into(), ..Start::default() });
+    assert_eq!(*rig.core.limits(), limits);
+    rig
 }
 
 fn screen(activity: Activity, text: &str) -> Reading {

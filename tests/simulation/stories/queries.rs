@@ -60,6 +60,21 @@ fn answers_that_cannot_go_are_capped_and_grow_stale() {
 }
 
 #[test]
+fn a_shell_between_prompts_is_answered_only_if_no_prompt_follows() {
+    for (has_prompt, prompts, time) in [(true, false, 0), (false, false, 50), (false, true, 50)] {
+        let mut rig = of_species(Species::Shell);
+        rig.modes.bracketed_paste = has_prompt;
+        rig.query(ANSWER.as_bytes());
+        rig.pass(time.max(1) - 1);
+        assert_eq!(rig.core.has_answers(), !has_prompt);
+        rig.core.answer_queries(rig.now, b"", prompts, rig.tty);
+        rig.tty.foreground = Some(2);
+        rig.pass(1);
+        assert_eq!((rig.sent().is_empty(), rig.core.has_answers()), (prompts, false));
+    }
+}
+
+#[test]
 fn no_answer_goes_to_another_than_the_asker() {
     let mut rig = agent();
     rig.jam(0, 100);
@@ -73,7 +88,7 @@ fn no_answer_goes_to_another_than_the_asker() {
         let mut rig = of_species(species);
         rig.tty.leader_in_foreground = Some(is_leader);
         rig.core.answer_queries(rig.now, ANSWER.as_bytes(), prompted, rig.tty);
-        rig.pump();
+        rig.pass(50);
         assert_eq!(rig.sent().is_empty(), species == Species::Shell && prompted && is_leader);
     }
 }

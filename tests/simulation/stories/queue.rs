@@ -21,6 +21,7 @@ fn prompts_go_in_order_as_the_program_comes_to_rest() {
 fn the_queue_waits_for_a_pause_in_typing_and_for_a_hand_back() {
     let mut rig = agent();
     rig.type_keys("\x0e");
+    rig.pass(0);
     rig.enqueue("one", None).unwrap();
     rig.pass(999);
     assert!(rig.program.turns.is_empty());

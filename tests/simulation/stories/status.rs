@@ -183,3 +183,14 @@ fn a_wait_for_a_whole_frame_ends_with_the_update_or_when_none_can_come() {
     let op = rig.watch(Want::WholeFrame).unwrap();
     assert_eq!(rig.outcome(op), "Done");
 }
+
+#[test]
+fn a_host_that_reports_idle_does_not_hide_an_unknown_screen() {
+    let mut rig = agent();
+    rig.show(Reading::default());
+    rig.report(Status::Idle).unwrap();
+    rig.pass(249);
+    assert_eq!(rig.causes(), []);
+    rig.pass(1);
+    assert_eq!(rig.causes(), [Cause::UnknownScreen]);
+}

@@ -59,8 +59,8 @@ fn a_line_that_a_person_sent_is_a_turn_even_if_no_work_shows() {
 #[test]
 fn only_recent_turns_can_be_waited_for() {
     let mut rig = agent();
-    let turns = [0; 17].map(|_| {
-        let turn = rig.accept("go").turn;
+    let turns: [_; 17] = std::array::from_fn(|at| {
+        let turn = rig.accept(&*format!("turn {at}")).turn;
         rig.pass(1200);
         turn
     });

@@ -289,6 +289,20 @@ fn clearing_needs_a_composer_and_a_free_slot_and_ends_isolation() {
     assert_eq!(code(rig.clear_composer(rig.core.fence())), "NotReady");
 }
 
+#[cfg(all(unix, feature = "tmux"))]
+#[test]
+fn a_paste_that_an_earlier_host_left_open_is_closed_and_its_text_waited_for() {
+    for (shown, time) in [("", 2400), ("old", 220)] {
+        let mut rig = Rig::starting(Start { adopted: true, policy: Some("No"), ..Start::default() }, true);
+        rig.core.close_inherited_paste();
+        rig.show(idle(shown));
+        rig.show(idle(""));
+        assert_eq!((rig.sent(), rig.core.rules().len()), ("\x1b[201~".into(), 1));
+        let op = rig.watch(Want::Ready).unwrap();
+        rig.ends_after(op, time, "Done");
+    }
+}
+
 #[test]
 fn an_adopted_composer_is_isolated_only_if_it_holds_text() {
     let dialog = screen(Activity::Waiting(WaitReason::Question), "");
@@ -298,8 +312,26 @@ fn an_adopted_composer_is_isolated_only_if_it_holds_text() {
         rig.pass(3000);
         assert!(!rig.snapshot().isolated);
         rig.show(reading);
+        assert_eq!(rig.snapshot().isolated, is_isolated);
         let key = rig.type_keys("A");
         rig.ends(key, if is_isolated { "InputIsolationRequired" } else { "Done" });
         assert_eq!(rig.snapshot().isolated, is_isolated);
     }
+}
+
+#[test]
+fn an_empty_composer_is_clear() {
+    let mut rig = agent();
+    let op = rig.clear_composer(rig.core.fence()).unwrap();
+    rig.ends(op, "Done");
+}
+
+#[test]
+fn a_key_that_waits_for_a_second_try_does_not_answer_a_dialog() {
+    let mut rig = agent();
+    rig.strand();
+    rig.stall(100);
+    let key = rig.type_keys("\n");
+    rig.open_dialog();
+    assert_eq!(rig.outcome(key), "NotReady");
 }

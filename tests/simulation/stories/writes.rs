@@ -141,3 +141,22 @@ fn an_empty_write_waits_for_nothing() {
     let op = rig.type_keys("");
     assert_eq!(rig.outcome(op), "Done");
 }
+
+#[test]
+fn unread_input_is_counted_only_when_something_depends_on_it() {
+    let mut rig = agent();
+    rig.jam(0, 10);
+    rig.type_keys("\x1b[I");
+    assert!(!rig.core.wants_unread());
+    rig.pass(10);
+    rig.strand();
+    assert!(!rig.core.wants_unread());
+}
+
+#[test]
+fn a_fence_of_an_earlier_runtime_says_so() {
+    let mut rig = agent();
+    let fence = Some(rig.core.fence());
+    rig.restart();
+    assert_eq!(code(rig.try_write(Write { bytes: b"A".into(), fence, ..Write::default() })), "StaleRuntime");
+}
