@@ -199,7 +199,7 @@ impl Rig {
 
     pub fn interrupt(&mut self, turn: Option<TurnId>) -> Result<Op> {
         self.refresh();
-        self.call(|rig| {
+        let op = self.call(|rig| {
             let is_past = turn.is_some() && turn != rig.core.snapshot(rig.handle()).turn;
             let op = rig.core.interrupt(rig.now, rig.runtime, turn, rig.after(TIMEOUT))?;
             let spell = rig.display.taken.spell;
@@ -209,7 +209,11 @@ impl Rig {
                 rig.checker.stop_submissions(|_, _| true);
             }
             Ok(op)
-        })
+        })?;
+        let is_guess = turn.is_none() && !self.display.is_current() && !self.program.traits.species.is_headless();
+        let is_over = matches!(self.checker.results.get(&op), Some(Ok(_)));
+        self.checker.require(!(is_guess && is_over), "an old frame showed that there was nothing to stop");
+        Ok(op)
     }
 
     pub fn answer(&mut self, label: &'static str) -> Result<Op> {

@@ -284,7 +284,7 @@ impl Checker {
         self.log(format_args!("{asked:?}"));
         if let Some(other) = self.pending.keys().find_map(|op| self.submissions.get(op)) {
             let preempts = asked.foreground && !other.asked.foreground && other.presses == 0;
-            self.require(preempts, "two submissions share the slot");
+            self.require(preempts && self.holds(asked.fence), "two submissions share the slot");
             self.stop_submissions(|_, _| true);
         }
         self.call_began(op, Purpose::Submit, Some(self.submission_due(deadline)));

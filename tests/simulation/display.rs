@@ -12,6 +12,7 @@ use crate::program::{Dialog, OPTIONS, Program, Species, ms};
 /// How much of a long text a composer that scrolls shows.
 const SCROLLED_BYTES: usize = 24;
 const TEAR_MS: u64 = 8;
+const UPDATE_MS: u64 = 140;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Frame {
@@ -74,9 +75,15 @@ impl Display {
         {
             *left -= 1;
             self.torn = Some(*tear);
-            self.draw_at = Some(now + ms(TEAR_MS));
+            let hides_the_frame = matches!(tear, Tear::Update | Tear::Flood);
+            self.draw_at = Some(now + ms(if hides_the_frame { UPDATE_MS } else { TEAR_MS }));
             tear_up(&mut Rc::make_mut(&mut self.drawn).reading, *tear);
         }
+    }
+
+    /// Draws again, changed or not.
+    pub fn repaint(&mut self, now: Instant) {
+        self.draw_at.get_or_insert(now);
     }
 
     /// Whether the driver has taken in a whole frame, with no output behind it.

@@ -199,6 +199,9 @@ impl Rig {
             if let Action::Tell(op, note) = &action {
                 self.checker.told(*op, note, &self.program, &self.display);
             }
+            if let Action::Emit(event) = &action {
+                self.checker.heard(event, &self.program, &self.display);
+            }
             self.actions.push_back(action);
         }
     }
@@ -228,6 +231,7 @@ impl Rig {
                 Transmitted::Failed(ErrorKind::Other.into())
             }
         };
+        self.checker.wire.was_blocked |= matches!(result, Transmitted::Blocked);
         if let Transmitted::Bytes(count) = result {
             let author = (!is_input).then_some(Author::Terminal);
             let stamp = self.checker.written(bytes, count, author, &self.program, &self.display);
@@ -264,7 +268,7 @@ impl Rig {
             self.checker.shown(self.display.taken.dialog.filter(|_| self.display.taken.reading.dialog.is_some()));
         }
         self.checker.health = self.health;
-        let look_again = (!drained || !is_whole).then(|| self.now + ms(if drained { 150 } else { 4 }));
+        let look_again = (!drained || !is_whole).then(|| self.now + ms(if drained { 150 } else { 20 }));
         let (tty, health, exit, wall) = (self.tty, self.health, self.exit, self.wall());
         self.core.observe(self.now, Sight { reading, drained, look_again, tty, health, unread, exit, wall });
     }

@@ -32,6 +32,7 @@ pub enum Step {
     Query,
     Stall(u64),
     Tear(Tear, u8),
+    Repaint(Tear),
     Swallow(Swallow),
     Obstacle(usize, Obstacle),
     OpenDialog,
@@ -199,7 +200,8 @@ fn draw_step(rng: &mut Rng) -> Step {
         [Tear::Blank, Tear::EmptyComposer, Tear::HalfComposer, Tear::NoBusyHint, Tear::Update, Tear::Flood];
     match rng.u16(20..300) {
         ..80 => Step::Pass(pick(rng, &[0, 1, 3, 5, 12, 50, 150, 400, 1000, 3000, 7000])),
-        80..200 => Step::Call(draw_call(rng)),
+        80..110 => Step::Repaint(pick(rng, &[Tear::Update, Tear::Flood])),
+        110..200 => Step::Call(draw_call(rng)),
         200..208 => Step::Stale(draw_call(rng)),
         208..224 => Step::ReturnFromHook { agrees: !one_in(rng, 5) },
         224..227 => Step::CancelOldest,
@@ -273,6 +275,10 @@ impl Host {
             Step::Query if is_awake => rig.query(b"\x1b[1;1R"),
             Step::Stall(time) => rig.program.stalled_until = rig.after(time),
             Step::Tear(tear, frames) => rig.display.tears = Some((tear, frames)),
+            Step::Repaint(tear) if is_awake => {
+                rig.display.tears = Some((tear, 1));
+                rig.display.repaint(rig.now);
+            }
             Step::Swallow(how) if rig.program.traits.species != Species::Shell => rig.program.swallows.push_back(how),
             Step::Obstacle(room, obstacle) => rig.obstacle = Some((room, obstacle)),
             Step::OpenDialog if rig.program.traits.species != Species::Shell => rig.program.open_dialog(),

@@ -3,7 +3,7 @@
 use ptyfence::fence::{Kind, Op, Question};
 use ptyfence::profile::{Activity, Caret};
 use ptyfence::transport::Health;
-use ptyfence::{Delivery, WhenBusy};
+use ptyfence::{Delivery, Event, WhenBusy};
 
 use crate::checker::{Checker, Consent, Purpose};
 use crate::display::Display;
@@ -17,6 +17,9 @@ pub struct Wire {
     /// The text whose paste is open, and how much of the closing bracket is out.
     open_paste: Option<(Stamp, Vec<u8>)>,
     latest_text: Option<Op>,
+    /// Whether the terminal has refused bytes since it last took some.
+    pub was_blocked: bool,
+    is_isolated: bool,
     /// The dialog in the last frame that the fence was shown.
     dialog_in_view: Option<u32>,
     lease_ended_at_a_dialog: bool,
@@ -30,6 +33,16 @@ impl Checker {
     pub fn shown(&mut self, dialog: Option<u32>) {
         self.wire.dialog_in_view = dialog;
         self.last_dialog_shown = dialog.or(self.last_dialog_shown);
+    }
+
+    pub fn heard(&mut self, event: &Event, program: &Program, display: &Display) {
+        match event {
+            Event::Isolated(is_isolated) => self.wire.is_isolated = *is_isolated,
+            Event::TurnEnded { .. } if !program.dead && self.pending.is_empty() => {
+                self.require(display.is_current(), "an old frame ended a turn");
+            }
+            _ => {}
+        }
     }
 
     pub fn lease_ended(&mut self) {
@@ -53,6 +66,8 @@ impl Checker {
         };
         let stamp = match unfinished.filter(|(stamp, _)| is_live(stamp)) {
             Some((stamp, rest)) if bytes.starts_with(&rest) => stamp,
+            // Keys that are cut short still finish the one that they are in.
+            Some((stamp @ Stamp { author: Author::Keys(..), .. }, rest)) if rest.starts_with(bytes) => stamp,
             Some((Stamp { author: Author::Person(_), .. }, _)) => self.fail("a write was broken into"),
             _ => match &self.wire.open_paste {
                 Some((stamp, _)) => {
@@ -67,6 +82,7 @@ impl Checker {
                 },
             },
         };
+        self.wire.was_blocked = false;
         self.wire.unfinished = (count < bytes.len()).then(|| (stamp, bytes[count..].to_vec()));
         match stamp.author {
             Author::Person(keystroke) => self.keystrokes[keystroke].written += count,
@@ -95,6 +111,8 @@ impl Checker {
         let mut waiting = self.pending_keystrokes().filter(|&keystroke| !rest(keystroke).is_empty());
         if let Some(keystroke) = waiting.next().filter(|&keystroke| rest(keystroke) == bytes) {
             drop(waiting);
+            let passes_isolation = self.wire.is_isolated && !self.wire.was_blocked && bytes != crate::keyboard::FOCUS;
+            self.require(!passes_isolation || display.is_current(), "a key passed isolation on an old frame");
             self.check_keystroke(keystroke);
             return Author::Person(keystroke);
         }

@@ -321,3 +321,41 @@ fn steering_text_that_meets_an_idle_agent_at_enter_is_a_turn_of_its_own() {
     rig.ends(op, "Accepted");
     assert!(!rig.receipt(op).queued);
 }
+
+#[test]
+fn a_text_in_pieces_moves_the_epoch_once() {
+    let mut rig = agent();
+    rig.jam(8, 10);
+    rig.submit("go");
+    rig.pass(10);
+    assert_eq!(rig.core.fence().epoch(), 1);
+}
+
+#[test]
+fn reported_work_fails_the_proof() {
+    let mut rig = agent();
+    let op = rig.before_enter();
+    rig.report(Status::Working).unwrap();
+    rig.pass(250);
+    assert_eq!(rig.outcome(op), "NotReady withdrawn");
+}
+
+#[test]
+fn a_torn_frame_with_something_in_front_of_the_text_is_no_draft() {
+    let mut rig = agent();
+    let op = rig.before_enter();
+    rig.show(idle("Xgo"));
+    rig.pass(19);
+    rig.show(idle("go"));
+    rig.return_from_hook(op, true);
+    assert_eq!(rig.sent(), "\r");
+}
+
+#[test]
+fn a_reply_to_no_question_is_no_consent() {
+    let mut rig = agent();
+    let op = rig.submit(hooked(false, false, true));
+    rig.core.hook_returned(rig.now, op, Ok(()));
+    rig.pass(0);
+    assert!(rig.asked.contains_key(&op));
+}

@@ -136,3 +136,20 @@ fn names_are_capped() {
     assert_eq!(names.each_ref().map(|name| code(rig.attach(name))), ["ok", "TooLarge"]);
     assert_eq!(names.each_ref().map(|name| code(rig.set_owner(Some(name)))), ["ok", "TooLarge"]);
 }
+
+#[test]
+fn an_empty_frame_with_nothing_before_it_is_done_at_once() {
+    let mut rig = agent();
+    let (ann, _) = rig.attach("ann").unwrap();
+    let first = send(&mut rig, &ann, 0, "").unwrap();
+    rig.before_enter();
+    let held = [(1, ""), (2, "A")].map(|(at, keys)| send(&mut rig, &ann, at, keys).unwrap());
+    rig.pass(0);
+    assert_eq!([first, held[0], held[1]].map(|op| rig.outcome(op)), ["Done"; 3]);
+}
+
+#[test]
+fn after_an_adoption_no_clients_place_is_known() {
+    let mut rig = started(Start { adopted: true, ..Start::default() });
+    assert_eq!(rig.attach("ann").unwrap().1, None);
+}

@@ -261,3 +261,20 @@ fn with_enter_in_doubt_only_work_or_an_empty_composer_ends_the_isolation() {
     rig.show(Reading { composer: None, ..busy() });
     assert!(!rig.snapshot().isolated);
 }
+
+#[test]
+fn a_submission_that_has_pressed_enter_once_is_not_preempted_by_the_foreground() {
+    let (mut rig, op) = stalled_at_enter(0);
+    rig.program.swallows.push_back(Swallow::AsNewline);
+    rig.pass(100);
+    assert!(rig.asked.contains_key(&op));
+    assert_eq!(code(rig.try_submit(foreground("mine"))), "SubmissionInProgress");
+}
+
+#[test]
+fn text_with_output_below_it_may_have_run_and_is_not_withdrawn() {
+    let (mut rig, op) = stalled_at_enter(0);
+    rig.program.swallows.push_back(Swallow::Silently);
+    rig.show(idle("go \n42"));
+    rig.ends(op, "Unconfirmed unknown");
+}

@@ -222,3 +222,28 @@ fn a_key_at_a_dialog_costs_no_look() {
     rig.type_keys("\x0e");
     assert_eq!((rig.looks, rig.core.deadline()), (looks, Some(rig.after(20))));
 }
+
+#[test]
+fn a_key_that_the_terminal_took_part_of_is_finished_and_a_step_with_no_keys_writes_nothing() {
+    let mut rig = agent();
+    rig.open_dialog();
+    rig.jam(1, 10);
+    let op = rig.answer("No").unwrap();
+    rig.ends(op, "Done");
+    assert_eq!(rig.sent(), [DOWN, CHOOSE].concat());
+    let mut reading = dialog(7);
+    reading.dialog.as_mut().unwrap().steps[0] = Some(ptyfence::profile::Step::Move(Vec::new()));
+    rig.show(reading);
+    let op = rig.answer("Yes").unwrap();
+    rig.ends_after(op, TIMEOUT, "TimedOut");
+}
+
+#[test]
+fn subscribers_hear_of_a_dialog_that_follows_another() {
+    let mut rig = agent();
+    rig.show(dialog(1));
+    rig.heard("");
+    rig.show(dialog(2));
+    rig.pass(250);
+    assert_eq!(rig.heard("State").len(), 1);
+}

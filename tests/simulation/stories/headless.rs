@@ -107,3 +107,23 @@ fn a_reported_dialog_or_a_full_pipe_holds_a_turn_back() {
     let op = rig.submit(of_kind(Kind::Unproven, "go"));
     rig.ends_after(op, 100, "Unproven");
 }
+
+#[test]
+fn a_turn_that_is_over_before_its_read_is_seen_has_ended() {
+    let mut rig = of_species(Species::Pipe);
+    let op = rig.submit("go");
+    rig.core.program_reported(rig.now, Status::Idle);
+    rig.ends(op, "Accepted");
+    assert_eq!(rig.heard("TurnEnded").len(), 1);
+}
+
+#[test]
+fn a_program_that_marks_no_ends_takes_one_turn_after_another() {
+    let mut rig = of_species(Species::Pipe);
+    rig.core.set_profile(rig.now, rig.runtime, Species::Shell.profile()).unwrap();
+    for text in ["one", "two"] {
+        let op = rig.submit(text);
+        rig.ends(op, "Accepted");
+        assert_eq!(rig.state().0, RunState::Unknown);
+    }
+}

@@ -226,3 +226,11 @@ fn an_interactive_program_that_exits_was_not_stopped() {
     rig.die();
     assert!(rig.checker.results[&op].is_err());
 }
+
+#[test]
+fn the_prompt_of_a_turn_that_showed_work_late_is_withdrawn_too() {
+    let (mut rig, _) = working(Traits { restores_prompt: true, work_lag: 100, ..quick() });
+    let op = rig.interrupt(None).unwrap();
+    rig.ends(op, "Stopped");
+    assert_eq!(rig.composer(), "");
+}

@@ -92,3 +92,27 @@ fn no_answer_goes_to_another_than_the_asker() {
         assert_eq!(rig.sent().is_empty(), species == Species::Shell && prompted && is_leader);
     }
 }
+
+#[test]
+fn answers_keep_their_order_and_outlast_a_full_terminal() {
+    let mut rig = agent();
+    rig.jam(0, 10);
+    ["\x1b[1R", "\x1b[2R"]
+        .iter()
+        .for_each(|answer| rig.core.answer_queries(rig.now, answer.as_bytes(), false, rig.tty));
+    rig.pass(10);
+    assert_eq!(rig.sent(), "\x1b[1R\x1b[2R");
+}
+
+#[test]
+fn an_answer_waits_while_the_kernel_edits_lines() {
+    let mut rig = agent();
+    rig.tty.canonical_limit = Some(4095);
+    rig.query(ANSWER.as_bytes());
+    rig.pass(100);
+    rig.tty.canonical_limit = None;
+    rig.pass(9);
+    assert_eq!(rig.sent(), "");
+    rig.pass(1);
+    assert_eq!(rig.sent(), ANSWER);
+}

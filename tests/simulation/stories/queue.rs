@@ -105,3 +105,49 @@ fn an_unknown_delivery_pauses_the_queue() {
     rig.call(|rig| rig.core.resume_queue(rig.now, rig.runtime)).unwrap();
     assert_eq!(rig.sent(), pasted("two"));
 }
+
+#[test]
+fn a_prompt_whose_text_is_left_to_a_person_is_not_sent_again() {
+    for (is_stranded, left) in [(true, vec!["two"]), (false, vec!["one", "two"])] {
+        let mut rig = agent();
+        rig.stall(if is_stranded { 6000 } else { 0 });
+        ["one", "two"].iter().for_each(|text| _ = rig.enqueue(text, None));
+        rig.set_owner(Some("ann")).unwrap();
+        rig.pass(7000);
+        if !is_stranded {
+            // The text that is left is someone else's.
+            let op = rig.submit(Submit { foreground: true, ..hooked(false, false, true) });
+            rig.pass(0);
+            rig.fail_write_after(0);
+            rig.cancel(op);
+        }
+        rig.heard("");
+        rig.release_isolation().unwrap();
+        assert_eq!(rig.queued.iter().map(|(_, submit)| &submit.text).collect::<Vec<_>>(), left);
+        assert_eq!((rig.snapshot().queue_paused, rig.heard("QueueChanged").len()), (is_stranded, is_stranded.into()));
+    }
+}
+
+#[test]
+fn a_release_of_someone_elses_text_during_a_try_does_not_pause_the_queue() {
+    let mut rig = agent();
+    let ticket = rig.enqueue("one", None).unwrap();
+    let op = *rig.checker.pending.keys().next().unwrap();
+    // The driver is slow to say how the try ended.
+    rig.checker.submissions.get_mut(&op).unwrap().asked.ticket = None;
+    rig.ends(op, "Accepted");
+    rig.pass(2000);
+    rig.strand();
+    rig.release_isolation().unwrap();
+    rig.core.queue_attempted(rig.now, ticket, None);
+    assert!(!rig.snapshot().queue_paused);
+}
+
+#[test]
+fn a_long_turn_is_no_draft_in_the_queues_way() {
+    let mut rig = agent();
+    rig.show(busy());
+    rig.enqueue("one", None).unwrap();
+    rig.pass(300_000);
+    assert_eq!(rig.causes(), [Cause::Inactive]);
+}

@@ -167,7 +167,7 @@ fn output_is_read_lazily_unless_someone_waits_and_a_flood_always_is() {
 fn a_wait_for_a_whole_frame_ends_with_the_update_or_when_none_can_come() {
     type Ending = fn(&mut Rig);
     let endings: [Ending; 3] =
-        [|rig| rig.pass(8), |rig| rig.set_health(Health::Offline), |rig| rig.wind_down(Reason::Stop)];
+        [|rig| rig.pass(140), |rig| rig.set_health(Health::Offline), |rig| rig.wind_down(Reason::Stop)];
     for ending in endings {
         let mut rig = agent();
         rig.display.tears = Some((Tear::Update, 1));
@@ -193,4 +193,16 @@ fn a_host_that_reports_idle_does_not_hide_an_unknown_screen() {
     assert_eq!(rig.causes(), []);
     rig.pass(1);
     assert_eq!(rig.causes(), [Cause::UnknownScreen]);
+}
+
+#[test]
+fn an_idle_report_outlasts_a_screen_that_turns_unknown_and_ends_no_turn_that_shows_work() {
+    let mut rig = agent();
+    rig.report(Status::Idle).unwrap();
+    rig.show(Reading::default());
+    assert_eq!(rig.state().0, RunState::Idle);
+    rig.show(busy());
+    rig.pass(3000);
+    rig.report(Status::Idle).unwrap();
+    assert!(rig.heard("TurnEnded").is_empty());
 }

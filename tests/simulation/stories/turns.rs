@@ -127,3 +127,14 @@ fn a_turn_with_nothing_new_for_long_is_an_issue_and_a_spinner_is_nothing_new() {
         assert_eq!(rig.causes(), [Cause::Unanswered]);
     }
 }
+
+#[test]
+fn a_turn_is_not_blocked_while_an_answer_is_on_its_way() {
+    let mut rig = agent();
+    rig.accept("go");
+    rig.open_dialog();
+    rig.stall(1000);
+    rig.answer("No").unwrap();
+    let op = watch_latest(&mut rig);
+    rig.ends(op, "Finished");
+}

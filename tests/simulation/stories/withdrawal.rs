@@ -335,3 +335,18 @@ fn a_key_that_waits_for_a_second_try_does_not_answer_a_dialog() {
     rig.open_dialog();
     assert_eq!(rig.outcome(key), "NotReady");
 }
+
+#[test]
+fn erasing_that_is_cut_short_finishes_its_key_and_moves_the_epoch_once() {
+    let mut rig = of_species(Species::FussyAgent);
+    rig.type_keys("AB\x1b[D");
+    rig.pass(1000);
+    rig.sent();
+    rig.jam(1, 100);
+    let epoch = rig.core.fence().epoch();
+    rig.clear_composer(rig.core.fence()).unwrap();
+    rig.pass(50);
+    rig.type_outside(b"O").unwrap();
+    rig.pass(50);
+    assert_eq!((rig.sent(), rig.core.fence().epoch()), ("\x1b[3~".into(), epoch + 2));
+}

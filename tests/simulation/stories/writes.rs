@@ -160,3 +160,39 @@ fn a_fence_of_an_earlier_runtime_says_so() {
     rig.restart();
     assert_eq!(code(rig.try_write(Write { bytes: b"A".into(), fence, ..Write::default() })), "StaleRuntime");
 }
+
+#[test]
+fn a_write_of_no_bytes_is_a_full_terminal() {
+    let mut rig = agent();
+    rig.jam(0, 100);
+    rig.type_keys("A");
+    rig.core.writable();
+    rig.core.transmitted(rig.now, ptyfence::fence::Transmitted::Bytes(0));
+    assert!(rig.core.transmit().is_none());
+}
+
+#[test]
+fn a_key_is_looked_at_for_a_waiter_and_an_attachment_is_not() {
+    let mut rig = agent();
+    rig.watch(Want::Nothing).unwrap();
+    let looks = rig.looks;
+    rig.attach("ann").unwrap();
+    assert_eq!((rig.looks, rig.core.wants_unread()), (looks, false));
+    rig.type_keys("A");
+    assert_eq!(rig.looks, looks + 1);
+}
+
+#[test]
+fn kitty_flags_count_for_neither_the_kernel_nor_a_shells_own_editor() {
+    let cases = [(Species::Agent, None, true), (Species::Shell, None, false), (Species::Shell, None, true)];
+    let kitty = [true, true, false, false];
+    for (case, is_kitty) in cases.into_iter().chain([(Species::Agent, Some(4095), true)]).zip(kitty) {
+        let mut rig = of_species(case.0);
+        (rig.tty.canonical_limit, rig.tty.leader_in_foreground) = (case.1, Some(case.2));
+        rig.modes.kitty_keyboard = 1;
+        rig.show(idle(""));
+        let bytes = if is_kitty { "\x1b[27u" } else { "\x1b" };
+        rig.try_write(Write { key: Some(Key::Escape), bytes: bytes.into(), ..Write::default() }).unwrap();
+        assert_eq!(rig.sent(), bytes);
+    }
+}
