@@ -196,11 +196,13 @@ fn a_move_that_never_shows_is_not_repeated() {
 
 #[test]
 fn the_choice_follows_a_move_by_the_profiles_delay_for_enter() {
-    let mut rig = of_species(Species::FussyAgent);
-    rig.open_dialog();
-    rig.submit(waiting("go"));
-    let op = rig.answer("No").unwrap();
-    rig.ends_after(op, 100 + 50, "Done");
+    for (label, time) in [("Yes", 100), ("No", 100 + 50)] {
+        let mut rig = of_species(Species::FussyAgent);
+        rig.open_dialog();
+        rig.submit(waiting("go"));
+        let op = rig.answer(label).unwrap();
+        rig.ends_after(op, time, "Done");
+    }
 }
 
 #[test]
@@ -211,6 +213,7 @@ fn the_policy_leaves_a_cancelled_dialog_alone() {
     rig.pass(100);
     rig.cancel(op);
     rig.pass(5000);
+    rig.refresh();
     assert_eq!(rig.sent(), "\x18");
 }
 

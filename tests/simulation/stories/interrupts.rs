@@ -211,8 +211,9 @@ fn a_prompt_that_comes_back_and_goes_again_is_gone() {
     let op = rig.interrupt(None).unwrap();
     rig.show(idle(""));
     rig.pass(149);
-    rig.show(idle("go"));
     rig.jam(0, 100);
+    rig.type_keys("\x1b[I");
+    rig.show(idle("go"));
     rig.pass(50);
     rig.show(idle(""));
     rig.ends(op, "Stopped");
