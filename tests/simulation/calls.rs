@@ -337,6 +337,10 @@ impl Rig {
         self.pump();
     }
 
+    pub fn is_closing(&mut self) -> bool {
+        matches!(self.core.check_runtime(self.now, self.runtime), Err(Error::Closing { .. }))
+    }
+
     /// Stops the program, and starts another unless the manager is closing.
     pub fn restart(&mut self) {
         self.wind_down(Reason::Stop);
@@ -345,7 +349,7 @@ impl Rig {
             self.checker.require(self.now < limit, "the program is not stopped in time");
             self.pass(250);
         }
-        if !self.core.is_closing() {
+        if !self.is_closing() {
             self.start_again();
         }
     }

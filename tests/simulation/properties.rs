@@ -120,7 +120,7 @@ fn run(start: &Start, steps: &[Step], trace: bool) -> Result<Tally, String> {
         let mut rig = host.rig;
         calm_down(&mut rig);
         let tally = rig.checker.tally.clone();
-        if rig.core.is_closing() {
+        if rig.is_closing() {
             rig.checker.require(rig.core.is_gone(), "the shutdown never ended");
         } else {
             check_progress(&mut rig);

@@ -62,6 +62,7 @@ impl Checker {
         let unfinished = self.wire.unfinished.take();
         let is_live = |stamp: &Stamp| match stamp.author {
             Author::Person(keystroke) => self.pending_keystrokes().any(|other| other == keystroke),
+            Author::Terminal => author.is_some(),
             _ => true,
         };
         let stamp = match unfinished.filter(|(stamp, _)| is_live(stamp)) {
@@ -150,8 +151,13 @@ impl Checker {
     }
 
     fn check_keystroke(&mut self, keystroke: usize) {
-        self.require(self.lessee().is_none(), "a key was written during a lease");
         let write = &self.keystrokes[keystroke].write;
+        let is_report = write.bytes == crate::keyboard::FOCUS;
+        // A report that the terminal blocked while text was staged is already in line.
+        self.require(
+            self.lessee().is_none() || (is_report && self.wire.was_blocked),
+            "a key was written during a lease",
+        );
         if let Some(before) = self.frame(write, write.sequence.and_then(|number| number.checked_sub(1))) {
             let before = &self.keystrokes[before];
             self.require(before.written == before.write.bytes.len(), "a frame passed the one before it");
@@ -160,7 +166,6 @@ impl Checker {
         let was_held = calls
             .find(|purpose| matches!(purpose, Purpose::Write { keystroke: it, .. } if *it == keystroke))
             == Some(Purpose::Write { keystroke, leased: true });
-        let is_report = write.bytes == crate::keyboard::FOCUS;
         if was_held {
             self.count("held key written");
             self.require(!self.wire.lease_ended_at_a_dialog || is_report, "a held key met a dialog");

@@ -359,3 +359,31 @@ fn a_reply_to_no_question_is_no_consent() {
     rig.pass(0);
     assert!(rig.asked.contains_key(&op));
 }
+
+#[test]
+fn text_typed_before_the_first_look_is_waited_for() {
+    let mut rig = Rig::starting(Start::default(), true);
+    rig.type_keys("A");
+    rig.show(idle(""));
+    let op = rig.watch(Want::Ready).unwrap();
+    rig.ends_after(op, 2000, "Done");
+}
+
+#[test]
+fn a_paste_that_a_write_left_open_is_a_draft() {
+    let mut rig = of_species(Species::FussyAgent);
+    rig.type_keys("\x1b[200~AB");
+    let op = rig.submit(LONG_TEXT);
+    rig.ends(op, "ComposerNotEmpty");
+}
+
+#[test]
+fn the_rest_of_a_text_does_not_go_to_what_took_over_the_terminal() {
+    let mut rig = of_species(Species::Shell);
+    rig.jam(1, 100);
+    let op = rig.submit("go");
+    rig.pass(0);
+    rig.leave();
+    rig.ends(op, "NotReady stranded");
+    assert_eq!(rig.sent(), "g");
+}

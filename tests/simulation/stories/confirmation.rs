@@ -278,3 +278,12 @@ fn text_with_output_below_it_may_have_run_and_is_not_withdrawn() {
     rig.show(idle("go \n42"));
     rig.ends(op, "Unconfirmed unknown");
 }
+
+#[test]
+fn text_that_was_echoed_and_put_back_is_not_withdrawn() {
+    let (mut rig, op) = stalled_at_enter(0);
+    rig.program.traits.restores_prompt = true;
+    rig.program.run(rig.now);
+    rig.program.interrupt();
+    rig.ends(op, "Unconfirmed unknown");
+}

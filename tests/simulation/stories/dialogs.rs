@@ -214,6 +214,7 @@ fn the_policy_leaves_a_cancelled_dialog_alone() {
     rig.cancel(op);
     rig.pass(5000);
     rig.refresh();
+    rig.pass(1000);
     assert_eq!(rig.sent(), "\x18");
 }
 

@@ -235,3 +235,16 @@ fn the_prompt_of_a_turn_that_showed_work_late_is_withdrawn_too() {
     rig.ends(op, "Stopped");
     assert_eq!(rig.composer(), "");
 }
+
+#[test]
+fn a_dialog_that_has_just_replaced_another_is_cancelled_once() {
+    let mut rig = agent();
+    rig.open_dialog();
+    rig.pass(100);
+    rig.stall(5000);
+    rig.program.dialog = None;
+    rig.open_dialog();
+    rig.interrupt(None).unwrap();
+    rig.pass(2000);
+    assert_eq!(rig.sent(), CANCEL);
+}

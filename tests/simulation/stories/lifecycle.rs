@@ -129,7 +129,17 @@ fn calls_hear_why_a_runtime_is_ending_and_then_that_it_has() {
     rig.die();
     assert_eq!(code(rig.try_type("A")), "StaleRuntime");
     rig.pass(5);
-    assert_eq!((code(rig.try_type("A")), rig.core.is_closing()), ("Exited", false));
+    assert_eq!((code(rig.try_type("A")), rig.is_closing()), ("Exited", false));
     rig.wind_down(Reason::Shutdown);
-    assert!(rig.core.is_closing());
+    assert!(rig.is_closing());
+}
+
+#[test]
+fn only_a_shutdown_spares_a_held_program_and_only_a_live_one() {
+    let mut rig = agent();
+    assert!(!rig.core.spares_a_held_program());
+    rig.wind_down(Reason::Shutdown);
+    assert!(rig.core.spares_a_held_program());
+    rig.die();
+    assert!(!rig.core.spares_a_held_program());
 }

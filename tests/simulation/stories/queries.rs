@@ -116,3 +116,13 @@ fn an_answer_waits_while_the_kernel_edits_lines() {
     rig.pass(1);
     assert_eq!(rig.sent(), ANSWER);
 }
+
+#[test]
+fn two_answers_go_in_order_and_then_nothing_is_polled() {
+    let mut rig = agent();
+    ["\x1b[1R", "\x1b[2R"].iter().for_each(|it| rig.core.answer_queries(rig.now, it.as_bytes(), false, rig.tty));
+    rig.tty.canonical_limit = Some(4095);
+    rig.pump();
+    rig.refresh();
+    assert_eq!((rig.sent(), rig.core.deadline()), ("\x1b[1R\x1b[2R".into(), None));
+}

@@ -151,3 +151,30 @@ fn a_long_turn_is_no_draft_in_the_queues_way() {
     rig.pass(300_000);
     assert_eq!(rig.causes(), [Cause::Inactive]);
 }
+
+#[test]
+fn a_late_cancel_or_another_runtime_overrules_a_retry() {
+    let mut rig = agent();
+    let op = rig.before_enter();
+    rig.type_keys("A");
+    rig.ends(op, "Preempted withdrawn");
+    for (runtime, cancelled, named) in [(0, false, "Preempted"), (0, true, "Cancelled"), (1, false, "StaleRuntime")] {
+        let mut error = rig.checker.results[&op].clone().unwrap_err();
+        rig.core.overrule_retry(rig.now, crate::driver::runtime(runtime), cancelled, &mut error);
+        assert_eq!((error.code(), error.delivery().as_str()), (named, "withdrawn"));
+    }
+}
+
+#[test]
+fn a_prompt_that_met_someone_elses_stranded_text_outlasts_its_release() {
+    let mut rig = agent();
+    rig.strand();
+    let ticket = rig.enqueue("one", None).unwrap();
+    rig.fail_write_after(0);
+    let refusal = rig.submit("two");
+    rig.ends(refusal, "InputIsolationRequired");
+    let error = rig.checker.results[&refusal].clone().unwrap_err();
+    assert!(rig.core.queue_attempted(rig.now, ticket, Some(&error)));
+    rig.release_isolation().unwrap();
+    assert!(!rig.snapshot().queue_paused);
+}

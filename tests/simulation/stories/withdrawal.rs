@@ -350,3 +350,35 @@ fn erasing_that_is_cut_short_finishes_its_key_and_moves_the_epoch_once() {
     rig.pass(50);
     assert_eq!((rig.sent(), rig.core.fence().epoch()), ("\x1b[3~".into(), epoch + 2));
 }
+
+#[test]
+fn a_torn_frame_does_not_show_scrolled_text_to_be_gone() {
+    let mut rig = of_species(Species::FussyAgent);
+    rig.type_keys(&LONG_TEXT.to_uppercase());
+    rig.pass(100);
+    rig.display.tears = Some((Tear::EmptyComposer, 1));
+    let op = rig.clear_composer(rig.core.fence()).unwrap();
+    rig.ends(op, "Done");
+    assert_eq!(rig.composer(), "");
+}
+
+#[test]
+fn a_key_for_a_dialog_that_the_terminal_blocked_does_not_land_on_stranded_text() {
+    let mut rig = agent();
+    rig.before_enter();
+    rig.open_dialog();
+    rig.jam(0, 100);
+    let key = rig.type_keys("A");
+    rig.program.dialog = None;
+    rig.ends(key, "Done");
+    assert_eq!(rig.composer(), "A");
+}
+
+#[test]
+fn a_report_passes_isolation_even_if_the_terminal_blocks_it() {
+    let mut rig = agent();
+    rig.strand();
+    rig.jam(0, 100);
+    let report = rig.type_keys("\x1b[I");
+    rig.ends_after(report, 100, "Done");
+}
