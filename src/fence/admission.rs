@@ -38,7 +38,8 @@ impl Core {
             Verdict::Busy => return Err(self.not_ready()),
         };
         // A paste that a write left open holds a draft that no screen shows.
-        if self.composer().is_some_and(|composer| !composer.text.is_empty()) || self.settling.paste_lapses().is_some() {
+        let in_paste = self.terminal.modes.bracketed_paste && self.settling.paste_lapses().is_some();
+        if in_paste || self.composer().is_some_and(|composer| !composer.text.is_empty()) {
             return Err(Error::ComposerNotEmpty { delivery: Delivery::NotWritten });
         }
         let plan = self.plan(submission)?;
@@ -166,7 +167,8 @@ impl Core {
         if submission.request.kind == Kind::Unproven {
             let sent = Unproven { sha256: submission.request.sha256, written_at: self.wall };
             self.last_submit = Some(self.wall);
-            self.key_written(crate::screen::InputKind::Keys);
+            // If the program keeps the text, the next submission must see that first.
+            self.key_written(crate::screen::InputKind::Text);
             self.close_one_shot_input();
             self.end_submission(Ok(Outcome::Unproven(sent)));
         } else if self.headless {

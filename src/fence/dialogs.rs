@@ -156,7 +156,7 @@ impl Core {
             let Some(since) = shown.differs_since else { return };
             // A torn frame neither ends a dialog nor, half drawn, makes a new one of it.
             let may_be_torn = hash.is_some() || self.reading.activity == Activity::Unknown;
-            if may_be_torn && !self.lasted(since, self.torn_frame_time()) {
+            if may_be_torn && !(self.lasted(since, self.torn_frame_time()) && self.fresh) {
                 return;
             }
         } else if hash.is_none() {

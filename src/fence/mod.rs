@@ -207,6 +207,9 @@ impl Core {
     /// The program printed `bytes` bytes, after which its modes are `modes`.
     pub fn output(&mut self, now: Instant, bytes: usize, modes: crate::screen::Modes) {
         self.now = now;
+        if modes.bracketed_paste && !self.terminal.modes.bracketed_paste {
+            self.settling.forget_paste();
+        }
         self.terminal.modes = modes;
         self.unseen_output = self.unseen_output.saturating_add(bytes);
         self.settling.output(now);

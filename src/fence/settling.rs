@@ -85,6 +85,8 @@ impl Settling {
     pub fn saw(&mut self, now: Instant, composer_changed: bool) {
         if composer_changed {
             self.stirred = now;
+            // The program has given up waiting for the rest.
+            self.open_paste = self.open_paste.filter(|_| self.in_paste(now));
         }
     }
 
@@ -95,8 +97,15 @@ impl Settling {
     pub fn follow_paste(&mut self, now: Instant, bytes: &[u8]) {
         let opened = memmem::rfind(bytes, b"\x1b[200~");
         let closed = memmem::rfind(bytes, b"\x1b[201~");
-        let open = if opened == closed { self.in_paste(now) } else { opened > closed };
-        self.open_paste = open.then_some(now);
+        // With no bracket, a paste that has lapsed stays open all the same.
+        if opened != closed || self.in_paste(now) {
+            self.open_paste = (opened >= closed).then_some(now);
+        }
+    }
+
+    /// A line editor has started, and knows of no earlier paste.
+    pub fn forget_paste(&mut self) {
+        self.open_paste = None;
     }
 }
 

@@ -1,4 +1,4 @@
-//! The contract's guarantees, judged by what the model program received. This file follows the calls and judges their
+//! The guarantees, judged by what the model program received. This file follows the calls and judges their
 //! outcomes; `wire` judges each byte as it is written and as it is read.
 
 use std::collections::BTreeMap;

@@ -16,6 +16,8 @@ use crate::keyboard::{CLEAR, ENTER, PASTE_END};
 use crate::schedule::{Host, Step, draw_schedule};
 
 const SEEDS: Range<u64> = 0..5000;
+/// Schedules that once failed, beyond the default ones.
+const RARE_SEEDS: [u64; 3] = [261_167, 710_541, 858_983];
 
 /// Each of these comes about in the default schedules, or else they prove little.
 const EXPECTED: [&str; 32] = [
@@ -141,7 +143,7 @@ fn the_guarantees_hold_in_every_schedule() {
     let word = || any::<u64>().no_shrink();
     let schedules = (word(), vec(word(), 0..48)).prop_map(|(seed, steps)| draw_schedule(seed, &steps));
     let tally = std::cell::RefCell::new(Tally::new());
-    for seed in seeds() {
+    for seed in seeds().chain(RARE_SEEDS.into_iter().filter(|_| seeds() == SEEDS)) {
         let config =
             Config { cases: 1, rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Config::default() };
         let result = TestRunner::new(Config { max_shrink_iters: config.max_shrink_iters.min(400), ..config }).run(

@@ -301,7 +301,7 @@ impl Checker {
         }
     }
 
-    /// A terminal that cannot count unread input leaves only time to tell by that keys have settled. The contract says
+    /// A terminal that cannot count unread input leaves only time to tell by that keys have settled. The manual says
     /// so, and a program can outwait any time.
     fn excuse_or_fail(&mut self, holds: bool, stamp: Stamp, fault: &str) {
         if !holds {
