@@ -183,7 +183,9 @@ fn kill_at_every_step<T>(prepare: impl Fn(&Path) -> T, recover: impl Fn(&Path, &
 /// Checks the ledger against the program's log, and retries until the turn is there once.
 fn retry(directory: &Path, manager: &SessionManager, shell: &SessionHandle, call: Call) {
     let turns = || {
-        let mark = manager.submit_guarded(shell, ": all that went before is done").unwrap();
+        // A turn that was just accepted may still be running.
+        let mark = Submission::new(": all that went before is done").when_busy(WhenBusy::Wait);
+        let mark = manager.submit_guarded(shell, mark).unwrap();
         manager.wait_turn(shell, mark.turn, PATIENCE).unwrap();
         let log = log(directory);
         assert!(log.iter().all(|line| line == "turn"), "{log:?}");
