@@ -126,3 +126,15 @@ fn two_answers_go_in_order_and_then_nothing_is_polled() {
     rig.refresh();
     assert_eq!((rig.sent(), rig.core.deadline()), ("\x1b[1R\x1b[2R".into(), None));
 }
+
+#[test]
+fn a_line_editor_that_starts_afresh_has_no_open_paste() {
+    for restarts in [false, true] {
+        let mut rig = agent();
+        rig.type_keys("\x1b[200~");
+        rig.core.output(rig.now, 8, ptyfence::screen::Modes { bracketed_paste: !restarts, ..rig.modes });
+        rig.core.output(rig.now, 8, rig.modes);
+        rig.core.answer_queries(rig.now, b"\x1b[0n", false, rig.tty);
+        assert_eq!(rig.core.transmit().is_some(), restarts);
+    }
+}
