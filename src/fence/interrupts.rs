@@ -106,7 +106,7 @@ impl Core {
             _ if timed_out => return Err(Error::timed_out()),
             Health::Offline => return Err(Error::Offline { delivery: Delivery::NotWritten }),
             Health::ProbeFailed => return Err(self.not_ready()),
-            Health::Good | Health::Unfenced => {}
+            Health::Good | Health::Checking | Health::Unfenced => {}
         }
         // A turn whose Enter is out is about to begin, and is the one to stop.
         let about_to_begin = open.is_none() && self.submission.as_ref().is_some_and(|it| it.entered_at().is_some());

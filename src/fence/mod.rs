@@ -234,8 +234,9 @@ impl Core {
             self.settling.read_at = now;
         }
         self.unread = sight.unread;
-        let reachable = matches!(sight.health, Health::Good | Health::Unfenced);
-        self.fresh = reachable && sight.exit.is_none() && sight.drained && (sight.reading.is_some() || self.headless);
+        let reachable = sight.health.shows_the_screen();
+        let is_latest = reachable && sight.health != Health::Checking && sight.exit.is_none() && sight.drained;
+        self.fresh = is_latest && (sight.reading.is_some() || self.headless);
         self.status.is_whole = sight.reading.is_some() || self.headless || !reachable;
         let previous = Arc::clone(&self.reading);
         if let Some(reading) = sight.reading.filter(|_| reachable) {

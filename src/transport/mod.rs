@@ -82,12 +82,21 @@ pub struct Tty {
 pub enum Health {
     #[default]
     Good,
+    /// A client has joined the holder, and whether it can type is being asked.
+    Checking,
     /// Someone can type into the holder directly, and the host has not opted in to that.
     Unfenced,
     /// The holder answers, but a probe of the session failed.
     ProbeFailed,
     /// The holder cannot be reached.
     Offline,
+}
+
+impl Health {
+    /// Whether the output that the link gives is the program's latest.
+    pub fn shows_the_screen(self) -> bool {
+        matches!(self, Self::Good | Self::Checking | Self::Unfenced)
+    }
 }
 
 /// One runtime's connection to its program. No method blocks; the session's lock is held around each.

@@ -191,6 +191,29 @@ fn a_client_that_can_type_keeps_automation_out_unless_the_host_opts_in() {
 }
 
 #[test]
+fn read_only_clients_that_come_and_go_fail_no_submission() {
+    let (directory, server, manager, shell) = setup();
+    let mut sent = Vec::new();
+    std::thread::scope(|scope| {
+        let watchers = scope.spawn(|| {
+            let person = SessionManager::new();
+            let tmux = SessionSpec::new("tmux").args(["-NS", "socket", "attach", "-r"]).cwd(directory.path());
+            for _ in 0..10 {
+                let client = person.spawn(tmux.clone()).unwrap();
+                eventually("the client is attached", || server.run(&["list-clients"]).lines().count() == 2);
+                person.stop(&client).unwrap();
+                eventually("the client has gone", || server.run(&["list-clients"]).lines().count() == 1);
+            }
+        });
+        while !watchers.is_finished() {
+            sent.push(sent.len().to_string());
+            run_turn(&manager, &shell, &logs(&sent[sent.len() - 1]));
+        }
+    });
+    assert_eq!(log(directory.path()), sent);
+}
+
+#[test]
 fn the_next_host_does_not_take_a_frame_that_the_last_one_wrote() {
     let (directory, server, first, shell) = setup();
     let frame = |from: &Attachment, number, word| Input::new(logs(word) + "\r").sequenced(&from.connection, number);

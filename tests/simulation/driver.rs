@@ -264,7 +264,7 @@ impl Rig {
         let drained = self.take_output();
         let is_whole = self.display.torn != Some(Tear::Update) || self.program.dead;
         let reading = (is_whole && !traits.species.is_headless()).then(|| self.display.taken.reading.clone());
-        if reading.is_some() && matches!(self.health, Health::Good | Health::Unfenced) {
+        if reading.is_some() && self.health.shows_the_screen() {
             self.checker.shown(self.display.taken.dialog.filter(|_| self.display.taken.reading.dialog.is_some()));
         }
         self.checker.health = self.health;

@@ -222,7 +222,7 @@ fn draw_step(rng: &mut Rng) -> Step {
         289..291 => Step::DropDialog,
         291..294 => Step::WorkUnasked(pick(rng, &[100, 2000])),
         294..298 => {
-            let troubles = [Health::Unfenced, Health::ProbeFailed, Health::Offline];
+            let troubles = [Health::Checking, Health::Unfenced, Health::ProbeFailed, Health::Offline];
             Step::Health(if rng.bool() { Health::Good } else { pick(rng, &troubles) })
         }
         298 => Step::Leave,

@@ -123,7 +123,7 @@ impl Attached {
         let drained = self.tap.is_none() || self.last_output.is_some_and(|at| at <= Instant::now());
         let health = match pane.health() {
             // The screen is no longer the pane's.
-            Health::Good | Health::Unfenced if self.tap.is_none() && pane.exit.is_none() => Health::ProbeFailed,
+            health if health.shows_the_screen() && self.tap.is_none() && pane.exit.is_none() => Health::ProbeFailed,
             health => health,
         };
         (health, pane.exit.filter(|_| drained))

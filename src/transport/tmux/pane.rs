@@ -69,6 +69,8 @@ pub struct Pane {
     allow_typing_clients: bool,
     probed: Probed,
     probe_failed: bool,
+    /// A client has attached since the last probe's answer.
+    has_newcomer: bool,
     next_probe: Option<Poll>,
     /// The kernel's word, which comes before tmux's.
     process_gone: bool,
@@ -97,6 +99,7 @@ impl Pane {
             claim,
             probed,
             probe_failed: false,
+            has_newcomer: false,
             next_probe: Some(Poll::after(Duration::ZERO)),
             process_gone: false,
             backlog: 0,
@@ -113,7 +116,9 @@ impl Pane {
             () if self.exit.is_some() => Health::Good,
             () if !self.channel.is_online() => Health::Offline,
             () if self.probe_failed => Health::ProbeFailed,
-            () if self.probed.typing_clients && !self.allow_typing_clients => Health::Unfenced,
+            () if self.allow_typing_clients => Health::Good,
+            () if self.probed.typing_clients => Health::Unfenced,
+            () if self.has_newcomer => Health::Checking,
             () => Health::Good,
         }
     }
@@ -276,7 +281,7 @@ impl Pane {
         match *notice.split(' ').take(3).collect::<Vec<_>>() {
             ["%client-session-changed", _, session] if session == self.probed.session_id => {
                 // It may type before a probe can say whether it is able to.
-                self.probed.typing_clients = true;
+                self.has_newcomer = true;
                 self.probe_now();
             }
             ["%client-session-changed" | "%client-detached", ..] if self.probed.typing_clients => self.probe_now(),
@@ -286,7 +291,7 @@ impl Pane {
     }
 
     fn take_probe(&mut self, probed: Probed) {
-        self.probe_failed = false;
+        (self.probe_failed, self.has_newcomer) = (false, false);
         if probed.typing_clients || probed.watching_clients {
             // No notice tells of a client that becomes read-only, or stops being so.
             self.next_probe.get_or_insert(Poll::after(LATER));

@@ -106,6 +106,25 @@ fn a_holder_in_trouble_is_not_ready() {
 }
 
 #[test]
+fn a_submission_waits_to_hear_whether_a_new_client_can_type() {
+    for (found, outcome) in [(Health::Good, "Accepted"), (Health::Unfenced, "UnfencedClient withdrawn")] {
+        let mut rig = agent();
+        rig.set_health(Health::Checking);
+        let op = rig.submit(hooked(false, false, true));
+        rig.pass(500);
+        assert_eq!(rig.sent(), "");
+        rig.set_health(Health::Good);
+        rig.pass(60);
+        rig.set_health(Health::Checking);
+        rig.return_from_hook(op, true);
+        rig.pass(500);
+        assert_eq!(rig.sent(), pasted("go"));
+        rig.set_health(found);
+        rig.ends(op, outcome);
+    }
+}
+
+#[test]
 fn ids_come_from_the_seed_and_fit_a_javascript_number() {
     let mut rig = agent();
     rig.wind_down(Reason::Stop);
