@@ -30,7 +30,7 @@ pub enum Delivery {
     Withdrawn,
     /// Text was written, not submitted, and may still be in the composer.
     Stranded,
-    /// The turn may have been submitted: there is no evidence either way.
+    /// The turn may have been submitted, or a dialog or another program may have read its text.
     Unknown,
 }
 

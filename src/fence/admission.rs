@@ -62,7 +62,8 @@ impl Core {
         }
         self.outbox.chunks.push_back(Chunk::new(Sender::Text(plan.clone()), Vec::new()));
         let (before, foreground) = (Arc::clone(&self.reading), self.terminal.tty.foreground);
-        submission.lease = Some(Lease { plan, before, foreground, steering, proof: None, presses: 0, shared: false });
+        let (shared, astray) = (false, false);
+        submission.lease = Some(Lease { plan, before, foreground, steering, proof: None, presses: 0, shared, astray });
         submission.phase = Phase::Writing;
         Ok(None)
     }

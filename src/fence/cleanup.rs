@@ -6,9 +6,8 @@ use super::outbox::{Chunk, Purpose, Sender};
 use super::submission::Lease;
 use super::{Core, Op, Outcome, later};
 use crate::profile::{Caret, Composer, Holds, Plan, Terminal};
+use crate::screen::PASTE_START;
 use crate::{Delivery, Error, Event, Fence, Key, Result, RuntimeId};
-
-const PASTE_START: &str = "\x1b[200~";
 
 /// What may be in the composer, which decides what may be erased.
 enum Residue {
@@ -103,6 +102,11 @@ impl Cleanup {
     pub fn is_running(&self) -> bool {
         self.attempt.is_some()
     }
+
+    /// Whether bytes that can pass for typing are on their way.
+    pub fn awaits_text(&self) -> bool {
+        matches!((&self.residue, self.seen), (Residue::Text(_), false) | (Residue::SplitBracket, _))
+    }
 }
 
 enum Progress {
@@ -120,12 +124,20 @@ impl Core {
     /// The host before this one died inside a paste, which would swallow all further input and hides its own text.
     #[cfg(all(unix, feature = "tmux"))]
     pub fn close_inherited_paste(&mut self) {
-        self.begin_cleanup(Cleanup { closing: b"\x1b[201~".into(), awaits_paste: true, ..Cleanup::inherited() });
+        self.begin_cleanup(Cleanup {
+            closing: crate::screen::PASTE_END.into(),
+            awaits_paste: true,
+            ..Cleanup::inherited()
+        });
     }
 
     /// Leaves whatever is in the composer to a person.
     pub fn release_isolation(&mut self, now: Instant, runtime: RuntimeId) -> Result<()> {
         self.check_live(now, runtime)?;
+        // Nobody can edit half a text in a pipe, and the next would be joined to it.
+        if self.headless && self.cleanup.as_ref().is_some_and(|it| matches!(it.residue, Residue::Inherited)) {
+            return Err(Error::NoTerminal {});
+        }
         if self.is_isolated() {
             // An open paste would swallow the person's keys.
             self.send_closing();
@@ -208,7 +220,10 @@ impl Core {
         match &mut self.cleanup {
             Some(cleanup) => cleanup.closing = rest,
             // The isolation was released, but the paste would still swallow every key.
-            None => self.isolate(Cleanup { closing: rest, ..Cleanup::new(Residue::Brackets, None) }),
+            None => {
+                self.isolate(Cleanup { closing: rest, ..Cleanup::new(Residue::Brackets, None) });
+                self.fail_writes(|_| true, &Error::InputIsolationRequired {});
+            }
         }
         self.give_up_cleanup();
     }
@@ -333,7 +348,7 @@ impl Core {
         }
         match &cleanup.residue {
             Residue::Text(plan) => self.erase_own_text(plan, composer, cleanup.seen),
-            Residue::SplitBracket if !PASTE_START.ends_with(&composer.text) => self.wait_until_stuck(),
+            Residue::SplitBracket if !PASTE_START.ends_with(composer.text.as_bytes()) => self.wait_until_stuck(),
             _ => Progress::Erase { keys: self.profile.clear(composer), leaves: String::new() },
         }
     }

@@ -32,8 +32,8 @@ struct Cancelled {
 pub(super) struct Interrupts {
     callers: Vec<Caller>,
     cancelled: Option<Cancelled>,
-    /// When the latest key or signal went out, and the epoch after it.
-    sent: Option<(Instant, u64)>,
+    /// When a headless program was last signalled.
+    signalled: Option<Instant>,
 }
 
 impl Interrupts {
@@ -163,10 +163,9 @@ impl Core {
     /// A draft that was there first is the person's, even if it is the prompt, recalled from the history.
     fn spare_draft(&mut self) {
         let has_draft = self.composer().is_some_and(|composer| !composer.text.is_empty()) && self.cleanup.is_none();
-        if (has_draft || (self.settling.has_key() && !self.keys_settled()))
-            && let Some(turn) = self.turns.open_mut()
-        {
-            turn.plan = None;
+        let may_have_draft = has_draft || (self.settling.has_key() && !self.keys_settled());
+        if let Some(turn) = self.turns.open_mut() {
+            turn.may_have_draft = may_have_draft;
         }
     }
 
@@ -179,20 +178,19 @@ impl Core {
         let is_first = match self.turns.open_mut() {
             Some(turn) => !std::mem::replace(&mut turn.interrupted, true),
             // A program that was given its task on the command line.
-            None => self.interrupts.sent.is_none(),
+            None => self.interrupts.signalled.is_none(),
         };
         if is_first {
-            self.interrupts.sent = Some((self.now, self.epoch));
+            self.interrupts.signalled = Some(self.now);
             self.actions.push_back(Action::SendInterrupt);
         }
-        let (at, _) = self.interrupts.sent?;
+        let at = self.interrupts.signalled?;
         self.lasted(at, self.settling.long()).then_some(Interrupted::Signalled)
     }
 
     pub(super) fn interrupt_sent(&mut self, purpose: Purpose) {
         self.epoch += 1;
         self.key_written(InputKind::Keys);
-        self.interrupts.sent = Some((self.now, self.epoch));
         if let Some(turn) = self.turns.open_mut() {
             turn.interrupted = true;
             turn.interrupt_keys += usize::from(purpose == Purpose::Interrupt);
@@ -207,8 +205,7 @@ impl Core {
 
     /// Some programs put the prompt of a turn that was stopped early back into the composer.
     fn withdraw_restored_prompt(&mut self) {
-        let untouched = self.interrupts.sent.is_some_and(|(_, epoch)| epoch == self.epoch);
-        if !untouched || self.cleanup.is_some() {
+        if self.cleanup.is_some() {
             self.turns.interrupted_plan = None;
         }
         let composer = self.reading.composer.as_ref();
@@ -241,7 +238,7 @@ impl Core {
 
     /// The signal of an [`Action::SendInterrupt`] could not be sent.
     pub fn signal_failed(&mut self, error: std::io::Error) {
-        self.interrupts.sent = None;
+        self.interrupts.signalled = None;
         if let Some(turn) = self.turns.open_mut() {
             turn.interrupted = false;
         }

@@ -118,7 +118,10 @@ impl Core {
         self.profile = profile;
         self.reading = std::sync::Arc::default();
         self.fresh = false;
-        self.status.forget_screen(now);
+        // On pipes nothing shows the end of a turn a second time.
+        if !self.headless {
+            self.status.forget_screen(now);
+        }
         self.change_setting(&Error::StaleFence { delivery: Delivery::NotWritten });
         Ok(())
     }

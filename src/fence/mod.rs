@@ -230,10 +230,7 @@ impl Core {
         self.unfinished = false;
         self.terminal.tty = sight.tty;
         self.health = sight.health;
-        if self.unread.unwrap_or(0) > sight.unread.unwrap_or(0) {
-            self.settling.read_at = now;
-        }
-        self.unread = sight.unread;
+        self.count_unread(sight.unread);
         let reachable = sight.health.shows_the_screen();
         let is_latest = reachable && sight.health != Health::Checking && sight.exit.is_none() && sight.drained;
         self.fresh = is_latest && (sight.reading.is_some() || self.headless);
@@ -242,7 +239,7 @@ impl Core {
         if let Some(reading) = sight.reading.filter(|_| reachable) {
             self.unseen_output = 0;
             self.reading = Arc::new(reading);
-            self.settling.saw(now, previous.composer != self.reading.composer);
+            self.settling.saw(now, previous.composer.as_ref(), self.reading.composer.as_ref());
             self.status.saw(now, previous.activity, self.reading.activity);
         }
 

@@ -8,11 +8,13 @@ use crate::{Delivery, Error, Key, Result};
 
 impl Core {
     pub(super) fn step_proof(&mut self, submission: &mut Submission) -> Result<()> {
-        self.check_deadline(submission)?;
+        // It may have been stopped while the key that undoes a swallowed Enter was on its way out.
+        submission.stopped.take().map_or(Ok(()), Err)?;
         self.check_epoch(submission)?;
+        self.check_deadline(submission)?;
         self.check_fenced()?;
         let Some(lease) = submission.lease.as_mut().filter(|_| self.may_press()) else { return Ok(()) };
-        if self.terminal.tty.foreground != lease.foreground || self.is_at_dialog() {
+        if self.is_diverted(lease) {
             return Err(self.not_ready());
         }
         let working = self.reading.activity.is_busy() || self.status.activity.is_busy();

@@ -7,8 +7,8 @@ use memchr::memmem;
 
 use super::Core;
 use crate::RunState;
-use crate::profile::Reading;
-use crate::screen::InputKind;
+use crate::profile::{Composer, Reading};
+use crate::screen::{InputKind, PASTE_END, PASTE_START};
 
 const ECHO_BEFORE_MEASURING: Duration = Duration::from_millis(50);
 /// Output that comes later than this is no echo.
@@ -33,7 +33,7 @@ pub(super) struct Settling {
     /// When the composer last changed, or the library last wrote or resized.
     stirred: Instant,
     /// When the program was last seen to read input that had been waiting.
-    pub read_at: Instant,
+    read_at: Instant,
     /// When a write last left a bracketed paste open.
     open_paste: Option<Instant>,
 }
@@ -82,9 +82,11 @@ impl Settling {
         self.echo = Some(self.echo.map_or(sample, |echo| sample.max(echo * 3 / 4 + sample / 4)));
     }
 
-    pub fn saw(&mut self, now: Instant, composer_changed: bool) {
-        if composer_changed {
+    pub fn saw(&mut self, now: Instant, before: Option<&Composer>, composer: Option<&Composer>) {
+        if before != composer {
             self.stirred = now;
+        }
+        if before.zip(composer).is_some_and(|(before, composer)| before.text != composer.text) {
             // The program has given up waiting for the rest.
             self.open_paste = self.open_paste.filter(|_| self.in_paste(now));
         }
@@ -95,8 +97,8 @@ impl Settling {
     }
 
     pub fn follow_paste(&mut self, now: Instant, bytes: &[u8]) {
-        let opened = memmem::rfind(bytes, b"\x1b[200~");
-        let closed = memmem::rfind(bytes, b"\x1b[201~");
+        let opened = memmem::rfind(bytes, PASTE_START);
+        let closed = memmem::rfind(bytes, PASTE_END);
         // With no bracket, a paste that has lapsed stays open all the same.
         if opened != closed || self.in_paste(now) {
             self.open_paste = (opened >= closed).then_some(now);
@@ -150,6 +152,22 @@ impl Core {
             self.settling.unechoed = None;
         }
         settled
+    }
+
+    /// Takes the latest count of unread input.
+    pub(super) fn count_unread(&mut self, unread: Option<usize>) {
+        let is_unanswered =
+            |key: &Undrawn| key.before.is_none() && self.status.last_output.is_none_or(|at| at < key.at);
+        let has_read = match (self.unread, unread) {
+            (Some(before), unread) => before > unread.unwrap_or(0),
+            // Nobody was counting, so keys that have brought no output may have been read only now.
+            (None, Some(_)) => self.settling.key.as_ref().is_some_and(is_unanswered),
+            (None, None) => false,
+        };
+        if has_read {
+            self.settling.read_at = self.now;
+        }
+        self.unread = unread;
     }
 
     /// Whether the program is known not to have read all of its input. If so, this is asked again soon.

@@ -58,9 +58,9 @@ impl Core {
                 (None, _) => Error::StageNotFound {},
             });
         }
-        let holds = given.fence == self.fence() && given.owner == self.owner;
+        // Whatever changes the fence or the owner has voided the stage, so a receipt that is still its own holds.
         let staged = |submission: &&mut Submission| matches!(&submission.phase, Phase::Staged { receipt, .. } if receipt == given);
-        self.submission.as_mut().filter(staged).filter(|_| holds).ok_or(Error::StageNotFound {})
+        self.submission.as_mut().filter(staged).ok_or(Error::StageNotFound {})
     }
 
     pub(super) fn rest_staged(&mut self, submission: &mut Submission) {

@@ -92,6 +92,8 @@ pub(super) struct Lease {
     pub presses: u32,
     /// Whether input has reached the program past the hold.
     pub shared: bool,
+    /// A dialog or another program has had the input. Unless the text had shown, they may have acted on it.
+    pub astray: bool,
 }
 
 pub(super) struct Submission {
@@ -225,6 +227,8 @@ impl Core {
         match self.submission.as_ref().map(|submission| &submission.phase) {
             // Admission waits for the key, and then finds what it did.
             None | Some(Phase::Admitting) => {}
+            // The proof finds that the epoch has moved.
+            Some(Phase::Proving) => self.look_again(),
             // The person is editing the text, and may send it.
             Some(Phase::Staged { .. }) => self.end_submission(Err(error.after(Delivery::Unknown))),
             // Half of it could not be taken back, so the key follows all of it.
@@ -285,7 +289,9 @@ impl Core {
 
     /// The clean-up has had its try.
     pub(super) fn withdrawal_ended(&mut self, delivery: Delivery) {
-        if let Some(Submission { phase: Phase::Withdrawing(error), .. }) = &self.submission {
+        if let Some(Submission { phase: Phase::Withdrawing(error), lease, .. }) = &self.submission {
+            let astray = lease.as_ref().is_some_and(|lease| lease.astray && lease.proof.is_none());
+            let delivery = if astray && delivery == Delivery::Stranded { Delivery::Unknown } else { delivery };
             self.end_submission(Err(error.clone().after(delivery)));
         }
     }
@@ -320,9 +326,14 @@ impl Core {
         if submission.has_lease() && self.is_at_dialog() {
             self.held.met_dialog = true;
         }
+        let is_diverted = submission.lease.as_ref().is_some_and(|lease| self.is_diverted(lease));
+        let may_stray = !self.is_blind(&submission) && self.cleanup.as_ref().is_none_or(Cleanup::awaits_text);
+        if let Some(lease) = &mut submission.lease {
+            lease.astray |= is_diverted && may_stray;
+        }
         let step = match submission.phase {
             Phase::Admitting | Phase::Committed => self.step_admission(&mut submission),
-            Phase::Writing if self.has_lost_the_terminal(&submission) => Err(self.not_ready()),
+            Phase::Writing if is_diverted => Err(self.not_ready()),
             Phase::Writing => self.check_deadline(&submission).map(|()| None),
             Phase::Proving => self.step_proof(&mut submission).map(|()| None),
             Phase::Confirming(_) => self.step_confirmation(&mut submission),
@@ -341,8 +352,9 @@ impl Core {
         }
     }
 
-    fn has_lost_the_terminal(&self, submission: &Submission) -> bool {
-        submission.lease.as_ref().is_some_and(|lease| self.terminal.tty.foreground != lease.foreground)
+    /// Whether input now goes to something other than the composer that the lease began with.
+    pub(super) fn is_diverted(&self, lease: &Lease) -> bool {
+        self.terminal.tty.foreground != lease.foreground || self.is_at_dialog()
     }
 
     pub(super) fn check_deadline(&mut self, submission: &Submission) -> Result<()> {

@@ -17,6 +17,8 @@ pub(super) struct Turn {
     worked: bool,
     /// Its text, if the library submitted it.
     pub plan: Option<Plan>,
+    /// Whether the composer may hold a person's text, which could be the prompt itself.
+    pub may_have_draft: bool,
     /// How many keys of the interrupt sequence it has been sent.
     pub interrupt_keys: usize,
     pub interrupted: bool,
@@ -53,6 +55,12 @@ impl Turns {
         self.end_of(self.latest()?)
     }
 
+    /// From here on, a prompt that shows in the composer may be the person's.
+    pub fn person_typed(&mut self) {
+        self.interrupted_plan = None;
+        self.open.iter_mut().for_each(|turn| turn.may_have_draft = true);
+    }
+
     pub fn began_work_after(&self, turn: Option<TurnId>) -> bool {
         self.latest() != turn && self.latest_worked
     }
@@ -70,7 +78,15 @@ impl Core {
             self.turns.interrupted_plan = None;
             self.usage.turn_began();
             self.emit(Event::TurnStarted(id));
-            Turn { id, began: self.now, worked: false, plan: None, interrupt_keys: 0, interrupted: false }
+            Turn {
+                id,
+                began: self.now,
+                worked: false,
+                plan: None,
+                may_have_draft: false,
+                interrupt_keys: 0,
+                interrupted: false,
+            }
         });
         self.turns.open.insert(turn)
     }
@@ -137,7 +153,7 @@ impl Core {
         if end == TurnEnd::Finished {
             self.usage.turn_succeeded();
         }
-        self.turns.interrupted_plan = turn.plan.filter(|_| turn.interrupted);
+        self.turns.interrupted_plan = turn.plan.filter(|_| turn.interrupted && !turn.may_have_draft);
         if self.turns.ended.len() == REMEMBERED_TURNS {
             self.turns.ended.pop_front();
         }

@@ -158,8 +158,15 @@ impl Core {
     fn input_arrived(&mut self) {
         self.epoch += 1;
         self.settling.last_key = Some(self.now);
+        self.turns.person_typed();
         self.preempt_by_key();
         self.preempt_answer();
+    }
+
+    fn input_written(&mut self, kind: InputKind, bytes: &[u8]) {
+        self.key_written(kind);
+        self.settling.follow_paste(self.now, bytes);
+        self.turns.person_typed();
     }
 
     fn is_leased(&self) -> bool {
@@ -205,8 +212,7 @@ impl Core {
 
     pub(super) fn write_sent(&mut self, write: Write, bytes: &[u8]) {
         if write.kind != InputKind::Report {
-            self.key_written(write.kind);
-            self.settling.follow_paste(self.now, bytes);
+            self.input_written(write.kind, bytes);
         }
         self.clients.written(write.connection.as_ref(), write.sequence);
         self.answer_write(write, &Ok(Outcome::Done));
@@ -227,8 +233,7 @@ impl Core {
         let written = write.resumed_at + sent;
         let mut error = error;
         if sent > 0 {
-            self.key_written(InputKind::Keys);
-            self.settling.follow_paste(self.now, &bytes[..sent]);
+            self.input_written(InputKind::Keys, &bytes[..sent]);
         }
         if written > 0 {
             error = if error.can_follow_a_write() { error } else { Error::timed_out() };

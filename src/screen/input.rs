@@ -2,8 +2,9 @@
 
 use super::scan::ESC;
 
-const PASTE_START: &[u8] = b"\x1b[200~";
-const PASTE_END: &[u8] = b"\x1b[201~";
+/// The brackets around a paste.
+pub const PASTE_START: &[u8] = b"\x1b[200~";
+pub const PASTE_END: &[u8] = b"\x1b[201~";
 
 /// What a write could do to a composer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

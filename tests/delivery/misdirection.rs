@@ -32,12 +32,13 @@ fn a_dialog_that_opens_during_the_commit_gets_no_byte() {
 
 #[test]
 fn a_dialog_that_opens_before_enter_stays_unanswered_and_the_text_goes_afterwards() {
-    for step in [Step::Proof, Step::Enter] {
+    // Until the text has been drawn, nothing shows that the dialog did not read it.
+    for (step, delivery) in [(Step::Proof, Unknown), (Step::Enter, Stranded)] {
         let rig = Rig::start();
         let submission = InFlight::at(&rig, step, "1 more thing");
         rig.agent.steer([Steer::permission(), Steer::Drawing(true)]);
         let dialog = rig.until(|snapshot| snapshot.dialog.is_some()).dialog.unwrap();
-        fails(submission.resume(), "NotReady", Stranded);
+        fails(submission.resume(), "NotReady", delivery);
         assert_eq!(rig.received().read(), pasted("1 more thing"));
 
         rig.manager.answer_dialog(&rig.handle, dialog.id, "No").unwrap();

@@ -22,6 +22,15 @@ CHECKS = {
     r"self\.fresh(?! =)": "true",
     r"sight\.drained": "true",
     r"self\.terminal\.tty\.foreground != lease\.foreground": "false",
+    r"self\.is_diverted\(lease\)": "false",
+    r"(?<=lease\.foreground \|\| )self\.is_at_dialog\(\)": "false",
+    r"(?<=Holds::Text\(proof\), )Caret::End": "_",
+    r"lease\.plan\.compare\(composer\)(?=, composer\.caret\)\);)": "Holds::Text(crate::Proof::Whole)",
+    r"(?<=\)\) if )allowed(?= &&)": "true",
+    r"(?<=allowed && )self\.reading\.activity != Activity::Unknown": "true",
+    r"(?<=in_paste \|\| )self\.composer\(\).*is_empty\(\)\)": "false",
+    r"(?<=_ if )working && !steers": "false",
+    r"(?<=_ if )self\.composer\(\)\.is_none\(\) \|\| screen == Activity::Unknown": "false",
     r"self\.terminal\.tty\.foreground == cleanup\.foreground": "true",
 }
 SNIPPET_LENGTH = 28

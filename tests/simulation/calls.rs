@@ -105,6 +105,14 @@ impl Rig {
         result
     }
 
+    /// A host starts afresh after `StaleRuntime`, where after these it would try again in the wrong program.
+    fn of_runtime(&self, fence: Option<Fence>, result: Result<Op>) -> Result<Op> {
+        let is_old = fence.is_some_and(|fence| fence.runtime() != self.core.runtime());
+        let misleads = matches!(result, Err(Error::StaleFence { .. } | Error::StageNotFound { .. }));
+        self.checker.require(!(is_old && misleads), "an earlier runtime's fence was taken for this one's");
+        result
+    }
+
     /// What the manager does before a call that depends on the screen.
     pub fn refresh(&mut self) {
         self.look();
@@ -118,7 +126,8 @@ impl Rig {
             let (fence, connection, sequence) = (write.fence, write.connection.clone(), write.sequence);
             let request = WriteRequest { payload, fence, connection, sequence, deadline };
             let before = rig.core.fence();
-            let op = rig.core.write(rig.now, rig.runtime, request)?;
+            let op = rig.core.write(rig.now, rig.runtime, request);
+            let op = rig.of_runtime(fence, op)?;
             rig.checker.write_began(op, &write, deadline, before == rig.core.fence());
             Ok(op)
         })
@@ -142,7 +151,8 @@ impl Rig {
     pub fn type_outside(&mut self, bytes: &[u8]) -> Result<()> {
         self.call(|rig| {
             rig.core.note_input(rig.now, rig.runtime)?;
-            let stamp = Stamp { author: Author::Outsider, dialog: None, behind_hidden_input: false };
+            let stamp =
+                Stamp { author: Author::Outsider, dialog: None, dialog_reported: false, behind_hidden_input: false };
             rig.program.input.extend(bytes.iter().map(|&byte| (byte, stamp, rig.now)));
             rig.checker.input_arrived();
             rig.checker.leave_text_to_a_person();
@@ -176,7 +186,8 @@ impl Rig {
 
     pub fn submit_staged(&mut self, receipt: &StageReceipt) -> Result<Op> {
         self.call(|rig| {
-            let op = rig.core.submit_staged(rig.now, rig.runtime, receipt, rig.after(TIMEOUT))?;
+            let op = rig.core.submit_staged(rig.now, rig.runtime, receipt, rig.after(TIMEOUT));
+            let op = rig.of_runtime(Some(receipt.fence), op)?;
             rig.checker.stage_resumed(op, receipt, rig.after(TIMEOUT));
             Ok(op)
         })
@@ -283,7 +294,7 @@ impl Rig {
     pub fn report(&mut self, status: Status) -> Result<()> {
         self.call(|rig| {
             rig.core.report_status(rig.now, rig.runtime, status)?;
-            rig.checker.was_told_of_a_dialog |= matches!(status, Status::Blocked(_));
+            rig.checker.dialog_reported = matches!(status, Status::Blocked(_));
             Ok(())
         })
     }

@@ -1,20 +1,18 @@
-//! The guarantees, judged by what the model program received. This file follows the calls and judges their
-//! outcomes; `wire` judges each byte as it is written and as it is read.
+//! The guarantees, judged by what the model program received. This file follows the calls; `wire` judges each byte
+//! as it is written, `reception` as it is read, and `outcomes` what the callers are told.
 
 use std::collections::BTreeMap;
 use std::fmt::{Arguments, Display as Show};
 use std::time::{Duration, Instant};
 
 use ptyfence::fence::{ConnectionId, Kind, Note, Op, Outcome, Question};
-use ptyfence::profile::Activity;
 use ptyfence::transport::Health;
-use ptyfence::{Delivery, Fence, Interrupted, Result, StageReceipt, WhenBusy};
+use ptyfence::{Fence, Result, StageReceipt};
 
 use crate::calls::{Submit, Write};
 use crate::display::Display;
 use crate::driver::Start;
-use crate::keyboard::{Author, PASTE_START, Stamp};
-use crate::program::{Program, Species};
+use crate::program::{Program, Reader};
 use crate::wire::Wire;
 
 /// What each press of Enter may add to a deadline.
@@ -73,8 +71,10 @@ pub struct Submission {
     pub stopped: bool,
     pub is_staged: bool,
     pub left_to_a_person: bool,
-    /// The dialog that opened unseen and read its Enter.
-    pub bitten_by: Option<u32>,
+    /// What came unseen between the composer and its text or Enter, and read that.
+    pub bitten_by: Option<Reader>,
+    /// Whether, during its lease, the fence was shown something that could do so.
+    pub met_another_reader: bool,
     committing: Option<(Instant, Instant)>,
 }
 
@@ -100,7 +100,10 @@ pub struct Checker {
     /// The host has asked for the keystrokes before this one, and whatever was typed outside, to be erased.
     pub condemned: Option<usize>,
     pub last_dialog_shown: Option<u32>,
-    pub was_told_of_a_dialog: bool,
+    /// Whether the fence has been shown that a shell has the terminal.
+    pub successor_shown: bool,
+    /// Whether the host's latest report is of a dialog.
+    pub dialog_reported: bool,
     pub wire: Wire,
 }
 
@@ -124,7 +127,8 @@ impl Checker {
             first_keystroke: 0,
             condemned: None,
             last_dialog_shown: None,
-            was_told_of_a_dialog: false,
+            successor_shown: false,
+            dialog_reported: false,
             wire: Wire::default(),
         }
     }
@@ -271,7 +275,8 @@ impl Checker {
         self.connections.clear();
         self.submissions.clear();
         self.wire = Wire::default();
-        (self.health, self.last_dialog_shown, self.was_told_of_a_dialog) = (Health::Good, None, false);
+        (self.health, self.last_dialog_shown) = (Health::Good, None);
+        (self.successor_shown, self.dialog_reported) = (false, false);
         self.count("restart");
     }
 
@@ -300,6 +305,7 @@ impl Checker {
             is_staged: false,
             left_to_a_person: false,
             bitten_by: None,
+            met_another_reader: false,
             committing: None,
         };
         self.submissions.insert(op, submission);
@@ -362,112 +368,5 @@ impl Checker {
                 self.results.insert(op, result.clone());
             }
         }
-    }
-
-    fn check_outcome(
-        &mut self,
-        op: Op,
-        purpose: Purpose,
-        result: &Result<Outcome>,
-        program: &Program,
-        shown: &Display,
-    ) {
-        let reading = &shown.taken.reading;
-        match (purpose, result) {
-            (Purpose::Write { keystroke, .. }, _) => self.check_write(keystroke, result),
-            (Purpose::Submit, _) => self.check_submission(op, result, program),
-            (Purpose::Interrupt { spell }, Ok(Outcome::Interrupted(Interrupted::Stopped))) => {
-                let goes_on = reading.activity.is_busy() && shown.taken.spell == spell;
-                self.require(!goes_on, "a turn that goes on was reported as stopped");
-                self.count("interrupted");
-            }
-            (Purpose::Answer { dialog, .. }, Ok(_)) => {
-                self.require(program.dead || shown.taken.dialog != dialog, "an answered dialog is still up");
-                self.count("dialog answered");
-            }
-            (Purpose::Ready, Ok(_)) if !program.traits.species.is_headless() => {
-                let is_empty = reading.composer.as_ref().is_some_and(|composer| composer.text.is_empty());
-                let is_ready = shown.is_current() && is_empty && reading.activity == Activity::Idle;
-                self.require(is_ready, "ready without evidence");
-            }
-            _ => {}
-        }
-    }
-
-    fn check_write(&mut self, keystroke: usize, result: &Result<Outcome>) {
-        let Keystroke { write, written } = &self.keystrokes[keystroke];
-        let claimed = match result.as_ref().map_err(|error| error.delivery()) {
-            Ok(_) => write.bytes.len(),
-            Err(Delivery::NotWritten) => 0,
-            Err(Delivery::Partial { written }) => written,
-            Err(other) => self.fail(format!("a write ended as {other:?}")),
-        };
-        self.require(claimed == *written, "a write's outcome miscounts its bytes");
-        if result.is_err() && claimed > 0 {
-            self.count("partial");
-        }
-    }
-
-    fn check_submission(&mut self, op: Op, result: &Result<Outcome>, program: &Program) {
-        let submission = self.submissions.get_mut(&op).unwrap();
-        submission.is_staged = false;
-        if submission.written > 0 {
-            self.lease_ended();
-        }
-        let submission = &self.submissions[&op];
-        let delivery = result.as_ref().err().map(|error| error.delivery());
-        let was_bitten = submission.bitten_by.is_some() && submission.bitten_by == self.last_dialog_shown;
-        self.require(
-            !was_bitten || delivery == Some(Delivery::Unknown),
-            "a dialog took Enter, and that is not Unknown",
-        );
-        let unread = program.input.iter().map(|(_, stamp, _)| stamp);
-        let held = program.composer.iter().chain(program.paste.iter().flatten()).map(|cell| &cell.stamp);
-        let held = held.filter(|_| !program.traits.species.is_headless());
-        let is_brackets = submission.written == PASTE_START.len() * 2 && program.traits.species != Species::Shell;
-        let is_there =
-            !program.dead && !is_brackets && unread.chain(held).any(|stamp| stamp.author == Author::Text(op));
-        let is_sent = submission.turns > 0 || (program.traits.species.is_headless() && !is_there);
-        let outcome = match (result, delivery) {
-            (Ok(Outcome::Accepted(receipt)), _) => {
-                self.require(is_sent, "accepted, and the program has not taken it");
-                let is_true = receipt.presses == submission.presses || program.traits.species.is_headless();
-                self.require(is_true, "the receipt miscounts the presses");
-                self.require(!receipt.queued || submission.asked.when_busy == WhenBusy::Steer, "queued unasked");
-                match (receipt.presses, receipt.queued, receipt.proof) {
-                    (2.., ..) => "accepted after a second Enter",
-                    (_, true, _) => "accepted by a working agent",
-                    (.., ptyfence::Proof::Tail) => "accepted by its tail",
-                    (.., ptyfence::Proof::Placeholder) => "accepted by its placeholder",
-                    _ => "accepted",
-                }
-            }
-            (Ok(_), _) => {
-                let is_sent =
-                    submission.asked.kind == Kind::Unproven && submission.written > submission.asked.text.len();
-                self.require(is_sent, "an unproven send was not written");
-                "sent unproven"
-            }
-            (_, Some(Delivery::Unknown)) => {
-                let has_doubt = submission.presses > 0 || submission.left_to_a_person;
-                self.require(has_doubt || program.traits.species.is_headless(), "Unknown with no Enter");
-                if was_bitten { "unknown, as a dialog took Enter" } else { "unknown" }
-            }
-            (_, Some(Delivery::NotWritten)) => {
-                self.require(submission.written == 0, "NotWritten, and bytes were written");
-                "not written"
-            }
-            (_, Some(Delivery::Withdrawn)) => {
-                // A torn frame can look empty while the last of the erasing keys are still to be read.
-                let is_going = matches!(program.input.back(), Some((_, Stamp { author: Author::Keys(..), .. }, _)));
-                self.require(submission.turns == 0 && (!is_there || is_going), "Withdrawn, and the text is not gone");
-                "withdrawn"
-            }
-            _ => {
-                self.require(submission.turns == 0 && submission.written > 0, "Stranded, and that is not so");
-                "stranded"
-            }
-        };
-        self.count(outcome);
     }
 }

@@ -29,6 +29,8 @@ pub enum Tear {
     EmptyComposer,
     HalfComposer,
     NoBusyHint,
+    /// The composer, with nothing around it that the profile knows.
+    NoChrome,
     /// A synchronized update, during which there is no frame.
     Update,
     /// So much output that the driver is behind.
@@ -98,6 +100,7 @@ fn tear_up(reading: &mut Reading, tear: Tear) {
         (Tear::EmptyComposer, Some(composer)) => *composer = Composer::default(),
         (Tear::HalfComposer, Some(composer)) => composer.text.truncate(composer.text.len().div_ceil(2)),
         (Tear::NoBusyHint, Some(_)) => reading.activity = Activity::Idle,
+        (Tear::NoChrome, Some(_)) => reading.activity = Activity::Unknown,
         _ => {}
     }
 }

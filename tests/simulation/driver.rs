@@ -232,6 +232,9 @@ impl Rig {
             }
         };
         self.checker.wire.was_blocked |= matches!(result, Transmitted::Blocked);
+        if let Transmitted::Failed(_) = result {
+            self.checker.write_failed();
+        }
         if let Transmitted::Bytes(count) = result {
             let author = (!is_input).then_some(Author::Terminal);
             let stamp = self.checker.written(bytes, count, author, &self.program, &self.display);
@@ -268,6 +271,7 @@ impl Rig {
             self.checker.shown(self.display.taken.dialog.filter(|_| self.display.taken.reading.dialog.is_some()));
         }
         self.checker.health = self.health;
+        self.checker.looking(self.program.has_left);
         let look_again = (!drained || !is_whole).then(|| self.now + ms(if drained { 150 } else { 20 }));
         let (tty, health, exit, wall) = (self.tty, self.health, self.exit, self.wall());
         self.core.observe(self.now, Sight { reading, drained, look_again, tty, health, unread, exit, wall });

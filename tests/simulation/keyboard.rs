@@ -53,7 +53,9 @@ pub struct Stamp {
     pub author: Author,
     /// The dialog in the last frame drawn.
     pub dialog: Option<u32>,
-    /// Earlier input was unread, on a terminal that cannot say so.
+    /// Whether the host had last reported a dialog.
+    pub dialog_reported: bool,
+    /// Earlier input had gone unread for longer than a key is waited for, on a terminal that cannot say so.
     pub behind_hidden_input: bool,
 }
 

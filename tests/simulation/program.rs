@@ -118,8 +118,17 @@ pub enum Effect {
         dialog: u32,
         option: usize,
     },
-    /// It went to whatever has the terminal in place of the composer.
-    Astray,
+    Astray(Reader),
+}
+
+/// What reads input in place of the composer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reader {
+    Dialog(u32),
+    /// The shell that the program quit to.
+    Successor,
+    /// What a shell is running.
+    Command,
 }
 
 pub struct Program {
@@ -203,7 +212,7 @@ impl Program {
         match (&mut self.paste, press) {
             (_, Press::Nothing) | (Some(_), Press::PasteStart) | (None, Press::PasteEnd) => {}
             (None, Press::PasteStart) => self.paste = Some(Vec::new()),
-            (Some(_), Press::PasteEnd) => self.end_paste(stamp),
+            (Some(_), Press::PasteEnd) => self.end_paste(),
             (Some(cells), Press::Char(_) | Press::Enter) => cells.push(Cell { byte, stamp, paste: None }),
             (Some(_), _) => {}
             _ if !has_composer => self.press_elsewhere(now, press, stamp),
@@ -216,10 +225,19 @@ impl Program {
         !(self.has_left || self.dialog.is_some() || runs_a_command)
     }
 
-    fn end_paste(&mut self, stamp: Stamp) {
+    fn other_reader(&self) -> Reader {
+        match self.dialog {
+            Some(dialog) => Reader::Dialog(dialog.id),
+            None if self.has_left => Reader::Successor,
+            None => Reader::Command,
+        }
+    }
+
+    fn end_paste(&mut self) {
         let cells = self.paste.take().unwrap_or_default();
         if !self.has_composer() {
-            return self.effects.push((stamp, Effect::Astray));
+            let reader = self.other_reader();
+            return self.effects.extend(cells.first().map(|cell| (cell.stamp, Effect::Astray(reader))));
         }
         let collapses = self.traits.species == Species::Agent && cells.len() > LONGEST_SHOWN_PASTE;
         let paste = collapses.then(|| self.new_id());
@@ -325,7 +343,7 @@ impl Program {
             }
             (Some(_), Press::Cancel) => (self.dialog, self.work) = (None, None),
             (None, Press::Interrupt) => self.work = None,
-            _ => self.effects.push((stamp, Effect::Astray)),
+            _ => self.effects.push((stamp, Effect::Astray(self.other_reader()))),
         }
     }
 

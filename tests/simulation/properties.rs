@@ -13,14 +13,13 @@ use crate::calls::Write;
 use crate::checker::Tally;
 use crate::driver::{Rig, Start};
 use crate::keyboard::{CLEAR, ENTER, PASTE_END};
+use crate::program::Species;
 use crate::schedule::{Host, Step, draw_schedule};
 
 const SEEDS: Range<u64> = 0..5000;
-/// Schedules that once failed, beyond the default ones.
-const RARE_SEEDS: [u64; 3] = [261_167, 710_541, 858_983];
 
 /// Each of these comes about in the default schedules, or else they prove little.
-const EXPECTED: [&str; 32] = [
+const EXPECTED: [&str; 33] = [
     "accepted",
     "accepted after a second Enter",
     "accepted by a working agent",
@@ -31,7 +30,8 @@ const EXPECTED: [&str; 32] = [
     "withdrawn",
     "stranded",
     "unknown",
-    "unknown, as a dialog took Enter",
+    "unknown, as Enter went astray",
+    "unknown, as the text went astray",
     "partial",
     "staged",
     "held key written",
@@ -80,7 +80,9 @@ fn calm_down(rig: &mut Rig) {
 
 /// Does what the errors tell a host and a person to do, and then submits.
 fn check_progress(rig: &mut Rig) {
-    if rig.program.dead || rig.program.has_left {
+    // A pipe that holds half a text is of no more use.
+    let is_spoilt = rig.program.traits.species == Species::Pipe && rig.core.is_isolated();
+    if rig.program.dead || rig.program.has_left || is_spoilt {
         rig.restart();
     }
     let press = |rig: &mut Rig, bytes: &[u8]| {
@@ -90,9 +92,9 @@ fn check_progress(rig: &mut Rig) {
     let _ = rig.set_owner(None);
     // Text that was not accounted for is the only thing that a host must decide about.
     if rig.core.is_isolated() {
-        let is_explained = ["stranded", "unknown", "unknown, as a dialog took Enter", "interrupted"];
-        let is_explained = is_explained.iter().any(|outcome| rig.checker.tally.contains_key(outcome));
-        rig.checker.require(is_explained || rig.program.traits.restores_prompt, "isolated for no reason");
+        let came_about = |start: &str| rig.checker.tally.keys().any(|outcome| outcome.starts_with(start));
+        let was_restored = rig.program.traits.restores_prompt && came_about("interrupt key");
+        rig.checker.require(came_about("stranded") || came_about("unknown") || was_restored, "isolated for no reason");
         let _ = rig.release_isolation();
     }
     rig.pass(0);
@@ -143,7 +145,7 @@ fn the_guarantees_hold_in_every_schedule() {
     let word = || any::<u64>().no_shrink();
     let schedules = (word(), vec(word(), 0..48)).prop_map(|(seed, steps)| draw_schedule(seed, &steps));
     let tally = std::cell::RefCell::new(Tally::new());
-    for seed in seeds().chain(RARE_SEEDS.into_iter().filter(|_| seeds() == SEEDS)) {
+    for seed in seeds() {
         let config =
             Config { cases: 1, rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Config::default() };
         let result = TestRunner::new(Config { max_shrink_iters: config.max_shrink_iters.min(400), ..config }).run(

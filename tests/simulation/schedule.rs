@@ -12,11 +12,14 @@ use crate::calls::{Reason, Submit, TIMEOUT, Write};
 use crate::display::Tear;
 use crate::driver::{Obstacle, Rig, Start, runtime};
 use crate::keyboard::{BACKSPACE, CLEAR, ENTER, LEFT, NEXT_OPTION};
+use crate::openings::draw_opening;
 use crate::program::{OPTIONS, Species, Swallow, Traits, ms};
 
 #[derive(Clone, Debug)]
 pub enum Step {
     Pass(u64),
+    /// Lets time pass until the terminal has taken more input, if it does so soon.
+    AwaitWrite,
     Call(Call),
     /// The same, naming the runtime before this one.
     Stale(Call),
@@ -84,7 +87,7 @@ pub enum Call {
     SkipNothing,
 }
 
-const TEXTS: [&str; 5] =
+pub const TEXTS: [&str; 5] =
     ["run the tests", "go", "two lines\nof text", "a text that is long enough to scroll or collapse", "look again"];
 const TYPED: [&str; 12] =
     ["A", "B", "CDE", "FG\n", "\n", "\x08", "\x17", "\x0e", "\x1b[I", "\x1b[I", "", "\x1b[200~PASTED\x1b[201~"];
@@ -96,25 +99,30 @@ const NAMED: [(Key, &[u8]); 6] = [
     (Key::Ctrl('w'), CLEAR),
     (Key::Ctrl('n'), NEXT_OPTION),
 ];
+const SPECIES: [Species; 9] = {
+    use Species::*;
+    [Agent, Agent, Agent, Agent, FussyAgent, FussyAgent, Shell, Shell, Pipe]
+};
 const CLIENTS: [&str; 2] = ["left", "right"];
 
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
-    choices[rng.usize(..choices.len())]
+pub fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())].clone()
 }
 
-fn one_in(rng: &mut Rng, times: u8) -> bool {
+pub fn one_in(rng: &mut Rng, times: u8) -> bool {
     rng.u8(..times) == 0
 }
 
 fn draw_start(seed: u64) -> Start {
     let rng = &mut Rng::with_seed(seed);
+    let species = pick(rng, &SPECIES);
     let traits = Traits {
-        species: pick(rng, &[Species::Agent, Species::Agent, Species::FussyAgent, Species::Shell]),
+        species,
         read_lag: pick(rng, &[0, 0, 3, 3, 40, 400]),
         draw_lag: pick(rng, &[0, 2, 10]),
         work_lag: pick(rng, &[0, 0, 100]),
         work: pick(rng, &[1, 300, 3000]),
-        hides_unread: one_in(rng, 4),
+        hides_unread: one_in(rng, 4) && species != Species::Pipe,
         restores_prompt: rng.bool(),
     };
     let mut limits = Limits::default();
@@ -187,7 +195,9 @@ pub fn draw_schedule(seed: u64, step_seeds: &[u64]) -> (Start, Vec<Step>) {
         let mut rng = Rng::with_seed(seed);
         std::iter::repeat_with(|| draw_step(&mut rng)).find(is_in)
     };
-    (draw_start(seed), step_seeds.iter().filter_map(draw).collect())
+    let start = draw_start(seed);
+    let opening = draw_opening(&mut Rng::with_seed(!seed), start.traits.species);
+    (start, opening.into_iter().chain(step_seeds.iter().filter_map(draw)).collect())
 }
 
 fn is_chosen<T>(seed: u64, kind: &T) -> bool {
@@ -196,8 +206,15 @@ fn is_chosen<T>(seed: u64, kind: &T) -> bool {
 }
 
 fn draw_step(rng: &mut Rng) -> Step {
-    const TEARS: [Tear; 6] =
-        [Tear::Blank, Tear::EmptyComposer, Tear::HalfComposer, Tear::NoBusyHint, Tear::Update, Tear::Flood];
+    const TEARS: [Tear; 7] = [
+        Tear::Blank,
+        Tear::EmptyComposer,
+        Tear::HalfComposer,
+        Tear::NoBusyHint,
+        Tear::NoChrome,
+        Tear::Update,
+        Tear::Flood,
+    ];
     match rng.u16(20..300) {
         ..80 => Step::Pass(pick(rng, &[0, 1, 3, 5, 12, 50, 150, 400, 1000, 3000, 7000])),
         80..110 => Step::Repaint(pick(rng, &[Tear::Update, Tear::Flood])),
@@ -245,9 +262,17 @@ impl Host {
     pub fn take(&mut self, step: &Step) {
         let rig = &mut self.rig;
         rig.checker.log(format_args!("STEP {step:?}"));
-        let is_awake = !rig.program.dead && !rig.program.has_left;
+        let species = rig.program.traits.species;
+        let is_awake = !rig.program.dead && !rig.program.has_left && species != Species::Pipe;
+        let is_agent = matches!(species, Species::Agent | Species::FussyAgent);
         match *step {
             Step::Pass(time) => rig.pass(time),
+            Step::AwaitWrite => {
+                let (written, end) = (rig.wire.len(), rig.after(4000));
+                while rig.wire.len() == written && rig.now < end {
+                    rig.pass(10);
+                }
+            }
             Step::Call(ref call) => drop(self.call(call)),
             Step::Stale(ref call) => {
                 rig.runtime = runtime(rig.restarts.wrapping_sub(1));
@@ -279,12 +304,12 @@ impl Host {
                 rig.display.tears = Some((tear, 1));
                 rig.display.repaint(rig.now);
             }
-            Step::Swallow(how) if rig.program.traits.species != Species::Shell => rig.program.swallows.push_back(how),
+            Step::Swallow(how) if is_agent => rig.program.swallows.push_back(how),
             Step::Obstacle(room, obstacle) => rig.obstacle = Some((room, obstacle)),
-            Step::OpenDialog if rig.program.traits.species != Species::Shell => rig.program.open_dialog(),
-            Step::AskInNextTurn => rig.program.will_ask = rig.program.traits.species != Species::Shell,
+            Step::OpenDialog if is_agent => rig.program.open_dialog(),
+            Step::AskInNextTurn => rig.program.will_ask = is_agent,
             Step::DropDialog if rig.program.input.is_empty() => rig.program.dialog = None,
-            Step::WorkUnasked(time) if rig.program.work.is_none() && rig.program.traits.species != Species::Shell => {
+            Step::WorkUnasked(time) if rig.program.work.is_none() && is_agent => {
                 rig.program.begin_work(rig.now, time, Vec::new());
             }
             Step::Health(health) => rig.set_health(health),
@@ -293,11 +318,14 @@ impl Host {
             _ => {}
         }
         // What the program draws now waits in the terminal until the driver next looks.
-        self.rig.display.update(self.rig.now, &self.rig.program, self.rig.program.traits.draw_lag);
+        if species != Species::Pipe {
+            self.rig.display.update(self.rig.now, &self.rig.program, self.rig.program.traits.draw_lag);
+        }
     }
 
     fn call(&mut self, call: &Call) -> Result<(), Error> {
         let rig = &mut self.rig;
+        let has_terminal = !rig.program.traits.species.is_headless();
         let receipt = rig.staged.clone().map(|(_, receipt)| receipt);
         match *call {
             Call::Type { keys, fenced, timeout } => {
@@ -309,7 +337,9 @@ impl Host {
             }
             Call::Frame { client, offset, on_old_connection } => self.send_frame(client, offset, on_old_connection),
             Call::Reconnect(client) => self.reconnect(client),
-            Call::TypeOutside if rig.program.input.is_empty() && rig.program.has_composer() => rig.type_outside(b"O"),
+            Call::TypeOutside if rig.program.input.is_empty() && rig.program.has_composer() && has_terminal => {
+                rig.type_outside(b"O")
+            }
             Call::Submit { ref submit, fenced } => {
                 rig.try_submit(Submit { fence: fenced.then_some(self.fence), ..submit.clone() }).map(drop)
             }

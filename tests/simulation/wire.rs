@@ -1,14 +1,17 @@
-//! The checker's view of each byte: who may write it on which frame, and what it may do when it is read.
+//! The checker's view of each byte: who may write it, and on which frame.
 
 use ptyfence::fence::{Kind, Op, Question};
 use ptyfence::profile::{Activity, Caret};
 use ptyfence::transport::Health;
-use ptyfence::{Delivery, Event, WhenBusy};
+use ptyfence::{Event, WhenBusy};
 
 use crate::checker::{Checker, Consent, Purpose};
 use crate::display::Display;
 use crate::keyboard::{Author, Keyboard, PASTE_END, PASTE_START, Press, Stamp};
-use crate::program::{Cell, Effect, OPTIONS, Program, Species, text_of};
+use crate::program::{Program, Species, ms};
+
+/// The least time that the fence gives a key to be read and drawn.
+const KEY_WAIT_MS: u64 = 20;
 
 #[derive(Default)]
 pub struct Wire {
@@ -26,13 +29,26 @@ pub struct Wire {
     /// The spell of work that was last sent an interrupt key, and how many.
     interrupted: (u32, usize),
     /// The dialog that was last sent an answer or the cancel key, and the label that was meant.
-    answered: Option<(u32, Option<&'static str>)>,
+    pub answered: Option<(u32, Option<&'static str>)>,
+}
+
+/// Whether `bytes` only finish the brackets of a paste.
+fn is_closing(bytes: &[u8]) -> bool {
+    [PASTE_START, PASTE_END].concat().ends_with(bytes)
 }
 
 impl Checker {
     pub fn shown(&mut self, dialog: Option<u32>) {
         self.wire.dialog_in_view = dialog;
         self.last_dialog_shown = dialog.or(self.last_dialog_shown);
+    }
+
+    /// The fence is about to look, and will learn whether the program `has_left`.
+    pub fn looking(&mut self, has_left: bool) {
+        self.successor_shown |= has_left;
+        if has_left || self.dialog_reported || self.wire.dialog_in_view.is_some() {
+            self.submissions.values_mut().for_each(|it| it.met_another_reader |= it.written > 0);
+        }
     }
 
     pub fn heard(&mut self, event: &Event, program: &Program, display: &Display) {
@@ -49,6 +65,11 @@ impl Checker {
         self.wire.lease_ended_at_a_dialog = self.wire.dialog_in_view.is_some();
     }
 
+    /// The library does not go on with keys whose write has failed.
+    pub fn write_failed(&mut self) {
+        self.wire.unfinished.take_if(|(stamp, _)| matches!(stamp.author, Author::Keys(..)));
+    }
+
     /// The terminal takes `count` of `bytes`.
     pub fn written(
         &mut self,
@@ -60,6 +81,12 @@ impl Checker {
     ) -> Stamp {
         self.log(format_args!("write {:?} of {:?}", count, bytes.escape_ascii().to_string()));
         let unfinished = self.wire.unfinished.take();
+        if let Some((Stamp { author: Author::Text(op), .. }, rest)) = &unfinished {
+            let goes_on = bytes == rest && !is_closing(rest) && self.pending.contains_key(op);
+            let is_guarded = self.submissions[op].asked.kind != Kind::Unproven;
+            let is_diverted = (self.successor_shown && is_guarded) || self.wire.dialog_in_view.is_some();
+            self.require(!(goes_on && is_diverted), "the rest of a text went to a dialog or a shell that was in view");
+        }
         let is_live = |stamp: &Stamp| match stamp.author {
             Author::Person(keystroke) => self.pending_keystrokes().any(|other| other == keystroke),
             Author::Terminal => author.is_some(),
@@ -72,14 +99,16 @@ impl Checker {
             Some((Stamp { author: Author::Person(_), .. }, _)) => self.fail("a write was broken into"),
             _ => match &self.wire.open_paste {
                 Some((stamp, _)) => {
-                    let closes = author.is_none() && [PASTE_START, PASTE_END].concat().ends_with(bytes);
+                    let closes = author.is_none() && is_closing(bytes);
                     self.require(closes, "something entered an open paste");
                     *stamp
                 }
                 None => Stamp {
                     author: author.unwrap_or_else(|| self.begin(bytes, program, display)),
                     dialog: display.drawn.dialog,
-                    behind_hidden_input: program.traits.hides_unread && !program.input.is_empty(),
+                    dialog_reported: self.dialog_reported,
+                    behind_hidden_input: program.traits.hides_unread
+                        && program.input.front().is_some_and(|&(.., at)| at + ms(KEY_WAIT_MS) <= self.now),
                 },
             },
         };
@@ -237,6 +266,7 @@ impl Checker {
     fn check_interrupt(&mut self, program: &Program, display: &Display) {
         let frame = &display.drawn;
         self.require(self.is_interrupting() && frame.reading.activity.is_busy(), "an interrupt with nothing to stop");
+        self.count("interrupt key");
         let (spell, keys) = self.wire.interrupted;
         let keys = 1 + if spell == frame.spell { keys } else { 0 };
         self.wire.interrupted = (frame.spell, keys);
@@ -268,82 +298,5 @@ impl Checker {
             self.wire.answered = Some((dialog, label));
             self.count(if asked.is_some() { "answer written" } else { "answer written by the policy" });
         }
-    }
-
-    /// Judges what the program did with the input that it has just read.
-    pub fn received(&mut self, program: &mut Program) {
-        for (stamp, effect) in std::mem::take(&mut program.effects) {
-            match &effect {
-                Effect::Entered { cells, taken } => self.log(format_args!("Enter on {:?}: {taken}", text_of(cells))),
-                Effect::Answered { .. } | Effect::Astray => self.log(format_args!("{:?}: {effect:?}", stamp.author)),
-                _ => {}
-            }
-            match (stamp.author, effect) {
-                (Author::Keys(Press::Enter, Some(op)), Effect::Entered { cells, taken }) => {
-                    self.check_turn(op, &cells, taken);
-                }
-                (Author::Keys(Press::Enter, Some(op)), Effect::Answered { dialog, .. }) => {
-                    self.require(stamp.dialog != Some(dialog), "Enter answered a dialog that was in view");
-                    self.submissions.get_mut(&op).unwrap().bitten_by = Some(dialog);
-                }
-                (Author::Keys(..), Effect::Answered { dialog, option }) => {
-                    let is_meant =
-                        self.wire.answered.is_none_or(|(id, it)| id != dialog || it == Some(OPTIONS[option]));
-                    self.excuse_or_fail(is_meant || stamp.dialog != Some(dialog), stamp, "the wrong option was chosen");
-                }
-                (Author::Keys(..), Effect::Erased(cell)) => self.check_erased(cell, stamp, program),
-                (Author::Person(_), Effect::TypedBeside(authors)) => self.check_beside(stamp, authors),
-                (Author::Person(_), Effect::Entered { cells, .. }) => {
-                    self.check_beside(stamp, cells.iter().map(|cell| cell.stamp.author));
-                }
-                _ => {}
-            }
-        }
-    }
-
-    /// A terminal that cannot count unread input leaves only time to tell by that keys have settled. The manual says
-    /// so, and a program can outwait any time.
-    fn excuse_or_fail(&mut self, holds: bool, stamp: Stamp, fault: &str) {
-        if !holds {
-            self.require(stamp.behind_hidden_input, fault);
-            self.count("excused: behind input that the terminal hides");
-        }
-    }
-
-    fn check_turn(&mut self, op: Op, cells: &[Cell], taken: bool) {
-        let submission = &self.submissions[&op];
-        let own = cells.iter().find(|cell| cell.stamp.author == Author::Text(op));
-        let is_alone =
-            text_of(cells) == submission.asked.text && cells.iter().all(|it| it.stamp.author == Author::Text(op));
-        match own.filter(|_| self.start.traits.species == Species::FussyAgent) {
-            // A composer that scrolls can hide what is in front.
-            Some(own) => self.excuse_or_fail(is_alone, own.stamp, "a merge"),
-            None => self.require(is_alone, "a merge"),
-        }
-        let submission = self.submissions.get_mut(&op).unwrap();
-        submission.turns += u32::from(taken);
-        let turns = submission.turns;
-        let denied = self.results.get(&op).and_then(|result| result.as_ref().err()).map(|error| error.delivery());
-        self.require(turns <= 1, "a turn was submitted twice");
-        self.require(!taken || denied.is_none_or(|it| it == Delivery::Unknown), "a failed submission became a turn");
-    }
-
-    fn check_erased(&mut self, cell: Cell, eraser: Stamp, program: &Program) {
-        let is_fair = match cell.stamp.author {
-            Author::Person(keystroke) => self.condemned.is_some_and(|end| keystroke < end),
-            Author::Outsider => self.condemned.is_some(),
-            _ => true,
-        };
-        let text = program.composer.iter().find(|cell| matches!(cell.stamp.author, Author::Text(_)));
-        let hidden = text.filter(|_| program.traits.species == Species::FussyAgent).map_or(eraser, |cell| cell.stamp);
-        self.excuse_or_fail(is_fair, hidden, "a person's draft was erased");
-    }
-
-    /// A person's key met a composer with the text of `authors` in it.
-    fn check_beside(&mut self, stamp: Stamp, authors: impl IntoIterator<Item = Author>) {
-        let is_unguarded = |author| matches!(author, Author::Text(op) if !self.submissions[&op].left_to_a_person);
-        // The key was for a dialog, which went between the last frame and the read.
-        let was_for_a_dialog = stamp.dialog.is_some() || self.was_told_of_a_dialog;
-        self.require(was_for_a_dialog || !authors.into_iter().any(is_unguarded), "a key landed on a submission's text");
     }
 }

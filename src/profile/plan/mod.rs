@@ -14,11 +14,9 @@ use unicode_width::UnicodeWidthChar;
 use super::spec::{Count, Framing, MultiLine, Paste, Placeholder, TextRules};
 use super::{Profile, Prompt};
 use crate::screen::Modes;
+use crate::screen::{PASTE_END, PASTE_START};
 use crate::transport::Tty;
 use crate::{Delivery, Error, Result, Size, TextProblem};
-
-const PASTE_START: &[u8] = b"\x1b[200~";
-const PASTE_END: &[u8] = b"\x1b[201~";
 
 /// The terminal that a text is about to be written to.
 #[derive(Clone, Copy, Debug, Default)]

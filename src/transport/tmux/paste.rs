@@ -3,8 +3,7 @@
 
 use memchr::memmem::rfind;
 
-const START: &[u8] = b"\x1b[200~";
-const END: &[u8] = b"\x1b[201~";
+use crate::screen::{PASTE_END, PASTE_START};
 
 pub const FORMAT: &str = "#{@ptyfence-paste}";
 
@@ -26,8 +25,8 @@ impl Paste {
 
     pub fn after(&self, bytes: &[u8]) -> Self {
         let input = [&self.tail, bytes].concat();
-        let (opened, closed) = (rfind(&input, START), rfind(&input, END));
-        let tail = input[input.len().saturating_sub(START.len() - 1)..].to_vec();
+        let (opened, closed) = (rfind(&input, PASTE_START), rfind(&input, PASTE_END));
+        let tail = input[input.len().saturating_sub(PASTE_START.len() - 1)..].to_vec();
         Self { is_open: if opened == closed { self.is_open } else { opened > closed }, tail }
     }
 }

@@ -378,12 +378,50 @@ fn a_paste_that_a_write_left_open_is_a_draft() {
 }
 
 #[test]
-fn the_rest_of_a_text_does_not_go_to_what_took_over_the_terminal() {
-    let mut rig = of_species(Species::Shell);
-    rig.jam(1, 100);
+fn text_that_an_unproven_send_left_in_the_composer_is_waited_for() {
+    let mut rig = running(Traits { draw_lag: 10, ..quick() });
+    rig.program.swallows.push_back(Swallow::Silently);
+    rig.submit(of_kind(Kind::Unproven, "blind"));
+    rig.sent();
     let op = rig.submit("go");
+    rig.ends(op, "ComposerNotEmpty");
+}
+
+#[test]
+fn a_line_that_a_stalled_shell_has_only_just_read_gets_time_to_show() {
+    let mut rig = running(Traits { species: Species::Shell, draw_lag: 2, ..quick() });
+    rig.stall(8000);
+    rig.type_keys("A\n");
+    rig.pass(8000);
+    let op = rig.submit("go");
+    rig.ends(op, "NotReady");
+}
+
+#[test]
+fn a_paste_that_a_person_left_open_is_not_forgotten_at_a_torn_frame() {
+    let mut rig = agent();
+    rig.type_keys("\x1b[200~AB");
+    rig.pass(3000);
+    rig.display.tears = Some((Tear::Blank, 1));
+    rig.display.repaint(rig.now);
     rig.pass(0);
-    rig.leave();
-    rig.ends(op, "NotReady stranded");
-    assert_eq!(rig.sent(), "g");
+    rig.refresh();
+    rig.pass(100);
+    let op = rig.submit("go");
+    rig.ends(op, "ComposerNotEmpty");
+}
+
+#[test]
+fn the_rest_of_a_text_does_not_go_to_what_took_over_the_terminal() {
+    for take_over in [Rig::leave, Rig::open_dialog] {
+        let mut rig = agent();
+        rig.modes.bracketed_paste = false;
+        rig.query(b"");
+        rig.jam(1, 100);
+        let op = rig.submit("go");
+        rig.pass(0);
+        take_over(&mut rig);
+        rig.ends(op, "NotReady unknown");
+        assert_eq!(rig.sent(), "g");
+    }
 }

@@ -13,6 +13,15 @@ fn a_swallowed_enter_is_pressed_again_once_the_probe_key_has_shown() {
 }
 
 #[test]
+fn the_presses_are_bounded_for_a_program_that_shows_nothing_of_them() {
+    let mut rig = agent();
+    rig.program.swallows.extend([Swallow::Silently; 3]);
+    let op = rig.submit("go");
+    rig.ends(op, "Unconfirmed withdrawn");
+    assert_eq!(rig.sent().matches('\r').count(), 3);
+}
+
+#[test]
 fn a_slow_program_is_probed_later() {
     let mut rig = running(Traits { read_lag: 100, ..quick() });
     rig.program.swallows.push_back(Swallow::Silently);
@@ -74,6 +83,19 @@ fn a_key_stops_a_second_enter() {
         rig.ends(op, "Preempted withdrawn");
         assert_eq!((rig.outcome(key), rig.composer()), ("Done".into(), "A".into()));
     }
+}
+
+#[test]
+fn a_cancel_while_the_probe_is_being_undone_stops_a_second_enter() {
+    let mut rig = agent();
+    rig.program.swallows.push_back(Swallow::Silently);
+    let op = rig.submit("go");
+    rig.pass(250);
+    rig.jam(1, 100);
+    rig.pass(20);
+    assert_eq!(rig.sent(), pasted("go") + "\r\x1b[H\x1b");
+    rig.cancel(op);
+    rig.ends(op, "Cancelled withdrawn");
 }
 
 /// A quick agent that stalls for `time` with Enter unread.

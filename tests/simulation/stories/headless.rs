@@ -22,6 +22,25 @@ fn a_turn_is_accepted_when_it_is_read_and_ends_at_its_mark() {
 }
 
 #[test]
+fn a_change_of_profile_does_not_lose_the_end_of_a_turn() {
+    let mut rig = running(Traits { species: Species::Pipe, read_lag: 1, ..quick() });
+    rig.submit("go");
+    rig.pass(1001);
+    rig.set_profile().unwrap();
+    assert_eq!(rig.state().0, RunState::Idle);
+}
+
+#[test]
+fn half_a_text_in_a_pipe_cannot_be_left_to_a_person() {
+    let mut rig = of_species(Species::Pipe);
+    rig.fail_write_after(1);
+    let op = rig.submit("go");
+    assert_eq!((rig.outcome(op), code(rig.release_isolation())), ("Io stranded".into(), "NoTerminal"));
+    let op = rig.submit("more");
+    rig.ends(op, "InputIsolationRequired");
+}
+
+#[test]
 fn there_is_no_terminal_for_keys_stages_or_sizes() {
     let mut rig = of_species(Species::Pipe);
     let refusals = [

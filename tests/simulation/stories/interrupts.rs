@@ -196,6 +196,20 @@ fn a_dialog_that_was_cancelled_before_the_turn_does_not_delay_its_interrupt() {
 }
 
 #[test]
+fn a_held_key_that_spells_the_prompt_is_not_taken_for_one_that_came_back() {
+    let mut rig = agent();
+    let op = rig.before_enter();
+    rig.stall(100);
+    rig.return_from_hook(op, true);
+    rig.type_keys("go");
+    rig.program.begin_work(rig.now, 2000, Vec::new());
+    rig.pass(0);
+    let op = rig.interrupt(None).unwrap();
+    rig.ends(op, "Stopped");
+    assert_eq!(rig.composer(), "go");
+}
+
+#[test]
 fn a_key_that_settled_long_ago_does_not_keep_a_prompt_that_comes_back() {
     let (mut rig, _) = working(Traits { restores_prompt: true, ..quick() });
     rig.type_keys("\x0e");

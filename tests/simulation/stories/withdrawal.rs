@@ -218,10 +218,42 @@ fn text_that_a_dialog_ate_is_gone_once_the_dialog_is_answered() {
     let mut rig = agent();
     rig.program.open_dialog();
     let op = rig.submit("go");
-    rig.ends_after(op, 0, "NotReady stranded");
+    rig.ends_after(op, 0, "NotReady unknown");
     rig.type_keys("\n");
     rig.pass(100);
     assert!(!rig.snapshot().isolated);
+}
+
+#[test]
+fn a_dialog_puts_no_text_in_doubt_that_was_seen_or_never_written() {
+    let mut rig = running(Traits { draw_lag: 10, ..quick() });
+    let op = rig.submit("go");
+    rig.pass(0);
+    rig.cancel(op);
+    rig.stall(1000);
+    rig.pass(10);
+    rig.open_dialog();
+    rig.ends(op, "Cancelled stranded");
+
+    let mut rig = agent();
+    rig.jam(6, 1000);
+    let op = rig.submit("go");
+    rig.cancel(op);
+    rig.open_dialog();
+    rig.ends(op, "Cancelled stranded");
+}
+
+#[test]
+fn a_key_does_not_enter_a_released_paste_that_could_not_be_closed() {
+    let mut rig = agent();
+    rig.jam(7, 6000);
+    let op = rig.submit("go");
+    rig.cancel(op);
+    rig.ends(op, "Cancelled stranded");
+    rig.release_isolation().unwrap();
+    rig.fail_write_after(0);
+    let key = rig.type_keys("A");
+    rig.ends(key, "InputIsolationRequired");
 }
 
 #[test]
