@@ -7,6 +7,8 @@
 #[allow(dead_code, reason = "the soak uses the rest")]
 mod kit;
 #[cfg(target_os = "linux")]
+mod recorded;
+#[cfg(target_os = "linux")]
 mod rows;
 mod table;
 

@@ -48,7 +48,7 @@ use crate::transport::Health;
 use crate::{Delivery, Error, Event, Fence, Limits, Profile, Result, RuntimeId, Size};
 
 /// How long output may go unread by the profile when nobody is waiting on it.
-const LAZY_LOOK: Duration = Duration::from_millis(20);
+pub const LAZY_LOOK: Duration = Duration::from_millis(20);
 /// Output up to this size since the last look is no flood, and a waiter gets it read at once.
 const SMALL_OUTPUT: usize = 4096;
 
@@ -196,9 +196,14 @@ impl Core {
         self.look || self.recheck.is_some_and(|at| at <= now)
     }
 
+    /// Whether a call is waiting on the screen. If not, a look may leave output for later.
+    pub fn is_awaited(&self) -> bool {
+        self.is_driving() || !self.watches.is_empty()
+    }
+
     /// Whether the next [`Sight`] needs `unread`, which costs system calls.
     pub fn wants_unread(&self) -> bool {
-        let waits_for_keys = self.is_driving() || !self.watches.is_empty() || self.queue.is_waiting();
+        let waits_for_keys = self.is_awaited() || self.queue.is_waiting();
         let passes_keys = self.cleanup.is_some() && self.pending_writes() > 0;
         let answers = passes_keys || self.dialogs.is_answering() || self.policy_will_answer();
         self.headless || answers || (waits_for_keys && self.settling.has_key()) || self.confirmation_needs_unread()

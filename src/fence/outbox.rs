@@ -162,7 +162,7 @@ impl Core {
 
     fn chunk_sent(&mut self, chunk: Chunk) {
         // A keystroke with nothing waiting on it needs no look at the screen.
-        if self.answers.is_some() || self.is_driving() || self.cleanup.is_some() || !self.watches.is_empty() {
+        if self.answers.is_some() || self.is_awaited() || self.cleanup.is_some() {
             self.look_again();
         }
         if !matches!(chunk.sender, Sender::Write(_) | Sender::Answers) {

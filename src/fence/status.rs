@@ -133,7 +133,7 @@ impl Core {
         if status == Status::Working {
             self.turn_is_working();
         }
-        if by_host || self.is_driving() || !self.watches.is_empty() {
+        if by_host || self.is_awaited() {
             self.look_again();
         }
     }

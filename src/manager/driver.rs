@@ -6,13 +6,15 @@ use std::time::{Duration, Instant};
 
 use super::call::{Keep, Letter};
 use super::session::{Deferred, State};
-use crate::fence::{Action, Note, Op, Sight, Transmitted};
+use crate::fence::{Action, LAZY_LOOK, Note, Op, Sight, Transmitted};
 use crate::screen::Effects;
 use crate::transport::{Health, Tty, Wake};
 use crate::{Error, Event, Private, Reply, Snapshot, sync};
 
 /// The most that one session reads or writes before the others get their turn.
 const SLICE: usize = 64 * 1024;
+/// The most that a look takes in with no call waiting on it. Every other session's echo waits meanwhile.
+const GLANCE: usize = 2048;
 /// What an exited program can have left in the kernel or its holder. More comes from a child that lives on.
 const LAST_OUTPUT_SLICES: usize = 64;
 /// A write this short never waits for a later slice.
@@ -34,7 +36,7 @@ impl State {
             self.core.writable();
         }
         if wake.status {
-            self.look();
+            self.look(SLICE);
         } else if wake.readable {
             // One read, so that another session's echo waits for no more. The reactor comes back for the rest.
             self.take_output(1);
@@ -56,7 +58,7 @@ impl State {
                 break Some(sync::now());
             } else {
                 looks += 1;
-                self.look();
+                self.look(if self.core.is_awaited() { SLICE } else { GLANCE });
             }
         };
         let spent = std::mem::replace(&mut self.has_alarm, resume_at.is_some());
@@ -68,7 +70,7 @@ impl State {
 
     /// Brings the fence up to date before a call that depends on the screen.
     pub fn refresh(&mut self) -> Instant {
-        self.look();
+        self.look(SLICE);
         self.pump();
         sync::now()
     }
@@ -96,7 +98,7 @@ impl State {
                     if self.core.is_running()
                         && self.link.as_mut().is_some_and(|link| link.exit_status().is_some()) =>
                 {
-                    self.look();
+                    self.look(SLICE);
                     continue;
                 }
                 Err(error) => Transmitted::Failed(error),
@@ -143,18 +145,22 @@ impl State {
         drained
     }
 
-    /// Takes in all pending output and shows the fence the result.
-    fn look(&mut self) {
+    /// Takes in pending output, up to about `enough` bytes, and shows the fence the result.
+    fn look(&mut self, enough: usize) {
         // Asked before the output is read, so that the answer is no newer than the screen.
         let unread = self.link.as_ref().filter(|_| self.core.wants_unread()).and_then(|link| link.unread_input());
         let exit = self.link.as_mut().and_then(|link| link.exit_status());
-        let drained = (0..if exit.is_some() { LAST_OUTPUT_SLICES } else { 1 }).any(|_| self.take_output(SLICE));
+        let drained = match exit {
+            Some(_) => (0..LAST_OUTPUT_SLICES).any(|_| self.take_output(SLICE)),
+            None => self.take_output(enough),
+        };
         let (tty, health) =
             self.link.as_ref().map_or((Tty::default(), Health::Good), |link| (link.tty(), link.health()));
         let (now, wall) = (sync::now(), sync::wall_clock());
         let (reading, look_again) = match self.view.read(now, wall, &tty, exit.is_some() || self.link.is_none()) {
             Ok(reading) => {
-                let wait = if drained { reading.look_again } else { Some(Duration::from_millis(1)) };
+                let catch_up = if self.core.is_awaited() { Duration::from_millis(1) } else { LAZY_LOOK };
+                let wait = if drained { reading.look_again } else { Some(catch_up) };
                 (Some(reading), wait.map(|wait| now + wait))
             }
             Err(deadline) => (None, deadline),

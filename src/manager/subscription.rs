@@ -18,6 +18,8 @@ use crate::{Delivery, Error, Event, Result, SessionHandle, sync};
 const EVENT_BYTES: usize = 128;
 /// Events other than output that are kept for a subscriber that has fallen behind.
 const KEPT_EVENTS: usize = 256;
+/// How often a reader gives way before it parks. Many more would queue it behind whatever else wants the core.
+const YIELDS: u32 = 8;
 
 #[derive(Default)]
 struct Inbox {
@@ -179,12 +181,25 @@ impl Subscription {
     /// After the last one it fails with why the stream ended: `Closing`, `SessionNotFound` once the session is
     /// removed, or `Superseded` for a connection that is.
     pub fn recv(&mut self) -> Result<Event> {
-        block_on(self.next_event())
+        self.linger()?.map_or_else(|| block_on(self.next_event()), Ok)
     }
 
     /// As [`recv`](Self::recv), but fails with `TimedOut` after `timeout`.
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<Event> {
-        block_until(self.next_event(), Some(later(sync::now(), timeout))).unwrap_or_else(|| Err(Error::timed_out()))
+        let deadline = later(sync::now(), timeout);
+        let wait = |this: &mut Self| block_until(this.next_event(), Some(deadline)).ok_or_else(Error::timed_out)?;
+        self.linger()?.map_or_else(|| wait(self), Ok)
+    }
+
+    /// A key's echo often comes sooner than a parked thread can be woken.
+    fn linger(&mut self) -> Result<Option<Event>> {
+        for _ in 0..YIELDS {
+            match self.try_recv()? {
+                None => sync::thread::yield_now(),
+                event => return Ok(event),
+            }
+        }
+        Ok(None)
     }
 
     /// As [`recv`](Self::recv), but gives `None` instead of blocking.

@@ -6,14 +6,13 @@ use std::time::{Duration, Instant, SystemTime};
 use ptyfence::{Profile, SessionHandle, SessionManager, SessionSpec};
 use tempfile::TempDir;
 
-use super::recorded;
 use crate::kit::{PATIENCE, paste};
+use crate::recorded::drawing_and_enter;
 use crate::table::{Samples, line, unmeasured};
 
-const DELAYS_MS: [u64; 14] = [0, 2, 5, 10, 20, 30, 35, 40, 45, 50, 60, 80, 150, 300];
+const DELAYS_MS: [u64; 16] = [0, 2, 5, 10, 20, 30, 40, 45, 50, 55, 60, 70, 80, 100, 150, 300];
 const IN_A_ROW: usize = 50;
 const GUARDED: usize = 20;
-const GUARDED_ENDING: &str = " now";
 const ALLOWANCE: Duration = Duration::from_millis(15);
 /// A turn that has not reached the model by then was not submitted.
 const ARRIVAL: Duration = Duration::from_secs(3);
@@ -23,6 +22,7 @@ struct Agent {
     session: SessionHandle,
     folder: TempDir,
     turns: usize,
+    guarded_texts: Vec<String>,
 }
 
 impl Agent {
@@ -33,8 +33,9 @@ impl Agent {
         let spec = lab.args(["run", name]).arg(folder.path()).profile(Profile::builtin(name).unwrap());
         let session = manager.spawn(spec.record(folder.path().join("recording"))).unwrap();
         manager.wait_ready(&session, PATIENCE * 2).unwrap();
-        let mut agent = Self { manager, session, folder, turns: 0 };
+        let mut agent = Self { manager, session, folder, turns: 0, guarded_texts: Vec::new() };
         agent.guarded();
+        agent.guarded_texts.clear();
         agent
     }
 
@@ -46,9 +47,10 @@ impl Agent {
 
     /// The time from the call to Enter.
     fn guarded(&mut self) -> Duration {
-        let (text, began) = (self.next_text() + GUARDED_ENDING, SystemTime::now());
+        let (text, began) = (self.next_text(), SystemTime::now());
         let receipt = self.manager.submit_guarded(&self.session, &text).unwrap();
         assert!(self.model_gets(&text, PATIENCE), "an accepted turn did not reach the model");
+        self.guarded_texts.push(text);
         receipt.submitted_at.duration_since(began).unwrap()
     }
 
@@ -69,19 +71,6 @@ impl Agent {
             std::thread::sleep(Duration::from_millis(10));
         }
         true
-    }
-
-    /// From each guarded text to the last output before its Enter: the agent's own share of the time.
-    fn drawing(&self) -> Samples {
-        let (mut samples, mut pasted, mut drawn) = (Samples::default(), None, Duration::ZERO);
-        for (at, input) in recorded(&self.folder.path().join("recording")) {
-            match input.as_deref() {
-                None => drawn = at,
-                Some(input) if input.contains(GUARDED_ENDING) => pasted = Some(at),
-                Some(_) => pasted.take().into_iter().for_each(|pasted| samples.push(drawn.saturating_sub(pasted))),
-            }
-        }
-        samples
     }
 
     /// Empties the composer of a text that did not get through.
@@ -107,6 +96,8 @@ pub fn enter_delay(name: &str) {
     }
     let (mut agent, mut ours) = (Agent::start(name), Samples::default());
     let shortest = DELAYS_MS.map(Duration::from_millis).into_iter().find(|&delay| {
+        // Only those beside the sleep that works are kept, so that both sides meet the same agent.
+        (ours, agent.guarded_texts) = Default::default();
         let all = (0..IN_A_ROW).all(|turn| {
             if turn % 2 == 1 && ours.len() < GUARDED {
                 ours.push(agent.guarded());
@@ -120,7 +111,9 @@ pub fn enter_delay(name: &str) {
     });
     let (ours, peer) = (ours.median(), shortest.expect("some fixed delay gets 50 of 50 through"));
     agent.manager.shutdown().unwrap();
-    let shown = format!("{ours:.1?}, of which it draws for {:.1?}", agent.drawing().median());
+    let parts = drawing_and_enter(&agent.folder.path().join("recording"), &agent.guarded_texts);
+    let [drawing, enter] = parts.map(|mut samples| samples.median());
+    let shown = format!("{ours:.1?}: {drawing:.1?} until the text shows, then {enter:.1?}");
     let later = format!("{:+.1} ms", (ours.as_secs_f64() - peer.as_secs_f64()) * 1e3);
     let beside = "shortest sleep that gets 50 of 50 through";
     let cells = [&shown, beside, &format!("{} ms", peer.as_millis()), &later, "+15 ms"];

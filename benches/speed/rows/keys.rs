@@ -59,7 +59,7 @@ pub fn under_flood() {
     );
     let (mut our_key, mut peer_key) = (ours(&manager, &cat(), &["a"]), peer(&cat(), &["a"]));
     let (mut ours, mut peer) = (Samples::default(), Samples::default());
-    for _ in 0..20 {
+    for _ in 0..100 {
         std::thread::scope(|scope| {
             let flooding = manager.spawn(flood.spec()).unwrap();
             let mut events = manager.subscribe(&flooding).unwrap();

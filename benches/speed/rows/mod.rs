@@ -6,9 +6,6 @@ mod output;
 mod sessions;
 mod submit;
 
-use std::path::Path;
-use std::time::Duration;
-
 use ptyfence::{SessionHandle, SessionManager};
 
 use crate::kit::PATIENCE;
@@ -45,15 +42,6 @@ fn ready(manager: &SessionManager, program: &Program) -> SessionHandle {
 fn run_turn(manager: &SessionManager, session: &SessionHandle, text: &str) {
     let receipt = manager.submit_guarded(session, text).unwrap();
     manager.wait_turn(session, receipt.turn, PATIENCE).unwrap();
-}
-
-/// When a recorded session was written to, with the bytes, and when it printed, with `None`.
-fn recorded(recording: &Path) -> Vec<(Duration, Option<String>)> {
-    let lines = std::fs::read_to_string(recording).unwrap();
-    let entries = lines.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
-    let moves = entries.filter(|entry| entry["input"].is_string() || !entry["output"].is_null());
-    let at = |entry: &serde_json::Value| Duration::from_micros(entry["us"].as_u64().unwrap());
-    moves.map(|entry| (at(&entry), entry["input"].as_str().map(Into::into))).collect()
 }
 
 /// A line as a compiler would colour it.

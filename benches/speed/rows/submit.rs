@@ -7,11 +7,12 @@ use std::time::Duration;
 use expectrl::Expect;
 use ptyfence::{Delivery, SessionManager, Submission};
 
-use super::{bash, ready, recorded, run_turn};
+use super::{bash, ready, run_turn};
 use crate::kit::bare::Bare;
 use crate::kit::program::Program;
 use crate::kit::tmux::Tmux;
 use crate::kit::{PATIENCE, paste};
+use crate::recorded::{Move, moves};
 use crate::table::{Samples, Target, compare, interleave, unmeasured};
 
 const TEXT: &str = "true with some words";
@@ -57,10 +58,10 @@ const HELD_KEY: &str = "\x06";
 /// From each text to the key after it, which is the longest that the text could have held any key.
 fn holds(recording: &Path) -> Samples {
     let (mut samples, mut pasted) = (Samples::default(), Duration::ZERO);
-    for (at, input) in recorded(recording) {
-        match input.as_deref() {
-            Some(HELD_KEY) => samples.push(at - pasted),
-            Some(input) if input.contains(TEXT) => pasted = at,
+    for (at, made) in moves(recording) {
+        match made {
+            Move::Input(input) if input == HELD_KEY => samples.push(at - pasted),
+            Move::Input(input) if input.contains(TEXT) => pasted = at,
             _ => {}
         }
     }

@@ -85,6 +85,11 @@ fn park_until(until: Option<Duration>) {
     bell.wait_while(threads, |threads| threads[own].0 != State::Unparked).unwrap()[own].0 = State::Awake;
 }
 
+/// A plain point at which `shuttle` may switch. Its own yield would skew the PCT schedules.
+pub fn yield_now() {
+    shuttle::thread::sleep(Duration::ZERO);
+}
+
 pub fn park() {
     park_until(None);
 }
