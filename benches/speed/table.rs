@@ -5,6 +5,12 @@ use std::time::{Duration, Instant};
 #[derive(Default)]
 pub struct Samples(Vec<Duration>);
 
+impl Extend<Samples> for Samples {
+    fn extend<I: IntoIterator<Item = Samples>>(&mut self, others: I) {
+        self.0.extend(others.into_iter().flat_map(|other| other.0));
+    }
+}
+
 impl Samples {
     pub fn push(&mut self, sample: Duration) {
         self.0.push(sample);

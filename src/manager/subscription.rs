@@ -19,7 +19,9 @@ const EVENT_BYTES: usize = 128;
 /// Events other than output that are kept for a subscriber that has fallen behind.
 const KEPT_EVENTS: usize = 256;
 /// How often a reader gives way before it parks. Many more would queue it behind whatever else wants the core.
-const YIELDS: u32 = 8;
+const YIELDS: u32 = 12;
+/// If they take longer than this, something else does want it.
+const LONGEST_LINGER: Duration = Duration::from_micros(50);
 
 #[derive(Default)]
 struct Inbox {
@@ -193,9 +195,12 @@ impl Subscription {
 
     /// A key's echo often comes sooner than a parked thread can be woken.
     fn linger(&mut self) -> Result<Option<Event>> {
+        let mut began = None;
         for _ in 0..YIELDS {
             match self.try_recv()? {
-                None => sync::thread::yield_now(),
+                None if sync::now() < *began.get_or_insert_with(sync::now) + LONGEST_LINGER => {
+                    sync::thread::yield_now()
+                }
                 event => return Ok(event),
             }
         }

@@ -9,6 +9,7 @@ use crate::kit::program::Program;
 use crate::table::{Samples, Target, compare, interleave};
 
 const PEER: &str = "`portable-pty`, reader thread, channel";
+const PAIRS: usize = 30;
 
 fn cat() -> Program {
     Program::script("stty raw -echo; printf '> '; exec cat")
@@ -40,8 +41,10 @@ fn peer(program: &Program, keys: &'static [&str]) -> impl FnMut() + use<> {
 pub fn round_trip() {
     let manager = SessionManager::new();
     for (name, program, keys) in [("`cat`", cat(), &["a"][..]), ("bash", bash(), &["a", "\x7f"])] {
-        let [mut ours, mut peer] =
-            interleave(400, 200, [&mut ours(&manager, &program, keys), &mut peer(&program, keys)]);
+        // Two processes of one program differ by several percent, so each side gets many.
+        let pairs =
+            (0..PAIRS).map(|_| interleave(20, 200, [&mut ours(&manager, &program, keys), &mut peer(&program, keys)]));
+        let (mut ours, mut peer): (Samples, Samples) = pairs.map(|[ours, peer]| (ours, peer)).unzip();
         for (label, percent, most) in [("median", 50, 1.15), ("p99", 99, 1.5)] {
             let work = format!("Key round trip to {name}, {label}");
             compare(&work, ours.percentile(percent), PEER, peer.percentile(percent), Target::Within(most));

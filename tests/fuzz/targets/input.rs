@@ -1,17 +1,3 @@
-//! What a viewer sends. A key that passed for a report would not move the input epoch.
-
 #![no_main]
 
-use std::sync::LazyLock;
-
-use ptyfence::Key;
-use ptyfence::screen::{InputKind, classify};
-use regex::bytes::Regex;
-
-static REPORTS: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?-u)\A(\x1b\[([IO]|M[\x20-\xff]{3}|<\d+;\d+;\d+[Mm]|\d+;\d+;\d+M))*\z").unwrap());
-
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    assert_eq!(classify(bytes) == InputKind::Report, REPORTS.is_match(bytes));
-    let _ = String::from_utf8_lossy(bytes).parse::<Key>();
-});
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| ptyfence_fuzz::input::check(bytes));

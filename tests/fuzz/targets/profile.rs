@@ -1,20 +1,3 @@
-//! A user's profile. One that loads must survive its own source, and a session.
-
 #![no_main]
 
-mod script;
-
-use ptyfence::Profile;
-
-libfuzzer_sys::fuzz_target!(|text: &str| {
-    if let Ok(profile) = Profile::from_toml(text) {
-        assert_eq!(Profile::from_toml(&profile.source()).unwrap().source(), profile.source());
-        let seeds: [&[u8]; 4] = [
-            include_bytes!("../seeds/output/bash"),
-            include_bytes!("../seeds/output/claude"),
-            include_bytes!("../seeds/output/codex"),
-            include_bytes!("../seeds/output/aider"),
-        ];
-        seeds.iter().for_each(|seed| script::play(&profile, &seed[1..]));
-    }
-});
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| ptyfence_fuzz::profile::check(bytes));

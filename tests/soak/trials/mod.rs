@@ -21,8 +21,10 @@ use crate::kit::tmux::Tmux;
 use crate::kit::usage::Usage;
 
 const SESSIONS: usize = 50;
-/// For this test's own records, and for histories, which fill up and start afresh at each restart.
-const SLACK_KIB: usize = 1536;
+/// For each session's history and latest replies, which fill up and start afresh at each restart.
+const HISTORY_KIB: usize = 64;
+/// For the caches of the profiles' patterns, whose number goes up and down with the threads that use them at once.
+const CACHES_KIB: usize = 768;
 
 /// The resident set would mostly show what the allocator keeps for this test's many threads.
 #[global_allocator]
@@ -83,14 +85,18 @@ fn guarded(sessions: usize, count: usize) {
     let mut race = Race::start(&Way::Guarded(manager.clone()), sessions);
     let [(halfway, heap_halfway), (end, heap_at_end)] = [count / 2, count - count / 2].map(|half| {
         race.run(half);
-        (usage_with(before.threads + 1), heap_kib())
+        let (usage, records) = (usage_with(before.threads + 1), race.record_bytes() / 1024);
+        let in_use = heap_kib() - records;
+        manager.sessions().iter().for_each(|session| drop(manager.wait_ready(session, PATIENCE).unwrap()));
+        race.restart_all();
+        (usage, [in_use, heap_kib() - records])
     });
     let verdict = report("`submit_guarded`", race, began);
     manager.shutdown().unwrap();
     drop(manager);
     let after = usage_with(before.threads);
     eprintln!("before: {before:?}\nhalfway: {halfway:?}\nend: {end:?}\nafter shutdown: {after:?}");
-    eprintln!("heap: {heap_halfway} KiB halfway, {heap_at_end} KiB at the end, {} KiB after shutdown", heap_kib());
+    eprintln!("heap in KiB, before and after restarting all: {heap_halfway:?} halfway, {heap_at_end:?} at the end");
     eprintln!("lines cut off by a restart: {}", verdict.cut_off);
     assert!(verdict.faults.is_empty(), "{:#?}", &verdict.faults[..verdict.faults.len().min(20)]);
     assert!(verdict.refused > 0, "no typist ever got in a submission's way");
@@ -100,5 +106,7 @@ fn guarded(sessions: usize, count: usize) {
     for (earlier, later) in [(halfway, end), (before, after)] {
         assert_eq!(later.descriptors, earlier.descriptors);
     }
-    assert!(heap_at_end <= heap_halfway + SLACK_KIB, "memory has grown");
+    for (at, histories) in [HISTORY_KIB * sessions, 0].into_iter().enumerate() {
+        assert!(heap_at_end[at] <= heap_halfway[at] + histories + CACHES_KIB, "memory has grown");
+    }
 }

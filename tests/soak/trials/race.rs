@@ -34,6 +34,7 @@ struct Seat {
 
 pub struct Race {
     seats: Vec<Seat>,
+    calm_restarts: usize,
     _folder: TempDir,
 }
 
@@ -74,7 +75,7 @@ impl Race {
                 log,
             }
         };
-        Self { seats: (0..sessions).map(seat).collect(), _folder: folder }
+        Self { seats: (0..sessions).map(seat).collect(), calm_restarts: 0, _folder: folder }
     }
 
     /// Returns when `count` submissions have been acknowledged, and its threads have gone.
@@ -84,6 +85,18 @@ impl Race {
             let threads: Vec<_> = self.seats.iter_mut().map(|seat| scope.spawn(move || seat.run(each))).collect();
             threads.into_iter().for_each(|thread| thread.join().unwrap());
         });
+    }
+
+    /// These restarts are no part of the race, and are not counted.
+    pub fn restart_all(&mut self) {
+        self.calm_restarts += self.seats.len();
+        self.seats.iter().for_each(|seat| restart(&seat.runtime, &seat.program));
+    }
+
+    /// The heap that this test's own records take.
+    pub fn record_bytes(&self) -> usize {
+        let records = self.seats.iter().flat_map(|seat| [&seat.submitted, &seat.typed]);
+        records.map(|sent| sent.claims.capacity() * size_of::<(u16, Claim)>()).sum()
     }
 
     pub fn finish(self) -> Verdict {
@@ -99,6 +112,7 @@ impl Race {
             verdict.restarts += usize::from(runtime);
             verdict.resizes += seat.resizes;
         }
+        verdict.restarts -= self.calm_restarts;
         verdict
     }
 }
@@ -161,17 +175,21 @@ fn type_lines(runtime: &Runtime, typed: &mut Sent, random: &mut Rng, alerts: &Re
     }
 }
 
+fn restart(runtime: &Runtime, program: &Program) {
+    let (number, terminal) = present(runtime);
+    let next = terminal.restart(program);
+    *runtime.lock().unwrap() = (number + 1, next);
+}
+
 /// Returns the number of resizes.
 fn disturb(runtime: &Runtime, program: &Program, random: &mut Rng, alerts: &Receiver<()>) -> usize {
     let mut resizes = 0;
     for () in alerts {
-        let (number, terminal) = present(runtime);
         pause(random, 300);
         if random.u32(..RESTART) == 0 {
-            let next = terminal.restart(program);
-            *runtime.lock().unwrap() = (number + 1, next);
+            restart(runtime, program);
         } else {
-            terminal.resize(random.u16(60..140), random.u16(10..50));
+            present(runtime).1.resize(random.u16(60..140), random.u16(10..50));
             resizes += 1;
         }
     }

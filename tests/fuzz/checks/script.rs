@@ -1,7 +1,8 @@
-//! Takes one runtime's screen, reader and plan through a script.
+//! Takes one runtime's screen, reader, plan and fence through a script.
 //!
 //! The byte 0xff parts its steps. A step's first byte says what it is:
-//! `k` keys, `s` a submission's text, `r` a resize, `t` the terminal's mode, `w` a wait, and anything else output.
+//! `k` keys, `s` a submission's text, `i` an interrupt, `r` a resize, `t` the terminal's mode, `w` a wait, and
+//! anything else output.
 
 use std::time::{Duration, Instant, SystemTime};
 
@@ -10,20 +11,28 @@ use ptyfence::screen::{Effects, Screen};
 use ptyfence::transport::Tty;
 use ptyfence::{Profile, Size};
 
+use super::fenced::Fenced;
+
 pub fn play(profile: &Profile, script: &[u8]) {
     let mut size = Size::new(40, 12);
     let (mut screen, mut reader, mut pipe) =
         (Screen::new(size, 20), Reader::new(profile), PipeReader::new(profile, 64));
     let (start, mut elapsed, mut tty) = (Instant::now(), Duration::ZERO, Tty::default());
     let (mut plan, mut before) = (None::<Plan>, Reading::default());
+    let mut fenced = Fenced::new(start, profile, size);
     for step in script.split(|&byte| byte == 0xff) {
         match step {
-            [b'k', keys @ ..] => reader.wrote(keys, screen.last_frame()),
+            [b'k', keys @ ..] => {
+                reader.wrote(keys, screen.last_frame());
+                fenced.write(start + elapsed, keys);
+            }
+            [b'i', ..] => fenced.interrupt(start + elapsed),
             [b's', text @ ..] => {
                 let Ok(prompt) = Prompt::new(&String::from_utf8_lossy(text), false, 1 << 20) else { continue };
                 plan = Plan::new(&prompt, profile, &Terminal { size, modes: screen.modes(), tty }).ok();
                 plan.iter().for_each(|plan| reader.wrote(plan.bytes(), screen.last_frame()));
                 let _ = Plan::framed(&prompt, profile);
+                fenced.submit(start + elapsed, prompt);
             }
             [b'r', cols, rows, ..] => {
                 size = Size::new(2 + u16::from(cols % 120), 1 + u16::from(rows % 40));
@@ -36,7 +45,9 @@ pub fn play(profile: &Profile, script: &[u8]) {
             }
             [b'w', ..] => elapsed += Duration::from_secs(1),
             [kind, output @ ..] => {
-                screen.feed(output, start + elapsed, &mut Effects::default());
+                let mut effects = Effects::default();
+                screen.feed(output, start + elapsed, &mut effects);
+                fenced.output(start + elapsed, screen.modes(), effects, tty);
                 pipe.feed(output);
                 // Not every frame is read.
                 if *kind == b'u' {
@@ -47,7 +58,9 @@ pub fn play(profile: &Profile, script: &[u8]) {
         }
         let Some(frame) = screen.frame(start + elapsed) else { continue };
         assert!(frame.cursor().col <= size.cols && frame.cursor().line - frame.top() < size.rows.into());
-        let reading = reader.read(frame, &tty, SystemTime::UNIX_EPOCH + Duration::from_secs(1_800_000_000) + elapsed);
+        let wall = SystemTime::UNIX_EPOCH + Duration::from_secs(1_800_000_000) + elapsed;
+        let reading = reader.read(frame, &tty, wall);
+        fenced.look(start + elapsed, wall, &reading, tty);
         let _ = (reader.reply(frame), pipe.reply());
         if let Some(dialog) = &reading.dialog {
             assert!(dialog.steps.len() == dialog.options.len() && dialog.selected < Some(dialog.options.len()));
