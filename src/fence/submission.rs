@@ -328,8 +328,10 @@ impl Core {
         }
         let is_diverted = submission.lease.as_ref().is_some_and(|lease| self.is_diverted(lease));
         let may_stray = !self.is_blind(&submission) && self.cleanup.as_ref().is_none_or(Cleanup::awaits_text);
+        // A program that has exited leaves nothing in the foreground to read it.
+        let has_reader = self.is_at_dialog() || self.terminal.tty.foreground.is_some();
         if let Some(lease) = &mut submission.lease {
-            lease.astray |= is_diverted && may_stray;
+            lease.astray |= is_diverted && may_stray && has_reader;
         }
         let step = match submission.phase {
             Phase::Admitting | Phase::Committed => self.step_admission(&mut submission),

@@ -97,7 +97,8 @@ fn a_dialog_that_opens_under_steered_text_gets_no_enter() {
     rig.work("first");
     rig.agent.steer([Steer::At(Point::Pasted, vec![Steer::permission()])]);
     let steered = rig.submit(Submission::new("also this").when_busy(WhenBusy::Steer));
-    assert_eq!(failure(steered), ("NotReady", Delivery::Stranded));
+    // No frame has shown the text, so the dialog may have read it.
+    assert_eq!(failure(steered), ("NotReady", Delivery::Unknown));
     rig.manager.answer_dialog(&rig.handle, rig.snapshot().dialog.unwrap().id, "No").unwrap();
     rig.until(|snapshot| !snapshot.isolated);
     let log = rig.received();

@@ -244,6 +244,16 @@ fn a_dialog_puts_no_text_in_doubt_that_was_seen_or_never_written() {
 }
 
 #[test]
+fn text_that_had_not_shown_is_not_in_doubt_when_nothing_is_left_to_read_it() {
+    let mut rig = agent();
+    rig.stall(1000);
+    let op = rig.submit("go");
+    rig.tty.foreground = None;
+    rig.die();
+    assert_eq!(rig.outcome(op), "Exited stranded");
+}
+
+#[test]
 fn a_key_does_not_enter_a_released_paste_that_could_not_be_closed() {
     let mut rig = agent();
     rig.jam(7, 6000);
