@@ -15,7 +15,7 @@ impl Core {
         self.check_fenced()?;
         let Some(lease) = submission.lease.as_mut().filter(|_| self.may_press()) else { return Ok(()) };
         if self.is_diverted(lease) {
-            return Err(self.not_ready());
+            return if self.is_deserted() { Ok(()) } else { Err(self.not_ready()) };
         }
         let working = self.reading.activity.is_busy() || self.status.activity.is_busy();
         let allowed = if working { lease.steering } else { self.status.activity == Activity::Idle };

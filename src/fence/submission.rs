@@ -328,10 +328,8 @@ impl Core {
         }
         let is_diverted = submission.lease.as_ref().is_some_and(|lease| self.is_diverted(lease));
         let may_stray = !self.is_blind(&submission) && self.cleanup.as_ref().is_none_or(Cleanup::awaits_text);
-        // A program that has exited leaves nothing in the foreground to read it.
-        let has_reader = self.is_at_dialog() || self.terminal.tty.foreground.is_some();
         if let Some(lease) = &mut submission.lease {
-            lease.astray |= is_diverted && may_stray && has_reader;
+            lease.astray |= is_diverted && may_stray && !self.is_deserted();
         }
         let step = match submission.phase {
             Phase::Admitting | Phase::Committed => self.step_admission(&mut submission),
@@ -357,6 +355,11 @@ impl Core {
     /// Whether input now goes to something other than the composer that the lease began with.
     pub(super) fn is_diverted(&self, lease: &Lease) -> bool {
         self.terminal.tty.foreground != lease.foreground || self.is_at_dialog()
+    }
+
+    /// Whether nothing has the terminal, as just before an exit is known.
+    pub(super) fn is_deserted(&self) -> bool {
+        self.terminal.tty.foreground.is_none() && !self.is_at_dialog()
     }
 
     pub(super) fn check_deadline(&mut self, submission: &Submission) -> Result<()> {

@@ -70,8 +70,7 @@ fn an_exit_at_any_step_ends_the_submission_truly() {
         rig.agent.steer([Steer::Exit(3)]);
         assert_eq!(rig.until(|snapshot| !snapshot.alive).exit.unwrap().code, Some(3));
         let error = submission.result().unwrap_err();
-        // The proof may see the program leave the foreground before its exit is known.
-        assert!(error.code() == "Exited" || (step >= Step::Proof && error.code() == "NotReady"), "{step:?}: {error}");
+        assert_eq!(error.code(), "Exited", "{step:?}: {error}");
         assert_eq!(error.delivery() == Unknown, delivery == Unknown, "{step:?}");
         assert_eq!(rig.agent.log().turns().len(), usize::from(delivery == Unknown));
         refused(rig.submit("late"), "Exited");

@@ -249,6 +249,7 @@ fn text_that_had_not_shown_is_not_in_doubt_when_nothing_is_left_to_read_it() {
     rig.stall(1000);
     let op = rig.submit("go");
     rig.tty.foreground = None;
+    rig.refresh();
     rig.die();
     assert_eq!(rig.outcome(op), "Exited stranded");
 }
