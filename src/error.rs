@@ -202,7 +202,9 @@ pub enum Error {
     #[non_exhaustive]
     CursorEvicted {},
     /// The session is headless.
-    #[error("the session has no terminal for keys; use `interrupt`, or start it on a terminal for a human takeover")]
+    #[error(
+        "the session has no terminal; use `interrupt` or `restart`, or start it on a terminal for a human takeover"
+    )]
     #[non_exhaustive]
     NoTerminal {},
     /// A hook made a call that would wait for the hook's own submission.

@@ -155,6 +155,8 @@ impl Core {
     /// The first byte moves the epoch for everyone else.
     pub(super) fn text_began(&mut self) {
         self.epoch += 1;
+        // If this text is that prompt again, it has not come back by itself.
+        self.turns.interrupted_plan = None;
         if let Some(submission) = &mut self.submission {
             // A key that arrived during a blind write has moved it already, and may.
             submission.epoch = Some(self.epoch);

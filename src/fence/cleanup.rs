@@ -131,14 +131,18 @@ impl Core {
         });
     }
 
-    /// Leaves whatever is in the composer to a person.
-    pub fn release_isolation(&mut self, now: Instant, runtime: RuntimeId) -> Result<()> {
-        self.check_live(now, runtime)?;
+    pub fn has_text_to_release(&self) -> Result<bool> {
         // Nobody can edit half a text in a pipe, and the next would be joined to it.
         if self.headless && self.cleanup.as_ref().is_some_and(|it| matches!(it.residue, Residue::Inherited)) {
             return Err(Error::NoTerminal {});
         }
-        if self.is_isolated() {
+        Ok(self.is_isolated())
+    }
+
+    /// Leaves whatever is in the composer to a person.
+    pub fn release_isolation(&mut self, now: Instant, runtime: RuntimeId) -> Result<()> {
+        self.check_live(now, runtime)?;
+        if self.has_text_to_release()? {
             // An open paste would swallow the person's keys.
             self.send_closing();
             self.abandon_queued_text();

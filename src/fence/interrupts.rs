@@ -12,6 +12,8 @@ use crate::{Delivery, DialogId, Error, Interrupted, Result, RuntimeId, TurnEnd, 
 
 /// After a cancelled dialog the turn usually ends by itself, and a second key so soon could open a menu.
 const AFTER_CANCEL: Duration = Duration::from_secs(1);
+/// A shell loses a SIGINT that comes while it is starting a command, and a turn gets only one.
+const COMMAND_START: Duration = Duration::from_millis(100);
 
 struct Caller {
     op: Op,
@@ -147,7 +149,10 @@ impl Core {
     }
 
     fn press_interrupt(&mut self) {
-        let Some(sent) = self.turns.open().map(|turn| turn.interrupt_keys) else { return };
+        let Some((sent, began)) = self.turns.open().map(|turn| (turn.interrupt_keys, turn.began)) else { return };
+        if self.manner().shell && !self.lasted(began, COMMAND_START) {
+            return;
+        }
         let Some(&key) = self.manner().interrupt.get(sent) else { return };
         let cancelled_at = self.interrupts.cancelled.as_ref().map(|cancelled| cancelled.at);
         let was_cancelled = self.turns.open().is_some_and(|turn| turn.interrupted) && sent == 0;

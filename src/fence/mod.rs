@@ -48,7 +48,9 @@ use crate::transport::Health;
 use crate::{Delivery, Error, Event, Fence, Limits, Profile, Result, RuntimeId, Size};
 
 /// How long output may go unread by the profile when nobody is waiting on it.
-pub const LAZY_LOOK: Duration = Duration::from_millis(20);
+const LAZY_LOOK: Duration = Duration::from_millis(20);
+/// How soon a look that left output unread is followed by another, when a call is waiting.
+const CATCH_UP: Duration = Duration::from_millis(1);
 /// Output up to this size since the last look is no flood, and a waiter gets it read at once.
 const SMALL_OUTPUT: usize = 4096;
 
@@ -232,6 +234,10 @@ impl Core {
         self.now = now;
         self.wall = sight.wall;
         self.recheck = sight.look_again;
+        if !sight.drained {
+            // What was left may have been nothing, and then no output is going to ask for a look.
+            self.recheck_at(now + if self.is_awaited() { CATCH_UP } else { LAZY_LOOK });
+        }
         self.unfinished = false;
         self.terminal.tty = sight.tty;
         self.health = sight.health;

@@ -18,7 +18,7 @@ pub struct Sight {
     pub reading: Option<Reading>,
     /// Whether all pending output had been taken in.
     pub drained: bool,
-    /// When to look again, if this look was not whole.
+    /// When to look again, if the frame or its reading was not final.
     pub look_again: Option<Instant>,
     pub tty: Tty,
     pub health: Health,

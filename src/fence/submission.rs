@@ -326,10 +326,11 @@ impl Core {
         if submission.has_lease() && self.is_at_dialog() {
             self.held.met_dialog = true;
         }
-        let is_diverted = submission.lease.as_ref().is_some_and(|lease| self.is_diverted(lease));
+        let is_diverted = submission.lease.as_ref().is_some_and(|lease| self.is_diverted(lease)) && !self.is_deserted();
         let may_stray = !self.is_blind(&submission) && self.cleanup.as_ref().is_none_or(Cleanup::awaits_text);
         if let Some(lease) = &mut submission.lease {
-            lease.astray |= is_diverted && may_stray && !self.is_deserted();
+            // A successor in the same process group, or beyond ssh, shows only in that the composer has gone.
+            lease.astray |= may_stray && (is_diverted || (self.composer().is_none() && self.is_stuck()));
         }
         let step = match submission.phase {
             Phase::Admitting | Phase::Committed => self.step_admission(&mut submission),

@@ -117,7 +117,7 @@ impl SessionManager {
     pub fn release_isolation(&self, handle: &SessionHandle) -> Result<()> {
         let isolated = self.shared.act(handle, |state, _| {
             state.refresh();
-            Ok(state.core.is_isolated())
+            state.core.has_text_to_release()
         })?;
         if !isolated {
             return Ok(());

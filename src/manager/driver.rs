@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::call::{Keep, Letter};
 use super::session::{Deferred, State};
-use crate::fence::{Action, LAZY_LOOK, Note, Op, Sight, Transmitted};
+use crate::fence::{Action, Note, Op, Sight, Transmitted};
 use crate::screen::Effects;
 use crate::transport::{Health, Tty, Wake};
 use crate::{Error, Event, Private, Reply, Snapshot, sync};
@@ -159,9 +159,8 @@ impl State {
         let (now, wall) = (sync::now(), sync::wall_clock());
         let (reading, look_again) = match self.view.read(now, wall, &tty, exit.is_some() || self.link.is_none()) {
             Ok(reading) => {
-                let catch_up = if self.core.is_awaited() { Duration::from_millis(1) } else { LAZY_LOOK };
-                let wait = if drained { reading.look_again } else { Some(catch_up) };
-                (Some(reading), wait.map(|wait| now + wait))
+                let look_again = reading.look_again.map(|wait| now + wait);
+                (Some(reading), look_again)
             }
             Err(deadline) => (None, deadline),
         };

@@ -42,6 +42,16 @@ impl Piped {
 }
 
 #[test]
+fn half_a_text_in_the_pipe_takes_a_restart_and_leaves_its_key_free() {
+    let piped = Piped::start(LINES, "exec sleep 600");
+    let long = Submission::new("x".repeat(300_000)).idempotency_key("long").timeout(Duration::from_secs(1));
+    assert_eq!(failure(piped.submit(long)), ("TimedOut", Delivery::Stranded));
+    assert_eq!(code(piped.manager.release_isolation(&piped.handle)), "NoTerminal");
+    assert_eq!(code(piped.submit("next")), "InputIsolationRequired");
+    assert_eq!(piped.manager.key_status("long").unwrap(), KeyStatus::NotSubmitted);
+}
+
+#[test]
 fn a_line_is_a_turn_and_several_lines_are_refused() {
     let piped = Piped::start(LINES, r#"[ -t 0 ] || while read -r line; do echo "got $line"; echo end; done"#);
     for text in (0..50).map(|number| number.to_string()) {

@@ -271,8 +271,8 @@ impl Rig {
             self.checker.shown(self.display.taken.dialog.filter(|_| self.display.taken.reading.dialog.is_some()));
         }
         self.checker.health = self.health;
-        self.checker.looking(self.program.has_left);
-        let look_again = (!drained || !is_whole).then(|| self.now + ms(if drained { 150 } else { 20 }));
+        self.checker.looking(self.program.has_left, &self.display);
+        let look_again = (!is_whole).then(|| self.now + ms(150));
         let (tty, health, exit, wall) = (self.tty, self.health, self.exit, self.wall());
         self.core.observe(self.now, Sight { reading, drained, look_again, tty, health, unread, exit, wall });
     }
@@ -320,6 +320,7 @@ impl Rig {
 
     pub fn die(&mut self) {
         self.end_program();
+        self.tty.foreground = None;
         self.exit.get_or_insert_default();
         self.last_news = self.now;
         self.refresh();

@@ -44,9 +44,9 @@ impl Checker {
     }
 
     /// The fence is about to look, and will learn whether the program `has_left`.
-    pub fn looking(&mut self, has_left: bool) {
+    pub fn looking(&mut self, has_left: bool, display: &Display) {
         self.successor_shown |= has_left;
-        if has_left || self.dialog_reported || self.wire.dialog_in_view.is_some() {
+        if has_left || self.dialog_reported || display.taken.reading.composer.is_none() {
             self.submissions.values_mut().for_each(|it| it.met_another_reader |= it.written > 0);
         }
     }
@@ -168,6 +168,9 @@ impl Checker {
             Some(Press::Enter) => self.check_enter(display),
             Some(Press::Home | Press::End | Press::Backspace | Press::Delete | Press::Clear) => {
                 self.require(display.drawn.reading.composer.is_some(), "the library edits with no composer in view");
+                let is_enter = |author| matches!(author, Author::Keys(Press::Enter, _));
+                let follows_enter = program.input.iter().any(|(_, stamp, _)| is_enter(stamp.author));
+                self.require(!follows_enter || press == Some(Press::Home), "the library edits behind an unread Enter");
                 // The erasing that a host asks for is input like any other.
                 let is_asked_for = self.pending.values().any(|call| call.purpose == Purpose::Clear);
                 self.version += u64::from(is_asked_for);

@@ -41,6 +41,19 @@ fn half_a_text_in_a_pipe_cannot_be_left_to_a_person() {
 }
 
 #[test]
+fn a_look_that_may_have_left_output_is_followed_by_another() {
+    for (is_awaited, time) in [(false, 20), (true, 1)] {
+        let mut rig = of_species(Species::Pipe);
+        if is_awaited {
+            rig.watch(Want::Gone).unwrap();
+        }
+        rig.display.torn = Some(Tear::Flood);
+        rig.refresh();
+        assert_eq!(rig.core.deadline(), Some(rig.after(time)));
+    }
+}
+
+#[test]
 fn there_is_no_terminal_for_keys_stages_or_sizes() {
     let mut rig = of_species(Species::Pipe);
     let refusals = [

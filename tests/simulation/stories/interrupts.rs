@@ -210,6 +210,30 @@ fn a_held_key_that_spells_the_prompt_is_not_taken_for_one_that_came_back() {
 }
 
 #[test]
+fn a_shell_gets_time_to_start_its_command() {
+    let mut rig = of_species(Species::Shell);
+    rig.accept("go");
+    rig.sent();
+    rig.interrupt(None).unwrap();
+    rig.pass(99);
+    assert_eq!(rig.sent(), "");
+    rig.pass(1);
+    assert_eq!(rig.sent(), "\x07");
+}
+
+#[test]
+fn a_prompt_that_is_sent_again_is_not_taken_for_one_that_came_back() {
+    let mut rig = agent();
+    rig.accept("go");
+    let op = rig.interrupt(None).unwrap();
+    rig.ends(op, "Stopped");
+    let op = rig.before_enter();
+    rig.return_from_hook(op, true);
+    rig.ends(op, "Accepted");
+    assert_eq!(rig.sent(), "\r");
+}
+
+#[test]
 fn a_key_that_settled_long_ago_does_not_keep_a_prompt_that_comes_back() {
     let (mut rig, _) = working(Traits { restores_prompt: true, ..quick() });
     rig.type_keys("\x0e");

@@ -245,13 +245,27 @@ fn a_dialog_puts_no_text_in_doubt_that_was_seen_or_never_written() {
 
 #[test]
 fn text_that_had_not_shown_is_not_in_doubt_when_nothing_is_left_to_read_it() {
-    let mut rig = agent();
-    rig.stall(1000);
-    let op = rig.submit("go");
-    rig.tty.foreground = None;
-    rig.refresh();
-    rig.die();
-    assert_eq!(rig.outcome(op), "Exited stranded");
+    for room in [8, usize::MAX] {
+        let mut rig = agent();
+        rig.stall(1000);
+        rig.jam(room, 1000);
+        let op = rig.submit("a text");
+        rig.tty.foreground = None;
+        rig.refresh();
+        rig.die();
+        assert_eq!(rig.outcome(op), "Exited stranded");
+    }
+}
+
+#[test]
+fn text_that_had_not_shown_is_in_doubt_once_the_composer_has_gone_for_good() {
+    for (shown, outcome) in [(Reading::default(), "TimedOut unknown"), (idle(""), "TimedOut stranded")] {
+        let mut rig = agent();
+        rig.display.pinned = true;
+        let op = rig.submit("go");
+        rig.show(shown);
+        rig.ends(op, outcome);
+    }
 }
 
 #[test]
