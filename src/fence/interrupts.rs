@@ -14,6 +14,8 @@ use crate::{Delivery, DialogId, Error, Interrupted, Result, RuntimeId, TurnEnd, 
 const AFTER_CANCEL: Duration = Duration::from_secs(1);
 /// A shell loses a SIGINT that comes while it is starting a command, and a turn gets only one.
 const COMMAND_START: Duration = Duration::from_millis(100);
+/// Output that has stayed ahead of the reader for this long is no burst at the end of a turn.
+const FLOOD: Duration = Duration::from_millis(500);
 
 struct Caller {
     op: Op,
@@ -157,7 +159,10 @@ impl Core {
         let cancelled_at = self.interrupts.cancelled.as_ref().map(|cancelled| cancelled.at);
         let was_cancelled = self.turns.open().is_some_and(|turn| turn.interrupted) && sent == 0;
         let is_due = sent == 0 || self.reading.interrupt_armed;
-        if is_due && self.may_press() && cancelled_at.is_none_or(|at| !was_cancelled || self.lasted(at, AFTER_CANCEL)) {
+        // A program that prints faster than it is read never shows a latest frame, and is plainly at work.
+        let floods = self.outrun_since.is_some_and(|since| self.lasted(since, FLOOD));
+        let may_press = self.may_press() || (floods && self.is_way_clear());
+        if is_due && may_press && cancelled_at.is_none_or(|at| !was_cancelled || self.lasted(at, AFTER_CANCEL)) {
             if sent == 0 {
                 self.spare_draft();
             }

@@ -92,8 +92,10 @@ pub struct Core {
     terminal: Terminal,
     health: Health,
     reading: Arc<Reading>,
-    /// Whether `reading` is of a whole frame with no output behind it. Nothing is written on any other.
+    /// Whether `reading` is of a whole frame with no output behind it. Only a flood's interrupt is written on any other.
     fresh: bool,
+    /// Since when every look has left output unread.
+    outrun_since: Option<Instant>,
     unread: Option<usize>,
     unseen_output: usize,
 
@@ -142,6 +144,7 @@ impl Core {
             health: Health::Good,
             reading: Arc::default(),
             fresh: false,
+            outrun_since: None,
             unread: None,
             unseen_output: 0,
             life: lifecycle::Life::default(),
@@ -234,6 +237,7 @@ impl Core {
         self.now = now;
         self.wall = sight.wall;
         self.recheck = sight.look_again;
+        self.outrun_since = (!sight.drained).then(|| self.outrun_since.unwrap_or(now));
         if !sight.drained {
             // What was left may have been nothing, and then no output is going to ask for a look.
             self.recheck_at(now + if self.is_awaited() { CATCH_UP } else { LAZY_LOOK });

@@ -136,11 +136,15 @@ impl Core {
 
     /// Whether keys chosen from the latest reading may be written.
     pub(super) fn may_press(&self) -> bool {
-        self.fresh && self.outbox.is_idle() && !self.owes_closing() && self.is_running()
+        self.fresh && self.is_way_clear()
+    }
+
+    pub(super) fn is_way_clear(&self) -> bool {
+        self.outbox.is_idle() && !self.owes_closing() && self.is_running()
     }
 
     pub(super) fn press(&mut self, purpose: Purpose, keys: &[Key]) {
-        debug_assert!(self.may_press());
+        debug_assert!(self.is_way_clear());
         match self.encode(keys) {
             Ok(bytes) if !bytes.is_empty() => self.outbox.chunks.push_back(Chunk::new(Sender::Keys(purpose), bytes)),
             Ok(_) => {}

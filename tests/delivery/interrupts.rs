@@ -32,6 +32,15 @@ fn an_idle_agent_gets_nothing() {
 }
 
 #[test]
+fn a_command_that_floods_is_stopped() {
+    let rig = Rig::bash();
+    rig.submit("yes flood").unwrap();
+    rig.until(|snapshot| snapshot.screen.starts_with("flood\nflood"));
+    assert_eq!(interrupt(&rig).unwrap(), Stopped);
+    rig.ready();
+}
+
+#[test]
 fn many_calls_send_one_key() {
     let rig = Rig::start();
     let turn = begin_long_turn(&rig);

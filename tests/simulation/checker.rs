@@ -104,6 +104,7 @@ pub struct Checker {
     pub successor_shown: bool,
     /// Whether the host's latest report is of a dialog.
     pub dialog_reported: bool,
+    pub flooded_since: Option<Instant>,
     pub wire: Wire,
 }
 
@@ -129,6 +130,7 @@ impl Checker {
             last_dialog_shown: None,
             successor_shown: false,
             dialog_reported: false,
+            flooded_since: None,
             wire: Wire::default(),
         }
     }

@@ -6,12 +6,14 @@ use ptyfence::transport::Health;
 use ptyfence::{Event, WhenBusy};
 
 use crate::checker::{Checker, Consent, Purpose};
-use crate::display::Display;
+use crate::display::{Display, Tear};
 use crate::keyboard::{Author, Keyboard, PASTE_END, PASTE_START, Press, Stamp};
 use crate::program::{Program, Species, ms};
 
 /// The least time that the fence gives a key to be read and drawn.
 const KEY_WAIT_MS: u64 = 20;
+/// A program that floods for this long is interrupted on the frame that there is.
+const FLOOD_MS: u64 = 500;
 
 #[derive(Default)]
 pub struct Wire {
@@ -46,6 +48,7 @@ impl Checker {
     /// The fence is about to look, and will learn whether the program `has_left`.
     pub fn looking(&mut self, has_left: bool, display: &Display) {
         self.successor_shown |= has_left;
+        self.flooded_since = (display.torn == Some(Tear::Flood)).then(|| self.flooded_since.unwrap_or(self.now));
         if has_left || self.dialog_reported || display.taken.reading.composer.is_none() {
             self.submissions.values_mut().for_each(|it| it.met_another_reader |= it.written > 0);
         }
@@ -153,7 +156,10 @@ impl Checker {
             return Author::Program;
         }
         let is_headless = program.traits.species.is_headless();
-        self.require(is_headless || display.is_current(), "the library wrote on a frame that is not the latest");
+        let stops_a_flood = self.flooded_since.is_some_and(|at| at + ms(FLOOD_MS) <= self.now)
+            && Keyboard::first_press(bytes) == Some(Press::Interrupt);
+        let has_a_frame = is_headless || display.is_current() || stops_a_flood;
+        self.require(has_a_frame, "the library wrote on a frame that is not the latest");
         let is_unproven = bytes.len() > 1 && bytes.ends_with(b"\r");
         self.require(!program.has_left || is_unproven, "the library wrote to what took over the terminal");
         let text = bytes.strip_suffix(b"\r").or(bytes.strip_suffix(b"\n")).unwrap_or(bytes);

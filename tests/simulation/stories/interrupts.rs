@@ -234,6 +234,21 @@ fn a_prompt_that_is_sent_again_is_not_taken_for_one_that_came_back() {
 }
 
 #[test]
+fn a_flood_that_is_never_caught_up_with_is_interrupted_once_the_terminal_has_room() {
+    for (jam, time) in [(0, 500), (700, 700)] {
+        let (mut rig, _) = working(quick());
+        rig.jam(0, jam);
+        rig.type_keys("\x1b[I");
+        (rig.display.pinned, rig.display.torn) = (true, Some(Tear::Flood));
+        rig.interrupt(None).unwrap();
+        rig.pass(time - 1);
+        assert!(!rig.sent().contains('\x07'));
+        rig.pass(1);
+        assert!(rig.sent().ends_with('\x07'));
+    }
+}
+
+#[test]
 fn a_key_that_settled_long_ago_does_not_keep_a_prompt_that_comes_back() {
     let (mut rig, _) = working(Traits { restores_prompt: true, ..quick() });
     rig.type_keys("\x0e");
