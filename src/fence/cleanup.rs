@@ -2,15 +2,16 @@
 
 use std::time::Instant;
 
+use super::erasing::Progress;
 use super::outbox::{Chunk, Purpose, Sender};
 use super::submission::Lease;
 use super::{Core, Op, Outcome, later};
-use crate::profile::{Caret, Composer, Holds, Plan, Terminal};
+use crate::profile::{Plan, Terminal};
 use crate::screen::PASTE_START;
-use crate::{Delivery, Error, Event, Fence, Key, Result, RuntimeId};
+use crate::{Delivery, Error, Event, Fence, Result, RuntimeId};
 
 /// What may be in the composer, which decides what may be erased.
-enum Residue {
+pub(super) enum Residue {
     /// Nothing but an open paste.
     Brackets,
     /// The rest of a paste's opening bracket, which a program that gave up waiting for it took as typing.
@@ -25,29 +26,31 @@ enum Residue {
     Inherited,
 }
 
-struct Erased {
-    shown: String,
+pub(super) struct Erased {
+    pub shown: String,
     /// What the composer shows once the erasing has worked.
-    leaves: String,
+    pub leaves: String,
     /// Whether more was out of view, so that the keys may not be enough.
-    clipped: bool,
+    pub clipped: bool,
     sent: bool,
 }
 
 pub(super) struct Cleanup {
-    residue: Residue,
+    pub residue: Residue,
     /// What closes a paste that was cut short, while it is not in the outbox.
     closing: Vec<u8>,
     /// The process group whose composer it is.
-    foreground: Option<u32>,
+    pub foreground: Option<u32>,
     /// Whether the program has shown that it read the text.
-    seen: bool,
+    pub seen: bool,
+    /// Whether someone else's input may have joined it.
+    pub shared: bool,
     /// Text from a paste that an earlier host left open has yet to show.
-    awaits_paste: bool,
-    erased: Option<Erased>,
+    pub awaits_paste: bool,
+    pub erased: Option<Erased>,
     /// The deadline of the running try. Between tries the input is isolated.
     attempt: Option<Instant>,
-    first_attempt: bool,
+    pub first_attempt: bool,
     /// A dialog stopped the try, and it goes on by itself afterwards.
     paused: bool,
     announced: bool,
@@ -62,6 +65,7 @@ impl Cleanup {
             closing: Vec::new(),
             foreground,
             seen: false,
+            shared: false,
             awaits_paste: false,
             erased: None,
             attempt: None,
@@ -76,7 +80,7 @@ impl Cleanup {
         // After a swallowed Enter the text may have been completed, but keys were held since it stood alone.
         let stood_alone = lease.presses > 0 && !lease.shared;
         let residue = if stood_alone { Residue::Everything } else { Residue::Text(lease.plan.clone()) };
-        Self { seen: lease.proof.is_some(), ..Self::new(residue, lease.foreground) }
+        Self { seen: lease.proof.is_some(), shared: lease.shared, ..Self::new(residue, lease.foreground) }
     }
 
     pub fn of_cut(plan: &Plan, written: usize, foreground: Option<u32>) -> Self {
@@ -107,13 +111,6 @@ impl Cleanup {
     pub fn awaits_text(&self) -> bool {
         matches!((&self.residue, self.seen), (Residue::Text(_), false) | (Residue::SplitBracket, _))
     }
-}
-
-enum Progress {
-    Gone,
-    Erase { keys: Vec<Key>, leaves: String },
-    Wait,
-    Hopeless,
 }
 
 impl Core {
@@ -259,8 +256,11 @@ impl Core {
         if let Some(lease) = self.submission.as_mut().and_then(|submission| submission.lease.as_mut()) {
             lease.shared = true;
         }
-        if let Some(Cleanup { residue: residue @ Residue::Everything, .. }) = &mut self.cleanup {
-            *residue = Residue::Inherited;
+        if let Some(cleanup) = &mut self.cleanup {
+            cleanup.shared = true;
+            if matches!(cleanup.residue, Residue::Everything) {
+                cleanup.residue = Residue::Inherited;
+            }
         }
     }
 
@@ -297,81 +297,6 @@ impl Core {
                 }
             }
         }
-    }
-
-    fn progress(&mut self, cleanup: &mut Cleanup) -> Progress {
-        let gone_if = |gone: bool| if gone { Progress::Gone } else { Progress::Wait };
-        if matches!(cleanup.residue, Residue::Brackets) {
-            return Progress::Gone;
-        }
-        if self.headless {
-            if !matches!(cleanup.residue, Residue::Entered) || self.has_unread_input() {
-                return Progress::Hopeless;
-            }
-            self.close_one_shot_input();
-            return Progress::Gone;
-        }
-        let reading = std::sync::Arc::clone(&self.reading);
-        let composer = reading.composer.as_ref();
-        if matches!(cleanup.residue, Residue::Entered | Residue::Inherited) {
-            let no_composer_left = reading.activity.is_busy() || matches!(cleanup.residue, Residue::Inherited);
-            cleanup.awaits_paste &= composer.is_none_or(|composer| composer.text.is_empty());
-            return match composer {
-                Some(_) if cleanup.awaits_paste => gone_if(self.is_stuck()),
-                Some(composer) if composer.text.is_empty() => gone_if(self.is_steady()),
-                None if self.is_at_dialog() => Progress::Wait,
-                None if no_composer_left => gone_if(self.is_stuck()),
-                _ => Progress::Hopeless,
-            };
-        }
-        let Some(composer) = composer.filter(|_| self.terminal.tty.foreground == cleanup.foreground) else {
-            return self.wait_until_stuck();
-        };
-        match &cleanup.erased {
-            Some(erased) if composer.text == erased.leaves => {
-                // After a failed try, keys that would finish the job may not be behind a torn frame.
-                return gone_if((cleanup.first_attempt && !erased.clipped) || self.is_steady());
-            }
-            // More was out of view.
-            Some(erased) if erased.leaves.is_empty() && composer.text != erased.shown && self.is_steady() => {}
-            Some(_) => return Progress::Wait,
-            None => {}
-        }
-        if !self.keys_settled() {
-            return Progress::Wait;
-        }
-        if composer.text.is_empty() {
-            // Text that has not shown may still be on its way.
-            return if cleanup.seen {
-                gone_if(self.is_steady())
-            } else if cleanup.first_attempt {
-                Progress::Wait
-            } else {
-                self.wait_until_stuck()
-            };
-        }
-        match &cleanup.residue {
-            Residue::Text(plan) => self.erase_own_text(plan, composer, cleanup.seen),
-            Residue::SplitBracket if !PASTE_START.ends_with(composer.text.as_bytes()) => self.wait_until_stuck(),
-            _ => Progress::Erase { keys: self.profile.clear(composer), leaves: String::new() },
-        }
-    }
-
-    fn erase_own_text(&mut self, plan: &Plan, composer: &Composer, seen: bool) -> Progress {
-        let holds = plan.compare(composer);
-        let (sure, leaves) = match &holds {
-            _ if composer.caret != Caret::End => return self.wait_until_stuck(),
-            Holds::Text(_) | Holds::TextAndNewline => (true, String::new()),
-            Holds::After(draft) => (self.is_steady(), draft.clone()),
-            // Unless the whole text was seen, this may be a person's key with the text still to come.
-            Holds::Part => (if seen { self.is_steady() } else { self.is_stuck() }, String::new()),
-            Holds::Nothing | Holds::Other => return self.wait_until_stuck(),
-        };
-        if sure { Progress::Erase { keys: plan.erase(composer, &holds), leaves } } else { Progress::Wait }
-    }
-
-    fn wait_until_stuck(&mut self) -> Progress {
-        if self.is_stuck() { Progress::Hopeless } else { Progress::Wait }
     }
 
     /// Ends the running try with the text still unaccounted for.

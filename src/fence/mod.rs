@@ -14,6 +14,7 @@ mod cleanup;
 mod clients;
 mod confirmation;
 mod dialogs;
+mod erasing;
 mod interrupts;
 mod issues;
 mod lifecycle;

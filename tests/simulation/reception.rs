@@ -77,8 +77,15 @@ impl Checker {
         self.require(!taken || denied.is_none_or(|it| it == Delivery::Unknown), "a failed submission became a turn");
     }
 
+    fn spells_a_stray_text(&self, keystroke: usize) -> bool {
+        let typed = &self.keystrokes[keystroke].write.bytes;
+        self.submissions.values().any(|it| it.bitten_by.is_some() && it.asked.text.as_bytes() == typed)
+    }
+
     fn check_erased(&mut self, cell: Cell, eraser: Stamp, program: &Program) {
         let is_fair = match cell.stamp.author {
+            // A key that was meant for a dialog, and spells the text that the dialog ate.
+            Author::Person(keystroke) if cell.stamp.dialog.is_some() && self.spells_a_stray_text(keystroke) => true,
             Author::Person(keystroke) => self.condemned.is_some_and(|end| keystroke < end),
             Author::Outsider => self.condemned.is_some(),
             _ => true,

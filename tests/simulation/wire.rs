@@ -176,9 +176,10 @@ impl Checker {
                 self.require(display.drawn.reading.composer.is_some(), "the library edits with no composer in view");
                 let is_enter = |author| matches!(author, Author::Keys(Press::Enter, _));
                 let follows_enter = program.input.iter().any(|(_, stamp, _)| is_enter(stamp.author));
-                self.require(!follows_enter || press == Some(Press::Home), "the library edits behind an unread Enter");
                 // The erasing that a host asks for is input like any other.
                 let is_asked_for = self.pending.values().any(|call| call.purpose == Purpose::Clear);
+                let is_harmless = is_asked_for || press == Some(Press::Home);
+                self.require(!follows_enter || is_harmless, "the library edits behind an unread Enter");
                 self.version += u64::from(is_asked_for);
             }
             Some(Press::Interrupt) => self.check_interrupt(program, display),

@@ -269,6 +269,21 @@ fn text_that_had_not_shown_is_in_doubt_once_the_composer_has_gone_for_good() {
 }
 
 #[test]
+fn a_torn_frame_does_not_hide_what_was_typed_past_the_fence() {
+    let mut rig = agent();
+    let op = rig.before_enter();
+    rig.display.pinned = true;
+    rig.type_outside(b"O").unwrap();
+    rig.show(idle("goO"));
+    rig.pass(100);
+    rig.show(idle("go"));
+    rig.pass(8);
+    rig.show(idle("goO"));
+    rig.ends(op, "Preempted stranded");
+    assert_eq!(rig.sent(), "");
+}
+
+#[test]
 fn a_key_does_not_enter_a_released_paste_that_could_not_be_closed() {
     let mut rig = agent();
     rig.jam(7, 6000);
