@@ -7,7 +7,8 @@ export LC_ALL=C
 # Opening both ways first keeps the second open from waiting for a host that has died.
 exec 3<>"$1" 4>"$1" 3<&- >>"$2"
 printf . >&4
-tee /dev/fd/4 | tr '\n\000\033' '  \n' | cut -b 1-64 | awk -v token="$3" '
+# The FIFO is tee's standard output: to open it by name would wait for ever once the host has gone.
+tee /dev/fd/5 5>&1 >&4 | tr '\n\000\033' '  \n' | cut -b 1-64 | awk -v token="$3" '
     NR == 1 { if (length) modes["unmoved"] = 0; next }
     !/^(\[\?[0-9;]+[hl]|\[K|=)$/ { modes["unmoved"] = 0 }
     /^\[\?2004h$/ { modes["unmoved"] = 1 }

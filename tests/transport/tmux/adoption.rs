@@ -1,3 +1,5 @@
+use std::io::Read;
+
 use alacritty_terminal::event::VoidListener;
 use alacritty_terminal::term::test::TermSize;
 use alacritty_terminal::term::{Config, Term};
@@ -146,4 +148,27 @@ fn a_respawned_pane_is_another_runtime() {
         server.detach(&second);
         assert_eq!(server.adopt().unwrap().1.handle, renewed.handle);
     }
+}
+
+#[test]
+fn a_tap_notes_the_modes_even_if_its_host_goes_before_it_has_started_copying() {
+    let folder = tempfile::tempdir().unwrap();
+    let (fifo, modes) = (folder.path().join("fifo"), folder.path().join("modes"));
+    let late_tee = format!("tee() {{ {}; command tee \"$@\"; }}", await_file("gone"));
+    let tap = include_str!("../../../src/transport/tmux/tap.sh");
+    assert!(Command::new("mkfifo").arg(&fifo).status().unwrap().success());
+    std::fs::write(folder.path().join("output"), "\x1b[?2004h").unwrap();
+    // Open for writing too, so that it waits for no writer and never reads as ended.
+    let mut host = std::fs::File::options().read(true).write(true).open(&fifo).unwrap();
+    let mut tap = Command::new("sh")
+        .args(["-c", &format!("{late_tee}\nexec <output\n{tap}"), "-", "fifo", "modes", "token"])
+        .current_dir(folder.path())
+        .spawn()
+        .unwrap();
+    host.read_exact(&mut [0]).unwrap();
+    drop(host);
+    std::fs::write(folder.path().join("gone"), "").unwrap();
+    eventually(|| std::fs::read_to_string(&modes).unwrap().contains("token"));
+    assert!(std::fs::read_to_string(&modes).unwrap().contains("2004 1"));
+    tap.wait().unwrap();
 }
