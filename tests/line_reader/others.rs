@@ -141,6 +141,14 @@ fn node() {
     }
 }
 
+/// Two of aider's threads sometimes both draw a row.
+#[track_caller]
+fn assert_answers(rig: &mut Rig, text: &str) {
+    let reply = rig.run(text);
+    let words: Vec<_> = reply.split_whitespace().collect();
+    assert!(matches!(words[..], ["LAB_REPLY"] | ["LAB_REPLY", "LAB_REPLY"]), "{reply:?}");
+}
+
 #[test]
 #[ignore = "needs aider in the agent lab"]
 fn aider() {
@@ -151,7 +159,7 @@ fn aider() {
         ["hello".into(), "a\tb\n\n> c\\".into(), "word ".repeat(20) + "@", "語".repeat(50), "tall ".repeat(200) + "."];
     for text in &texts {
         rig.withdraw(text);
-        assert_eq!(rig.run(text), "LAB_REPLY");
+        assert_answers(&mut rig, text);
     }
     let turns = std::fs::read_to_string(rig.home.path().join("lab/turns.jsonl")).unwrap();
     let turns = turns.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
@@ -170,7 +178,7 @@ fn aider() {
         rig.until("streamed", |rig| rig.reader.reply(rig.screen.last_frame()).text.contains("tick"));
         rig.write("\x03");
     }
-    assert_eq!(rig.run("again"), "LAB_REPLY");
+    assert_answers(&mut rig, "again");
     assert!(rig.reading.failure.is_none());
     rig.submit("LAB_LIMIT");
     let limited =
