@@ -80,7 +80,8 @@ fn drive(language: &Language) {
     while !screen().contains("running") {
         events.recv_timeout(PATIENCE).unwrap();
     }
-    assert_eq!(manager.interrupt(&program).ok(), Some(Interrupted::Stopped), "\n{}", screen());
+    let stopped = manager.interrupt(&program).unwrap_or_else(|error| panic!("{error}\n{}", screen()));
+    assert_eq!(stopped, Interrupted::Stopped, "\n{}", screen());
     assert_eq!(manager.interrupt(&program).unwrap(), Interrupted::NothingToStop);
     ready();
     manager.submit_guarded(&program, source(&["alive".into()])).unwrap();
@@ -120,9 +121,10 @@ fn python_3_11() {
 #[test]
 #[ignore = "needs node"]
 fn node() {
+    // Not `console.log`: Node never prints again once Ctrl-C has stopped it inside a write to `process.stdout`.
     let (log, endless) = (
         "fs.appendFileSync('log', 'TEXT\\n')",
-        "console.log('run' + 'ning'); for (;;) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100)",
+        "fs.writeSync(1, 'run' + 'ning\\n'); for (;;) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100)",
     );
     drive(&Language { command: &["node"], log, endless, lines: 1, ..PYTHON });
 }
