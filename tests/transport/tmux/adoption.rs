@@ -65,8 +65,8 @@ fn what_was_drawn_with_no_host_is_rebuilt() {
         let mut server = Server::new();
         std::fs::write(server.path().join("before"), format!("\x1b[H\x1b[J{before}")).unwrap();
         std::fs::write(server.path().join("after"), format!("{after}\x1b]2;end\x07")).unwrap();
-        // tmux answers the query once it has drawn what precedes it, unless that ends inside a sequence.
-        let wait = if before.ends_with("[3") { "sleep 0.3" } else { r"printf '\e[5n'; read -d n" };
+        // No query can follow output that ends inside a sequence.
+        let wait = if before.ends_with("[3") { "sleep 0.3" } else { AWAIT_TMUX };
         let (hostless, adopted) = (await_file("hostless"), await_file("adopted"));
         let first = server.spawn(&format!(
             "stty raw -echo; echo go; {hostless}; cat before; {wait}; >drawn; {adopted}; cat after; read"
@@ -119,7 +119,7 @@ fn live_output_follows_the_screen_with_no_gap_or_overlap() {
 #[test]
 fn a_program_that_exited_with_no_host_leaves_its_screen_and_status() {
     let mut server = Server::new();
-    let first = server.spawn(&format!("echo go; {}; echo bye; exit 9", await_file("hostless")));
+    let first = server.spawn(&format!("echo go; {}; echo bye; {AWAIT_TMUX}; exit 9", await_file("hostless")));
     server.detach(&first);
     server.touch("hostless");
     eventually(|| server.run(&["display-message", "-p", "#{pane_dead}"]) == "1\n");

@@ -12,6 +12,9 @@ use ptyfence::{Result, SessionHandle, Tmux};
 use crate::probe::*;
 
 const NAME: &str = "a: 'name'.#{x} ; é\n";
+/// Script that returns once tmux has read all output so far, as it answers a query only then.
+/// Without it, tmux may close a dead pane with the last output unread.
+const AWAIT_TMUX: &str = r"stty -echo -icanon; printf '\e[5n'; read -d n";
 
 struct Server {
     dir: tempfile::TempDir,

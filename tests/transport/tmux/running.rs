@@ -66,12 +66,12 @@ fn the_program_gets_its_arguments_directory_environment_and_terminal() {
 
 #[test]
 fn the_last_output_comes_before_the_exit() {
-    // No more than the kernel hands over at once: tmux itself may close a dead pane with the rest unread.
     let server = Server::new();
+    let launch = script(&format!("printf '%0100000d' 0; {AWAIT_TMUX}; exit 3"));
     for _ in 0..10 {
-        let probe = server.try_spawn(NAME, &script("printf '%03000d' 0; printf end; exit 3")).unwrap();
+        let probe = server.try_spawn(NAME, &launch).unwrap();
         assert_eq!(probe.exit().code, Some(3));
-        assert_eq!(probe.seen.lock().output.len(), 3003);
+        assert_eq!(probe.seen.lock().output.len(), 100_000 + "\x1b[5n".len());
         assert_eq!(probe.end(LONG).code, Some(3));
     }
     assert_eq!(server.tmux.sessions().unwrap(), []);
