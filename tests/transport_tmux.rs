@@ -1,6 +1,10 @@
-//! The tmux holder, against a real server on a socket of each test's own.
+//! The tmux holder, against real servers in a directory of each test's own.
 
 #![cfg(unix)]
+
+#[cfg(feature = "tmux")]
+#[path = "support/holder.rs"]
+mod holder;
 
 #[cfg(feature = "tmux")]
 #[path = "transport/probe.rs"]

@@ -9,7 +9,7 @@ use ptyfence::{KeyStatus, SessionManager, SqliteLedger, Submission, Tmux, TurnEn
 
 use crate::agent::Agent;
 use crate::lab::{self, Lab, PATIENCE};
-use crate::support::eventually;
+use crate::support::{end_servers, eventually};
 
 /// Set in the first host, which is the same test in another process.
 const FOLDER: &str = "LAB_FIRST_HOST";
@@ -40,7 +40,7 @@ struct Server<'a>(&'a Path);
 
 impl Drop for Server<'_> {
     fn drop(&mut self) {
-        let _ = Command::new("tmux").arg("-S").arg(self.0.join("tmux")).arg("kill-server").output();
+        end_servers(&self.0.join("tmux"));
     }
 }
 

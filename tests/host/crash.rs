@@ -238,10 +238,10 @@ fn a_stage_on_a_pty() {
 
 #[cfg(feature = "tmux")]
 fn in_tmux(call: Call) {
-    use crate::tmux::{Server, socket_in};
+    use crate::tmux::{Server, tmux_in};
 
     if let Some(directory) = host_directory() {
-        be_the_doomed_host(&directory, bash(&directory).held_by(socket_in(&directory)), call);
+        be_the_doomed_host(&directory, bash(&directory).held_by(tmux_in(&directory)), call);
     }
     let is_stranded = std::cell::Cell::new(false);
     kill_at_every_step(Server::new, |directory, server, step| {
@@ -275,10 +275,10 @@ fn a_stage_in_tmux() {
 #[cfg(feature = "tmux")]
 #[test]
 fn stranded_text_that_a_person_sends_while_no_host_runs_is_not_sent_again() {
-    use crate::tmux::{Server, socket_in};
+    use crate::tmux::{Server, tmux_in};
 
     if let Some(directory) = host_directory() {
-        be_the_doomed_host(&directory, bash(&directory).held_by(socket_in(&directory)), Call::Submit);
+        be_the_doomed_host(&directory, bash(&directory).held_by(tmux_in(&directory)), Call::Submit);
     }
     let directory = TempDir::new().unwrap();
     let (directory, server) = (directory.path(), Server::new(directory.path()));

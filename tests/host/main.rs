@@ -25,5 +25,7 @@ mod stages;
 mod state;
 #[cfg(feature = "tmux")]
 mod tmux;
+#[cfg(feature = "tmux")]
+mod tmux_churn;
 mod turns;
 mod viewers;

@@ -6,7 +6,7 @@ use ptyfence::*;
 
 use crate::common::*;
 use crate::shell::*;
-use crate::tmux::{Server, socket_in};
+use crate::tmux::{Server, tmux_in};
 
 #[test]
 fn a_restart_that_waits_for_tmux_stalls_no_other_session() {
@@ -18,7 +18,7 @@ fn a_restart_that_waits_for_tmux_stalls_no_other_session() {
     // Written by a child: a file that this process had open for writing may be busy in another test's fork.
     let install = ["-c", r#"printf %s "$1" >"$2" && chmod +x "$2""#, "-", gated];
     assert!(std::process::Command::new("sh").args(install).arg(path("gated")).status().unwrap().success());
-    let held = start(&manager, bash(directory.path()).held_by(socket_in(directory.path()).program(path("gated"))));
+    let held = start(&manager, bash(directory.path()).held_by(tmux_in(directory.path()).program(path("gated"))));
     let other = start(&manager, bash(directory.path()).name("other"));
 
     fs::write(path("gated.shut"), "").unwrap();

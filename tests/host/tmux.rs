@@ -9,11 +9,11 @@ use tempfile::TempDir;
 use crate::common::*;
 use crate::shell::*;
 
-pub fn socket_in(directory: &Path) -> Tmux {
-    Tmux::new(directory.join("socket"))
+pub fn tmux_in(directory: &Path) -> Tmux {
+    Tmux::new(directory.join("tmux"))
 }
 
-/// A tmux server on a socket of the test's own.
+/// The tmux server of the session `shell`, in a directory of the test's own.
 pub struct Server(PathBuf);
 
 impl Server {
@@ -23,23 +23,31 @@ impl Server {
     }
 
     pub fn adopt(&self, manager: &SessionManager) -> SessionHandle {
-        manager.adopt(&socket_in(&self.0), &"shell".into()).unwrap()
+        manager.adopt(&tmux_in(&self.0), &"shell".into()).unwrap()
     }
 
     fn start(&self, manager: &SessionManager) -> SessionHandle {
-        start(manager, bash(&self.0).held_by(socket_in(&self.0)))
+        start(manager, bash(&self.0).held_by(tmux_in(&self.0)))
+    }
+
+    fn socket(&self) -> PathBuf {
+        tmux_in(&self.0).socket(&"shell".into())
+    }
+
+    fn client(&self) -> SessionSpec {
+        SessionSpec::new("tmux").arg("-NS").arg(self.socket()).arg("attach")
     }
 
     /// As a person at another terminal.
     pub fn run(&self, arguments: &[&str]) -> String {
-        let output = Command::new("tmux").arg("-uNS").arg(self.0.join("socket")).args(arguments).output().unwrap();
+        let output = Command::new("tmux").arg("-uNS").arg(self.socket()).args(arguments).output().unwrap();
         String::from_utf8_lossy(&output.stdout).trim().to_owned()
     }
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
-        self.run(&["kill-server"]);
+        crate::support::end_servers(&self.0.join("tmux"));
     }
 }
 
@@ -60,13 +68,13 @@ fn the_next_host_adopts_the_runtime_and_its_screen_but_no_fence() {
     let (directory, server, first, shell) = setup();
     let fence = first.snapshot(&shell).unwrap().fence;
     let second = SessionManager::new();
-    assert_eq!(code(second.adopt(&socket_in(directory.path()), shell.session())), "SessionOwned");
-    assert_eq!(code(second.adopt(&socket_in(directory.path()), &"other".into())), "SessionNotFound");
+    assert_eq!(code(second.adopt(&tmux_in(directory.path()), shell.session())), "SessionOwned");
+    assert_eq!(code(second.adopt(&tmux_in(directory.path()), &"other".into())), "SessionNotFound");
     assert!(second.sessions().is_empty());
     run_turn(&first, &shell, "kept=42; echo from before");
     drop(first);
 
-    assert_eq!(socket_in(directory.path()).sessions().unwrap(), std::slice::from_ref(&shell));
+    assert_eq!(tmux_in(directory.path()).sessions().unwrap(), std::slice::from_ref(&shell));
     assert_eq!(server.adopt(&second), shell);
     let snapshot = second.wait_ready(&shell, PATIENCE).unwrap();
     assert!(snapshot.screen.contains("\nfrom before\n"));
@@ -144,7 +152,7 @@ fn a_respawned_pane_is_a_new_runtime() {
 fn a_holder_out_of_reach_reads_offline_and_a_failed_probe_unknown() {
     let (directory, server, manager, shell) = setup();
     let mut events = manager.subscribe(&shell).unwrap();
-    let (socket, hidden) = (directory.path().join("socket"), directory.path().join("hidden"));
+    let (socket, hidden) = (server.socket(), directory.path().join("hidden"));
     let client = server.run(&["list-clients", "-F", "#{client_name}"]);
     std::fs::rename(&socket, &hidden).unwrap();
     Command::new("tmux").arg("-NS").arg(&hidden).args(["detach-client", "-t", &client]).status().unwrap();
@@ -169,8 +177,7 @@ fn a_client_that_can_type_keeps_automation_out_unless_the_host_opts_in() {
     let (directory, server, first, shell) = setup();
     let person = SessionManager::new();
     let attach = |flags: &[&str]| {
-        let tmux = SessionSpec::new("tmux").args(["-NS", "socket", "attach"]).args(flags).cwd(directory.path());
-        let client = person.spawn(tmux).unwrap();
+        let client = person.spawn(server.client().args(flags)).unwrap();
         eventually("the client is attached", || server.run(&["list-clients"]).lines().count() == 2);
         client
     };
@@ -185,7 +192,7 @@ fn a_client_that_can_type_keeps_automation_out_unless_the_host_opts_in() {
     drop(first);
 
     let second = SessionManager::new();
-    second.adopt(&socket_in(directory.path()).allow_attached_clients(true), shell.session()).unwrap();
+    second.adopt(&tmux_in(directory.path()).allow_attached_clients(true), shell.session()).unwrap();
     run_turn(&second, &shell, &logs("allowed"));
     assert_eq!(log(directory.path()), ["watched", "allowed"]);
 }
@@ -197,9 +204,8 @@ fn read_only_clients_that_come_and_go_fail_no_submission() {
     std::thread::scope(|scope| {
         let watchers = scope.spawn(|| {
             let person = SessionManager::new();
-            let tmux = SessionSpec::new("tmux").args(["-NS", "socket", "attach", "-r"]).cwd(directory.path());
             for _ in 0..10 {
-                let client = person.spawn(tmux.clone()).unwrap();
+                let client = person.spawn(server.client().arg("-r")).unwrap();
                 eventually("the client is attached", || server.run(&["list-clients"]).lines().count() == 2);
                 person.stop(&client).unwrap();
                 eventually("the client has gone", || server.run(&["list-clients"]).lines().count() == 1);

@@ -18,6 +18,7 @@
 
 mod agent;
 mod examples;
+mod holder;
 #[path = "scripted/protocol.rs"]
 mod protocol;
 pub mod race;
@@ -28,6 +29,7 @@ use std::time::{Duration, Instant};
 
 pub use agent::{Agent, Log, PROFILE};
 pub use examples::example;
+pub use holder::end_servers;
 pub use protocol::{Entry, Point, Steer, Swallow};
 pub use rig::{Rig, Transport};
 pub use wire::Wire;

@@ -1,7 +1,5 @@
 //! A manager with one scripted agent, on the transport that the environment names.
 
-use std::process::Command;
-
 use ptyfence::{
     Input, Limits, ManagerBuilder, Receipt, Result, SessionHandle, SessionManager, SessionSpec, Snapshot, Submission,
 };
@@ -9,7 +7,7 @@ use tempfile::TempDir;
 
 use super::{Agent, Log, PATIENCE, Steer, Wire, comes_true};
 
-/// A PTY, or with `PTYFENCE_TRANSPORT=tmux` a private tmux server that ends when this is dropped.
+/// A PTY, or with `PTYFENCE_TRANSPORT=tmux` private tmux servers that end when this is dropped.
 pub struct Transport {
     server: Option<TempDir>,
 }
@@ -35,7 +33,7 @@ impl Transport {
     pub fn carry(&self, spec: SessionSpec) -> SessionSpec {
         match &self.server {
             #[cfg(feature = "tmux")]
-            Some(server) => spec.held_by(ptyfence::Tmux::new(server.path().join("socket"))),
+            Some(server) => spec.held_by(ptyfence::Tmux::new(server.path())),
             _ => spec,
         }
     }
@@ -44,7 +42,7 @@ impl Transport {
 impl Drop for Transport {
     fn drop(&mut self) {
         if let Some(server) = &self.server {
-            let _ = Command::new("tmux").arg("-S").arg(server.path().join("socket")).arg("kill-server").output();
+            super::end_servers(server.path());
         }
     }
 }

@@ -6,12 +6,12 @@ use std::sync::{Arc, Weak};
 
 use rustix::process::Pid;
 
-use super::channel::connect;
 use super::claim::Claim;
 use super::control::Control;
 use super::link::TmuxLink;
 use super::pane::Connection;
 use super::record::{self, Entry};
+use super::server::{SESSION, Server};
 use super::tap::{Noted, TOKEN_FORMAT, Tap};
 use super::target::Target;
 use super::{Adopted, Held, Tmux, launch, paste, repaint, unreachable_holder};
@@ -33,15 +33,16 @@ impl Reactor {
             |source| Error::SpawnFailed { program: launch.program.display().to_string(), source: Arc::new(source) };
         let exists = || Error::SessionExists { session: held.handle.session().clone() };
         launch::check(launch).map_err(failed)?;
-        let claim = Claim::take(tmux, held.handle.session()).map_err(failed)?.ok_or_else(exists)?;
-        let mut control = open_session(tmux, &claim, launch).map_err(failed)?;
-        if find(&mut control, &claim).map_err(failed)?.is_some() {
+        tmux.create_directory().map_err(failed)?;
+        let claim = Claim::take(tmux.server(held.handle.session())).map_err(failed)?.ok_or_else(exists)?;
+        let mut control = open_session(&claim.server, launch).map_err(failed)?;
+        if find(&mut control).map_err(failed)?.is_some() {
             return Err(exists());
         }
-        let name = claim.name.clone();
-        let started = start(&mut control, &claim, held, launch);
+        let started = start(&mut control, &claim.server, held, launch);
         if started.as_ref().is_err_and(|error| error.kind() != io::ErrorKind::TimedOut) {
-            let _ = control.run(&format!("kill-session -t '={name}'"));
+            let _ = control.run(&format!("kill-session -t '={SESSION}'"));
+            claim.server.forget();
         }
         let (target, tap) = started.map_err(failed)?;
         let connection = connection(tmux, claim, control, target).map_err(failed)?;
@@ -52,23 +53,24 @@ impl Reactor {
     pub fn adopt_tmux(&self, tmux: &Tmux, session: &SessionId, watcher: Weak<dyn Watcher>) -> Result<Adopted> {
         let offline = |error| unreachable_holder(&error);
         let missing = || Error::SessionNotFound { session: session.clone() };
-        if !tmux.is_running()? {
+        let server = tmux.server(session);
+        if !server.is_running().map_err(Error::io)? {
             return Err(missing());
         }
         let owned = || Error::SessionOwned { session: session.clone() };
-        let claim = Claim::take(tmux, session).map_err(Error::io)?.ok_or_else(owned)?;
-        let mut control = connect(tmux, &claim.name).map_err(Error::io)?;
+        let claim = Claim::take(server).map_err(Error::io)?.ok_or_else(owned)?;
+        let mut control = claim.server.attach().map_err(Error::io)?;
         if control.wait().map_err(offline)?.failed {
             return Err(missing());
         }
-        let mut entry = find(&mut control, &claim).map_err(offline)?.ok_or_else(missing)?;
+        let mut entry = find(&mut control).map_err(offline)?.ok_or_else(missing)?;
         let target = target(&mut control, &entry).map_err(offline)?;
         if entry.respawned {
             entry.held.handle = SessionHandle::new(session.clone(), RuntimeId(crate::ids::random()?));
             let store = record::store(&entry.pane, &entry.held, &entry.launch).map_err(Error::io)?;
             control.run(&target.while_same(&store)).map_err(offline)?;
         }
-        let (screen, tap) = resume(&mut control, &claim, &target, &mut entry).map_err(offline)?;
+        let (screen, tap) = resume(&mut control, &claim.server, &target, &mut entry).map_err(offline)?;
         let connection = connection(tmux, claim, control, target).map_err(offline)?;
         let Connection { in_paste, prompt_group, .. } = connection;
         let link = TmuxLink::start(self, connection, screen, tap, watcher).map_err(Error::io)?;
@@ -77,26 +79,28 @@ impl Reactor {
 }
 
 /// A control client needs a session, so a new one begins with a placeholder. One left by a crash is used again.
-fn open_session(tmux: &Tmux, claim: &Claim, launch: &Launch) -> io::Result<Control> {
+fn open_session(server: &Server, launch: &Launch) -> io::Result<Control> {
     let (cols, rows) = (launch.size.cols.to_string(), launch.size.rows.to_string());
-    let session = ["new-session", "-AE", "-f", "no-output", "-s", &claim.name, "-x", &cols, "-y", &rows];
-    let arguments = [&session[..], &["/bin/sh", "-c", "read line"]].concat();
-    let mut tries = 0;
-    loop {
-        let mut control = Control::start(tmux, &arguments)?;
-        tries += 1;
-        match control.wait() {
-            // A server that has just lost its last session turns clients away as it exits.
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof && tries < 8 => {
-                std::thread::sleep(std::time::Duration::from_millis(1 << tries));
+    let placeholder = ["new-session", "-dE", "-s", SESSION, "-x", &cols, "-y", &rows, "/bin/sh", "-c", "read line"];
+    let mut complaint = String::new();
+    // A server that has just lost its session turns clients away as it exits.
+    for tries in 0..8 {
+        complaint = server.run(&placeholder)?;
+        if server.is_running()? {
+            let mut control = server.attach()?;
+            match control.wait() {
+                Ok(greeting) if !greeting.failed => return Ok(control),
+                Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => return Err(error),
+                _ => {}
             }
-            greeting => return greeting?.checked().map(|_| control),
         }
+        std::thread::sleep(std::time::Duration::from_millis(1 << tries));
     }
+    Err(io::Error::other(format!("tmux gave no session; it must be 3.3 or later: {}", complaint.trim())))
 }
 
-fn find(control: &mut Control, claim: &Claim) -> io::Result<Option<Entry>> {
-    let reply = control.run(&format!("list-panes -s -t '={}:' -F '{}'", claim.name, Entry::FORMAT))?;
+fn find(control: &mut Control) -> io::Result<Option<Entry>> {
+    let reply = control.run(&format!("list-panes -s -t '={SESSION}:' -F '{}'", Entry::FORMAT))?;
     Ok(reply.lines().find_map(|line| Entry::parse(&line)))
 }
 
@@ -120,28 +124,28 @@ fn target(control: &mut Control, entry: &Entry) -> io::Result<Target> {
     Ok(Target { pane: entry.pane.clone(), pid, paste_flags: if escapes_controls { "-drS" } else { "-dr" } })
 }
 
-fn start(control: &mut Control, claim: &Claim, held: &Held, launch: &Launch) -> io::Result<(Target, OwnedFd)> {
-    let pane = ask(control, &format!("display-message -p -t '={}:' '#{{pane_id}}'", claim.name))?;
+fn start(control: &mut Control, server: &Server, held: &Held, launch: &Launch) -> io::Result<(Target, OwnedFd)> {
+    let pane = ask(control, &format!("display-message -p -t '={SESSION}:' '#{{pane_id}}'"))?;
     control.run(&launch::prepare(&pane, launch)?)?;
-    claim.forget_modes();
-    let tap = Tap::new(claim, &pane)?;
+    server.remove("modes");
+    let tap = Tap::new(server, &pane)?;
     control.run(&tap.commands)?;
     let tap = tap.opened()?;
     control.run(&format!("{} ; {}", launch::respawn(&pane, launch), record::store(&pane, held, launch)?))?;
-    let entry = find(control, claim)?.ok_or_else(garbled)?;
+    let entry = find(control)?.ok_or_else(garbled)?;
     Ok((target(control, &entry)?, tap))
 }
 
 /// Captures the screen and replaces the tap in one request, so that no output falls between them or into both.
 fn resume(
     control: &mut Control,
-    claim: &Claim,
+    server: &Server,
     target: &Target,
     entry: &mut Entry,
 ) -> io::Result<(Vec<u8>, Option<OwnedFd>)> {
     let pane = &target.pane;
     let pads_rows = has_flag(control, "capture-pane", 'T')?;
-    let tap = Tap::new(claim, pane)?;
+    let tap = Tap::new(server, pane)?;
     let reply = control.run(&format!(
         "display-message -p -t {pane} '{TOKEN_FORMAT} #{{m:{}*,#{{pane_start_command}}}}' ; {} ; {}",
         launch::PREFIX,
@@ -154,10 +158,10 @@ fn resume(
     let tap = open.then(|| tap.opened()).transpose()?;
     let mut noted = Noted::default();
     if open {
-        noted = Noted::read(claim, token);
+        noted = Noted::read(server, token);
         // A tap sees no respawn, so its notes may be the old program's. With no tap they are out of date.
         if token.is_empty() || entry.respawned && same_command != "1" {
-            noted = Noted::reset(claim)?;
+            noted = Noted::reset(server)?;
         }
     }
     let (screen, size) = repaint::repaint(&reply.blocks[1..], &noted).ok_or_else(garbled)?;
@@ -168,8 +172,9 @@ fn resume(
 fn connection(tmux: &Tmux, claim: Claim, mut control: Control, target: Target) -> io::Result<Connection> {
     let tty = ask(&mut control, &target.while_open(&format!("display-message -p -t {} '#{{pane_tty}}'", target.pane)))?;
     let slave = tty.starts_with("/dev/").then(|| terminal::open_slave(tty.as_ref()).ok()).flatten();
-    let probed = target.read_probe(&control.run(&target.probe(&claim.name))?).ok_or_else(garbled)?;
+    let probed = target.read_probe(&control.run(&Target::probe())?).ok_or_else(garbled)?;
     let mut kept = |format| ask(&mut control, &format!("display-message -p -t {} '{format}'", target.pane));
     let (in_paste, prompt_group) = (kept(paste::FORMAT)? == "1", kept(record::GROUP_FORMAT)?.parse().ok());
-    Ok(Connection { tmux: tmux.clone(), claim, control, target, slave, probed, in_paste, prompt_group })
+    let allow_typing_clients = tmux.allow_attached_clients;
+    Ok(Connection { allow_typing_clients, claim, control, target, slave, probed, in_paste, prompt_group })
 }

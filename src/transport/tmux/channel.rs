@@ -4,15 +4,11 @@ use std::collections::VecDeque;
 use std::io;
 use std::time::{Duration, Instant};
 
-use super::Tmux;
 use super::control::{Control, Message, PATIENCE, Reply};
+use super::server::Server;
 use crate::transport::reactor::Port;
 
 const FIRST_RETRY: Duration = Duration::from_millis(50);
-
-pub fn connect(tmux: &Tmux, session: &str) -> io::Result<Control> {
-    Control::start(tmux, &["-N", "attach-session", "-E", "-f", "no-output", "-t", &format!("={session}")])
-}
 
 pub enum Event<T> {
     Answered(T, Reply),
@@ -27,8 +23,7 @@ pub enum Event<T> {
 
 /// `T` says what a request was for.
 pub struct Channel<T> {
-    tmux: Tmux,
-    session: String,
+    server: Server,
     control: Option<Control>,
     attached: bool,
     pending: VecDeque<T>,
@@ -39,10 +34,10 @@ pub struct Channel<T> {
 }
 
 impl<T> Channel<T> {
-    pub fn new(tmux: Tmux, session: String, control: Control, port: &Port) -> io::Result<Self> {
+    pub fn new(server: Server, control: Control, port: &Port) -> io::Result<Self> {
         port.await_output(&control.output)?;
         let (control, pending, heard) = (Some(control), VecDeque::new(), Instant::now());
-        Ok(Self { tmux, session, control, attached: true, pending, heard, retry: None, back_off: Duration::ZERO })
+        Ok(Self { server, control, attached: true, pending, heard, retry: None, back_off: Duration::ZERO })
     }
 
     pub fn is_attached(&self) -> bool {
@@ -99,7 +94,10 @@ impl<T> Channel<T> {
 
     fn exchange(&mut self, port: &Port, events: &mut Vec<Event<T>>) -> io::Result<()> {
         if self.retry.take_if(|at| *at <= Instant::now()).is_some() {
-            port.await_output(&self.control.insert(connect(&self.tmux, &self.session)?).output)?;
+            match self.server.try_attach()? {
+                Some(control) => port.await_output(&self.control.insert(control).output)?,
+                None => self.retry = Some(Instant::now() + FIRST_RETRY),
+            }
         }
         let Some(control) = &mut self.control else { return Ok(()) };
         let received = control.receive();

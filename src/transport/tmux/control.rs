@@ -10,7 +10,6 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
-use super::Tmux;
 use crate::transport::unix::child::Child;
 use crate::transport::unix::pipe;
 
@@ -80,19 +79,12 @@ pub struct Control {
     open: Option<(Vec<u8>, Block)>,
     reply: Reply,
     greeted: bool,
-    /// What the client said before it reached a server.
-    complaint: String,
 }
 
 impl Control {
-    pub fn start(tmux: &Tmux, arguments: &[&str]) -> io::Result<Self> {
+    pub fn new(client: Child, input: OwnedFd, output: OwnedFd) -> io::Result<Self> {
         let full_stop = format!("{:x}", crate::ids::random().map_err(io::Error::other)?);
-        let mut command = tmux.client();
-        command.args(arguments);
-        let (input, output) = pipe::connect(&mut command)?;
         rustix::io::ioctl_fionbio(&output, true)?;
-        let client = Child::spawn(command, false)
-            .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", tmux.program.display())))?;
         Ok(Self {
             _client: client,
             input: Arc::new(input),
@@ -104,7 +96,6 @@ impl Control {
             open: None,
             reply: Reply::default(),
             greeted: false,
-            complaint: String::new(),
         })
     }
 
@@ -135,7 +126,7 @@ impl Control {
         self.received.drain(..std::mem::take(&mut self.parsed));
         let mut slice = [0; 16 * 1024];
         match rustix::io::read(&self.output, &mut slice) {
-            Ok(0) => return Err(io::Error::new(io::ErrorKind::UnexpectedEof, format!("tmux left{}", self.complaint))),
+            Ok(0) => return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "tmux left")),
             Ok(count) => self.received.extend(&slice[..count]),
             Err(Errno::AGAIN | Errno::INTR) => {}
             Err(error) => return Err(error.into()),
@@ -160,11 +151,7 @@ impl Control {
                 self.open = Some((guard.to_vec(), Block::new()));
                 return None;
             }
-            let notice = String::from_utf8_lossy(&line).into_owned();
-            if !self.greeted && !notice.starts_with('%') {
-                self.complaint = format!(": {notice}");
-            }
-            return Some(Message::Notice(notice));
+            return Some(Message::Notice(String::from_utf8_lossy(&line).into_owned()));
         };
         let failed = line.strip_prefix(b"%error ") == Some(guard);
         if !failed && line.strip_prefix(b"%end ") != Some(guard) {

@@ -1,4 +1,4 @@
-//! Programs held by a tmux server, which outlive the host.
+//! Programs held by tmux, which outlive the host.
 //!
 //! Commands and input go through one control client for each session. Output comes through `pipe-pane` instead,
 //! because tmux drops what a control client has yet to get when a pane dies or the client does.
@@ -13,41 +13,43 @@ mod pane;
 mod paste;
 mod record;
 mod repaint;
+mod server;
 mod tap;
 mod target;
 
 use std::io;
-use std::os::unix::net::UnixStream;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
-use std::process::Command;
 
-use self::control::Control;
 use self::record::Entry;
+use self::server::Server;
 use super::{Launch, Link};
-use crate::{Delivery, Error, Result, SessionHandle};
+use crate::{Delivery, Digest, Error, Result, SessionHandle, SessionId};
 
-/// A tmux server on a private socket, which holds sessions so that they outlive the host.
+const SOCKET_EXTENSION: &str = "sock";
+
+/// A directory of private tmux servers, which hold sessions so that they outlive the host.
 ///
-/// The server starts with its first session and ends with its last. It needs tmux 3.3 or later. Put the socket in
-/// a directory that only this user can write to: lock files go beside it.
+/// Each session has a server of its own, which starts and ends with it. It needs tmux 3.3 or later. Only this user
+/// may be able to write to the directory. Keep its path within 68 bytes, as a socket's path is short.
 ///
 /// ```
 /// let directory = tempfile::tempdir()?;
-/// let tmux = ptyfence::Tmux::new(directory.path().join("socket"));
+/// let tmux = ptyfence::Tmux::new(directory.path().join("tmux"));
 /// assert!(tmux.sessions()?.is_empty());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Tmux {
-    socket: PathBuf,
+    directory: PathBuf,
     program: PathBuf,
     allow_attached_clients: bool,
 }
 
 impl Tmux {
-    /// The server at `socket`, whether or not it runs yet.
-    pub fn new(socket: impl Into<PathBuf>) -> Self {
-        Self { socket: absolute(socket.into()), program: "tmux".into(), allow_attached_clients: false }
+    /// The sessions in `directory`. The first to be spawned creates it, though not its parents.
+    pub fn new(directory: impl Into<PathBuf>) -> Self {
+        Self { directory: absolute(directory.into()), program: "tmux".into(), allow_attached_clients: false }
     }
 
     /// The tmux executable. The default is `tmux` on the host's `PATH`.
@@ -66,39 +68,61 @@ impl Tmux {
         self
     }
 
-    /// The sessions that the server holds, whether or not a host has them. Blocks while it asks.
+    /// The socket of a session's server, whether or not that runs. `tmux -S SOCKET attach -r` watches the session.
+    pub fn socket(&self, session: &SessionId) -> PathBuf {
+        let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
+        let hint: String = session.as_str().chars().take(12).map(plain).collect();
+        self.directory.join(format!("{hint}_{:.16}.{SOCKET_EXTENSION}", Digest::of(session.as_str()).to_string()))
+    }
+
+    /// The sessions that are held, whether or not a host has them. Blocks while it asks each server.
     ///
-    /// With no server there are none. Fails with [`Error::Offline`] if the server does not answer, and with
-    /// [`Error::Io`] if tmux cannot be run.
+    /// Fails with [`Error::Offline`] if a server does not answer, and with [`Error::Io`] if tmux cannot be run.
     pub fn sessions(&self) -> Result<Vec<SessionHandle>> {
-        if !self.is_running()? {
-            return Ok(Vec::new());
-        }
-        let mut control = Control::start(self, &["-N", "list-panes", "-a", "-F", Entry::FORMAT]).map_err(Error::io)?;
-        match control.wait() {
-            Ok(reply) => Ok(reply.lines().filter_map(|line| Some(Entry::parse(&line)?.held.handle)).collect()),
-            Err(_) if !self.is_running()? => Ok(Vec::new()),
-            Err(error) => Err(unreachable_holder(&error)),
-        }
+        let files = match std::fs::read_dir(&self.directory) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            files => files.map_err(Error::io)?,
+        };
+        let mut paths = files.map(|file| Ok(file?.path())).collect::<io::Result<Vec<_>>>().map_err(Error::io)?;
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == SOCKET_EXTENSION));
+        paths.sort();
+        paths.into_iter().filter_map(|socket| session_in(&self.server_at(socket)).transpose()).collect()
     }
 
-    fn is_running(&self) -> Result<bool> {
-        match UnixStream::connect(&self.socket) {
-            Ok(_) => Ok(true),
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused) => {
-                Ok(false)
-            }
-            Err(error) => Err(Error::io(error)),
-        }
+    fn server(&self, session: &SessionId) -> Server {
+        self.server_at(self.socket(session))
     }
 
-    /// A server that this starts reads no configuration, and has nothing of the host's to pass on to programs.
-    fn client(&self) -> Command {
-        let mut command = Command::new(&self.program);
-        command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).current_dir("/");
-        command.args(["-C", "-u", "-f", "/dev/null", "-S"]).arg(&self.socket);
-        command
+    fn server_at(&self, socket: PathBuf) -> Server {
+        Server { program: self.program.clone(), socket }
     }
+
+    fn create_directory(&self) -> io::Result<()> {
+        match std::fs::DirBuilder::new().mode(0o700).create(&self.directory) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+            created => created,
+        }
+    }
+}
+
+fn session_in(server: &Server) -> Result<Option<SessionHandle>> {
+    let list = ["-N", "display-message", "-p", "answered", ";", "list-panes", "-a", "-F", Entry::FORMAT];
+    let mut printed = String::new();
+    // A server that exits as it is asked gives no answer, and a restart may have put another in its place.
+    for _ in 0..3 {
+        if !server.is_running().map_err(Error::io)? {
+            return Ok(None);
+        }
+        printed = server.run(&list).map_err(holder_error)?;
+        if printed.lines().any(|line| line == "answered") {
+            return Ok(printed.lines().find_map(Entry::parse).map(|entry| entry.held.handle));
+        }
+    }
+    Err(unreachable_holder(&io::Error::other(printed)))
+}
+
+fn holder_error(error: io::Error) -> Error {
+    if error.kind() == io::ErrorKind::TimedOut { unreachable_holder(&error) } else { Error::io(error) }
 }
 
 fn absolute(path: PathBuf) -> PathBuf {

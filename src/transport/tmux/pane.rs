@@ -4,7 +4,6 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::time::{Duration, Instant};
 
-use super::Tmux;
 use super::channel::{Channel, Event};
 use super::claim::Claim;
 use super::control::Control;
@@ -24,7 +23,7 @@ const LATER: Duration = Duration::from_millis(250);
 
 /// What a handshake leaves.
 pub struct Connection {
-    pub tmux: Tmux,
+    pub allow_typing_clients: bool,
     pub claim: Claim,
     pub control: Control,
     pub target: Target,
@@ -71,6 +70,8 @@ pub struct Pane {
     probe_failed: bool,
     /// A client has attached since the last probe's answer.
     has_newcomer: bool,
+    /// A session has come or gone since the last probe's answer. If the server then goes, it was this one.
+    sessions_changed: bool,
     next_probe: Option<Poll>,
     /// The kernel's word, which comes before tmux's.
     process_gone: bool,
@@ -86,13 +87,14 @@ pub struct Pane {
 
 impl Pane {
     pub fn new(connection: Connection, port: Port) -> io::Result<Self> {
-        let Connection { tmux, claim, control, target, slave, probed, in_paste, prompt_group } = connection;
+        let Connection { allow_typing_clients, claim, control, target, slave, probed, in_paste, prompt_group } =
+            connection;
         if matches!(probed.finding, Finding::Running) {
             port.await_exit(target.pid)?;
         }
         Ok(Self {
-            allow_typing_clients: tmux.allow_attached_clients,
-            channel: Channel::new(tmux, claim.name.clone(), control, &port)?,
+            allow_typing_clients,
+            channel: Channel::new(claim.server.clone(), control, &port)?,
             port,
             target,
             slave,
@@ -100,6 +102,7 @@ impl Pane {
             probed,
             probe_failed: false,
             has_newcomer: false,
+            sessions_changed: false,
             next_probe: Some(Poll::after(Duration::ZERO)),
             process_gone: false,
             backlog: 0,
@@ -228,7 +231,7 @@ impl Pane {
 
     fn probe(&mut self) {
         let Some(poll) = self.next_probe.take() else { return };
-        let mut commands = self.target.probe(&self.claim.name);
+        let mut commands = Target::probe();
         if self.process_gone && poll.wait > SOON {
             // tmux can miss a SIGCHLD while it updates the login records. Any other child's makes it look again.
             commands += " ; run-shell -b true";
@@ -254,7 +257,9 @@ impl Pane {
                 }
                 let _ = self.ask(Request::Settle(count), "");
             }
-            Event::Answered(Request::Remove, _) => self.clear(),
+            // Refused, as the pane holds another runtime by now.
+            Event::Answered(Request::Remove, reply) if reply.lines().next().is_some() => self.clear(),
+            Event::Answered(Request::Remove, _) => self.clear_with_server(),
             Event::Answered(Request::Settle(_) | Request::Other, _) => {}
             Event::Notice(notice) => self.take_notice(&notice),
             Event::Reconnected => {
@@ -263,12 +268,15 @@ impl Pane {
                 self.watch();
                 self.probe_now();
             }
+            Event::NoServer if self.sessions_changed => self.clear_with_server(),
             Event::NoServer if self.process_gone => self.channel.close(&self.port),
             Event::NoServer => {}
             // Removing the session ends its client, perhaps before the answer.
-            Event::Lost(requests) if requests.iter().any(|request| matches!(request, Request::Remove)) => self.clear(),
+            Event::Lost(requests) if requests.iter().any(|request| matches!(request, Request::Remove)) => {
+                self.clear_with_server()
+            }
             Event::Lost(_) => {}
-            Event::NoSession => self.clear(),
+            Event::NoSession => self.clear_with_server(),
         }
     }
 
@@ -285,13 +293,17 @@ impl Pane {
                 self.probe_now();
             }
             ["%client-session-changed" | "%client-detached", ..] if self.probed.typing_clients => self.probe_now(),
+            ["%sessions-changed"] => {
+                self.sessions_changed = true;
+                self.probe_now();
+            }
             ["%subscription-changed" | "%layout-change" | "%window-close", ..] => self.probe_now(),
             _ => {}
         }
     }
 
     fn take_probe(&mut self, probed: Probed) {
-        (self.probe_failed, self.has_newcomer) = (false, false);
+        (self.probe_failed, self.has_newcomer, self.sessions_changed) = (false, false, false);
         if probed.typing_clients || probed.watching_clients {
             // No notice tells of a client that becomes read-only, or stops being so.
             self.next_probe.get_or_insert(Poll::after(LATER));
@@ -316,6 +328,11 @@ impl Pane {
     fn clear(&mut self) {
         self.exit.get_or_insert_default();
         self.cleared = true;
-        self.claim.forget_modes();
+        self.claim.server.remove("modes");
+    }
+
+    fn clear_with_server(&mut self) {
+        self.clear();
+        self.claim.server.forget();
     }
 }

@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags};
 use rustix::fs::{Mode, OFlags};
 
-use super::claim::Claim;
 use super::control::{PATIENCE, quote, wait_for};
+use super::server::Server;
 
 /// Prints the token of the pane's present tap, if it has one.
 pub const TOKEN_FORMAT: &str = "#{?pane_pipe,#{@ptyfence-token},}";
@@ -24,9 +24,9 @@ pub struct Tap {
 }
 
 impl Tap {
-    pub fn new(claim: &Claim, pane: &str) -> io::Result<Self> {
-        let path = claim.file("fifo");
-        let _ = std::fs::remove_file(&path);
+    pub fn new(server: &Server, pane: &str) -> io::Result<Self> {
+        let path = server.file("fifo");
+        server.remove("fifo");
         let name = CString::new(path.as_os_str().as_bytes())?;
         // SAFETY: the path is a C string that outlives the call.
         if unsafe { libc::mkfifo(name.as_ptr(), 0o600) } != 0 {
@@ -34,7 +34,7 @@ impl Tap {
         }
         let fifo = rustix::fs::open(&path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?;
         let token = format!("t{:x}", crate::ids::random().map_err(io::Error::other)?);
-        let modes = claim.file("modes");
+        let modes = server.file("modes");
         let arguments = [name.as_bytes(), modes.as_os_str().as_bytes(), token.as_bytes()].map(shell_word).join(&b' ');
         let script = quote([b"set -- ", &*arguments, b"\n", include_bytes!("tap.sh")].concat());
         // By way of an option, whose value is not expanded as a format.
@@ -63,10 +63,10 @@ pub struct Noted(HashMap<String, u8>);
 
 impl Noted {
     /// Blocks until the tap that `token` names, which has been closed, has written its part.
-    pub fn read(claim: &Claim, token: &str) -> Self {
+    pub fn read(server: &Server, token: &str) -> Self {
         let deadline = Instant::now() + PATIENCE;
         let notes = loop {
-            let notes = std::fs::read_to_string(claim.file("modes")).unwrap_or_default();
+            let notes = std::fs::read_to_string(server.file("modes")).unwrap_or_default();
             if notes.contains(token) {
                 break notes;
             }
@@ -88,8 +88,8 @@ impl Noted {
     }
 
     /// Drops all notes so far, for later hosts too.
-    pub fn reset(claim: &Claim) -> io::Result<Self> {
-        std::fs::OpenOptions::new().append(true).open(claim.file("modes"))?.write_all(b"reset\n")?;
+    pub fn reset(server: &Server) -> io::Result<Self> {
+        std::fs::OpenOptions::new().append(true).open(server.file("modes"))?.write_all(b"reset\n")?;
         Ok(Self::default())
     }
 

@@ -3,6 +3,7 @@
 use rustix::process::Pid;
 
 use super::control::{Reply, quote};
+use super::server::SESSION;
 use crate::transport::ExitStatus;
 
 pub struct Target {
@@ -70,11 +71,11 @@ impl Target {
         self.while_same(&format!("kill-session -t {}", self.pane))
     }
 
-    pub fn probe(&self, session: &str) -> String {
+    pub fn probe() -> String {
         format!(
-            "list-panes -s -t '={session}:' -F \
+            "list-panes -s -t '={SESSION}:' -F \
              '#{{pane_id}} #{{session_id}} #{{pane_pid}} #{{pane_dead}} #{{pane_dead_status}} #{{pane_dead_signal}}' ; \
-             list-clients -t '={session}:' -F 'client #{{client_control_mode}} #{{client_readonly}}'"
+             list-clients -t '={SESSION}:' -F 'client #{{client_control_mode}} #{{client_readonly}}'"
         )
     }
 

@@ -133,7 +133,7 @@ fn a_program_that_exited_with_no_host_leaves_its_screen_and_status() {
 #[test]
 fn a_respawned_pane_is_another_runtime() {
     // The second program outlives the respawn for as long as the test's directory lasts.
-    for old in ["read", "trap '' HUP; while [ -e socket ]; do sleep 0.1; done"] {
+    for old in ["read", "trap '' HUP; while [ -e tmux ]; do sleep 0.1; done"] {
         let mut server = Server::new();
         let first = server.spawn(&format!(r"printf '\e[?2004h'; echo go; {old}"));
         server.run(&["respawn-pane", "-k", "/bin/sh", "-c", "echo new; read line; echo \"got [$line]\"; read line"]);
@@ -171,4 +171,20 @@ fn a_tap_notes_the_modes_even_if_its_host_goes_before_it_has_started_copying() {
     eventually(|| std::fs::read_to_string(&modes).unwrap().contains("token"));
     assert!(std::fs::read_to_string(&modes).unwrap().contains("2004 1"));
     tap.wait().unwrap();
+}
+
+/// Its leaving would be news for the new client, at which tmux can crash.
+#[test]
+fn adoption_waits_for_the_last_hosts_client_to_leave_but_not_for_ever() {
+    let mut server = Server::new();
+    let first = server.spawn("echo go; cat");
+    let presence = std::fs::File::open(server.socket().with_extension("client")).unwrap();
+    assert!(presence.try_lock().is_err(), "the client does not hold its lock");
+    server.detach(&first);
+    // Stands in for a client that stays.
+    eventually(|| presence.try_lock().is_ok());
+    let second = server.adopt().unwrap().0;
+    assert_eq!(std::os::unix::fs::MetadataExt::nlink(&presence.metadata().unwrap()), 0, "it was not waited out");
+    second.send("adopted");
+    second.expect("adopted");
 }

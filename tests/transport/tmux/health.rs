@@ -1,11 +1,33 @@
 use std::io::ErrorKind;
 
+use rustix::process::{Pid, Signal, kill_process};
+
 use super::*;
 
+fn tmux(server: &Server, arguments: &str) -> Launch {
+    let mut launch = bash(&format!(r#"exec tmux -S "$0" {arguments}"#), server.path());
+    launch.args.push(server.socket().into());
+    launch
+}
+
 fn attach(server: &Server, flags: &str) -> Arc<Probe> {
-    let client = Probe::pty(&server.reactor, &bash(&format!("exec tmux -NS socket attach {flags}"), server.path()));
+    let client = Probe::pty(&server.reactor, &tmux(server, &format!("-N attach {flags}")));
     client.expect("go");
     client
+}
+
+/// Runs the server in the foreground, so that it is this test's own child.
+fn start_as_child(server: &Server) -> Arc<Probe> {
+    std::fs::create_dir(server.path().join("tmux")).unwrap();
+    let own = Probe::pipes(&server.reactor, &tmux(server, "-f /dev/null -D"));
+    let pid = own.link(|link| link.pid()).unwrap();
+    eventually(|| server.run(&["display-message", "-p", "#{pid}"]).trim() == pid.to_string());
+    own
+}
+
+fn signal(child: &Probe, signal: Signal) {
+    let pid = child.link(|link| link.pid()).filter(|&pid| pid > 1).unwrap();
+    kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
 }
 
 #[test]
@@ -38,7 +60,7 @@ fn a_client_that_can_type_unfences_the_session() {
 fn an_unreachable_server_is_offline_until_it_is_back() {
     let server = Server::new();
     let probe = server.spawn("echo go; cat");
-    let (socket, hidden) = (server.path().join("socket"), server.path().join("hidden"));
+    let (socket, hidden) = (server.socket(), server.path().join("hidden"));
     let client = server.run(&["list-clients", "-F", "#{client_name}"]);
     std::fs::rename(&socket, &hidden).unwrap();
     Command::new("tmux").arg("-NS").arg(&hidden).args(["detach-client", "-t", client.trim()]).status().unwrap();
@@ -52,43 +74,46 @@ fn an_unreachable_server_is_offline_until_it_is_back() {
 
 #[test]
 fn a_server_that_owes_an_answer_too_long_is_offline() {
-    use rustix::process::{Pid, Signal, kill_process};
-
     let server = Server::new();
-    // In the foreground, so that it is this test's own child.
-    let own = Probe::pipes(&server.reactor, &bash("exec tmux -f /dev/null -DS socket", server.path()));
-    let pid = own.link(|link| link.pid()).unwrap();
-    eventually(|| server.run(&["display-message", "-p", "#{pid}"]).trim() == pid.to_string());
+    let own = start_as_child(&server);
     let probe = server.spawn("echo go; cat");
-    let signal = |signal| kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
-    signal(Signal::STOP);
+    signal(&own, Signal::STOP);
     probe.send("late");
     becomes(&probe, Health::Offline);
     let unread = probe.link(|link| link.unread_input());
-    signal(Signal::CONT);
+    signal(&own, Signal::CONT);
     assert_eq!(unread, Some(4));
     probe.expect("late");
     becomes(&probe, Health::Good);
 }
 
 #[test]
-fn a_server_that_is_gone_is_offline_and_its_link_still_ends() {
+fn a_server_that_crashes_is_offline_alone_and_its_name_can_be_used_again() {
     let server = Server::new();
+    let own = start_as_child(&server);
     let probe = server.spawn("echo go; cat");
-    server.run(&["kill-server"]);
-    probe.until(|seen| seen.link().health() == Health::Offline || seen.exit.is_some());
+    let other = server.try_spawn("other", &script("cat")).unwrap();
+    signal(&own, Signal::KILL);
+    becomes(&probe, Health::Offline);
     probe.end(LONG);
+    assert_eq!(server.tmux.sessions().unwrap(), [held("other").handle]);
+    other.send("unharmed");
+    other.expect("unharmed");
+    assert_eq!(code(server.adopt()), "SessionNotFound");
+    server.spawn("echo go; cat");
 }
 
 #[test]
 fn a_session_that_someone_killed_has_exited() {
     let server = Server::new();
     let probe = server.spawn("echo go; cat");
-    let name = server.run(&["list-sessions", "-F", "#{session_id}"]);
     let other = server.try_spawn("other", &script("cat")).unwrap();
-    server.run(&["kill-session", "-t", name.trim()]);
+    server.run(&["kill-session"]);
     probe.exit();
     assert_eq!(other.link(|link| (link.health(), link.exit_status())), (Health::Good, None));
+    other.end(LONG);
+    probe.end(LONG);
+    assert!(server.files().is_empty(), "{:?}", server.files());
 }
 
 #[test]

@@ -2,7 +2,7 @@ mod adoption;
 mod health;
 mod running;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
@@ -30,11 +30,20 @@ impl Server {
     fn new() -> Self {
         Command::new("tmux").arg("-V").output().expect("these tests need tmux");
         let dir = tempfile::Builder::new().prefix("it's #{a} %H").tempdir().unwrap();
-        Self { tmux: Tmux::new(dir.path().join("socket")), dir, reactor: Reactor::default() }
+        Self { tmux: Tmux::new(dir.path().join("tmux")), dir, reactor: Reactor::default() }
     }
 
     fn path(&self) -> &Path {
         self.dir.path()
+    }
+
+    /// Of the session `NAME`.
+    fn socket(&self) -> PathBuf {
+        self.tmux.socket(&NAME.into())
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        std::fs::read_dir(self.path().join("tmux")).unwrap().map(|file| file.unwrap().path()).collect()
     }
 
     fn try_spawn(&self, name: &str, launch: &Launch) -> Result<Arc<Probe>> {
@@ -66,7 +75,7 @@ impl Server {
 
     /// As a person at another terminal.
     fn run(&self, arguments: &[&str]) -> String {
-        let output = Command::new("tmux").arg("-uNS").arg(self.path().join("socket")).args(arguments).output().unwrap();
+        let output = Command::new("tmux").arg("-uNS").arg(self.socket()).args(arguments).output().unwrap();
         String::from_utf8_lossy(&output.stdout).into_owned()
     }
 
@@ -81,7 +90,7 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        self.run(&["kill-server"]);
+        crate::holder::end_servers(&self.path().join("tmux"));
     }
 }
 

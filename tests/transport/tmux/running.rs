@@ -75,8 +75,7 @@ fn the_last_output_comes_before_the_exit() {
         assert_eq!(probe.end(LONG).code, Some(3));
     }
     assert_eq!(server.tmux.sessions().unwrap(), []);
-    let mut files = std::fs::read_dir(server.path()).unwrap();
-    assert!(files.all(|file| file.unwrap().file_name() == "socket"));
+    assert!(server.files().is_empty(), "{:?}", server.files());
 }
 
 #[test]
@@ -95,11 +94,12 @@ fn a_failed_start_is_an_error() {
     for launch in &launches {
         assert_eq!(code(server.try_spawn(NAME, launch)), "SpawnFailed");
     }
-    for tmux in [server.tmux.clone().program("no-such-tmux"), Tmux::new(server.path().join("missing/socket"))] {
+    let unusable = ["missing/tmux", &"long".repeat(30)].map(|directory| Tmux::new(server.path().join(directory)));
+    for tmux in unusable.into_iter().chain(["no-such-tmux", "false"].map(|name| server.tmux.clone().program(name))) {
         let spawned = Probe::start(|watcher| server.reactor.spawn_tmux(&tmux, &held(NAME), &script(""), watcher));
         assert_eq!(code(spawned), "SpawnFailed");
     }
-    assert_eq!(server.run(&["list-sessions"]), "");
+    assert!(server.files().is_empty(), "{:?}", server.files());
 }
 
 #[test]

@@ -1,0 +1,118 @@
+//! The tmux server of one session, and the files beside its socket.
+//!
+//! tmux up to 3.6 crashes if it has news for a control client that is still connecting, and another session or
+//! control client that comes or goes is news. So each session has its own server, with one control client at a time.
+
+use std::fs::{File, OpenOptions, TryLockError};
+use std::io::{self, Read as _};
+use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags};
+
+use super::control::{Control, PATIENCE, wait_for};
+use crate::transport::unix::child::Child;
+use crate::transport::unix::pipe;
+
+/// The name of a server's only session.
+pub const SESSION: &str = "ptyfence";
+/// A killed host's client can stay for good, and is then no news.
+const DEPARTURE: Duration = Duration::from_secs(2);
+
+#[derive(Clone)]
+pub struct Server {
+    pub program: PathBuf,
+    pub socket: PathBuf,
+}
+
+impl Server {
+    pub fn file(&self, kind: &str) -> PathBuf {
+        self.socket.with_extension(kind)
+    }
+
+    pub fn remove(&self, kind: &str) {
+        let _ = std::fs::remove_file(self.file(kind));
+    }
+
+    /// For a server whose session is no more. tmux would leave the socket.
+    pub fn forget(&self) {
+        let _ = std::fs::remove_file(&self.socket);
+        ["modes", "client"].into_iter().for_each(|kind| self.remove(kind));
+    }
+
+    /// The locked file, or `None` if another has it.
+    pub fn try_lock(&self, kind: &str) -> io::Result<Option<File>> {
+        let file = OpenOptions::new().append(true).create(true).mode(0o600).open(self.file(kind))?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(file)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+
+    pub fn is_running(&self) -> io::Result<bool> {
+        match UnixStream::connect(&self.socket) {
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused) => {
+                Ok(false)
+            }
+            connected => connected.map(|_| true),
+        }
+    }
+
+    /// Blocks while a plain client runs a command, and returns what it printed, complaints included.
+    pub fn run(&self, arguments: &[&str]) -> io::Result<String> {
+        let mut command = self.client(arguments);
+        let mut output = File::from(pipe::connect(&mut command)?.1);
+        let _client = self.spawn(command)?;
+        let (deadline, mut printed, mut slice) = (Instant::now() + 2 * PATIENCE, Vec::new(), [0; 16 * 1024]);
+        loop {
+            wait_for(&mut [PollFd::new(&output, PollFlags::IN)], deadline)?;
+            match output.read(&mut slice)? {
+                0 => return Ok(String::from_utf8_lossy(&printed).into_owned()),
+                count => printed.extend(&slice[..count]),
+            }
+        }
+    }
+
+    /// Starts the control client. `None` while the process of the last one is still there.
+    pub fn try_attach(&self) -> io::Result<Option<Control>> {
+        let Some(presence) = self.try_lock("client")? else { return Ok(None) };
+        presence.set_len(0)?;
+        let session = format!("={SESSION}");
+        let mut command = self.client(&["-C", "-N", "attach-session", "-E", "-f", "no-output", "-t", &session]);
+        let (input, output) = pipe::connect(&mut command)?;
+        // As its standard error, the lock lasts exactly as long as the client.
+        command.stderr(presence);
+        Control::new(self.spawn(command)?, input, output).map(Some)
+    }
+
+    /// Blocks until the control client could be started.
+    pub fn attach(&self) -> io::Result<Control> {
+        let deadline = Instant::now() + DEPARTURE;
+        loop {
+            if let Some(control) = self.try_attach()? {
+                return Ok(control);
+            }
+            if Instant::now() > deadline {
+                std::fs::remove_file(self.file("client"))?;
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+
+    /// A server that this starts reads no configuration, and has nothing of the host's to pass on to programs.
+    fn client(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(&self.program);
+        command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).current_dir("/");
+        command.args(["-u", "-f", "/dev/null", "-S"]).arg(&self.socket).args(arguments);
+        command
+    }
+
+    fn spawn(&self, client: Command) -> io::Result<Child> {
+        Child::spawn(client, false)
+            .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", self.program.display())))
+    }
+}
