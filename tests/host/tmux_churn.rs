@@ -1,3 +1,5 @@
+//! Sessions and hosts that come and go in quick succession.
+//!
 //! tmux up to 3.6 crashes if it has news for a control client that is still connecting. No program may be lost to that.
 
 use ptyfence::*;
@@ -51,4 +53,26 @@ fn a_program_survives_hosts_that_follow_each_other_at_once() {
             });
         }
     });
+}
+
+#[test]
+fn a_host_that_dies_while_tmux_owes_it_replies_leaves_no_client() {
+    const DIRECTORY: &str = "PTYFENCE_TEST_DYING_HOST";
+    if let Some(directory) = std::env::var_os(DIRECTORY) {
+        let manager = SessionManager::new();
+        let program = manager.adopt(&tmux_in(directory.as_ref()), &"shell".into()).unwrap();
+        (0..200).for_each(|_| manager.write(&program, "x").unwrap());
+        std::process::exit(7);
+    }
+    let directory = tempfile::tempdir().unwrap();
+    let server = Server::new(directory.path());
+    let sink = SessionSpec::new("sh").args(["-c", "stty raw -echo; cat >/dev/null"]).name("shell");
+    SessionManager::new().spawn(sink.held_by(tmux_in(directory.path()))).unwrap();
+    for _ in 0..5 {
+        let mut host = std::process::Command::new(std::env::current_exe().unwrap());
+        host.args(["--exact", std::thread::current().name().unwrap()]).env(DIRECTORY, directory.path());
+        let ended = host.output().unwrap();
+        assert_eq!(ended.status.code(), Some(7), "{ended:?}");
+        eventually("its client has gone", || server.run(&["list-clients"]).is_empty());
+    }
 }

@@ -11,9 +11,9 @@ use super::control::Control;
 use super::link::TmuxLink;
 use super::pane::Connection;
 use super::record::{self, Entry};
-use super::server::{SESSION, Server};
+use super::server::Server;
 use super::tap::{Noted, TOKEN_FORMAT, Tap};
-use super::target::Target;
+use super::target::{PROBE, Target};
 use super::{Adopted, Held, Tmux, launch, paste, repaint, unreachable_holder};
 use crate::transport::unix::terminal;
 use crate::transport::{Launch, Link, Reactor, Watcher};
@@ -33,20 +33,23 @@ impl Reactor {
             |source| Error::SpawnFailed { program: launch.program.display().to_string(), source: Arc::new(source) };
         let exists = || Error::SessionExists { session: held.handle.session().clone() };
         launch::check(launch).map_err(failed)?;
-        tmux.create_directory().map_err(failed)?;
-        let claim = Claim::take(tmux.server(held.handle.session())).map_err(failed)?.ok_or_else(exists)?;
-        let mut control = open_session(&claim.server, launch).map_err(failed)?;
-        if find(&mut control).map_err(failed)?.is_some() {
-            return Err(exists());
+        let claim = Arc::new(tmux.claim_new(held.handle.session()).map_err(failed)?.ok_or_else(exists)?);
+        let server = &claim.server;
+        let mut may_hold_another = server.is_running().map_err(failed)?;
+        let started = open_session(server, launch).and_then(|mut control| {
+            if find(&mut control)?.is_some() {
+                return Ok(None);
+            }
+            may_hold_another = false;
+            let (target, tap) = start(&mut control, server, held, launch)?;
+            let connection = connection(tmux, claim.clone(), control, target)?;
+            TmuxLink::start(self, connection, Vec::new(), Some(tap), watcher).map(Some)
+        });
+        if !may_hold_another && started.as_ref().is_err_and(|error| error.kind() != io::ErrorKind::TimedOut) {
+            let _ = server.run(&["-N", "kill-server"]);
+            server.forget();
         }
-        let started = start(&mut control, &claim.server, held, launch);
-        if started.as_ref().is_err_and(|error| error.kind() != io::ErrorKind::TimedOut) {
-            let _ = control.run(&format!("kill-session -t '={SESSION}'"));
-            claim.server.forget();
-        }
-        let (target, tap) = started.map_err(failed)?;
-        let connection = connection(tmux, claim, control, target).map_err(failed)?;
-        TmuxLink::start(self, connection, Vec::new(), Some(tap), watcher).map_err(failed)
+        started.map_err(failed)?.ok_or_else(exists)
     }
 
     /// Takes over a held session. Fails with `SessionNotFound`, `SessionOwned` or `Offline`.
@@ -71,36 +74,36 @@ impl Reactor {
             control.run(&target.while_same(&store)).map_err(offline)?;
         }
         let (screen, tap) = resume(&mut control, &claim.server, &target, &mut entry).map_err(offline)?;
-        let connection = connection(tmux, claim, control, target).map_err(offline)?;
+        let connection = connection(tmux, Arc::new(claim), control, target).map_err(offline)?;
         let Connection { in_paste, prompt_group, .. } = connection;
         let link = TmuxLink::start(self, connection, screen, tap, watcher).map_err(Error::io)?;
         Ok(Adopted { link, held: entry.held, launch: entry.launch, in_paste, prompt_group })
     }
 }
 
-/// A control client needs a session, so a new one begins with a placeholder. One left by a crash is used again.
+/// A control client needs a session, so a new server begins with a placeholder. One that a crash left is used again,
+/// or else ends after a minute.
 fn open_session(server: &Server, launch: &Launch) -> io::Result<Control> {
     let (cols, rows) = (launch.size.cols.to_string(), launch.size.rows.to_string());
-    let placeholder = ["new-session", "-dE", "-s", SESSION, "-x", &cols, "-y", &rows, "/bin/sh", "-c", "read line"];
+    let placeholder = ["new-session", "-dE", "-x", &cols, "-y", &rows, "/bin/sh", "-c", "exec sleep 60"];
     let mut complaint = String::new();
     // A server that has just lost its session turns clients away as it exits.
     for tries in 0..8 {
-        complaint = server.run(&placeholder)?;
         if server.is_running()? {
             let mut control = server.attach()?;
             match control.wait() {
                 Ok(greeting) if !greeting.failed => return Ok(control),
                 Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => return Err(error),
-                _ => {}
+                _ => std::thread::sleep(std::time::Duration::from_millis(1 << tries)),
             }
         }
-        std::thread::sleep(std::time::Duration::from_millis(1 << tries));
+        complaint = server.run(&placeholder)?;
     }
     Err(io::Error::other(format!("tmux gave no session; it must be 3.3 or later: {}", complaint.trim())))
 }
 
 fn find(control: &mut Control) -> io::Result<Option<Entry>> {
-    let reply = control.run(&format!("list-panes -s -t '={SESSION}:' -F '{}'", Entry::FORMAT))?;
+    let reply = control.run(&format!("list-panes -a -F '{}'", Entry::FORMAT))?;
     Ok(reply.lines().find_map(|line| Entry::parse(&line)))
 }
 
@@ -125,7 +128,7 @@ fn target(control: &mut Control, entry: &Entry) -> io::Result<Target> {
 }
 
 fn start(control: &mut Control, server: &Server, held: &Held, launch: &Launch) -> io::Result<(Target, OwnedFd)> {
-    let pane = ask(control, &format!("display-message -p -t '={SESSION}:' '#{{pane_id}}'"))?;
+    let pane = ask(control, "display-message -p '#{pane_id}'")?;
     control.run(&launch::prepare(&pane, launch)?)?;
     server.remove("modes");
     let tap = Tap::new(server, &pane)?;
@@ -169,10 +172,10 @@ fn resume(
     Ok((screen, tap))
 }
 
-fn connection(tmux: &Tmux, claim: Claim, mut control: Control, target: Target) -> io::Result<Connection> {
+fn connection(tmux: &Tmux, claim: Arc<Claim>, mut control: Control, target: Target) -> io::Result<Connection> {
     let tty = ask(&mut control, &target.while_open(&format!("display-message -p -t {} '#{{pane_tty}}'", target.pane)))?;
     let slave = tty.starts_with("/dev/").then(|| terminal::open_slave(tty.as_ref()).ok()).flatten();
-    let probed = target.read_probe(&control.run(&Target::probe())?).ok_or_else(garbled)?;
+    let probed = target.read_probe(&control.run(PROBE)?).ok_or_else(garbled)?;
     let mut kept = |format| ask(&mut control, &format!("display-message -p -t {} '{format}'", target.pane));
     let (in_paste, prompt_group) = (kept(paste::FORMAT)? == "1", kept(record::GROUP_FORMAT)?.parse().ok());
     let allow_typing_clients = tmux.allow_attached_clients;

@@ -59,7 +59,6 @@ pub fn prepare(pane: &str, launch: &Launch) -> io::Result<String> {
         "set-option -s message-limit 0".into(),
         format!("set-option -t {pane} status off"),
         format!("set-option -w -t {pane} automatic-rename off"),
-        format!("set-option -w -t {pane} remain-on-exit on"),
         format!("set-option -w -t {pane} remain-on-exit-format ''"),
         // Without colours of its own, tmux leaves a query for them unanswered.
         format!("set-option -w -t {pane} window-style 'fg=#ffffff,bg=#000000'"),
@@ -74,9 +73,11 @@ pub fn prepare(pane: &str, launch: &Launch) -> io::Result<String> {
     Ok(commands.join("\n"))
 }
 
-/// The command that replaces the placeholder with the program.
+/// The commands that replace the placeholder with the program.
 pub fn respawn(pane: &str, launch: &Launch) -> String {
-    let mut words = vec![format!("respawn-pane -k -t {pane} -c '#{{@ptyfence-cwd}}' -- {PREFIX}")];
+    // Only now, so that a placeholder which a crash left takes its server with it.
+    let mut words = vec![format!("set-option -w -t {pane} remain-on-exit on ;")];
+    words.push(format!("respawn-pane -k -t {pane} -c '#{{@ptyfence-cwd}}' -- {PREFIX}"));
     words.extend(OVERWRITTEN[1..].iter().map(|name| format!("-u {name}")));
     words.push("--".into());
     for name in OVERWRITTEN {

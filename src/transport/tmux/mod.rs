@@ -21,6 +21,7 @@ use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
+use self::claim::Claim;
 use self::record::Entry;
 use self::server::Server;
 use super::{Launch, Link};
@@ -97,11 +98,16 @@ impl Tmux {
         Server { program: self.program.clone(), socket }
     }
 
-    fn create_directory(&self) -> io::Result<()> {
-        match std::fs::DirBuilder::new().mode(0o700).create(&self.directory) {
+    /// Creates the directory, and claims a session in it. `None` if a host has that one.
+    fn claim_new(&self, session: &SessionId) -> io::Result<Option<Claim>> {
+        let created = match std::fs::DirBuilder::new().mode(0o700).create(&self.directory) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
             created => created,
-        }
+        };
+        let server = self.server(session);
+        created.and_then(|()| server.is_running()).and_then(|_| Claim::take(server)).map_err(|error| {
+            io::Error::new(error.kind(), format!("no tmux socket can go in {}: {error}", self.directory.display()))
+        })
     }
 }
 

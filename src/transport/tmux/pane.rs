@@ -2,13 +2,14 @@
 
 use std::io;
 use std::os::fd::OwnedFd;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::channel::{Channel, Event};
 use super::claim::Claim;
 use super::control::Control;
 use super::paste::{self, Paste};
-use super::target::{Finding, Probed, Target};
+use super::target::{Finding, PROBE, Probed, Target};
 use crate::transport::reactor::Port;
 use crate::transport::unix::terminal;
 use crate::transport::{Alarm, ExitStatus, Health, Wake};
@@ -24,7 +25,7 @@ const LATER: Duration = Duration::from_millis(250);
 /// What a handshake leaves.
 pub struct Connection {
     pub allow_typing_clients: bool,
-    pub claim: Claim,
+    pub claim: Arc<Claim>,
     pub control: Control,
     pub target: Target,
     pub slave: Option<OwnedFd>,
@@ -64,7 +65,7 @@ pub struct Pane {
     pub target: Target,
     pub slave: Option<OwnedFd>,
     channel: Channel<Request>,
-    claim: Claim,
+    claim: Arc<Claim>,
     allow_typing_clients: bool,
     probed: Probed,
     probe_failed: bool,
@@ -231,7 +232,7 @@ impl Pane {
 
     fn probe(&mut self) {
         let Some(poll) = self.next_probe.take() else { return };
-        let mut commands = Target::probe();
+        let mut commands = PROBE.to_owned();
         if self.process_gone && poll.wait > SOON {
             // tmux can miss a SIGCHLD while it updates the login records. Any other child's makes it look again.
             commands += " ; run-shell -b true";
@@ -269,9 +270,14 @@ impl Pane {
                 self.probe_now();
             }
             Event::NoServer if self.sessions_changed => self.clear_with_server(),
-            Event::NoServer if self.process_gone => self.channel.close(&self.port),
+            Event::NoServer if self.process_gone => {
+                self.channel.close(&self.port);
+                if matches!(self.claim.server.is_running(), Ok(false)) {
+                    self.claim.server.forget();
+                }
+            }
             Event::NoServer => {}
-            // Removing the session ends its client, perhaps before the answer.
+            // Ending the server ends its client, perhaps before the answer.
             Event::Lost(requests) if requests.iter().any(|request| matches!(request, Request::Remove)) => {
                 self.clear_with_server()
             }
@@ -316,7 +322,11 @@ impl Pane {
                 self.next_probe = None;
                 let _ = self.ask(Request::Remove, &self.target.remove());
             }
-            Finding::Gone => self.clear(),
+            Finding::Gone => {
+                self.exit.get_or_insert_default();
+                self.next_probe = None;
+                let _ = self.ask(Request::Remove, "kill-server");
+            }
             Finding::Replaced => {
                 self.exit.get_or_insert_default();
                 self.cleared = true;

@@ -5,21 +5,21 @@
 
 use std::fs::{File, OpenOptions, TryLockError};
 use std::io::{self, Read as _};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::OpenOptionsExt;
-use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags};
+use rustix::io::{Errno, FdFlags};
+use rustix::net::{AddressFamily, SocketAddrUnix, SocketType};
 
 use super::control::{Control, PATIENCE, wait_for};
 use crate::transport::unix::child::Child;
 use crate::transport::unix::pipe;
 
-/// The name of a server's only session.
-pub const SESSION: &str = "ptyfence";
-/// A killed host's client can stay for good, and is then no news.
+/// A killed host's client stays for good if it was owed more than a pipe holds, and is then no news.
 const DEPARTURE: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
@@ -53,12 +53,15 @@ impl Server {
         }
     }
 
+    /// Never blocks, though a server that has stopped lets its connections pile up.
     pub fn is_running(&self) -> io::Result<bool> {
-        match UnixStream::connect(&self.socket) {
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused) => {
-                Ok(false)
-            }
-            connected => connected.map(|_| true),
+        let socket = rustix::net::socket(AddressFamily::UNIX, SocketType::STREAM, None)?;
+        rustix::io::fcntl_setfd(&socket, FdFlags::CLOEXEC)?;
+        rustix::io::ioctl_fionbio(&socket, true)?;
+        match rustix::net::connect(&socket, &SocketAddrUnix::new(&self.socket)?) {
+            Ok(()) | Err(Errno::AGAIN) => Ok(true),
+            Err(Errno::NOENT | Errno::CONNREFUSED) => Ok(false),
+            Err(error) => Err(error.into()),
         }
     }
 
@@ -66,7 +69,7 @@ impl Server {
     pub fn run(&self, arguments: &[&str]) -> io::Result<String> {
         let mut command = self.client(arguments);
         let mut output = File::from(pipe::connect(&mut command)?.1);
-        let _client = self.spawn(command)?;
+        let _client = self.spawn(command, None)?;
         let (deadline, mut printed, mut slice) = (Instant::now() + 2 * PATIENCE, Vec::new(), [0; 16 * 1024]);
         loop {
             wait_for(&mut [PollFd::new(&output, PollFlags::IN)], deadline)?;
@@ -81,12 +84,14 @@ impl Server {
     pub fn try_attach(&self) -> io::Result<Option<Control>> {
         let Some(presence) = self.try_lock("client")? else { return Ok(None) };
         presence.set_len(0)?;
-        let session = format!("={SESSION}");
-        let mut command = self.client(&["-C", "-N", "attach-session", "-E", "-f", "no-output", "-t", &session]);
+        // No session is named, as a person may rename it.
+        let mut command = self.client(&["-C", "-N", "attach-session", "-E", "-f", "no-output"]);
         let (input, output) = pipe::connect(&mut command)?;
         // As its standard error, the lock lasts exactly as long as the client.
         command.stderr(presence);
-        Control::new(self.spawn(command)?, input, output).map(Some)
+        // If the pipe lost its last reader with the host, tmux would wait for ever to send its replies.
+        let client = self.spawn(command, Some(output.as_fd()))?;
+        Control::new(client, input, output).map(Some)
     }
 
     /// Blocks until the control client could be started.
@@ -111,8 +116,8 @@ impl Server {
         command
     }
 
-    fn spawn(&self, client: Command) -> io::Result<Child> {
-        Child::spawn(client, false)
+    fn spawn(&self, client: Command, shared: Option<BorrowedFd<'_>>) -> io::Result<Child> {
+        Child::spawn_sharing(client, false, shared)
             .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", self.program.display())))
     }
 }

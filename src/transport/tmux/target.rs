@@ -3,8 +3,12 @@
 use rustix::process::Pid;
 
 use super::control::{Reply, quote};
-use super::server::SESSION;
 use crate::transport::ExitStatus;
+
+/// What [`Target::read_probe`] reads.
+pub const PROBE: &str = "list-panes -a -F \
+    '#{pane_id} #{session_id} #{pane_pid} #{pane_dead} #{pane_dead_status} #{pane_dead_signal}' ; \
+    list-clients -F 'client #{session_id} #{client_control_mode} #{client_readonly}'";
 
 pub struct Target {
     pub pane: String,
@@ -68,15 +72,7 @@ impl Target {
     }
 
     pub fn remove(&self) -> String {
-        self.while_same(&format!("kill-session -t {}", self.pane))
-    }
-
-    pub fn probe() -> String {
-        format!(
-            "list-panes -s -t '={SESSION}:' -F \
-             '#{{pane_id}} #{{session_id}} #{{pane_pid}} #{{pane_dead}} #{{pane_dead_status}} #{{pane_dead_signal}}' ; \
-             list-clients -t '={SESSION}:' -F 'client #{{client_control_mode}} #{{client_readonly}}'"
-        )
+        self.while_same("kill-server")
     }
 
     pub fn read_probe(&self, reply: &Reply) -> Option<Probed> {
@@ -91,8 +87,9 @@ impl Target {
         };
         for line in reply.lines() {
             match *line.split(' ').collect::<Vec<_>>() {
-                ["client", "0", "1"] => probed.watching_clients = true,
-                ["client", "0", _] => probed.typing_clients = true,
+                ["client", session_id, ..] if session_id != probed.session_id => {}
+                ["client", _, "0", "1"] => probed.watching_clients = true,
+                ["client", _, "0", _] => probed.typing_clients = true,
                 [pane, session_id, pid, dead, code, signal] if pane == self.pane => {
                     probed.session_id = session_id.into();
                     probed.finding = if pid.parse() != Ok(self.pid.as_raw_nonzero()) {

@@ -1,10 +1,11 @@
 //! A child that leads its own session, and is reaped only after the last signal to its group.
 
 use std::io;
+use std::os::fd::{AsRawFd, BorrowedFd};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use rustix::io::Errno;
+use rustix::io::{Errno, FdFlags};
 use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions};
 
 use crate::transport::ExitStatus;
@@ -19,15 +20,25 @@ pub struct Child {
 
 impl Child {
     /// With `on_terminal`, the command's standard input becomes its controlling terminal.
-    pub fn spawn(mut command: Command, on_terminal: bool) -> io::Result<Self> {
+    pub fn spawn(command: Command, on_terminal: bool) -> io::Result<Self> {
+        Self::spawn_sharing(command, on_terminal, None)
+    }
+
+    /// The child inherits `shared`, beside its standard streams.
+    pub fn spawn_sharing(mut command: Command, on_terminal: bool, shared: Option<BorrowedFd<'_>>) -> io::Result<Self> {
+        let shared = shared.map(|fd| fd.as_raw_fd());
         let prepare = move || {
             process::setsid()?;
             if on_terminal {
                 // SAFETY: `Command` has just opened descriptor 0.
-                process::ioctl_tiocsctty(unsafe { std::os::fd::BorrowedFd::borrow_raw(0) })?;
+                process::ioctl_tiocsctty(unsafe { BorrowedFd::borrow_raw(0) })?;
             }
             reset_signals();
             close_the_rest_on_exec();
+            if let Some(fd) = shared {
+                // SAFETY: the caller's borrow lasts until the fork is over.
+                rustix::io::fcntl_setfd(unsafe { BorrowedFd::borrow_raw(fd) }, FdFlags::empty())?;
+            }
             Ok(())
         };
         // SAFETY: `prepare` makes system calls only: it neither allocates nor locks.

@@ -97,6 +97,7 @@ fn a_server_that_crashes_is_offline_alone_and_its_name_can_be_used_again() {
     becomes(&probe, Health::Offline);
     probe.end(LONG);
     assert_eq!(server.tmux.sessions().unwrap(), [held("other").handle]);
+    assert!(!server.socket().exists());
     other.send("unharmed");
     other.expect("unharmed");
     assert_eq!(code(server.adopt()), "SessionNotFound");
@@ -122,4 +123,32 @@ fn a_screen_that_no_longer_follows_the_pane_is_a_failed_probe() {
     let probe = server.spawn("echo go; cat");
     server.run(&["pipe-pane"]);
     becomes(&probe, Health::ProbeFailed);
+}
+
+#[test]
+fn a_renamed_session_is_still_followed_and_ends_with_all_else_in_its_server() {
+    let mut server = Server::new();
+    let first = server.spawn("echo go; cat");
+    server.run(&["rename-session", "mine", ";", "new-session", "-d", "cat"]);
+    let pid = server.run(&["display-message", "-p", "#{pid}"]).trim().parse().unwrap();
+    server.detach(&first);
+    let second = server.adopt().unwrap().0;
+    second.send("renamed");
+    second.expect("renamed");
+    assert_eq!(second.link(|link| link.health()), Health::Good);
+    assert_eq!(second.end(LONG).signal, Some(libc::SIGHUP));
+    eventually(|| !runs(pid));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_server_that_takes_no_more_connections_is_offline() {
+    let server = Server::new();
+    std::fs::create_dir(server.path().join("tmux")).unwrap();
+    let listener = std::os::unix::net::UnixListener::bind(server.socket()).unwrap();
+    rustix::net::listen(&listener, 0).unwrap();
+    let _waiting = std::os::unix::net::UnixStream::connect(server.socket()).unwrap();
+    let (tmux, (sender, receiver)) = (server.tmux.clone(), std::sync::mpsc::channel());
+    std::thread::spawn(move || sender.send(code(tmux.sessions())));
+    assert_eq!(receiver.recv_timeout(PATIENCE), Ok("Offline"));
 }
