@@ -61,14 +61,13 @@ fn a_host_that_dies_while_tmux_owes_it_replies_leaves_no_client() {
     if let Some(directory) = std::env::var_os(DIRECTORY) {
         let manager = SessionManager::new();
         let program = manager.adopt(&tmux_in(directory.as_ref()), &"shell".into()).unwrap();
-        (0..200).for_each(|_| manager.write(&program, "x").unwrap());
+        (0..30).for_each(|_| manager.write(&program, Key::Ctrl('e')).unwrap());
         std::process::exit(7);
     }
     let directory = tempfile::tempdir().unwrap();
     let server = Server::new(directory.path());
-    let sink = SessionSpec::new("sh").args(["-c", "stty raw -echo; cat >/dev/null"]).name("shell");
-    SessionManager::new().spawn(sink.held_by(tmux_in(directory.path()))).unwrap();
-    for _ in 0..5 {
+    start(&SessionManager::new(), bash(directory.path()).held_by(tmux_in(directory.path())));
+    for _ in 0..10 {
         let mut host = std::process::Command::new(std::env::current_exe().unwrap());
         host.args(["--exact", std::thread::current().name().unwrap()]).env(DIRECTORY, directory.path());
         let ended = host.output().unwrap();
