@@ -157,12 +157,9 @@ impl State {
         let (tty, health) =
             self.link.as_ref().map_or((Tty::default(), Health::Good), |link| (link.tty(), link.health()));
         let (now, wall) = (sync::now(), sync::wall_clock());
-        let (reading, look_again) = match self.view.read(now, wall, &tty, exit.is_some() || self.link.is_none()) {
-            Ok(reading) => {
-                let look_again = reading.look_again.map(|wait| now + wait);
-                (Some(reading), look_again)
-            }
-            Err(deadline) => (None, deadline),
+        let (look_again, reading) = match self.view.read(now, wall, &tty, exit.is_some() || self.link.is_none()) {
+            Ok(reading) => (reading.look_again.map(|wait| now + wait), Some(reading)),
+            Err(deadline) => (deadline, None),
         };
         if let (Some(link), Some(&mut Some(group))) = (&mut self.link, self.view.prompt_group()) {
             link.keep_prompt_group(group);

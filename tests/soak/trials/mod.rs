@@ -45,8 +45,7 @@ pub fn whole(count: usize) {
     heading();
     guarded(SESSIONS, count);
     peer("write, sleep 20 ms, Enter", Way::Sleeping, SESSIONS, count);
-    // Each of its keys costs a process.
-    peer("tmux `send-keys`", Way::Tmux(Arc::new(Tmux::start().expect("needs tmux"))), SESSIONS, count / 10);
+    peer("tmux `send-keys`", Way::Tmux(Arc::new(Tmux::start().expect("needs tmux"))), SESSIONS, count);
 }
 
 fn heading() {
