@@ -61,8 +61,17 @@ impl Agent {
     /// Whether `shown` is how it draws the model's `reply`.
     pub fn shows(self, reply: &str, shown: &str) -> bool {
         let words = |text| str::split_whitespace(text).collect::<BTreeSet<_>>();
-        // Two of aider's threads sometimes both draw a row.
-        shown == reply || self == Self::Aider && shown.len() >= reply.len() + 40 && words(shown) == words(reply)
+        shown == reply || self.leaves_stray_rows() && shown.contains(reply) && words(shown) == words(reply)
+    }
+
+    /// Whether `shown` is how it draws a reply that ends in `last_word`.
+    pub fn shows_end(self, last_word: &str, shown: &str) -> bool {
+        shown.ends_with(last_word) || self.leaves_stray_rows() && shown.contains(last_word)
+    }
+
+    /// Two of aider's threads sometimes both draw the reply, and some rows of the spare copy stay, before or after it.
+    fn leaves_stray_rows(self) -> bool {
+        self == Self::Aider
     }
 
     /// Whether `received` is `sent`, but for the changes that this agent makes to any prompt.

@@ -55,7 +55,8 @@ fn waits_for_the_turn(session: &mut Session) {
     session.lab.release(session.sent.len());
     let receipt = submitter.join().unwrap().unwrap();
     let first = session.wait_turn(held);
-    assert!(first.end == TurnEnd::Finished && first.reply.text.ends_with("LAB_REPLY"), "{:?}", *first.reply.text);
+    assert_eq!(first.end, TurnEnd::Finished);
+    assert!(session.lab.agent.shows_end("LAB_REPLY", &first.reply.text), "{:?}", *first.reply.text);
     assert!(receipt.turn != held && !receipt.queued);
     session.sent.push("after the wait".into());
     session.assert_answered(receipt.turn, "LAB_REPLY");
