@@ -127,7 +127,7 @@ impl Core {
                 return Ok(if self.screen_has_lasted() { Verdict::Busy } else { Verdict::Soon });
             }
             _ if working => Verdict::Steer,
-            _ if self.turns.open().is_some() => return Ok(Verdict::Soon),
+            _ if self.turns.open().is_some() || self.turns.may_begin() => return Ok(Verdict::Soon),
             _ => Verdict::Go,
         };
         let calm = !self.interrupts.is_active() && !self.dialogs.is_answering();

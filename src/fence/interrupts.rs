@@ -113,7 +113,8 @@ impl Core {
             Health::Good | Health::Checking | Health::Unfenced => {}
         }
         // A turn whose Enter is out is about to begin, and is the one to stop.
-        let about_to_begin = open.is_none() && self.submission.as_ref().is_some_and(|it| it.entered_at().is_some());
+        let is_entered = self.turns.may_begin() || self.submission.as_ref().is_some_and(|it| it.entered_at().is_some());
+        let about_to_begin = open.is_none() && is_entered;
         if self.headless {
             return Ok(if about_to_begin { None } else { self.signal(caller) });
         }

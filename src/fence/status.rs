@@ -274,7 +274,7 @@ impl Core {
     pub(super) fn is_at_rest(&self) -> bool {
         let free = self.submission.is_none() && self.cleanup.is_none() && self.health == Health::Good;
         let idle = self.status.activity == Activity::Idle && self.reading.activity == Activity::Idle;
-        let empty = idle && self.turns.open().is_none() && self.composer_is_empty();
+        let empty = idle && self.turns.open().is_none() && !self.turns.may_begin() && self.composer_is_empty();
         free && self.check_running().is_ok() && if self.headless { self.takes_a_frame() } else { empty }
     }
 

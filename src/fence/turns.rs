@@ -29,6 +29,8 @@ pub(super) struct Turns {
     open: Option<Turn>,
     ended: VecDeque<(TurnId, TurnEnd)>,
     latest_worked: bool,
+    /// When a person pressed Enter, while a turn may yet come of it.
+    entered: Option<Instant>,
     /// The text of the latest turn, if it was interrupted: the program may put it back.
     pub interrupted_plan: Option<Plan>,
     pub input_closed: bool,
@@ -41,6 +43,10 @@ impl Turns {
 
     pub fn open_mut(&mut self) -> Option<&mut Turn> {
         self.open.as_mut()
+    }
+
+    pub fn may_begin(&self) -> bool {
+        self.entered.is_some()
     }
 
     pub fn latest(&self) -> Option<TurnId> {
@@ -71,7 +77,15 @@ impl Turns {
 }
 
 impl Core {
+    pub(super) fn person_entered(&mut self) {
+        if !self.headless && !self.manner().after_enter.is_zero() {
+            self.turns.entered = Some(self.now);
+            self.look_again();
+        }
+    }
+
     fn open_turn(&mut self) -> &mut Turn {
+        self.turns.entered = None;
         let turn = self.turns.open.take().unwrap_or_else(|| {
             let id = TurnId(self.new_id());
             self.turns.latest_worked = false;
@@ -119,6 +133,9 @@ impl Core {
     }
 
     pub(super) fn track_turn(&mut self, previous: &Reading) {
+        if self.turns.entered.is_some_and(|at| self.lasted(at, self.manner().after_enter)) {
+            self.turns.entered = None;
+        }
         let activity = self.status.activity;
         if self.reading.trail.lines_taken > previous.trail.lines_taken && self.status.state != crate::RunState::Starting
         {

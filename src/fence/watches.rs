@@ -77,9 +77,12 @@ impl Core {
             return None;
         }
         let dialog = self.dialog();
+        // One that has replaced another is yet to get its id.
+        if dialog.is_none() && self.reading.dialog.is_some() {
+            return None;
+        }
         // A report can come before its dialog is drawn, or outlast it.
-        let is_drawn = matches!(self.reading.activity, crate::profile::Activity::Waiting(_))
-            && dialog.is_some() == self.reading.dialog.is_some();
+        let is_drawn = matches!(self.reading.activity, crate::profile::Activity::Waiting(_));
         let is_going = self.dialogs.is_answering() || (self.dialogs.is_answered() && self.dialogs.trouble().is_none());
         // A program that still shows work may be holding the dialog back for a moment.
         let patience = if self.reading.activity.is_busy() { self.settling.long() } else { self.torn_frame_time() };

@@ -167,6 +167,9 @@ impl Core {
         self.key_written(kind);
         self.settling.follow_paste(self.now, bytes);
         self.turns.person_typed();
+        if bytes.ends_with(b"\r") {
+            self.person_entered();
+        }
     }
 
     fn is_leased(&self) -> bool {

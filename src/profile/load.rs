@@ -97,6 +97,7 @@ fn manner(spec: &Spec) -> Manner {
         enter_delay: millis(spec.timing.enter_delay_ms),
         idle_after: millis(spec.timing.idle_after_ms),
         turn_grace: millis(spec.timing.turn_grace_ms),
+        after_enter: millis(spec.timing.after_enter_ms),
         dialog_delay: millis(spec.timing.dialog_delay_ms),
         interrupt: KeyName::keys(&spec.keys.interrupt),
         probe: spec.keys.probe.first().zip(spec.keys.probe.get(1)).map(|(there, back)| (there.0, back.0)),

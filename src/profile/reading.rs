@@ -157,6 +157,8 @@ pub struct Manner {
     pub idle_after: Duration,
     /// How long the program may look idle between taking a turn and showing work or a reply.
     pub turn_grace: Duration,
+    /// How long after a person's Enter an idle screen may hide a turn that is about to show.
+    pub after_enter: Duration,
     /// How long a dialog must have been up before it takes keys.
     pub dialog_delay: Duration,
     /// The first key is sent while it works, each later one when [`Reading::interrupt_armed`].

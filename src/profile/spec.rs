@@ -37,6 +37,7 @@ pub struct Timing {
     pub enter_delay_ms: u32,
     pub idle_after_ms: u32,
     pub turn_grace_ms: u32,
+    pub after_enter_ms: u32,
     pub dialog_delay_ms: u32,
 }
 

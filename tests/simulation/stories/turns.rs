@@ -138,3 +138,55 @@ fn a_turn_is_not_blocked_while_an_answer_is_on_its_way() {
     let op = watch_latest(&mut rig);
     rig.ends(op, "Finished");
 }
+
+#[test]
+fn a_dialog_that_was_redrawn_blocks_a_turn_only_once_it_has_its_id() {
+    let mut rig = agent();
+    rig.accept("go");
+    rig.open_dialog();
+    rig.pass(1000);
+    let mut reading = rig.display.drawn.reading.clone();
+    reading.dialog.as_mut().unwrap().hash = ptyfence::Digest::of("redrawn");
+    // The look that finds it comes later than the last output.
+    rig.display.drawn = Rc::new(Frame { reading, ..*rig.display.drawn });
+    (rig.display.pinned, rig.display.taken) = (true, rig.display.drawn.clone());
+    let op = watch_latest(&mut rig);
+    rig.ends_after(op, 250 + 100, "Blocked");
+    assert!(matches!(rig.checker.results[&op], Ok(Outcome::Turn(ptyfence::TurnEnd::Blocked { dialog: Some(_), .. }))));
+}
+
+/// An agent that looks idle for 500 ms after it has taken a turn, just after a person has typed `keys`.
+fn slow_to_start(keys: &[&str]) -> Rig {
+    let mut rig = running(Traits { work_lag: 500, ..quick() });
+    let profile = "version = 1\nkeys.interrupt = ['ctrl-g']\ntiming.after_enter_ms = 3000";
+    rig.core.set_profile(rig.now, rig.runtime, ptyfence::Profile::from_toml(profile).unwrap()).unwrap();
+    for key in keys {
+        rig.pass(100);
+        rig.type_keys(key);
+    }
+    rig
+}
+
+#[test]
+fn a_turn_that_a_person_has_entered_counts_before_it_shows() {
+    let mut rig = slow_to_start(&["A", "\r"]);
+    let op = rig.submit("go");
+    rig.ends_after(op, 500, "NotReady");
+
+    let mut rig = slow_to_start(&["A", "\r"]);
+    let op = rig.watch(Want::Ready).unwrap();
+    rig.ends_after(op, 500 + 1000, "Done");
+
+    let mut rig = slow_to_start(&["A", "\r"]);
+    let op = rig.interrupt(None).unwrap();
+    rig.ends(op, "Stopped");
+}
+
+#[test]
+fn an_enter_that_starts_no_turn_is_waited_out_and_another_key_is_not() {
+    for (key, time) in [("\r", 3000 + 110), ("\x0e", 220)] {
+        let mut rig = slow_to_start(&[key]);
+        let op = rig.watch(Want::Ready).unwrap();
+        rig.ends_after(op, time, "Done");
+    }
+}
