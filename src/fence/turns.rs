@@ -78,7 +78,7 @@ impl Turns {
 
 impl Core {
     pub(super) fn person_entered(&mut self) {
-        if !self.headless && !self.manner().after_enter.is_zero() {
+        if !self.manner().after_enter.is_zero() {
             self.turns.entered = Some(self.now);
             self.look_again();
         }
