@@ -214,16 +214,14 @@ fn output_over_an_empty_prompt_leaves_it_usable() {
     each_way(PLAIN, |rig| {
         rig.run("(until [ -e go ]; do sleep 0.02; done; echo job$?) & disown");
         release(rig);
-        rig.shows("job0");
+        rig.until("printed a line", |rig| rig.above_cursor().ends_with("job0"));
     });
 }
 
 #[test]
 fn other_uses_of_the_editor_are_not_the_prompt() {
     each_way(PLAIN, |rig| {
-        rig.write("\x12");
-        rig.shows("search)`':");
-        rig.stays_unready();
+        rig.search();
         rig.write("\x03");
         rig.submit("read -e -p 'cost in $ '");
         rig.stays_unready();

@@ -30,9 +30,10 @@ fn marks_make_any_program_ready() {
 
 #[test]
 fn a_pattern_serves_a_program_that_the_kernel_edits_for() {
-    for pattern in ["> ", "^> $", ">$"] {
+    // The last takes the prompt's blank for input, if that comes late.
+    for (pattern, tear) in [("> ", true), ("^> $", true), (">$", false)] {
         let mut rig = start(LOOP, Some(pattern));
-        rig.tear = true;
+        rig.tear = tear;
         assert_eq!(rig.run("echo one"), "one");
         rig.withdraw(&"long ".repeat(20));
         assert_eq!(rig.run(&format!("echo {}", "語".repeat(30))), "語".repeat(30));

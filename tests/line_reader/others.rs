@@ -47,9 +47,7 @@ fn edits(rig: &mut Rig, print: fn(&str) -> String, unfinished: &str) {
         rig.withdraw(&tall);
     }
     assert!(rig.run(&print("end")).starts_with("end"));
-    rig.write("\x12");
-    rig.shows("search");
-    rig.stays_unready();
+    rig.search();
 }
 
 fn shell(rig: &mut Rig) {
@@ -94,6 +92,12 @@ fn fish() {
         rig.ready();
         rig.tear = tear;
         assert_eq!(rig.run("if true\n echo in\nend"), "in");
+        if tear {
+            // The prompt's row is joined to the output above, and the first key meets the cursor in passing.
+            rig.run("printf abc");
+            rig.until("went for the right prompt", |rig| rig.screen.last_frame().cursor().col == 0);
+            assert_eq!(rig.run("echo one"), "one");
+        }
         shell(&mut rig);
     }
 }

@@ -11,7 +11,10 @@ use crate::rig::{Rig, profile};
 #[test]
 fn a_session_replays_however_its_output_is_split() {
     let mut rig = Rig::start(profile("bash"), &["bash", "--norc"], &[], &[]);
-    rig.run(r"printf 'start$ \xff\n'; sleep 0.1; echo fin''ish");
+    rig.submit(r"printf 'start$ \xff\n'; until [ -e go ]; do sleep 0.02; done; echo fin''ish");
+    rig.shows("\nstart$");
+    std::fs::write(rig.home.path().join("go"), "").unwrap();
+    rig.ready();
     rig.resize(60, 20);
     rig.cancel_continuation("echo 'a");
     rig.recorder.flush();

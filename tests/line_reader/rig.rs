@@ -32,7 +32,7 @@ pub struct Rig {
     pub reader: Reader,
     pub reading: Reading,
     pub recorder: Recorder,
-    /// Whether to read a frame after each byte, so that every torn frame is seen.
+    /// Whether to take in a byte at a time, so that every torn frame is seen, and the first that will do is acted on.
     pub tear: bool,
     /// Whether to hide the terminal's facts, as a relay such as ssh does.
     pub remote: bool,
@@ -116,17 +116,16 @@ impl Rig {
     /// Takes in one read's worth of output, or waits a little for some.
     fn pump(&mut self) {
         let mut buffer = [0; 65536];
-        let length = self.link().read(&mut buffer);
+        let most = if self.tear { 1 } else { buffer.len() };
+        let length = self.link().read(&mut buffer[..most]);
         if length == 0 {
             self.bell.1.recv_timeout(POLL).ok();
             return self.look();
         }
         self.recorder.output(Instant::now(), &buffer[..length]);
         let mut effects = Effects::default();
-        for piece in buffer[..length].chunks(if self.tear { 1 } else { length }) {
-            self.screen.feed(piece, Instant::now(), &mut effects);
-            self.look();
-        }
+        self.screen.feed(&buffer[..length], Instant::now(), &mut effects);
+        self.look();
         if !effects.answers.is_empty() {
             self.link().write(&effects.answers).unwrap();
         }
@@ -153,6 +152,11 @@ impl Rig {
 
     pub fn text(&self) -> String {
         self.screen.last_frame().text()
+    }
+
+    pub fn above_cursor(&self) -> String {
+        let frame = self.screen.last_frame();
+        frame.line(frame.cursor().line.saturating_sub(1)).unwrap_or_default().0.trim_end().into()
     }
 
     pub fn write(&mut self, bytes: impl AsRef<[u8]>) {
@@ -215,6 +219,17 @@ impl Rig {
     pub fn stays_unready(&mut self) {
         self.rest();
         assert!(self.seen.iter().all(|reading| reading.composer.is_none()), "a composer in\n{}", self.text());
+    }
+
+    /// Opens the history search. While its matches are being drawn they may pass for a draft, but never for nothing.
+    #[track_caller]
+    pub fn search(&mut self) {
+        self.write("\x12");
+        let searches = |rig: &Self| rig.text().contains("search") && rig.reading.composer.is_none();
+        self.until("searched", searches);
+        self.rest();
+        self.until("went on searching", searches);
+        assert!(!self.seen.iter().any(is_ready), "ready in\n{}", self.text());
     }
 
     pub fn plan(&mut self, text: &str) -> ptyfence::Result<Plan> {

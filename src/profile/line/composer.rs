@@ -46,7 +46,7 @@ impl Input<'_> {
                 end = self.suggestion_start(line, &row, start, at_cursor.unwrap_or(0))?;
             }
             if line == self.origin.line && !wraps && spec.right_prompt {
-                end = end.min(right_prompt_start(&row, self.right, at_cursor.unwrap_or(start), size.cols));
+                end = end.min(self.right_prompt_start(&row, start, at_cursor.unwrap_or(start)));
             } else if line == self.origin.line && !wraps && !self.right.is_empty() {
                 let typed_over = overdrawn_length(row.get(start..).unwrap_or_default(), self.right);
                 end = end.min((start + typed_over).max(at_cursor.unwrap_or(0)));
@@ -121,6 +121,22 @@ impl Input<'_> {
         }
     }
 
+    /// Where the text, which begins at `start`, ends before what is set against the right edge. Not before `from`.
+    fn right_prompt_start(&self, row: &str, start: usize, from: usize) -> usize {
+        if cells(row.trim_end()) + 1 < self.frame.size().cols.into() {
+            return row.len();
+        }
+        let rest = row.get(from..).unwrap_or_default();
+        let known = rest.trim_end().strip_suffix(self.right).filter(|_| !self.right.is_empty()).map(str::len);
+        // The first key may have been written before the right prompt was drawn.
+        let behind_typed = || {
+            let typed = self.typed.text();
+            let first = typed.lines().next().filter(|first| !first.is_empty() && !self.typed.moved)?;
+            row.get(start..)?.starts_with(first).then_some(start + first.len())?.checked_sub(from)
+        };
+        known.or_else(behind_typed).or_else(|| rest.find("  ")).map_or(row.len(), |at| from + at)
+    }
+
     /// Where the ghost text from `from` on begins. `None` if the cursor is behind a row of it, which is being drawn.
     fn suggestion_start(&self, line: u64, text: &str, start: usize, from: usize) -> Option<usize> {
         let below_prompt = line > self.origin.line;
@@ -189,14 +205,6 @@ fn is_ghost(style: Style) -> bool {
             Color::Rgb(red, green, blue) => red == green && green == blue && (48..=176).contains(&red),
             Color::Default => false,
         }
-}
-
-/// Where the text ends before what is set against the right edge.
-fn right_prompt_start(row: &str, known: &str, from: usize, cols: u16) -> usize {
-    let rest = row.get(from..).unwrap_or_default();
-    let gap =
-        rest.trim_end().strip_suffix(known).filter(|_| !known.is_empty()).map(str::len).or_else(|| rest.find("  "));
-    gap.filter(|_| cells(row.trim_end()) + 1 >= cols.into()).map_or(row.len(), |at| from + at)
 }
 
 /// The length of `row` without what is left of `right`, which the editor does not know of and so only draws over.

@@ -133,7 +133,7 @@ impl Line {
             self.move_to(frame, Spot::Marked(mark));
             self.serial = mark.serial;
         } else if let Some(whole) = self.displaced.as_deref().filter(|whole| !typed.text().starts_with(whole))
-            && let Some(origin) = origin::behind(frame, whole, self.prompt.origin.at(frame).line)
+            && let Some(origin) = origin::ending_on(frame, whole, self.prompt.origin.at(frame).line)
         {
             // The cursor was only passing by, in a repaint.
             self.prompt.text = whole.into();
@@ -187,7 +187,14 @@ impl Line {
     }
 
     pub fn locate(&self, spec: &LineSpec, frame: Frame<'_>, typed: &Typed) -> Origin {
-        origin::locate(spec, frame, &self.prompt, self.ending.as_ref().map_or(typed, |ending| &ending.typed))
+        let typed = self.ending.as_ref().map_or(typed, |ending| &ending.typed);
+        match origin::locate(spec, frame, &self.prompt, typed) {
+            // The last of a tall text's erasing may come after the next key. It scrolls a row, and moves the cursor on.
+            Origin::At(at) if self.overwrites || typed.erased && at.line + 1 == frame.top() => {
+                Origin::At(origin::past_blanks(frame, at, typed).unwrap_or(at))
+            }
+            found => found,
+        }
     }
 
     /// The composer, if text would go into it as text.

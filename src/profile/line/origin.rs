@@ -73,6 +73,18 @@ fn untouched(frame: Frame<'_>, prompt: &Shown, origin: Option<Position>) -> Orig
     }
 }
 
+/// Where text begins, if it is on the row of `origin` or on the top row below that, behind blanks that nobody typed.
+pub fn past_blanks(frame: Frame<'_>, origin: Position, typed: &Typed) -> Option<Position> {
+    let last = if origin.line + 1 == frame.top() { frame.top() } else { origin.line };
+    let ink = (origin.line..=last).find_map(|line| {
+        let from = rows::row_start(line).max(origin);
+        let blanks = rows::between(frame, from, Position { line, col: frame.size().cols }).find(|it| it != ' ')?;
+        Some(Position { line, col: from.col + blanks as u16 })
+    });
+    let at = ink.map_or(frame.cursor(), |ink| ink.min(frame.cursor()));
+    (at > origin && at.line <= last && !typed.text().starts_with(char::is_whitespace)).then_some(at)
+}
+
 pub fn is_intact(frame: Frame<'_>, prompt: &Shown, origin: Position) -> bool {
     origin.line < frame.top()
         || origin <= frame.cursor()
@@ -92,4 +104,10 @@ pub fn behind(frame: Frame<'_>, prompt: &str, line: u64) -> Option<Position> {
     let start = rows::row_start(line);
     let end = rows::after(frame, start, prompt);
     (end > start && end <= frame.cursor() && rows::between(frame, start, end) == prompt).then_some(end)
+}
+
+/// The end of the prompt, if that is on row `line`.
+pub fn ending_on(frame: Frame<'_>, prompt: &str, line: u64) -> Option<Position> {
+    let rows_above = rows::after(frame, rows::row_start(0), prompt).line;
+    behind(frame, prompt, line.checked_sub(rows_above)?)
 }
