@@ -230,6 +230,11 @@ fn only_a_new_echo_counts() {
     assert!(!echoed("1", "• tick 0", "• tick 0|  tick 1"));
     assert!(echoed("go", "• tick", "• tick|Queued:|  ↳ go"));
     assert!(echoed("a long line that had to wrap", "x", "x|› a long line that|  had to wrap"));
+    assert!(
+        echoed("a tall text that ends in a word", "x", "  text that ends in a|  word|• ok"),
+        "its start is out of sight"
+    );
+    assert!(!echoed("a tall text that ends in a word", "x", "x|  a|  word"));
     assert!(!echoed(
         "a long line that had to wrap",
         "› a long line that had to wrap",

@@ -21,14 +21,15 @@ impl Plan {
         shown > 0 && shown > echoes(&before[scrolled(before, now)..])
     }
 
-    /// Whether a row is the first or the last of this text, after any marker.
+    /// Whether a row is the first or the last of this text, after any marker, or all but a last that is too short.
     fn is_echo(&self, row: &str) -> bool {
         let text = self.drawn().trim();
         let row = row.trim_end().trim_end_matches('…');
         let marker = row.find(char::is_alphanumeric).unwrap_or(row.len());
         let mut starts = (0..=marker).filter_map(|at| row.get(at..)).filter(|rest| !rest.trim().is_empty());
         let fits = |rest: &str, count| {
-            leads(rest.chars(), text.chars(), count) || leads(rest.chars().rev(), text.chars().rev(), count)
+            leads(rest.chars(), text.chars(), count, 0)
+                || (0..ENOUGH).any(|skipped| leads(rest.chars().rev(), text.chars().rev(), count, skipped))
         };
         starts.any(|rest| fits(rest, is_visible) || fits(rest, is_plain)) || self.placeholder_in(row).is_some()
     }
@@ -43,9 +44,14 @@ fn is_plain(character: &char) -> bool {
     is_visible(character) && (character.is_ascii() || character.is_alphanumeric())
 }
 
-/// Whether `row` starts `text`, in the characters that `count`, and is either long or all of a line.
-fn leads(row: impl Iterator<Item = char>, text: impl Iterator<Item = char>, count: fn(&char) -> bool) -> bool {
-    let mut text = text.filter(count);
+/// Whether `row` starts `text` after `skipped` of the characters that `count`, and is either long or all of a line.
+fn leads(
+    row: impl Iterator<Item = char>,
+    text: impl Iterator<Item = char>,
+    count: fn(&char) -> bool,
+    skipped: usize,
+) -> bool {
+    let mut text = text.filter(count).skip(skipped);
     let mut matched = 0;
     for character in row.filter(count) {
         if text.next() != Some(character) {
@@ -53,7 +59,7 @@ fn leads(row: impl Iterator<Item = char>, text: impl Iterator<Item = char>, coun
         }
         matched += character.len_utf8();
     }
-    matched >= ENOUGH || matched > 0 && matches!(text.next(), None | Some('\n'))
+    matched >= ENOUGH || skipped == 0 && matched > 0 && matches!(text.next(), None | Some('\n'))
 }
 
 /// How many rows of `before` have left the top: the least shift at which the most rows agree.
