@@ -106,3 +106,27 @@ fn opencode() {
 fn aider() {
     replay("aider", &["conversation", "first_run"]);
 }
+
+/// How long the agent looked ready, at most, between a press of Enter and the work that it started.
+fn longest_lull(agent: &str, profile: &Profile) -> Duration {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recordings").join(agent).join("conversation.jsonl");
+    let moments: Vec<_> = Recording::load(&path).unwrap().replay(profile).collect();
+    let text = std::fs::read_to_string(path).unwrap();
+    let entries = text.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+    let lulls = entries.filter(|entry| entry["input"] == "\r").filter_map(|entry| {
+        let pressed = Duration::from_micros(entry["us"].as_u64().unwrap());
+        let mut later = moments.iter().filter(|moment| moment.at > pressed).peekable();
+        later.next_if(|moment| moment.ready)?;
+        Some(later.find(|moment| !moment.ready).filter(|moment| moment.state.is_busy())?.at - pressed)
+    });
+    lulls.max().unwrap_or_default()
+}
+
+#[test]
+fn a_persons_enter_is_waited_on_for_far_longer_than_an_agent_looks_ready() {
+    for agent in ["codex", "claude", "gemini", "opencode"] {
+        let profile = Profile::builtin(agent).unwrap();
+        let (lull, waited) = (longest_lull(agent, &profile), profile.manner().after_enter);
+        assert!(lull * 5 <= waited, "{agent} looks ready for {lull:?}");
+    }
+}
