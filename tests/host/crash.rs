@@ -167,6 +167,10 @@ fn kill_at_every_step<T>(prepare: impl Fn(&Path) -> T, recover: impl Fn(&Path, &
         let (host, step) = Host::run(directory.path(), "", steps.len());
         println!("killed {step}");
         assert_eq!(code(ledger(directory.path())), "LedgerFailed", "two processes have the ledger");
+        if matches!(&*step, "after recording Accepted" | "returned") {
+            // A shell whose terminal is hung up may drop a line that it has taken.
+            eventually("the turn has run", || !log(directory.path()).is_empty());
+        }
         drop(host);
         recover(directory.path(), &prepared, &step);
         steps.push(step);
@@ -209,10 +213,7 @@ fn retry(directory: &Path, manager: &SessionManager, shell: &SessionHandle, call
 
 fn on_a_pty(call: Call) {
     if let Some(directory) = host_directory() {
-        // The hang-up may end the shell after it has taken a turn and before it has run it. This way it runs it.
-        let script = "trap '' HUP; exec bash --norc";
-        let spec = SessionSpec::new("bash").args(["-c", script]).cwd(&directory).env("HISTFILE", "");
-        be_the_doomed_host(&directory, spec, call);
+        be_the_doomed_host(&directory, bash(&directory), call);
     }
     kill_at_every_step(
         |_| (),
