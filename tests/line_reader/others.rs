@@ -81,14 +81,18 @@ fn zsh() {
     edits(&mut rig, |text| format!("echo {text}"), "echo \"a");
 }
 
+fn start_fish(rc: &str) -> Rig {
+    let files = [(".config/fish/config.fish", rc), (".local/share/fish/generated_completions/none", "")];
+    Rig::start(profile("fish"), &["fish"], &[], &files)
+}
+
 #[test]
 #[ignore = "needs fish"]
 fn fish() {
     let fancy =
         "function fish_prompt; echo -n $status (random 10 99)'> '; end; function fish_right_prompt; echo a b; end";
     for (rc, tear) in [("", false), (fancy, false), (fancy, true)] {
-        let files = [(".config/fish/config.fish", rc), (".local/share/fish/generated_completions/none", "")];
-        let mut rig = Rig::start(profile("fish"), &["fish"], &[], &files);
+        let mut rig = start_fish(rc);
         rig.ready();
         rig.tear = tear;
         assert_eq!(rig.run("if true\n echo in\nend"), "in");
@@ -100,6 +104,38 @@ fn fish() {
         }
         shell(&mut rig);
     }
+}
+
+#[test]
+#[ignore = "needs fish"]
+fn fish_with_a_slow_prompt() {
+    let slow = "function fish_prompt; while not rm go 2>/dev/null; sleep 0.05; end; echo -n 'me> '; end";
+    let mut rig = start_fish(slow);
+    let late_prompt = |rig: &mut Rig| {
+        rig.until("began the prompt", |rig| rig.screen.modes().bracketed_paste && rig.reading.composer.is_none());
+        rig.stays_unready();
+        std::fs::write(rig.home.path().join("go"), "").unwrap();
+        rig.ready();
+    };
+    late_prompt(&mut rig);
+    rig.write("\r");
+    late_prompt(&mut rig);
+    rig.submit("source /dev/null");
+    late_prompt(&mut rig);
+    rig.submit("if true\n echo in\nend");
+    late_prompt(&mut rig);
+    assert_eq!(rig.reader.reply(rig.screen.last_frame()).text.into_inner(), "in");
+}
+
+#[test]
+#[ignore = "needs fish"]
+fn fish_with_an_empty_prompt_is_ready_once_a_key_has_shown() {
+    let mut rig = start_fish("function fish_prompt; end");
+    rig.write("x");
+    rig.drafts("x", Caret::End);
+    rig.write("\x15");
+    assert_eq!(rig.run("echo one"), "one");
+    assert_eq!(rig.run("echo two"), "two");
 }
 
 fn python(program: &str) {

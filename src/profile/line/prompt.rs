@@ -162,6 +162,9 @@ impl Search<'_> {
         let start =
             if exact.is_none() && began.at.line >= line_start.line && began.at <= end { began.at } else { line_start };
         let line = rows::between(frame, start, end);
+        if spec.computes_prompt && line.is_empty() && self.known.is_none_or(|known| !known.own.is_empty()) {
+            return None;
+        }
         let text = if exact.is_some() { &line } else { self.without_draft(&line) };
         let origin = rows::after(frame, start, text);
         let whole = rows::between(frame, line_start, origin);

@@ -16,6 +16,8 @@ pub struct LineSpec {
     pub raw: bool,
     /// For a program whose prompt may be anything: when its editor turns bracketed paste on.
     pub paste_mode: Option<PasteMode>,
+    /// Whether the prompt is only worked out after that, however long it takes.
+    pub computes_prompt: bool,
     /// Prompts that count at first sight.
     pub familiar: Pattern,
     /// Commands after which the prompt may look different.
@@ -89,6 +91,7 @@ impl Default for LineSpec {
             continuation: Pattern::default(),
             raw: false,
             paste_mode: None,
+            computes_prompt: false,
             familiar: Pattern::default(),
             changes_prompt: Pattern::default(),
             asks: Pattern::default(),
