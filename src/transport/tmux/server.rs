@@ -117,7 +117,7 @@ impl Server {
     }
 
     fn spawn(&self, client: Command, shared: Option<BorrowedFd<'_>>) -> io::Result<Child> {
-        Child::spawn_sharing(client, false, shared)
+        Child::spawn(client, false, shared)
             .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", self.program.display())))
     }
 }

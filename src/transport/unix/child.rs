@@ -19,13 +19,9 @@ pub struct Child {
 }
 
 impl Child {
-    /// With `on_terminal`, the command's standard input becomes its controlling terminal.
-    pub fn spawn(command: Command, on_terminal: bool) -> io::Result<Self> {
-        Self::spawn_sharing(command, on_terminal, None)
-    }
-
-    /// The child inherits `shared`, beside its standard streams.
-    pub fn spawn_sharing(mut command: Command, on_terminal: bool, shared: Option<BorrowedFd<'_>>) -> io::Result<Self> {
+    /// With `on_terminal`, the command's standard input becomes its controlling terminal. The child inherits `shared`,
+    /// beside its standard streams.
+    pub fn spawn(mut command: Command, on_terminal: bool, shared: Option<BorrowedFd<'_>>) -> io::Result<Self> {
         let shared = shared.map(|fd| fd.as_raw_fd());
         let prepare = move || {
             process::setsid()?;

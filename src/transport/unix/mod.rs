@@ -60,7 +60,7 @@ struct Process {
 impl Process {
     fn start(port: Port, command: Command, output: OwnedFd, input: Input) -> io::Result<Box<dyn Link>> {
         rustix::io::ioctl_fionbio(&output, true)?;
-        let child = Child::spawn(command, matches!(input, Input::Terminal { .. }))?;
+        let child = Child::spawn(command, matches!(input, Input::Terminal { .. }), None)?;
         let process = Self { child, output: Arc::new(output), input, hung_up: false, port };
         process.port.await_output(&process.output)?;
         process.port.await_exit(process.child.pid())?;
