@@ -235,6 +235,7 @@ fn only_a_new_echo_counts() {
         "its start is out of sight"
     );
     assert!(!echoed("a tall text that ends in a word", "x", "x|  a|  word"));
+    assert!(!echoed("Do not run cargo test --workspace just yet", "x", "x|  $ cargo test --workspace|Allow?"));
     assert!(!echoed(
         "a long line that had to wrap",
         "› a long line that had to wrap",

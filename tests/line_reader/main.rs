@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod bash;
+mod drafts;
 mod generic;
 mod managed;
 mod others;

@@ -64,6 +64,10 @@ fn shell(rig: &mut Rig) {
     edits(rig, |text| format!("echo {text}"), "echo \"a");
 }
 
+pub fn start_zsh(rc: &str) -> Rig {
+    Rig::start(profile("zsh"), &["zsh", "-d"], &[], &[(".zshrc", &format!("bindkey -e\n{rc}"))])
+}
+
 #[test]
 #[ignore = "needs zsh"]
 fn zsh() {
@@ -72,7 +76,7 @@ fn zsh() {
         hint() { POSTDISPLAY=${BUFFER:+ hint}; region_highlight=(\"$#BUFFER $(($#BUFFER + 5)) fg=8\") }
         done_() { POSTDISPLAY= }; zle -N zle-line-pre-redraw hint; zle -N zle-line-finish done_";
     for (rc, tear) in [("", false), (fancy, false), (fancy, true)] {
-        let mut rig = Rig::start(profile("zsh"), &["zsh", "-d"], &[], &[(".zshrc", &format!("bindkey -e\n{rc}"))]);
+        let mut rig = start_zsh(rc);
         rig.tear = tear;
         shell(&mut rig);
     }
@@ -81,7 +85,7 @@ fn zsh() {
     edits(&mut rig, |text| format!("echo {text}"), "echo \"a");
 }
 
-fn start_fish(rc: &str) -> Rig {
+pub fn start_fish(rc: &str) -> Rig {
     let files = [(".config/fish/config.fish", rc), (".local/share/fish/generated_completions/none", "")];
     Rig::start(profile("fish"), &["fish"], &[], &files)
 }
