@@ -134,7 +134,9 @@ impl Input<'_> {
             let first = typed.lines().next().filter(|first| !first.is_empty() && !self.typed.moved)?;
             row.get(start..)?.starts_with(first).then_some(start + first.len())?.checked_sub(from)
         };
-        known.or_else(behind_typed).or_else(|| rest.find("  ")).map_or(row.len(), |at| from + at)
+        // Behind a caret that has moved, an earlier gap may be the draft's own.
+        let gap = || if self.typed.moved { rest.trim_end().rfind("  ") } else { rest.find("  ") };
+        known.or_else(behind_typed).or_else(gap).map_or(row.len(), |at| from + at)
     }
 
     /// Where the ghost text from `from` on begins. `None` if the cursor is behind a row of it, which is being drawn.

@@ -133,7 +133,7 @@ impl Line {
             self.move_to(frame, Spot::Marked(mark));
             self.serial = mark.serial;
         } else if let Some(whole) = self.displaced.as_deref().filter(|whole| !typed.text().starts_with(whole))
-            && let Some(origin) = origin::ending_on(frame, whole, self.prompt.origin.at(frame).line)
+            && let Some(origin) = origin::through(frame, whole, self.prompt.origin.at(frame).line)
         {
             // The cursor was only passing by, in a repaint.
             self.prompt.text = whole.into();

@@ -82,7 +82,8 @@ pub fn past_blanks(frame: Frame<'_>, origin: Position, typed: &Typed) -> Option<
         Some(Position { line, col: from.col + blanks as u16 })
     });
     let at = ink.map_or(frame.cursor(), |ink| ink.min(frame.cursor()));
-    (at > origin && at.line <= last && !typed.text().starts_with(char::is_whitespace)).then_some(at)
+    let may_be_typed = typed.special || typed.text().starts_with(char::is_whitespace);
+    (at > origin && at.line <= last && !may_be_typed).then_some(at)
 }
 
 pub fn is_intact(frame: Frame<'_>, prompt: &Shown, origin: Position) -> bool {
@@ -106,8 +107,8 @@ pub fn behind(frame: Frame<'_>, prompt: &str, line: u64) -> Option<Position> {
     (end > start && end <= frame.cursor() && rows::between(frame, start, end) == prompt).then_some(end)
 }
 
-/// The end of the prompt, if that is on row `line`.
-pub fn ending_on(frame: Frame<'_>, prompt: &str, line: u64) -> Option<Position> {
+/// The end of the prompt, if any of it is on row `line`.
+pub fn through(frame: Frame<'_>, prompt: &str, line: u64) -> Option<Position> {
     let rows_above = rows::after(frame, rows::row_start(0), prompt).line;
-    behind(frame, prompt, line.checked_sub(rows_above)?)
+    (line.saturating_sub(rows_above)..=line).find_map(|first| behind(frame, prompt, first))
 }

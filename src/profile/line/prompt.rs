@@ -165,7 +165,7 @@ impl Search<'_> {
         if spec.computes_prompt && line.is_empty() && self.known.is_none_or(|known| !known.own.is_empty()) {
             return None;
         }
-        let text = if exact.is_some() { &line } else { self.without_draft(&line) };
+        let text = if exact.is_some() { &line } else { self.without_draft(&line)? };
         let origin = rows::after(frame, start, text);
         let whole = rows::between(frame, line_start, origin);
         let mut shown = self.shown(&whole, line_start, exact.map_or(Spot::Fixed(origin), Spot::Marked));
@@ -182,22 +182,26 @@ impl Search<'_> {
         own.then_some(shown)
     }
 
-    fn without_draft<'t>(&self, line: &'t str) -> &'t str {
+    /// `None` if keys may have put a draft in the line, and nothing tells where that begins.
+    fn without_draft<'t>(&self, line: &'t str) -> Option<&'t str> {
         let after_first = |sign: &str| line.find(sign).map(|at| &line[..at + sign.len()]);
+        let familiar =
+            || line.match_indices(' ').map(|(at, _)| &line[..=at]).find(|text| self.spec.familiar.is_match(text));
         let known = self.known.map(|known| known.own.as_str());
         let Some(ahead) = self.ahead else {
             // A reader that joins a running session has not seen the keys.
             let joined = known.is_none() && !self.spec.familiar.is_match(line);
-            let mut splits = line.match_indices(' ').map(|(at, _)| &line[..=at]);
-            return splits.find(|text| joined && self.spec.familiar.is_match(text)).unwrap_or(line);
+            return joined.then(familiar).flatten().or(Some(line));
         };
         let typed = ahead.text();
         let untyped = without_start_of(line, &typed);
         let same = known.filter(|known| line.starts_with(known)).map(|known| &line[..known.len()]);
-        same.or(untyped.filter(|text| known.is_none_or(|known| ends_alike(known, text))))
+        let no_draft = line.is_empty() || typed.is_empty() && (!ahead.edited || ahead.killed && !ahead.multi_line);
+        same.or(untyped.filter(|text| known.is_some_and(|known| ends_alike(known, text))))
             .or_else(|| after_first(ending(known?)).filter(|text| !text.is_empty()))
-            .or(untyped)
-            .unwrap_or(line)
+            .or(untyped.filter(|_| !ahead.edited))
+            .or(no_draft.then_some(line))
+            .or_else(familiar)
     }
 
     fn continues(&self, text: &str) -> bool {
