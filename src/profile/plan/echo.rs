@@ -16,23 +16,35 @@ impl Plan {
         if before == now {
             return false;
         }
-        let echoes = |rows: &[String]| rows.iter().filter(|row| self.is_echo(row)).count();
+        let echoes = |rows: &[String]| {
+            let next = rows.iter().skip(1).map(String::as_str).chain([""]);
+            rows.iter().zip(next).filter(|(row, next)| self.is_echo(row, next)).count()
+        };
         let shown = echoes(now);
         shown > 0 && shown > echoes(&before[scrolled(before, now)..])
     }
 
-    /// Whether a row is the first or the last of this text, after any marker, or all but a last that is too short.
-    fn is_echo(&self, row: &str) -> bool {
+    /// Whether a row is the first or the last of this text, or the last but for a `next` that is too short to tell.
+    fn is_echo(&self, row: &str, next: &str) -> bool {
         let text = self.drawn().trim();
         let row = row.trim_end().trim_end_matches('…');
-        let marker = row.find(char::is_alphanumeric).unwrap_or(row.len());
-        let mut starts = (0..=marker).filter_map(|at| row.get(at..)).filter(|rest| !rest.trim().is_empty());
-        let fits = |rest: &str, count| {
-            leads(rest.chars(), text.chars(), count, 0)
-                || (0..ENOUGH).any(|skipped| leads(rest.chars().rev(), text.chars().rev(), count, skipped))
+        let lasts: Vec<_> = past_marker(next.trim_end()).filter(|last| last.len() < 4 * ENOUGH).collect();
+        let fits = |rest: &str, count: fn(&char) -> bool| {
+            let is_long = |part: &str| part.chars().filter(count).map(char::len_utf8).sum::<usize>() >= ENOUGH;
+            let ends = |last: &str| leads(rest.chars().chain(last.chars()).rev(), text.chars().rev(), count);
+            leads(rest.chars(), text.chars(), count)
+                || ends("")
+                || lasts.iter().any(|last| ends(last) && !is_long(last) && is_long(rest))
         };
-        starts.any(|rest| fits(rest, is_visible) || fits(rest, is_plain)) || self.placeholder_in(row).is_some()
+        past_marker(row).any(|rest| fits(rest, is_visible) || fits(rest, is_plain))
+            || self.placeholder_in(row).is_some()
     }
+}
+
+/// The row from each place where its text could begin.
+fn past_marker(row: &str) -> impl Iterator<Item = &str> {
+    let marker = row.find(char::is_alphanumeric).unwrap_or(row.len());
+    (0..=marker).filter_map(|at| row.get(at..)).filter(|rest| !rest.trim().is_empty())
 }
 
 fn is_visible(character: &char) -> bool {
@@ -44,14 +56,9 @@ fn is_plain(character: &char) -> bool {
     is_visible(character) && (character.is_ascii() || character.is_alphanumeric())
 }
 
-/// Whether `row` starts `text` after `skipped` of the characters that `count`, and is either long or all of a line.
-fn leads(
-    row: impl Iterator<Item = char>,
-    text: impl Iterator<Item = char>,
-    count: fn(&char) -> bool,
-    skipped: usize,
-) -> bool {
-    let mut text = text.filter(count).skip(skipped);
+/// Whether `row` starts `text`, in the characters that `count`, and is either long or all of a line.
+fn leads(row: impl Iterator<Item = char>, text: impl Iterator<Item = char>, count: fn(&char) -> bool) -> bool {
+    let mut text = text.filter(count);
     let mut matched = 0;
     for character in row.filter(count) {
         if text.next() != Some(character) {
@@ -59,7 +66,7 @@ fn leads(
         }
         matched += character.len_utf8();
     }
-    matched >= ENOUGH || skipped == 0 && matched > 0 && matches!(text.next(), None | Some('\n'))
+    matched >= ENOUGH || matched > 0 && matches!(text.next(), None | Some('\n'))
 }
 
 /// How many rows of `before` have left the top: the least shift at which the most rows agree.
