@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::clients::{ConnectionId, Place};
 use super::outbox::{Chunk, Sender};
 use super::{Action, Core, Op, Outcome, later};
-use crate::screen::{InputKind, classify};
+use crate::screen::{InputKind, classify, may_press_enter};
 use crate::{Delivery, Error, Event, Fence, Key, Result, RunState, RuntimeId, Size};
 
 #[derive(Clone)]
@@ -167,7 +167,7 @@ impl Core {
         self.key_written(kind);
         self.settling.follow_paste(self.now, bytes);
         self.turns.person_typed();
-        if bytes.ends_with(b"\r") {
+        if may_press_enter(bytes) {
             self.person_entered();
         }
     }

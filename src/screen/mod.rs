@@ -26,7 +26,7 @@ use std::time::{Duration, Instant};
 
 pub use effects::Effects;
 pub use frame::{Cell, Frame, Mark, MarkKind, Position, Row};
-pub use input::{InputKind, PASTE_END, PASTE_START, classify};
+pub use input::{InputKind, PASTE_END, PASTE_START, classify, may_press_enter};
 pub use keys::Key;
 pub use modes::Modes;
 pub use pen::{Color, Style};

@@ -18,10 +18,8 @@ use transcript::{LOOK_BACK, Turn};
 
 use super::{Activity, Failure, KeyName, Profile, Reading, Reply};
 use crate::WaitReason;
-use crate::screen::Frame;
+use crate::screen::{Frame, may_press_enter};
 use crate::transport::Tty;
-
-const KITTY_ENTER: &[u8] = b"\x1b[13";
 
 pub struct BoxReader {
     profile: Profile,
@@ -69,7 +67,7 @@ impl BoxReader {
     }
 
     pub fn wrote(&mut self, bytes: &[u8]) {
-        self.may_be_busy |= bytes.contains(&b'\r') || memchr::memmem::find(bytes, KITTY_ENTER).is_some();
+        self.may_be_busy |= may_press_enter(bytes);
         self.debris.note(bytes);
     }
 
