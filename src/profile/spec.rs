@@ -84,6 +84,8 @@ pub struct TextRules {
     pub tab_expands: bool,
     /// Whether the program drops a tab even from a paste, so that a text with one is refused.
     pub drops_tab: bool,
+    /// Whether the composer drops the spaces that a paste starts with, so that such a text is refused.
+    pub drops_indent: bool,
     /// Whether the program drops white space at the start of a turn.
     pub trims_start: bool,
     /// Whether the composer holds the text in Normalization Form C.

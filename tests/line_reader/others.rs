@@ -112,6 +112,16 @@ fn fish() {
 
 #[test]
 #[ignore = "needs fish"]
+fn fish_gets_no_text_whose_start_it_would_drop() {
+    let mut rig = start_fish("");
+    rig.ready();
+    assert_eq!(rig.plan(" echo one").err().map(|error| error.code()), Some("Unprovable"));
+    rig.write("\x1b[200~ echo one\x1b[201~");
+    rig.drafts("echo one", Caret::End);
+}
+
+#[test]
+#[ignore = "needs fish"]
 fn fish_with_a_slow_prompt() {
     let slow = "function fish_prompt; while not rm go 2>/dev/null; sleep 0.05; end; echo -n 'me> '; end";
     let mut rig = start_fish(slow);

@@ -53,6 +53,10 @@ impl Plan {
         if plan.rules().must_fit && erase::rows(plan.drawn(), terminal.size.cols) >= usize::from(terminal.size.rows) {
             return unprovable("it is taller than the screen");
         }
+        // Without the space it is another text: one that a shell keeps in its history.
+        if plan.rules().drops_indent && plan.drawn().starts_with(' ') {
+            return unprovable("it starts with a space, which the program would drop");
+        }
         // It would join the prompt's last cell, and a line is only known by its prompt.
         if profile.spec().boxed.is_none() && plan.drawn().starts_with(|first: char| first.width() == Some(0)) {
             return unprovable("it starts with a character of no width");
