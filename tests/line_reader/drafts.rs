@@ -110,3 +110,88 @@ fn a_wrapped_prompt_is_found_again_whichever_row_of_its_repaint_a_key_meets() {
         assert_eq!(rig.run("echo one"), "one");
     }
 }
+
+#[test]
+fn a_sign_in_a_recalled_line_ends_no_prompt() {
+    let mut rig = start_bash("history -s 'echo mine # note'; PS1='λ '");
+    rig.write([UP, "\x17"].concat());
+    rig.unwatched_until(|rig| rig.text().trim_end().ends_with("echo mine #"));
+    never_ready(&mut rig);
+}
+
+#[test]
+fn keys_that_a_command_has_read_do_not_hide_a_changed_prompt() {
+    for keys in ["q", " q", "\x1b[Bq"] {
+        let mut rig = start_bash("PS1='me $([ $? = 0 ] && echo ✔ || echo ✘) '");
+        rig.submit("read -sd q -p \"more$?\"; false");
+        rig.shows("more0");
+        rig.write(keys);
+        assert_eq!(rig.run("echo one"), "one");
+    }
+}
+
+/// Types `keys`, after which the shell opens a line with `echo mine` in it.
+fn fills(rig: &mut Rig, keys: &[&str]) {
+    println!("{keys:?}");
+    assert_eq!(rig.run("echo mine"), "mine");
+    keys.iter().for_each(|key| rig.write(key));
+    rig.rest();
+    rig.until("held the line", |rig| rig.reading.composer.as_ref().is_some_and(|it| it.text.trim_end() == "echo mine"));
+    never_ready(rig);
+    rig.write("\x05\x15");
+    assert_eq!(rig.run("echo one"), "one");
+}
+
+#[test]
+fn a_line_that_bash_has_filled_is_a_draft() {
+    for prompt in ["me$ ", r"\# $ ", "me>", "λ "] {
+        let mut rig = start_bash(&format!("shopt -s histverify; PS1='{prompt}'"));
+        fills(&mut rig, &["!!\r"]);
+    }
+}
+
+#[test]
+#[ignore = "needs zsh"]
+fn a_line_that_zsh_has_filled_is_a_draft() {
+    let mut rig = start_zsh("setopt hist_verify; PS1='%! %% '; RPS1=right");
+    fills(&mut rig, &["!!\r"]);
+    fills(&mut rig, &["print -z 'echo mine '\r"]);
+    fills(&mut rig, &["echo mine\x01", "\x1bq", "true\r"]);
+    fills(&mut start_zsh("setopt hist_verify; PS1='➜  dir '"), &["!!\r"]);
+}
+
+#[test]
+#[ignore = "needs fish"]
+fn a_line_that_fish_has_filled_is_a_draft() {
+    fills(&mut start_fish("function again; commandline 'echo mine'; end"), &["again\r"]);
+}
+
+#[test]
+#[ignore = "needs zsh"]
+fn a_prompt_that_grows_or_changes_is_no_draft() {
+    let mut rig = start_zsh("PS1='➜  dir '; grow() { PS1+=\"$1 \" }; bare() { PS1='me>' }");
+    for command in ["grow 'git:(main)'", "grow ✗", "PS1='%% '", "PS1='me:'", "PS1='%% '"] {
+        assert_eq!(rig.run(command), "");
+    }
+    // Nothing tells this one from a changed prompt with a draft.
+    rig.submit("bare");
+    never_ready(&mut rig);
+    rig.write("\r");
+    assert_eq!(rig.run("echo one"), "one");
+}
+
+#[test]
+#[ignore = "needs zsh and fish"]
+fn a_line_recalled_ahead_with_the_caret_before_it_stays_a_draft() {
+    let fish = "function fish_prompt; echo -n 'me> '; end; function fish_right_prompt; echo right; end";
+    for mut rig in [start_zsh("PS1='me%% '; RPS1=right"), start_fish(fish)] {
+        std::fs::write(rig.home.path().join("hold"), "until [ -e go ]; do sleep 0.02; done").unwrap();
+        rig.submit("sh hold");
+        rig.write([UP, "\x01"].concat());
+        std::fs::write(rig.home.path().join("go"), "").unwrap();
+        rig.drafts("sh hold", Caret::LineStart);
+        rig.write("\x0c");
+        rig.rest();
+        never_ready(&mut rig);
+    }
+}

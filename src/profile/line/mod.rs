@@ -11,6 +11,7 @@ mod prompt;
 mod question;
 mod rows;
 mod spec;
+mod split;
 mod turn;
 mod typed;
 
@@ -199,6 +200,9 @@ impl LineReader {
             // The command has read its opening.
             self.keys.forget_paste();
         }
+        if prompt.filled {
+            self.keys.typed.unknown();
+        }
         let mut line = Line::new(prompt, frame);
         (line.owed, line.unseen) = (ahead && redraws, ahead && !redraws);
         (self.line, self.rest) = (Some(line), None);
@@ -281,6 +285,10 @@ impl LineReader {
             let line = self.line.as_mut()?;
             if std::mem::take(&mut line.owed) && frame.cursor() == line.prompt.origin.at(frame) {
                 self.keys.forget();
+                // Unless they have recalled a line, and put the caret before it.
+                if line.composer(spec, frame, tty, &mut self.keys).is_some_and(|composer| !composer.text.is_empty()) {
+                    self.keys.typed.unknown();
+                }
             }
             self.queued.0 = 0;
             composer = line.composer(spec, frame, tty, &mut self.keys);

@@ -2,6 +2,7 @@
 
 use super::rows::{self, Spot};
 use super::spec::{LineSpec, Margin, PasteMode};
+use super::split::{may_show, without_start_of};
 use super::typed::Typed;
 use crate::profile::Pattern;
 use crate::screen::{Frame, Mark, MarkKind, Position};
@@ -25,6 +26,8 @@ pub struct Shown {
     pub paste: bool,
     /// Whether output shares its line.
     pub mid_line: bool,
+    /// Whether the program has put a draft behind it.
+    pub filled: bool,
     /// Whether it counts at once. Otherwise it may be torn, and must last.
     pub sure: bool,
 }
@@ -106,6 +109,7 @@ impl Search<'_> {
             marked: false,
             paste: self.frame.modes().bracketed_paste,
             mid_line: false,
+            filled: false,
             sure: true,
         }
     }
@@ -165,43 +169,26 @@ impl Search<'_> {
         if spec.computes_prompt && line.is_empty() && self.known.is_none_or(|known| !known.own.is_empty()) {
             return None;
         }
-        let text = if exact.is_some() { &line } else { self.without_draft(&line)? };
+        let ahead = self.ahead.filter(|ahead| exact.is_none() && may_show(ahead, &line));
+        let text = ahead.map_or_else(|| self.before_filling(&line), |ahead| self.before_typed(&line, ahead))?;
         let origin = rows::after(frame, start, text);
         let whole = rows::between(frame, line_start, origin);
-        let mut shown = self.shown(&whole, line_start, exact.map_or(Spot::Fixed(origin), Spot::Marked));
+        let mark = exact.filter(|_| text == line);
+        let mut shown = self.shown(&whole, line_start, mark.map_or(Spot::Fixed(origin), Spot::Marked));
+        let behind = || rows::between(frame, end, Position { col: end.col + 1, ..end });
+        shown.filled = ahead.is_none() && self.known.is_some() && text != line
+            || exact.is_some() && self.ahead.is_none() && frame.cursor() == end && !behind().trim().is_empty();
         let alike = self.known.is_some_and(|known| ends_alike(&known.own, text));
         shown.own = text.into();
         shown.marked = opening.is_some() || self.mark(MarkKind::Finished).is_some();
-        shown.sure =
-            exact.is_some() || opening.is_none() && (alike && !ending(text).is_empty() || spec.familiar.is_match(text));
+        let expected = alike && !ending(text).is_empty() || spec.familiar.is_match(text);
+        shown.sure = exact.is_some() || opening.is_none() && expected && !shown.filled;
         if !shown.marked {
             shown.continuation = self.continues(text);
             shown.sure |= shown.continuation;
         }
         let own = shown.marked || shown.continuation || modes.cursor_visible && self.is_own(text, alike);
         own.then_some(shown)
-    }
-
-    /// `None` if keys may have put a draft in the line, and nothing tells where that begins.
-    fn without_draft<'t>(&self, line: &'t str) -> Option<&'t str> {
-        let after_first = |sign: &str| line.find(sign).map(|at| &line[..at + sign.len()]);
-        let familiar =
-            || line.match_indices(' ').map(|(at, _)| &line[..=at]).find(|text| self.spec.familiar.is_match(text));
-        let known = self.known.map(|known| known.own.as_str());
-        let Some(ahead) = self.ahead else {
-            // A reader that joins a running session has not seen the keys.
-            let joined = known.is_none() && !self.spec.familiar.is_match(line);
-            return joined.then(familiar).flatten().or(Some(line));
-        };
-        let typed = ahead.text();
-        let untyped = without_start_of(line, &typed);
-        let same = known.filter(|known| line.starts_with(known)).map(|known| &line[..known.len()]);
-        let no_draft = line.is_empty() || typed.is_empty() && (!ahead.edited || ahead.killed && !ahead.multi_line);
-        same.or(untyped.filter(|text| known.is_some_and(|known| ends_alike(known, text))))
-            .or_else(|| after_first(ending(known?)).filter(|text| !text.is_empty()))
-            .or(untyped.filter(|_| !ahead.edited))
-            .or(no_draft.then_some(line))
-            .or_else(familiar)
     }
 
     fn continues(&self, text: &str) -> bool {
@@ -223,9 +210,4 @@ impl Search<'_> {
             || self.command.is_empty()
             || self.spec.changes_prompt.is_match(self.command)
     }
-}
-
-/// `line` without the longest start of `typed` that it ends with, if there is one.
-fn without_start_of<'t>(line: &'t str, typed: &str) -> Option<&'t str> {
-    (1..=typed.len().min(line.len())).rev().find_map(|end| line.strip_suffix(typed.get(..end)?))
 }

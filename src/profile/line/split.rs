@@ -1,0 +1,72 @@
+//! Where an unmarked prompt ends, in a line that may also hold a draft.
+//!
+//! A prompt that is taken too short only leaves the program not ready. One that is taken too long hides a draft.
+
+use super::prompt::{Search, ending, ends_alike};
+use super::typed::Typed;
+
+impl Search<'_> {
+    /// The prompt in a line that `ahead` may have changed. `None` if nothing tells where it ends.
+    pub fn before_typed<'t>(&self, line: &'t str, ahead: &Typed) -> Option<&'t str> {
+        let known = self.known.map(|known| known.own.as_str());
+        let untyped = without_start_of(line, &ahead.text());
+        known
+            .and_then(|known| line.get(..known.len()).filter(|start| *start == known))
+            .or(untyped.filter(|text| known.is_some_and(|known| ends_alike(known, text))))
+            .or_else(|| through(line, ending(known?)).filter(|text| !text.is_empty()))
+            .or(untyped.filter(|_| !ahead.edited))
+            // A command has read the keys, or the last of them has emptied the line.
+            .or((line.ends_with(' ') && has_sign(line) && (known.is_some() || !ahead.special)).then_some(line))
+    }
+
+    /// The prompt in a line that no key has changed. The shell may have filled it, as with a command to be checked.
+    pub fn before_filling<'t>(&self, line: &'t str) -> Option<&'t str> {
+        let spec = self.spec;
+        let Some(known) = self.known.map(|known| known.own.as_str()) else {
+            // A reader that joins a running session has not seen the keys.
+            let mut starts = line.match_indices(' ').map(|(at, _)| &line[..=at]);
+            let familiar = starts.find(|text| spec.familiar.is_match(text));
+            return familiar.filter(|_| !spec.familiar.is_match(line)).or(Some(line));
+        };
+        let same = line.get(..known.len()).filter(|start| *start == known);
+        let changed = || through(line, ending(known)).filter(|_| has_sign(known));
+        if line.is_empty() || line == known || spec.continuation.is_match(line) && same.is_none() {
+            return Some(line);
+        }
+        if spec.changes_prompt.is_match(self.command) {
+            return same.filter(|_| known.ends_with(' ') && !line.ends_with(' ')).or(Some(line));
+        }
+        if line.ends_with(' ') {
+            // Other prompts grow at their end, by the state of a repository for one.
+            let changed = changed().filter(|_| !spec.familiar.is_match(line));
+            return same.or(changed).filter(|_| spec.familiar.is_match(known)).or(Some(line));
+        }
+        if !known.ends_with(' ') {
+            let changed = changed().filter(|_| !ends_alike(known, line));
+            return same.filter(|_| known.is_empty() || has_sign(known)).or(changed).or(Some(line));
+        }
+        // A prompt that has lost its blank for good counts once a person has pressed Enter at it.
+        let entered = self.ahead.is_some_and(|ahead| !ahead.touched);
+        same.or_else(changed).or(entered.then_some(line))
+    }
+}
+
+/// Whether the keys may have put anything in `line`. A space can expand the word before it.
+pub fn may_show(typed: &Typed, line: &str) -> bool {
+    let (text, emptied) = (typed.text(), typed.killed && !typed.multi_line);
+    !line.is_empty() && (typed.edited && !emptied || text.contains(' ') || without_start_of(line, &text).is_some())
+}
+
+/// `line` without the longest start of `typed` that it ends with, if there is one.
+pub fn without_start_of<'t>(line: &'t str, typed: &str) -> Option<&'t str> {
+    (1..=typed.len().min(line.len())).rev().find_map(|end| line.strip_suffix(typed.get(..end)?))
+}
+
+fn has_sign(prompt: &str) -> bool {
+    !ending(prompt).trim().is_empty()
+}
+
+/// `line` up to the end of the first `sign` in it.
+fn through<'t>(line: &'t str, sign: &str) -> Option<&'t str> {
+    line.find(sign).map(|at| &line[..at + sign.len()])
+}
