@@ -160,7 +160,7 @@ impl SessionManager {
     pub fn set_profile(&self, handle: &SessionHandle, profile: Profile) -> Result<()> {
         self.shared.act(handle, |state, now| {
             state.core.set_profile(now, handle.runtime(), profile.clone())?;
-            state.view.set_profile(&profile, &self.shared.limits);
+            state.view.join(&profile, &self.shared.limits);
             Ok(())
         })
     }

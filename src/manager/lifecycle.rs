@@ -63,7 +63,10 @@ impl Shared {
         adopted: bool,
     ) -> Result<(Core, View)> {
         let (profile, headless) = (spec.chosen_profile(), matches!(spec.carrier, Carrier::Pipes));
-        let view = View::new(&profile, spec.size, headless, &self.limits);
+        let mut view = View::new(&profile, spec.size, headless, &self.limits);
+        if adopted {
+            view.join(&profile, &self.limits);
+        }
         let (size, rules, limits) = (spec.size, spec.rules.clone(), Arc::clone(&self.limits));
         let setup = Setup { runtime, seed: ids::random()? as u64, profile, size, headless, adopted, rules, limits };
         Ok((Core::new(now, setup), view))

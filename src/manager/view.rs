@@ -39,9 +39,10 @@ impl View {
         self.record(|recorder| recorder.output(now, b"\x1bc"));
     }
 
-    pub fn set_profile(&mut self, profile: &Profile, limits: &Limits) {
+    /// Reads a program that is already running, from now on by `profile`.
+    pub fn join(&mut self, profile: &Profile, limits: &Limits) {
         match &mut self.source {
-            Source::Terminal { reader, .. } => **reader = Reader::new(profile),
+            Source::Terminal { reader, .. } => **reader = Reader::joining(profile),
             Source::Pipe(reader) => *reader = PipeReader::new(profile, limits.input_bytes),
         }
     }

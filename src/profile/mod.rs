@@ -172,6 +172,15 @@ impl Reader {
         })
     }
 
+    /// For a program that is already running, and may hold a draft.
+    pub fn joining(profile: &Profile) -> Self {
+        let mut reader = Self::new(profile);
+        if let Kind::Line(line) = &mut reader.0 {
+            line.joined = true;
+        }
+        reader
+    }
+
     /// Called for every write but answers to queries, with the bytes that went out and the screen as it then stood.
     /// On the path of each keystroke, so it is cheap.
     pub fn wrote(&mut self, bytes: &[u8], frame: Frame<'_>) {

@@ -299,7 +299,7 @@ fn a_reader_that_joins_late_sees_the_draft() {
         let mut rig = start(PLAIN, marks);
         rig.write("rm -r ");
         rig.drafts("rm -r ", Caret::End);
-        rig.reader = ptyfence::profile::Reader::new(&rig.profile);
+        rig.reader = ptyfence::profile::Reader::joining(&rig.profile);
         rig.seen.clear();
         rig.drafts("rm -r ", Caret::End);
         assert!(!rig.seen.iter().any(is_ready));

@@ -1,6 +1,6 @@
 //! A person's draft is never taken for part of a prompt, nor a prompt for a draft.
 
-use ptyfence::profile::{Caret, Holds};
+use ptyfence::profile::{Caret, Holds, Reader};
 
 use crate::others::{start_fish, start_zsh};
 use crate::rig::{Rig, is_ready, profile, without_env};
@@ -114,7 +114,9 @@ fn a_wrapped_prompt_is_found_again_whichever_row_of_its_repaint_a_key_meets() {
 #[test]
 fn a_sign_in_a_recalled_line_ends_no_prompt() {
     let mut rig = start_bash("history -s 'echo mine # note'; PS1='λ '");
-    rig.write([UP, "\x17"].concat());
+    rig.write(UP);
+    rig.unwatched_until(|rig| rig.text().contains("# note"));
+    rig.write("\x17");
     rig.unwatched_until(|rig| rig.text().trim_end().ends_with("echo mine #"));
     never_ready(&mut rig);
 }
@@ -194,4 +196,24 @@ fn a_line_recalled_ahead_with_the_caret_before_it_stays_a_draft() {
         rig.rest();
         never_ready(&mut rig);
     }
+}
+
+#[test]
+fn a_sign_inside_the_first_prompt_does_not_end_it() {
+    assert_eq!(start_bash("PS1='➜  dir '").run("echo one"), "one");
+}
+
+#[test]
+fn a_prompt_that_was_taken_too_short_is_whole_after_the_next_command() {
+    let mut rig = start_bash("PS1='➜  dir '");
+    rig.reader = Reader::joining(&rig.profile);
+    rig.drafts(" dir ", Caret::End);
+    rig.write("\r");
+    assert_eq!(rig.run("echo one"), "one");
+
+    let mut rig = start_bash("PS1='me$ '; grow() { PS1+='more '; }");
+    rig.submit("grow");
+    rig.drafts("more ", Caret::End);
+    rig.write("\r");
+    assert_eq!(rig.run("echo one"), "one");
 }

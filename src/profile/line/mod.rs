@@ -36,6 +36,8 @@ const ECHO_ROWS: u64 = 64;
 pub struct LineReader {
     profile: Profile,
     keys: Keyboard,
+    /// Whether keys may have been written before this began.
+    pub(super) joined: bool,
     line: Option<Line>,
     /// The last primary prompt.
     known: Option<Shown>,
@@ -62,6 +64,7 @@ impl LineReader {
         Self {
             profile: profile.clone(),
             keys: Keyboard::default(),
+            joined: false,
             line: None,
             known: None,
             group: None,
@@ -174,7 +177,7 @@ impl LineReader {
         let (spec, typed) = (&self.profile.spec().line, &self.keys.typed);
         let ahead = (typed.touched || self.queued.0 > 0).then_some(typed);
         let (since, known, command) = (self.since, self.known.as_ref(), self.command.trim());
-        Search { spec, frame, tty, since, known, command, ahead }.find()
+        Search { spec, frame, tty, since, known, command, ahead, joined: self.joined }.find()
     }
 
     fn open(&mut self, prompt: Shown, frame: Frame<'_>, tty: &Tty) {

@@ -26,6 +26,8 @@ pub struct Shown {
     pub paste: bool,
     /// Whether output shares its line.
     pub mid_line: bool,
+    /// Whether `own` has been seen with nothing behind it, so that its end is no guess.
+    pub seen_alone: bool,
     /// Whether the program has put a draft behind it.
     pub filled: bool,
     /// Whether it counts at once. Otherwise it may be torn, and must last.
@@ -45,6 +47,8 @@ pub struct Search<'a> {
     pub command: &'a str,
     /// Type-ahead, which may already be behind the prompt.
     pub ahead: Option<&'a Typed>,
+    /// Whether keys may have been written before the reader began.
+    pub joined: bool,
 }
 
 /// The mark that ends a prompt which is still live.
@@ -109,6 +113,7 @@ impl Search<'_> {
             marked: false,
             paste: self.frame.modes().bracketed_paste,
             mid_line: false,
+            seen_alone: true,
             filled: false,
             sure: true,
         }
@@ -180,6 +185,7 @@ impl Search<'_> {
             || exact.is_some() && self.ahead.is_none() && frame.cursor() == end && !behind().trim().is_empty();
         let alike = self.known.is_some_and(|known| ends_alike(&known.own, text));
         shown.own = text.into();
+        shown.seen_alone = text == line || self.known.is_some_and(|known| known.seen_alone && alike);
         shown.marked = opening.is_some() || self.mark(MarkKind::Finished).is_some();
         let expected = alike && !ending(text).is_empty() || spec.familiar.is_match(text);
         shown.sure = exact.is_some() || opening.is_none() && expected && !shown.filled;

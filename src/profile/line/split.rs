@@ -3,13 +3,15 @@
 //! A prompt that is taken too short only leaves the program not ready. One that is taken too long hides a draft.
 
 use super::prompt::{Search, ending, ends_alike};
+use super::spec::PasteMode;
 use super::typed::Typed;
 
 impl Search<'_> {
     /// The prompt in a line that `ahead` may have changed. `None` if nothing tells where it ends.
     pub fn before_typed<'t>(&self, line: &'t str, ahead: &Typed) -> Option<&'t str> {
         let known = self.known.map(|known| known.own.as_str());
-        let untyped = without_start_of(line, &ahead.text());
+        let keeps_blank = |text: &&str| text.ends_with(' ') || known.is_none_or(|known| !known.ends_with(' '));
+        let untyped = without_start_of(line, &ahead.text()).filter(keeps_blank);
         known
             .and_then(|known| line.get(..known.len()).filter(|start| *start == known))
             .or(untyped.filter(|text| known.is_some_and(|known| ends_alike(known, text))))
@@ -22,12 +24,13 @@ impl Search<'_> {
     /// The prompt in a line that no key has changed. The shell may have filled it, as with a command to be checked.
     pub fn before_filling<'t>(&self, line: &'t str) -> Option<&'t str> {
         let spec = self.spec;
-        let Some(known) = self.known.map(|known| known.own.as_str()) else {
-            // A reader that joins a running session has not seen the keys.
+        let Some(last) = self.known else {
             let mut starts = line.match_indices(' ').map(|(at, _)| &line[..=at]);
-            let familiar = starts.find(|text| spec.familiar.is_match(text));
+            let may_have_draft = self.joined && spec.paste_mode != Some(PasteMode::AfterPrompt);
+            let familiar = starts.find(|text| may_have_draft && spec.familiar.is_match(text));
             return familiar.filter(|_| !spec.familiar.is_match(line)).or(Some(line));
         };
+        let known = last.own.as_str();
         let same = line.get(..known.len()).filter(|start| *start == known);
         let changed = || through(line, ending(known)).filter(|_| has_sign(known));
         if line.is_empty() || line == known || spec.continuation.is_match(line) && same.is_none() {
@@ -39,7 +42,9 @@ impl Search<'_> {
         if line.ends_with(' ') {
             // Other prompts grow at their end, by the state of a repository for one.
             let changed = changed().filter(|_| !spec.familiar.is_match(line));
-            return same.or(changed).filter(|_| spec.familiar.is_match(known)).or(Some(line));
+            // A wrong split must not outlast the next command.
+            let is_whole = last.seen_alone && (!last.filled || self.command.is_empty());
+            return same.or(changed).filter(|_| is_whole && spec.familiar.is_match(known)).or(Some(line));
         }
         if !known.ends_with(' ') {
             let changed = changed().filter(|_| !ends_alike(known, line));
