@@ -80,7 +80,7 @@ fn usage_with(threads: usize) -> Usage {
 }
 
 fn guarded(sessions: usize, count: usize) {
-    let (began, before, manager) = (Instant::now(), Usage::now(), SessionManager::new());
+    let (began, before, manager) = (Instant::now(), usage_with(1), SessionManager::new());
     let mut race = Race::start(&Way::Guarded(manager.clone()), sessions);
     let [(halfway, heap_halfway), (end, heap_at_end)] = [count / 2, count - count / 2].map(|half| {
         race.run(half);
