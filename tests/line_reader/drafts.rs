@@ -217,3 +217,14 @@ fn a_prompt_that_was_taken_too_short_is_whole_after_the_next_command() {
     rig.write("\r");
     assert_eq!(rig.run("echo one"), "one");
 }
+
+#[test]
+#[ignore = "needs zsh"]
+fn a_search_that_was_opened_ahead_is_no_prompt() {
+    let mut rig = start_zsh("stty rprnt undef");
+    rig.submit("until [ -e go ]; do sleep 0.02; done");
+    rig.write("\x12");
+    std::fs::write(rig.home.path().join("go"), "").unwrap();
+    rig.shows("search");
+    never_ready(&mut rig);
+}

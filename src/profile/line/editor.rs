@@ -248,7 +248,7 @@ fn is_all_drawn(shown: &str, typed: &str) -> bool {
     shown.ends_with(&typed) || typed.ends_with(&shown)
 }
 
-fn is_searching(spec: &LineSpec, frame: Frame<'_>) -> bool {
+pub fn is_searching(spec: &LineSpec, frame: Frame<'_>) -> bool {
     let Position { line, .. } = frame.cursor();
     let lines = [rows::line_start(frame, frame.cursor()).line, rows::next_line(frame, line)];
     lines.iter().any(|&line| spec.search.is_match(&rows::text_of(frame, line)))

@@ -288,8 +288,9 @@ impl LineReader {
             let line = self.line.as_mut()?;
             if std::mem::take(&mut line.owed) && frame.cursor() == line.prompt.origin.at(frame) {
                 self.keys.forget();
-                // Unless they have recalled a line, and put the caret before it.
-                if line.composer(spec, frame, tty, &mut self.keys).is_some_and(|composer| !composer.text.is_empty()) {
+                // Unless they have opened a search, or recalled a line and put the caret before it.
+                let shown = line.composer(spec, frame, tty, &mut self.keys);
+                if editor::is_searching(spec, frame) || shown.is_some_and(|composer| !composer.text.is_empty()) {
                     self.keys.typed.unknown();
                 }
             }
