@@ -39,11 +39,12 @@ impl Search<'_> {
         if spec.changes_prompt.is_match(self.command) {
             return same.filter(|_| known.ends_with(' ') && !line.ends_with(' ')).or(Some(line));
         }
+        // A prompt mostly ends in a blank, and a command mostly does not.
         if line.ends_with(' ') {
-            // Other prompts grow at their end, by the state of a repository for one.
             let changed = changed().filter(|_| !spec.familiar.is_match(line));
             // A wrong split must not outlast the next command.
             let is_whole = last.seen_alone && (!last.filled || self.command.is_empty());
+            // An unfamiliar prompt may have grown at its end, as by the state of a repository.
             return same.or(changed).filter(|_| is_whole && spec.familiar.is_match(known)).or(Some(line));
         }
         if !known.ends_with(' ') {
