@@ -51,9 +51,9 @@ pub fn locate(spec: &LineSpec, frame: Frame<'_>, prompt: &Shown, typed: &Typed) 
         _ if !one_line && intact => None,
         _ => behind(frame, &prompt.text, start.line).or_else(|| {
             // A prompt that is drawn afresh may have changed.
-            let (line, ending) = (rows::between(frame, start, cursor), prompt::ending(&prompt.text));
-            let end = line.find(ending).filter(|_| origin.line < frame.top() && ending.trim() != "")? + ending.len();
-            Some(rows::after(frame, start, &line[..end]))
+            let line = rows::between(frame, start, cursor);
+            let changed = prompt::through_ending(&line, &prompt.text)?;
+            (origin.line < frame.top() && prompt::has_sign(&prompt.text)).then(|| rows::after(frame, start, changed))
         }),
     };
     repainted.or(intact.then_some(origin)).map_or(Origin::Lost, Origin::At)

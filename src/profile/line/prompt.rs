@@ -64,15 +64,26 @@ pub fn text_before(frame: Frame<'_>, at: Position) -> String {
 }
 
 /// What stays when a prompt's time, folder or status changes: its closing signs and blanks.
-pub fn ending(prompt: &str) -> &str {
+fn ending(prompt: &str) -> &str {
     let varies = |c: char| c.is_alphanumeric() || matches!(c, ' ' | '/' | '~' | '.' | '_' | '-');
     &prompt[prompt.trim_end().trim_end_matches(|c| !varies(c)).len()..]
+}
+
+/// Whether the prompt's ending is more than blanks.
+pub fn has_sign(prompt: &str) -> bool {
+    !ending(prompt).trim().is_empty()
+}
+
+/// `line` up to the first place where it ends as `prompt` does.
+pub fn through_ending<'t>(line: &'t str, prompt: &str) -> Option<&'t str> {
+    let ending = ending(prompt);
+    line.find(ending).map(|at| &line[..at + ending.len()])
 }
 
 pub fn ends_alike(one: &str, other: &str) -> bool {
     let words = |prompt: &str| prompt.split_whitespace().count();
     // With no sign to go by, only the number of words tells a prompt from its own start.
-    ending(one) == ending(other) && (!ending(one).trim().is_empty() || words(one) == words(other))
+    ending(one) == ending(other) && (has_sign(one) || words(one) == words(other))
 }
 
 /// Where a match of `pattern` starts that ends `text`, with or without its blanks.

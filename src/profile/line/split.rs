@@ -2,7 +2,7 @@
 //!
 //! A prompt that is taken too short only leaves the program not ready. One that is taken too long hides a draft.
 
-use super::prompt::{Search, ending, ends_alike};
+use super::prompt::{Search, ends_alike, has_sign, through_ending};
 use super::spec::PasteMode;
 use super::typed::Typed;
 
@@ -13,9 +13,9 @@ impl Search<'_> {
         let keeps_blank = |text: &&str| text.ends_with(' ') || known.is_none_or(|known| !known.ends_with(' '));
         let untyped = without_start_of(line, &ahead.text()).filter(keeps_blank);
         known
-            .and_then(|known| line.get(..known.len()).filter(|start| *start == known))
+            .and_then(|known| same_start(line, known))
             .or(untyped.filter(|text| known.is_some_and(|known| ends_alike(known, text))))
-            .or_else(|| through(line, ending(known?)).filter(|text| !text.is_empty()))
+            .or_else(|| through_ending(line, known?).filter(|text| !text.is_empty()))
             .or(untyped.filter(|_| !ahead.edited))
             // A command has read the keys, or the last of them has emptied the line.
             .or((line.ends_with(' ') && has_sign(line) && (known.is_some() || !ahead.special)).then_some(line))
@@ -31,8 +31,8 @@ impl Search<'_> {
             return familiar.filter(|_| !spec.familiar.is_match(line)).or(Some(line));
         };
         let known = last.own.as_str();
-        let same = line.get(..known.len()).filter(|start| *start == known);
-        let changed = || through(line, ending(known)).filter(|_| has_sign(known));
+        let same = same_start(line, known);
+        let changed = || through_ending(line, known).filter(|_| has_sign(known));
         if line.is_empty() || line == known || spec.continuation.is_match(line) && same.is_none() {
             return Some(line);
         }
@@ -68,11 +68,7 @@ pub fn without_start_of<'t>(line: &'t str, typed: &str) -> Option<&'t str> {
     (1..=typed.len().min(line.len())).rev().find_map(|end| line.strip_suffix(typed.get(..end)?))
 }
 
-fn has_sign(prompt: &str) -> bool {
-    !ending(prompt).trim().is_empty()
-}
-
-/// `line` up to the end of the first `sign` in it.
-fn through<'t>(line: &'t str, sign: &str) -> Option<&'t str> {
-    line.find(sign).map(|at| &line[..at + sign.len()])
+/// `start`, as a part of `line`, if `line` starts with it.
+fn same_start<'t>(line: &'t str, start: &str) -> Option<&'t str> {
+    line.get(..start.len()).filter(|text| *text == start)
 }
