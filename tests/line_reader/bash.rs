@@ -151,7 +151,7 @@ fn hold(rig: &mut Rig, then: &str) {
 
 fn release(rig: &mut Rig) {
     rig.seen.clear();
-    std::fs::write(rig.home.path().join("go"), "").unwrap();
+    rig.go();
 }
 
 #[test]

@@ -20,6 +20,11 @@ fn start_bash(rc: &str) -> Rig {
     Rig::start(without_env("bash"), &["bash", "--rcfile", "~/rc"], &[], &[("rc", rc)])
 }
 
+fn start_with_right_prompts() -> [Rig; 2] {
+    let fish = "function fish_prompt; echo -n 'me> '; end; function fish_right_prompt; echo right; end";
+    [start_zsh("PS1='me%% '; RPS1=right"), start_fish(fish)]
+}
+
 /// Types `keys`, which give `echo mine`, before the first prompt. The reader's first look finds both drawn.
 fn types_ahead(mut rig: Rig, keys: &str) {
     println!("{keys:?}");
@@ -83,12 +88,11 @@ fn a_tab_after_a_tall_text_is_a_draft() {
 #[test]
 #[ignore = "needs zsh and fish"]
 fn a_draft_that_starts_with_blanks_is_no_right_prompt() {
-    let fish = "function fish_prompt; echo -n 'me> '; end; function fish_right_prompt; echo right; end";
-    for mut rig in [start_zsh("PS1='me%% '; RPS1=right"), start_fish(fish)] {
+    for mut rig in start_with_right_prompts() {
         // With a key typed ahead, the right prompt is never seen alone.
         rig.submit("sh -c 'until [ -e go ]; do sleep 0.02; done'");
         rig.write("x");
-        std::fs::write(rig.home.path().join("go"), "").unwrap();
+        rig.go();
         rig.drafts("x", Caret::End);
         rig.write("  echo mine\x01\x04");
         rig.drafts("  echo mine", Caret::LineStart);
@@ -185,12 +189,11 @@ fn a_prompt_that_grows_or_changes_is_no_draft() {
 #[test]
 #[ignore = "needs zsh and fish"]
 fn a_line_recalled_ahead_with_the_caret_before_it_stays_a_draft() {
-    let fish = "function fish_prompt; echo -n 'me> '; end; function fish_right_prompt; echo right; end";
-    for mut rig in [start_zsh("PS1='me%% '; RPS1=right"), start_fish(fish)] {
+    for mut rig in start_with_right_prompts() {
         std::fs::write(rig.home.path().join("hold"), "until [ -e go ]; do sleep 0.02; done").unwrap();
         rig.submit("sh hold");
         rig.write([UP, "\x01"].concat());
-        std::fs::write(rig.home.path().join("go"), "").unwrap();
+        rig.go();
         rig.drafts("sh hold", Caret::LineStart);
         rig.write("\x0c");
         rig.rest();
@@ -224,7 +227,7 @@ fn a_search_that_was_opened_ahead_is_no_prompt() {
     let mut rig = start_zsh("stty rprnt undef");
     rig.submit("until [ -e go ]; do sleep 0.02; done");
     rig.write("\x12");
-    std::fs::write(rig.home.path().join("go"), "").unwrap();
+    rig.go();
     rig.shows("search");
     never_ready(&mut rig);
 }

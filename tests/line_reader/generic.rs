@@ -57,7 +57,7 @@ fn type_ahead_that_the_kernel_holds_is_a_draft() {
     rig.submit("until [ -e go ]; do sleep 0.02; done");
     rig.write("half");
     rig.seen.clear();
-    std::fs::write(rig.home.path().join("go"), "").unwrap();
+    rig.go();
     rig.drafts("half", Caret::End);
     assert!(!rig.seen.iter().any(is_ready));
 }

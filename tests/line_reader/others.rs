@@ -128,7 +128,7 @@ fn fish_with_a_slow_prompt() {
     let late_prompt = |rig: &mut Rig| {
         rig.until("began the prompt", |rig| rig.screen.modes().bracketed_paste && rig.reading.composer.is_none());
         rig.stays_unready();
-        std::fs::write(rig.home.path().join("go"), "").unwrap();
+        rig.go();
         rig.ready();
     };
     late_prompt(&mut rig);

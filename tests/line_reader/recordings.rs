@@ -13,7 +13,7 @@ fn a_session_replays_however_its_output_is_split() {
     let mut rig = Rig::start(profile("bash"), &["bash", "--norc"], &[], &[]);
     rig.submit(r"printf 'start$ \xff\n'; until [ -e go ]; do sleep 0.02; done; echo fin''ish");
     rig.shows("\nstart$");
-    std::fs::write(rig.home.path().join("go"), "").unwrap();
+    rig.go();
     rig.ready();
     rig.resize(60, 20);
     rig.cancel_continuation("echo 'a");

@@ -186,6 +186,11 @@ impl Rig {
         self.write(bytes);
     }
 
+    /// Makes the file `go`, for which a held command waits.
+    pub fn go(&self) {
+        std::fs::write(self.home.path().join("go"), "").unwrap();
+    }
+
     pub fn resize(&mut self, cols: u16, rows: u16) {
         self.screen.resize(Size::new(cols, rows));
         self.recorder.resize(Instant::now(), Size::new(cols, rows));
