@@ -72,6 +72,8 @@ pub enum Cause {
     Offline,
     /// The program has exited.
     Ended,
+    /// A turn shows neither work nor an end.
+    TurnInDoubt,
 }
 
 impl Issue {
@@ -90,6 +92,7 @@ impl Issue {
             Cause::UnknownScreen => "look at the screen, and check that the profile fits this version of the program",
             Cause::UnfencedClient => "detach that client or make it read-only",
             Cause::Offline => "bring the holder back, or remove the session",
+            Cause::TurnInDoubt => "look at the screen, and if the turn is over, call `report_status` with `Idle`",
             Cause::Ended => "restart or remove the session",
         };
         Self { cause, evidence: Private::new(evidence.into()), remedy: remedy.into(), until: None }

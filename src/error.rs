@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::{fmt, io};
 
-use crate::{Receipt, RunState, SessionId, Size, Snapshot, WaitReason};
+use crate::{Receipt, RunState, SessionId, Size, Snapshot, TurnId, WaitReason};
 
 /// The result of a call to this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -212,9 +212,10 @@ pub enum Error {
     #[non_exhaustive]
     Reentrant {},
     /// The deadline passed. `snapshot` is the session at that moment, for calls that waited on its screen.
-    #[error("the deadline passed; look at the session, then try again or allow more time ({delivery})")]
+    /// `open_turn` is the turn that `wait_turn` waited for, which goes on.
+    #[error("the deadline passed{}", after_deadline(*open_turn, *delivery))]
     #[non_exhaustive]
-    TimedOut { snapshot: Option<Box<Snapshot>>, delivery: Delivery },
+    TimedOut { snapshot: Option<Box<Snapshot>>, open_turn: Option<TurnId>, delivery: Delivery },
     /// The host cancelled the call.
     #[error("the call was cancelled; submit again if it is still wanted ({delivery})")]
     #[non_exhaustive]
@@ -283,6 +284,13 @@ pub enum Error {
     #[error("a system call failed: {source}; try again, or restart the session ({delivery})")]
     #[non_exhaustive]
     Io { source: Arc<io::Error>, delivery: Delivery },
+}
+
+fn after_deadline(open_turn: Option<TurnId>, delivery: Delivery) -> String {
+    match open_turn {
+        Some(_) => ", and the turn is still running; wait again or call `interrupt`, and do not resend it".into(),
+        None => format!("; look at the session, then try again or allow more time ({delivery})"),
+    }
 }
 
 fn way_forward(state: RunState, reason: Option<WaitReason>) -> &'static str {
@@ -376,6 +384,6 @@ impl Error {
     }
 
     pub(crate) fn timed_out() -> Self {
-        Self::TimedOut { snapshot: None, delivery: Delivery::NotWritten }
+        Self::TimedOut { snapshot: None, open_turn: None, delivery: Delivery::NotWritten }
     }
 }

@@ -40,7 +40,7 @@
 //! | Feature | Adds |
 //! | --- | --- |
 //! | `async` | `AsyncManager`: the calls that wait, as futures for any executor |
-//! | `sqlite` | `SqliteLedger`: idempotency keys that survive a crash of the host |
+//! | `sqlite` | `SqliteLedger`: idempotency keys that survive a crash of the host; exact replies from opencode |
 //! | `tmux` | `Tmux` and `SessionManager::adopt`: sessions that outlive the host, on Unix |
 //! | `serde` | `Serialize` and `Deserialize` for ids, snapshots, receipts, outcomes and diagnoses |
 
@@ -55,6 +55,7 @@ mod limits;
 mod manager;
 mod outcome;
 mod private;
+mod reply;
 mod size;
 mod state;
 #[cfg_attr(all(test, unix), path = "../tests/interleavings/sync/mod.rs")]
@@ -87,6 +88,11 @@ pub mod screen;
 mod screen;
 #[cfg(feature = "__internals")]
 #[doc(hidden)]
+pub mod transcript;
+#[cfg(not(feature = "__internals"))]
+mod transcript;
+#[cfg(feature = "__internals")]
+#[doc(hidden)]
 pub mod transport;
 #[cfg(not(feature = "__internals"))]
 mod transport;
@@ -108,8 +114,9 @@ pub use manager::{
 };
 pub use outcome::{Interrupted, Receipt, StageReceipt, TurnEnd, TurnOutcome, Unproven};
 pub use private::Private;
-pub use profile::{Profile, Proof, Reply};
+pub use profile::{Profile, Proof};
 pub use recording::{Moment, Recording};
+pub use reply::{Reply, ToolCall, Witness};
 pub use screen::Key;
 pub use size::Size;
 pub use state::{Dialog, Fence, Origin, RunState, Snapshot, Status, WaitReason};

@@ -49,11 +49,13 @@ pub struct Limits {
     pub max_size: Size,
     /// Rows of history kept for replies: 500. Past it, a reply is marked as truncated.
     pub history_rows: usize,
+    /// Bytes in a reply from a transcript file: 16 MiB. Past it, the reply is read off the screen.
+    pub reply_bytes: usize,
     /// Bytes of output that wait for one subscriber: 4 MiB. Past it, `Event::Lagged`.
     pub subscriber_bytes: usize,
     /// How long a program has to end by itself when stopped, before it is killed: 2 s.
     pub stop_grace: Duration,
-    /// How long the screen must contradict a status report before the report stops counting: 3 s.
+    /// How long the screen must show the opposite of a status report or a transcript file to overrule it: 3 s.
     pub report_contradiction: Duration,
     /// The wait before one try at a usage limit with no reset time: 60 s, doubling up to 32 times that.
     pub limit_backoff: Duration,
@@ -81,6 +83,7 @@ impl Default for Limits {
             cursors: 1024,
             max_size: Size::new(1000, 1000),
             history_rows: 500,
+            reply_bytes: 16 * MIB,
             subscriber_bytes: 4 * MIB,
             stop_grace: Duration::from_secs(2),
             report_contradiction: Duration::from_secs(3),

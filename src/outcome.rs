@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use crate::{Dialog, Digest, ExitStatus, Fence, Proof, Reply, RuntimeId, StageId, TurnId, WaitReason};
+use crate::{Dialog, Digest, ExitStatus, Fence, Origin, Private, Proof, Reply, RuntimeId, StageId, TurnId, WaitReason};
 
 /// The program took a submission's text, alone, as one turn.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,7 +56,7 @@ pub struct StageReceipt {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Interrupted {
-    /// The turn has stopped, or the dialog has gone, and the program lives.
+    /// The turn was cut short, or the dialog has gone, and the program lives.
     Stopped,
     /// No turn was running, or not the given one. Nothing was written.
     NothingToStop,
@@ -64,6 +64,8 @@ pub enum Interrupted {
     Signalled,
     /// A headless program got SIGINT and exited.
     Exited(ExitStatus),
+    /// The interrupt was written, but the turn went on to an end of its own.
+    RanToEnd,
 }
 
 /// Why `wait_turn` returned.
@@ -71,9 +73,9 @@ pub enum Interrupted {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum TurnEnd {
-    /// The program is idle again, or a one-shot program exited with 0.
+    /// The program has done with it, or a one-shot program exited with 0.
     Finished,
-    /// `interrupt` stopped it.
+    /// `interrupt` or a person's key cut it short.
     Interrupted,
     /// The program ended it with an error of its own.
     Failed,
@@ -104,4 +106,10 @@ pub struct TurnOutcome {
     pub end: TurnEnd,
     /// The reply, so far if the turn is still open.
     pub reply: Reply,
+    /// What showed the end: [`Origin::Inferred`] if nothing did. `None` while the turn is still open.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub end_origin: Option<Origin>,
+    /// The end of what a headless program wrote to standard error during the turn.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub error_output: Private<String>,
 }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use std::time::SystemTime;
 
 use crate::ids::serde_as_text;
-use crate::{DialogId, Digest, ExitStatus, Private, RuntimeId, SessionHandle, Size, TurnId};
+use crate::{DialogId, Digest, ExitStatus, Private, RuntimeId, SessionHandle, Size, TurnId, Witness};
 
 /// What a program is doing. It displays as one lower-case word, and an unfamiliar word parses as `Unknown`.
 ///
@@ -33,7 +33,7 @@ pub enum RunState {
     Ended,
     /// The session's holder cannot be reached.
     Offline,
-    /// The screen is unfamiliar, or the probe failed.
+    /// The screen is unfamiliar, the probe failed, or a turn shows neither work nor an end.
     Unknown,
 }
 
@@ -117,6 +117,10 @@ pub enum Origin {
     Screen,
     /// The process, its pipes or its holder showed it.
     Process,
+    /// The agent wrote it in its transcript file.
+    Transcript,
+    /// Nothing showed it. A turn is taken to be over, as the program has shown no work for a while.
+    Inferred,
 }
 
 /// What a program says of itself, in an escape sequence or through the host.
@@ -222,6 +226,9 @@ pub struct Snapshot {
     pub last_submit: Option<SystemTime>,
     /// The running turn, or else the latest one.
     pub turn: Option<TurnId>,
+    /// Whether the agent's transcript file is in use, or the screen is the only witness of its turns.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub witness: Witness,
     /// The visible rows, joined by newlines.
     pub screen: Private<String>,
 }

@@ -112,22 +112,24 @@ impl Core {
         if !request.foreground && self.refuses_work() {
             return Err(self.not_ready());
         }
-        let (screen, activity) = (self.reading.activity, self.status.activity);
+        let (screen, activity) = (self.reading.activity, self.state.activity());
         if request.kind == Kind::Unproven && screen == Activity::Unknown && !matches!(activity, Activity::Waiting(_)) {
             return Ok(if self.may_press() && self.keys_settled() { Verdict::Go } else { Verdict::Soon });
         }
         let steers = request.when_busy == WhenBusy::Steer && self.manner().steer && request.kind != Kind::Unproven;
-        let working = screen.is_busy() || activity.is_busy();
+        // A busy sign outlasts an end that the file has told of, by a moment.
+        let working = activity.is_busy() || (screen.is_busy() && !self.turns.awaits_the_screen());
         let verdict = match activity {
             Activity::Waiting(_) => return Ok(Verdict::Busy),
-            _ if self.status.state == RunState::Starting => return Ok(Verdict::Busy),
+            _ if self.state.get() == RunState::Starting => return Ok(Verdict::Busy),
             _ if working && !steers => return Ok(Verdict::Busy),
             // Possibly a torn frame.
             _ if self.composer().is_none() || screen == Activity::Unknown => {
                 return Ok(if self.screen_has_lasted() { Verdict::Busy } else { Verdict::Soon });
             }
             _ if working => Verdict::Steer,
-            _ if self.turns.open().is_some() || self.turns.may_begin() => return Ok(Verdict::Soon),
+            _ if self.is_turn_in_doubt() => return Ok(Verdict::Busy),
+            _ if !self.turns.is_between_turns() => return Ok(Verdict::Soon),
             _ => Verdict::Go,
         };
         let calm = !self.interrupts.is_active() && !self.dialogs.is_answering();
@@ -155,8 +157,8 @@ impl Core {
     /// The first byte moves the epoch for everyone else.
     pub(super) fn text_began(&mut self) {
         self.epoch += 1;
-        // If this text is that prompt again, it has not come back by itself.
-        self.turns.interrupted_plan = None;
+        self.turns.text_began();
+        self.input_log.note_input(self.moment().wall);
         if let Some(submission) = &mut self.submission {
             // A key that arrived during a blind write has moved it already, and may.
             submission.epoch = Some(self.epoch);

@@ -307,7 +307,7 @@ impl Core {
         if let Some(op) = cleanup.caller.take() {
             let error = match cleanup.announced {
                 true => Error::InputIsolationRequired {},
-                false => Error::TimedOut { snapshot: None, delivery: Delivery::Stranded },
+                false => Error::timed_out().after(Delivery::Stranded),
             };
             if !cleanup.announced {
                 // A draft that would not go is still the person's.

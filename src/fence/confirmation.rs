@@ -9,6 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 use super::cleanup::Cleanup;
 use super::outbox::Purpose;
 use super::submission::{Consent, Lease, Phase, Submission};
+use super::turn::{Acceptance, Entry};
 use super::{Action, Core, Outcome};
 use crate::profile::{Activity, Caret, Holds, Reading};
 use crate::{Delivery, Error, Key, Proof, Receipt, Result, TurnId};
@@ -24,6 +25,8 @@ pub(super) struct Press {
     /// The screen that it was pressed on.
     screen: Arc<Reading>,
     turn_before: Option<TurnId>,
+    was_working: bool,
+    entry: Entry,
     /// The kernel echoes such a line itself, so an echo does not show that the program has it.
     kernel_echoes: bool,
     probed: bool,
@@ -52,12 +55,21 @@ impl Core {
     }
 
     pub(super) fn enter_sent(&mut self) {
+        let pressed = self.moment();
         let Some(submission) = &mut self.submission else { return };
+        let request = &submission.request;
+        let is_recorded = self.turns.records().is_on();
+        let digest = || if is_recorded { self.profile.prompt_digest(request.prompt.as_str()) } else { request.sha256 };
+        let prose = (!request.command).then(digest);
+        let entry = Entry { pressed, prose };
+        self.turns.entered(entry, submission.lease.as_ref().is_some_and(|lease| lease.presses > 0));
         submission.phase = Phase::Confirming(Press {
             at: self.now,
             wall: self.wall,
             screen: Arc::clone(&self.reading),
             turn_before: self.turns.latest(),
+            was_working: self.reading.activity.is_busy() || self.state.activity().is_busy(),
+            entry,
             kernel_echoes: self.terminal.tty.canonical_limit.is_some() || self.terminal.tty.echo == Some(true),
             probed: false,
         });
@@ -75,10 +87,17 @@ impl Core {
             return Ok(None);
         };
         if self.is_taken(press, lease, submission.request.command) {
-            let queued = lease.steering && press.screen.activity.is_busy();
+            let queued = lease.steering && press.was_working;
+            let accepted = Acceptance {
+                turn_before: press.turn_before,
+                plan: Some(&lease.plan).filter(|_| !self.headless),
+                is_steer: queued,
+                was_echoed: !self.headless && self.is_echoed(press, lease),
+                has_left_the_composer: self.composer_is_empty(),
+            };
             let receipt = Receipt {
                 runtime: self.runtime,
-                turn: self.turn_accepted(press.turn_before, &lease.plan, queued),
+                turn: self.turn_accepted(&accepted),
                 sha256: submission.request.sha256,
                 proof: lease.proof.map_or(Proof::Read, |(proof, _)| proof),
                 submitted_at: press.wall,
@@ -88,6 +107,7 @@ impl Core {
             self.close_one_shot_input();
             return Ok(Some(Outcome::Accepted(receipt)));
         }
+        self.turns.keep_watching(self.now);
         let unconfirmed = Error::Unconfirmed { delivery: Delivery::NotWritten };
         // A person needs their keys to answer a dialog, so that is not waited out.
         if self.reached(submission.request.deadline) || (self.held.met_dialog && self.is_stuck()) {
@@ -116,23 +136,35 @@ impl Core {
         if self.headless {
             return !self.has_unread_input();
         }
+        if self.is_recorded(press, lease) {
+            return true;
+        }
         if self.reading.trail.lines_taken > press.screen.trail.lines_taken {
             return !(press.kernel_echoes && self.has_unread_input());
         }
-        let echoed =
-            || lease.plan.echoed(&press.screen, &self.reading) && lease.plan.echoed(&lease.before, &self.reading);
         if self.composer().is_none() {
             // A dialog hides the composer, so only the echo can show that the text has left it.
-            return self.reading.activity != Activity::Unknown && echoed();
+            return self.reading.activity != Activity::Unknown && self.is_echoed(press, lease);
         }
         // The program's own commands leave no echo and start no work. Work can begin unasked, in a torn frame.
         let is_likely = command || self.turns.began_work_after(press.turn_before);
-        self.composer_is_empty() && (echoed() || (is_likely && self.is_steady()))
+        self.composer_is_empty() && (self.is_echoed(press, lease) || (is_likely && self.is_steady()))
+    }
+
+    fn is_echoed(&self, press: &Press, lease: &Lease) -> bool {
+        lease.plan.echoed(&press.screen, &self.reading) && lease.plan.echoed(&lease.before, &self.reading)
+    }
+
+    /// Whether the next prompt in the agent's own file is this text, with no other input that could have sent it.
+    fn is_recorded(&self, press: &Press, lease: &Lease) -> bool {
+        let is_alone = !lease.shared && self.check_fenced().is_ok();
+        is_alone
+            && press.entry.prose.is_some_and(|text| self.turns.records().has_next_prompt(press.entry.pressed, text))
     }
 
     /// Presses the probe key if there is no sign yet.
     fn sign_of_kept_text(&mut self, press: &Press, lease: &Lease) -> Option<Kept> {
-        let at_rest = self.status.activity == Activity::Idle || (lease.steering && self.status.activity.is_busy());
+        let at_rest = self.state.activity() == Activity::Idle || (lease.steering && self.state.activity().is_busy());
         if !self.may_press() || !at_rest || self.terminal.tty.foreground != lease.foreground {
             return None;
         }
@@ -168,7 +200,7 @@ impl Core {
 
     pub(super) fn close_one_shot_input(&mut self) {
         if self.headless && self.manner().one_shot {
-            self.turns.input_closed = true;
+            self.input_closed = true;
             self.actions.push_back(Action::CloseInput);
         }
     }

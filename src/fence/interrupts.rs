@@ -4,8 +4,9 @@ use std::time::{Duration, Instant};
 
 use super::cleanup::Cleanup;
 use super::outbox::Purpose;
+use super::turn::{Stop, Turn};
 use super::{Action, Core, Op, Outcome};
-use crate::profile::{Activity, Holds};
+use crate::profile::{Activity, Holds, Plan};
 use crate::screen::InputKind;
 use crate::transport::Health;
 use crate::{Delivery, DialogId, Error, Interrupted, Result, RuntimeId, TurnEnd, TurnId};
@@ -23,6 +24,8 @@ struct Caller {
     turn: Option<TurnId>,
     /// Whether it has found something to stop.
     engaged: bool,
+    /// Whether its turn has been sent a key or a signal.
+    was_sent: bool,
 }
 
 /// A wait that has been sent its cancel key.
@@ -61,7 +64,7 @@ impl Core {
     ) -> Result<Op> {
         self.check_live(now, runtime)?;
         let op = self.new_op();
-        let open = self.turns.open().map(|open| open.id);
+        let open = self.turns.open().map(Turn::id);
         if turn.is_some() && turn != open {
             self.finish(op, Ok(Outcome::Interrupted(Interrupted::NothingToStop)));
             return Ok(op);
@@ -74,7 +77,13 @@ impl Core {
         if self.owes_closing() {
             self.retry_cleanup();
         }
-        self.interrupts.callers.push(Caller { op, deadline, turn: open, engaged: open.is_some() });
+        self.interrupts.callers.push(Caller {
+            op,
+            deadline,
+            turn: open,
+            engaged: open.is_some(),
+            was_sent: self.stop().sent_at.is_some(),
+        });
         self.look_again();
         Ok(op)
     }
@@ -95,16 +104,20 @@ impl Core {
     }
 
     fn step_caller(&mut self, caller: &mut Caller) -> Result<Option<Interrupted>> {
-        let open = self.turns.open().map(|turn| turn.id);
+        let open = self.turns.open().map(Turn::id);
         caller.turn = caller.turn.or(open);
         caller.engaged |= open.is_some();
+        caller.was_sent |= caller.turn == open && self.stop().sent_at.is_some();
         let timed_out = self.reached(caller.deadline);
         if let Some(turn) = caller.turn.filter(|&turn| Some(turn) != open) {
             if !timed_out && self.may_yet_withdraw() {
                 return Ok(None);
             }
-            let stopped = self.turns.end_of(turn) == Some(&TurnEnd::Interrupted);
-            return Ok(Some(if stopped { Interrupted::Stopped } else { Interrupted::NothingToStop }));
+            return Ok(Some(match self.turns.ended().get(turn).map(|ended| &ended.end) {
+                _ if !caller.was_sent => Interrupted::NothingToStop,
+                Some(TurnEnd::Interrupted) => Interrupted::Stopped,
+                _ => Interrupted::RanToEnd,
+            }));
         }
         match self.health {
             _ if timed_out => return Err(Error::timed_out()),
@@ -118,23 +131,28 @@ impl Core {
         if self.headless {
             return Ok(if about_to_begin { None } else { self.signal(caller) });
         }
-        let was_sent = self.turns.open().is_some_and(|turn| turn.interrupted) || self.is_cancelling();
-        let screen = self.reading.activity;
-        match screen {
+        let was_sent = self.stop().sent_at.is_some() || self.is_cancelling();
+        let activity = self.reading.activity;
+        match activity {
             Activity::Waiting(_) if self.reading.cancel.is_empty() => return Err(self.not_ready()),
             Activity::Waiting(_) => {
                 caller.engaged = true;
                 self.press_cancel();
             }
-            Activity::Thinking | Activity::Responding => self.press_interrupt(),
+            Activity::Thinking | Activity::Responding if !self.turns.awaits_the_screen() => self.press_interrupt(),
+            Activity::Idle if self.state.activity().is_busy() || self.is_turn_in_doubt() => self.press_interrupt(),
             Activity::Unknown if !was_sent && self.screen_has_lasted() => return Err(self.not_ready()),
             Activity::Idle if open.is_none() && !about_to_begin && self.fresh && self.keys_settled() => {
                 return Ok(Some(if caller.engaged { Interrupted::Stopped } else { Interrupted::NothingToStop }));
             }
             // An open turn with an idle screen is about to show work or to end. A key now would meet an idle program.
-            Activity::Idle | Activity::Unknown => {}
+            _ => {}
         }
         Ok(None)
+    }
+
+    fn stop(&self) -> Stop {
+        self.turns.open().map(Turn::stop).unwrap_or_default()
     }
 
     fn is_cancelling(&self) -> bool {
@@ -142,7 +160,7 @@ impl Core {
     }
 
     fn press_cancel(&mut self) {
-        let since = self.dialogs.since().unwrap_or(self.status.screen_since);
+        let since = self.dialogs.since().unwrap_or(self.history.activity_since());
         let free = !self.is_cancelling() && !self.dialogs.is_answered() && self.may_press();
         // A dialog that has replaced another is yet to get the id that the key is noted under.
         let is_known = self.reading.dialog.is_none() || self.dialog().is_some();
@@ -152,13 +170,13 @@ impl Core {
     }
 
     fn press_interrupt(&mut self) {
-        let Some((sent, began)) = self.turns.open().map(|turn| (turn.interrupt_keys, turn.began)) else { return };
+        let Some((sent, began)) = self.turns.open().map(|turn| (turn.stop().keys, turn.began())) else { return };
         if self.manner().shell && !self.lasted(began, COMMAND_START) {
             return;
         }
         let Some(&key) = self.manner().interrupt.get(sent) else { return };
         let cancelled_at = self.interrupts.cancelled.as_ref().map(|cancelled| cancelled.at);
-        let was_cancelled = self.turns.open().is_some_and(|turn| turn.interrupted) && sent == 0;
+        let was_cancelled = self.stop().sent_at.is_some() && sent == 0;
         let is_due = sent == 0 || self.reading.interrupt_armed;
         // A program that prints faster than it is read never shows a latest frame, and is plainly at work.
         let floods = self.outrun_since.is_some_and(|since| self.lasted(since, FLOOD));
@@ -175,23 +193,20 @@ impl Core {
     fn spare_draft(&mut self) {
         let has_draft = self.composer().is_some_and(|composer| !composer.text.is_empty()) && self.cleanup.is_none();
         let may_have_draft = has_draft || (self.settling.has_key() && !self.keys_settled());
-        if let Some(turn) = self.turns.open_mut() {
-            turn.may_have_draft = may_have_draft;
-        }
+        self.turns.set_may_have_draft(may_have_draft);
     }
 
     fn signal(&mut self, caller: &mut Caller) -> Option<Interrupted> {
         let is_open = self.turns.open().is_some();
-        if !is_open && self.status.activity == Activity::Idle {
+        if !is_open && self.state.activity() == Activity::Idle {
             return Some(if caller.engaged { Interrupted::Stopped } else { Interrupted::NothingToStop });
         }
         caller.engaged = true;
-        let is_first = match self.turns.open_mut() {
-            Some(turn) => !std::mem::replace(&mut turn.interrupted, true),
-            // A program that was given its task on the command line.
-            None => self.interrupts.signalled.is_none(),
-        };
-        if is_first {
+        caller.was_sent = true;
+        // A program that was given its task on the command line has no turn.
+        let sent_at = if is_open { self.stop().sent_at } else { self.interrupts.signalled };
+        if sent_at.is_none() {
+            self.turns.set_stop(Stop { sent_at: Some(self.now), ..Stop::default() });
             self.interrupts.signalled = Some(self.now);
             self.actions.push_back(Action::SendInterrupt);
         }
@@ -202,10 +217,14 @@ impl Core {
     pub(super) fn interrupt_sent(&mut self, purpose: Purpose) {
         self.epoch += 1;
         self.key_written(InputKind::Keys);
-        if let Some(turn) = self.turns.open_mut() {
-            turn.interrupted = true;
-            turn.interrupt_keys += usize::from(purpose == Purpose::Interrupt);
-        }
+        let before = self.stop();
+        self.turns.set_stop(Stop {
+            sent_at: Some(self.now),
+            keys: before.keys + usize::from(purpose == Purpose::Interrupt),
+            has_cancelled_a_dialog: before.has_cancelled_a_dialog || purpose == Purpose::Cancel,
+        });
+        let open = self.turns.open().map(Turn::id);
+        self.interrupts.callers.iter_mut().for_each(|caller| caller.was_sent |= caller.turn == open);
         if purpose == Purpose::Cancel {
             self.interrupts.cancelled = Some(Cancelled { dialog: self.dialogs.id(), at: self.now, is_over: false });
             self.cleanup_passed_by();
@@ -214,27 +233,25 @@ impl Core {
         }
     }
 
-    /// Some programs put the prompt of a turn that was stopped early back into the composer.
+    /// Some programs put the prompt of a turn that was stopped early, or refused, back into the composer.
     fn withdraw_restored_prompt(&mut self) {
         if self.cleanup.is_some() {
-            self.turns.interrupted_plan = None;
+            self.turns.take_returned_text(|_| true);
         }
         let composer = self.reading.composer.as_ref();
-        let is_back =
-            |plan: &mut crate::profile::Plan| composer.is_some_and(|it| matches!(plan.compare(it), Holds::Text(_)));
-        if let Some(plan) = self.turns.interrupted_plan.take_if(is_back) {
+        let is_back = |plan: &Plan| composer.is_some_and(|it| matches!(plan.compare(it), Holds::Text(_)));
+        if let Some(plan) = self.turns.take_returned_text(is_back) {
             self.begin_cleanup(Cleanup::of_restored(plan, &self.terminal));
         }
     }
 
     /// Whether the caller should wait for the composer to be as it will stay.
     fn may_yet_withdraw(&mut self) -> bool {
-        self.cleanup.as_ref().is_some_and(Cleanup::is_running)
-            || (self.turns.interrupted_plan.is_some() && self.turns.open().is_none() && !self.is_steady())
+        self.cleanup.as_ref().is_some_and(Cleanup::is_running) || (self.turns.may_return_text() && !self.is_steady())
     }
 
     fn fail_caller(&mut self, caller: &Caller, error: Error) {
-        let sent = caller.engaged && (self.is_cancelling() || self.turns.open().is_some_and(|turn| turn.interrupted));
+        let sent = caller.engaged && (self.is_cancelling() || self.stop().sent_at.is_some());
         self.finish(caller.op, Err(error.after(if sent { Delivery::Unknown } else { Delivery::NotWritten })));
     }
 
@@ -250,9 +267,7 @@ impl Core {
     /// The signal of an [`Action::SendInterrupt`] could not be sent.
     pub fn signal_failed(&mut self, error: std::io::Error) {
         self.interrupts.signalled = None;
-        if let Some(turn) = self.turns.open_mut() {
-            turn.interrupted = false;
-        }
+        self.turns.set_stop(Stop::default());
         self.fail_interrupts(&Error::io(error));
     }
 

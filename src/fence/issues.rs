@@ -8,7 +8,7 @@ use crate::{Cause, Issue, RunState, TurnEnd, WaitReason};
 impl Core {
     /// The state and the issues, as of the latest `observe`.
     pub fn diagnose(&self) -> (RunState, Vec<Issue>) {
-        let state = self.status.state;
+        let state = self.state.get();
         if let Some(exit) = self.life.exit {
             return (state, vec![Issue::new(Cause::Ended, format!("{exit:?}"))]);
         }
@@ -19,7 +19,7 @@ impl Core {
             }
         };
         let stalled = |since| later(since, self.limits.stall) <= self.now;
-        let failure = self.reading.failure.as_ref();
+        let failure = self.failure();
         let failure_line = failure.map_or("the program reported an error", |failure| &failure.line);
 
         note(state == RunState::Offline, Cause::Offline, "the holder does not answer");
@@ -31,13 +31,14 @@ impl Core {
         note(self.health == Health::ProbeFailed, Cause::UnknownScreen, "the holder's probe failed");
         let is_only_said_to_be_idle = state == RunState::Idle
             && self.reading.activity == Activity::Unknown
-            && later(self.status.screen_since, self.torn_frame_time()) <= self.now;
+            && later(self.history.activity_since(), self.torn_frame_time()) <= self.now;
         note(
-            (self.status.is_unfamiliar() || is_only_said_to_be_idle) && !self.headless,
+            ((self.state.stays_unknown() && !self.is_turn_in_doubt()) || is_only_said_to_be_idle) && !self.headless,
             Cause::UnknownScreen,
             "the profile does not know this screen",
         );
-        if let Activity::Waiting(reason) = self.status.activity {
+        note(self.is_turn_in_doubt(), Cause::TurnInDoubt, "the turn shows neither work nor an end");
+        if let Activity::Waiting(reason) = self.state.activity() {
             let cause = match reason {
                 WaitReason::SignIn => Cause::SignIn,
                 WaitReason::UsageLimit => Cause::UsageLimit,
@@ -46,15 +47,15 @@ impl Core {
             note(cause != Cause::Unanswered || !self.dialogs.is_answered(), cause, &self.dialog_evidence());
         }
         note(self.hindrance() == Some(WaitReason::SignIn), Cause::SignIn, failure_line);
-        let failed =
-            self.turns.latest_end() == Some(&TurnEnd::Failed) && failure.is_none_or(|it| it.kind == FailureKind::Other);
+        let failed = self.turns.latest_ended().is_some_and(|ended| ended.end == TurnEnd::Failed)
+            && failure.is_none_or(|it| it.kind == FailureKind::Other);
         note(failed, Cause::TurnFailed, failure_line);
         note(
             self.is_isolated(),
             Cause::Isolated,
             self.composer().map_or("no composer is in view", |composer| &composer.text),
         );
-        let quiet = self.turns.open().is_some_and(|turn| stalled(turn.began.max(self.status.progressed)));
+        let quiet = self.turns.open().is_some_and(|turn| stalled(turn.began().max(self.history.progressed())));
         note(quiet && state.is_busy(), Cause::Inactive, "the turn has shown no progress");
         let draft = self.composer().map_or("", |composer| &composer.text);
         note(self.queue.blocked_since.is_some_and(stalled), Cause::QueueBlocked, draft);

@@ -120,7 +120,9 @@ impl Core {
         self.fresh = false;
         // On pipes nothing shows the end of a turn a second time.
         if !self.headless {
-            self.status.forget_screen(now);
+            self.reports = super::state::Reports::default();
+            self.history.forget_activity(now);
+            self.turns.change_profile(self.may_read_transcript && self.profile.transcript_file().is_some());
         }
         self.change_setting(&Error::StaleFence { delivery: Delivery::NotWritten });
         Ok(())
@@ -230,6 +232,7 @@ impl Core {
             size: self.terminal.size,
             headless: self.headless,
             adopted: false,
+            reads_transcript: self.may_read_transcript,
             rules: std::mem::take(&mut self.dialogs.rules),
             limits: std::sync::Arc::clone(&self.limits),
         };

@@ -10,6 +10,7 @@
 //! next `transmit`, text and Enter are only ever written against the latest frame.
 
 mod admission;
+mod bookmarks;
 mod cleanup;
 mod clients;
 mod confirmation;
@@ -18,6 +19,7 @@ mod erasing;
 mod interrupts;
 mod issues;
 mod lifecycle;
+mod observation;
 mod outbox;
 mod proof;
 mod protocol;
@@ -25,9 +27,9 @@ mod queries;
 mod queue;
 mod settling;
 mod stages;
-mod status;
+mod state;
 mod submission;
-mod turns;
+mod turn;
 mod usage;
 mod watches;
 mod writes;
@@ -40,10 +42,11 @@ pub use clients::ConnectionId;
 pub use dialogs::AnswerRule;
 pub use protocol::*;
 pub use submission::{Hooks, Kind, Request, WhenBusy};
-pub use turns::REMEMBERED_TURNS;
+pub use turn::{Pace, ReplySource};
 pub use watches::Want;
 pub use writes::{Payload, WriteRequest};
 
+use self::observation::{Moment, Timers};
 use crate::profile::{Composer, Manner, Reading, Terminal};
 use crate::transport::Health;
 use crate::{Delivery, Error, Event, Fence, Limits, Profile, Result, RuntimeId, Size};
@@ -66,6 +69,8 @@ pub struct Setup {
     pub headless: bool,
     /// Whether the program was already running, so that its composer may hold an earlier host's text.
     pub adopted: bool,
+    /// Whether the transcript file is read, if the profile describes one.
+    pub reads_transcript: bool,
     pub rules: Vec<AnswerRule>,
     pub limits: Arc<Limits>,
 }
@@ -75,6 +80,9 @@ pub struct Core {
     runtime: RuntimeId,
     profile: Profile,
     headless: bool,
+    /// Whether a one-shot program has had its end of file.
+    input_closed: bool,
+    may_read_transcript: bool,
     limits: Arc<Limits>,
     owner: Option<String>,
     epoch: u64,
@@ -84,6 +92,8 @@ pub struct Core {
 
     now: Instant,
     wall: SystemTime,
+    /// When `wall` was the time.
+    wall_read_at: Instant,
     look: bool,
     /// Whether a step of the running `observe` has asked for another.
     unfinished: bool,
@@ -95,6 +105,8 @@ pub struct Core {
     reading: Arc<Reading>,
     /// Whether `reading` is of a whole frame with no output behind it. Only a flood's interrupt is written on any other.
     fresh: bool,
+    /// Whether the latest look found no frame being drawn.
+    is_whole: bool,
     /// Since when every look has left output unread.
     outrun_since: Option<Instant>,
     unread: Option<usize>,
@@ -112,8 +124,11 @@ pub struct Core {
     voided_stages: stages::Voided,
     last_submit: Option<SystemTime>,
     cleanup: Option<cleanup::Cleanup>,
-    status: status::Tracker,
-    turns: turns::Turns,
+    history: state::ScreenHistory,
+    reports: state::Reports,
+    state: state::StateTracker,
+    turns: turn::Turns,
+    input_log: bookmarks::InputLog,
     usage: usage::Usage,
     dialogs: dialogs::Dialogs,
     interrupts: interrupts::Interrupts,
@@ -125,10 +140,13 @@ impl Core {
     pub fn new(now: Instant, setup: Setup) -> Self {
         // Small enough to pass through a JavaScript number.
         let base = setup.seed >> 12;
+        let reads_transcript = setup.reads_transcript && !setup.headless && setup.profile.transcript_file().is_some();
         Self {
             runtime: setup.runtime,
             profile: setup.profile,
             headless: setup.headless,
+            input_closed: false,
+            may_read_transcript: setup.reads_transcript,
             limits: setup.limits,
             owner: None,
             epoch: 0,
@@ -137,6 +155,7 @@ impl Core {
             last_op: 0,
             now,
             wall: SystemTime::UNIX_EPOCH,
+            wall_read_at: now,
             look: true,
             unfinished: false,
             recheck: None,
@@ -145,6 +164,7 @@ impl Core {
             health: Health::Good,
             reading: Arc::default(),
             fresh: false,
+            is_whole: false,
             outrun_since: None,
             unread: None,
             unseen_output: 0,
@@ -159,8 +179,11 @@ impl Core {
             voided_stages: stages::Voided::default(),
             last_submit: None,
             cleanup: (setup.adopted && !setup.headless).then(cleanup::Cleanup::inherited),
-            status: status::Tracker::new(now),
-            turns: turns::Turns::default(),
+            history: state::ScreenHistory::new(now),
+            reports: state::Reports::default(),
+            state: state::StateTracker::default(),
+            turns: turn::Turns::new(now, base, setup.adopted && reads_transcript, reads_transcript),
+            input_log: bookmarks::InputLog::default(),
             usage: usage::Usage::default(),
             dialogs: dialogs::Dialogs::new(setup.rules),
             interrupts: interrupts::Interrupts::default(),
@@ -224,9 +247,9 @@ impl Core {
         self.terminal.modes = modes;
         self.unseen_output = self.unseen_output.saturating_add(bytes);
         self.settling.output(now);
-        self.status.last_output = Some(now);
+        self.history.note_output(now);
         let awaited = !self.watches.is_empty() || self.dialogs.is_up();
-        if self.is_driving() || (awaited && self.unseen_output <= SMALL_OUTPUT && self.status.may_look_eagerly(now)) {
+        if self.is_driving() || (awaited && self.unseen_output <= SMALL_OUTPUT && self.history.take_eager_look(now)) {
             self.look = true;
         } else {
             self.recheck_at(now + LAZY_LOOK);
@@ -236,7 +259,7 @@ impl Core {
     /// Takes the latest look at the program, and moves everything on as far as that allows.
     pub fn observe(&mut self, now: Instant, sight: Sight) {
         self.now = now;
-        self.wall = sight.wall;
+        (self.wall, self.wall_read_at) = (sight.wall, now);
         self.recheck = sight.look_again;
         self.outrun_since = (!sight.drained).then(|| self.outrun_since.unwrap_or(now));
         if !sight.drained {
@@ -250,13 +273,12 @@ impl Core {
         let reachable = sight.health.shows_the_screen();
         let is_latest = reachable && sight.health != Health::Checking && sight.exit.is_none() && sight.drained;
         self.fresh = is_latest && (sight.reading.is_some() || self.headless);
-        self.status.is_whole = sight.reading.is_some() || self.headless || !reachable;
+        self.is_whole = sight.reading.is_some() || self.headless || !reachable;
         let previous = Arc::clone(&self.reading);
         if let Some(reading) = sight.reading.filter(|_| reachable) {
             self.unseen_output = 0;
             self.reading = Arc::new(reading);
             self.settling.saw(now, previous.composer.as_ref(), self.reading.composer.as_ref());
-            self.status.saw(now, previous.activity, self.reading.activity);
         }
 
         self.release_answers();
@@ -291,20 +313,24 @@ impl Core {
         self.unfinished = true;
     }
 
-    fn recheck_at(&mut self, at: Instant) {
-        self.recheck = Some(self.recheck.map_or(at, |set| set.min(at)));
+    fn moment(&self) -> Moment {
+        Moment { at: self.now, wall: self.wall + self.now.saturating_duration_since(self.wall_read_at) }
     }
 
-    /// Whether `at` has come. If not, there will be another `observe` when it does.
+    fn timers(&mut self) -> Timers<'_> {
+        Timers::new(self.now, &mut self.recheck)
+    }
+
+    fn recheck_at(&mut self, at: Instant) {
+        self.timers().wake_at(at);
+    }
+
     fn reached(&mut self, at: Instant) -> bool {
-        if at > self.now {
-            self.recheck_at(at);
-        }
-        at <= self.now
+        self.timers().reached(at)
     }
 
     fn lasted(&mut self, since: Instant, time: Duration) -> bool {
-        self.reached(later(since, time))
+        self.timers().lasted(since, time)
     }
 
     fn check_fence(&self, fence: Option<Fence>) -> Result<()> {

@@ -17,8 +17,8 @@ impl Core {
         if self.is_diverted(lease) {
             return if self.is_deserted() { Ok(()) } else { Err(self.not_ready()) };
         }
-        let working = self.reading.activity.is_busy() || self.status.activity.is_busy();
-        let allowed = if working { lease.steering } else { self.status.activity == Activity::Idle };
+        let working = self.reading.activity.is_busy() || self.state.activity().is_busy();
+        let allowed = if working { lease.steering } else { self.state.activity() == Activity::Idle };
         let shown = self.composer().map(|composer| (lease.plan.compare(composer), composer.caret));
         let proof = match shown {
             Some((Holds::Text(proof), Caret::End)) if allowed && self.reading.activity != Activity::Unknown => proof,

@@ -2,6 +2,7 @@
 
 use std::time::{Instant, SystemTime};
 
+use super::{Pace, ReplySource};
 use crate::profile::Reading;
 use crate::transport::{Health, Tty};
 use crate::{
@@ -14,7 +15,7 @@ pub struct Op(pub(super) u64);
 
 /// One look at the program.
 pub struct Sight {
-    /// `None` while a frame is being drawn, and for a headless program.
+    /// `None` while a frame is being drawn. That of a headless program holds only its failure.
     pub reading: Option<Reading>,
     /// Whether all pending output had been taken in.
     pub drained: bool,
@@ -69,8 +70,10 @@ pub enum Action {
     BeginPipeTurn,
     CloseInput,
     SendInterrupt,
-    /// Keep this turn's reply, which the screen still shows.
-    KeepReply(TurnId),
+    /// Keep this turn's reply, before more output is taken in.
+    KeepReply(TurnId, ReplySource),
+    /// Read the agent's transcript files, off the lock, then call `Core::transcript_read`.
+    ReadTranscript(Pace),
     /// Submit this queued prompt, then call `Core::queue_attempted`.
     Dequeue(TicketId),
     /// This prompt has left the queue without being submitted.

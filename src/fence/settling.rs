@@ -116,7 +116,7 @@ impl Core {
     pub(super) fn key_written(&mut self, kind: InputKind) {
         let (now, long) = (self.now, self.settling.long());
         let alone = self.unseen_output == 0 && self.settling.key.as_ref().is_none_or(|key| key.at + long <= now);
-        let is_text = kind == InputKind::Text && (self.composer().is_some() || self.status.state == RunState::Starting);
+        let is_text = kind == InputKind::Text && (self.composer().is_some() || self.state.get() == RunState::Starting);
         if is_text {
             self.settling.expect_echo(now);
         }
@@ -157,7 +157,7 @@ impl Core {
     /// Takes the latest count of unread input.
     pub(super) fn count_unread(&mut self, unread: Option<usize>) {
         let is_unanswered =
-            |key: &Undrawn| key.before.is_none() && self.status.last_output.is_none_or(|at| at < key.at);
+            |key: &Undrawn| key.before.is_none() && self.history.last_output().is_none_or(|at| at < key.at);
         let has_read = match (self.unread, unread) {
             (Some(before), unread) => before > unread.unwrap_or(0),
             // Nobody was counting, so keys that have brought no output may have been read only now.

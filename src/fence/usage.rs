@@ -46,14 +46,13 @@ impl Core {
     }
 
     pub(super) fn track_usage(&mut self) {
-        if let Some(Failure { kind: FailureKind::UsageLimit { resets_at }, line }) = &self.reading.failure
+        if let Some(Failure { kind: FailureKind::UsageLimit { resets_at }, line }) = self.failure().cloned()
             && !self.usage.line_is_stale
-            && self.usage.limit.as_ref().is_none_or(|limit| limit.line != *line)
+            && self.usage.limit.as_ref().is_none_or(|limit| limit.line != line)
         {
             let tries = self.usage.limit.as_ref().map_or(0, |limit| limit.tries);
             let wait = resets_at.map_or(self.backoff(tries), |at| at.duration_since(self.wall).unwrap_or_default());
-            self.usage.limit =
-                Some(Limit { line: line.clone(), resets_at: *resets_at, until: later(self.now, wait), tries });
+            self.usage.limit = Some(Limit { line, resets_at, until: later(self.now, wait), tries });
         }
         if let Some(&Limit { resets_at: Some(_), until, .. }) = self.usage.limit.as_ref()
             && self.reached(until)
@@ -78,9 +77,10 @@ impl Core {
 
     /// Why a program with no dialog up is not going to work.
     pub(super) fn hindrance(&self) -> Option<WaitReason> {
-        let at_rest = self.status.activity == Activity::Idle && self.turns.open().is_none();
-        let failure = self.reading.failure.as_ref().map(|failure| failure.kind);
-        let retrying = matches!(failure, Some(FailureKind::UsageLimit { .. })) && self.status.activity.is_busy();
+        let at_rest = self.state.activity() == Activity::Idle && self.turns.open().is_none();
+        let failure = self.failure().map(|failure| failure.kind);
+        let is_at_work = self.state.activity().is_busy() || (self.headless && self.turns.open().is_some());
+        let retrying = matches!(failure, Some(FailureKind::UsageLimit { .. })) && is_at_work;
         if self.usage.limit.is_some() && (at_rest || retrying) {
             Some(WaitReason::UsageLimit)
         } else {

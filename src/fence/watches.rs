@@ -23,6 +23,13 @@ pub(super) struct Watch {
     deadline: Instant,
 }
 
+impl Watch {
+    fn timed_out(&self) -> Error {
+        let open_turn = if let Want::Turn(turn) = self.want { Some(turn) } else { None };
+        Error::TimedOut { snapshot: None, open_turn, delivery: Delivery::NotWritten }
+    }
+}
+
 impl Core {
     pub fn watch(&mut self, now: Instant, runtime: RuntimeId, want: Want, deadline: Instant) -> Result<Op> {
         self.now = now;
@@ -39,7 +46,7 @@ impl Core {
         for watch in std::mem::take(&mut self.watches) {
             match self.granted(watch.want) {
                 Some(result) => self.finish(watch.op, result),
-                None if self.reached(watch.deadline) => self.finish(watch.op, Err(Error::timed_out())),
+                None if self.reached(watch.deadline) => self.finish(watch.op, Err(watch.timed_out())),
                 None => self.watches.push(watch),
             }
         }
@@ -53,14 +60,14 @@ impl Core {
             },
             Want::Turn(turn) => self.turn_end(turn).map(|end| end.map(Outcome::Turn)),
             Want::Gone => self.life.is_gone().then(|| Ok(Outcome::Ended(self.life.exit.unwrap_or_default()))),
-            Want::WholeFrame => (self.status.is_whole || !self.is_running()).then_some(Ok(Outcome::Done)),
+            Want::WholeFrame => (self.is_whole || !self.is_running()).then_some(Ok(Outcome::Done)),
             Want::Nothing => None,
         }
     }
 
     fn turn_end(&mut self, turn: TurnId) -> Option<Result<TurnEnd>> {
-        if let Some(end) = self.turns.end_of(turn) {
-            return Some(Ok(end.clone()));
+        if let Some(ended) = self.turns.ended().get(turn) {
+            return Some(Ok(ended.end.clone()));
         }
         if self.turns.latest() != Some(turn) {
             return Some(Err(Error::TurnNotFound {}));
@@ -68,7 +75,7 @@ impl Core {
         if self.life.is_gone() {
             return self.life.refusal().map(Err);
         }
-        let reason = self.status.reason.filter(|_| self.status.state == RunState::Waiting)?;
+        let reason = self.state.reason().filter(|_| self.state.get() == RunState::Waiting)?;
         if reason == WaitReason::UsageLimit {
             return Some(Ok(TurnEnd::Limited { resets_at: self.usage.resets_at() }));
         }
@@ -86,7 +93,7 @@ impl Core {
         let is_going = self.dialogs.is_answering() || (self.dialogs.is_answered() && self.dialogs.trouble().is_none());
         // A program that still shows work may be holding the dialog back for a moment.
         let patience = if self.reading.activity.is_busy() { self.settling.long() } else { self.torn_frame_time() };
-        let stands = is_drawn || self.lasted(self.status.silent_since(), patience);
+        let stands = is_drawn || self.lasted(self.history.silent_since(), patience);
         (stands && !is_going && !self.policy_will_answer() && self.keys_settled())
             .then_some(Ok(TurnEnd::Blocked { reason, dialog }))
     }

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use super::clients::{ConnectionId, Place};
 use super::outbox::{Chunk, Sender};
+use super::turn::Keystroke;
 use super::{Action, Core, Op, Outcome, later};
 use crate::screen::{InputKind, classify, may_press_enter};
 use crate::{Delivery, Error, Event, Fence, Key, Result, RunState, RuntimeId, Size};
@@ -165,10 +166,19 @@ impl Core {
 
     fn input_written(&mut self, kind: InputKind, bytes: &[u8]) {
         self.key_written(kind);
+        self.input_log.note_input(self.moment().wall);
         self.settling.follow_paste(self.now, bytes);
         self.turns.person_typed();
-        if may_press_enter(bytes) {
-            self.person_entered();
+        let key = match kind {
+            _ if self.is_at_dialog() => Keystroke::InDialog,
+            _ if may_press_enter(bytes) => Keystroke::Enter,
+            InputKind::Text => Keystroke::Text,
+            _ => Keystroke::Other,
+        };
+        let holds_input = may_press_enter(bytes) && !self.manner().after_enter.is_zero();
+        self.turns.person_pressed(self.moment(), key, holds_input);
+        if holds_input || (key == Keystroke::Enter && self.reads_transcript()) {
+            self.look_again();
         }
     }
 

@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use super::{KeyStatus, Ledger, Phase, Record};
 use crate::sync::Mutex;
+use crate::transcript::Bookmark;
 use crate::{BoxError, Delivery, Digest, Error, Receipt, Result, RuntimeId};
 
 const MAX_KEY_BYTES: usize = 1024;
@@ -37,6 +38,7 @@ pub enum Claimed {
     Fresh(KeyClaim),
     Repeat(Receipt),
     InFlight,
+    InDoubt(Box<Record>),
 }
 
 /// The sole right to submit with a key, until dropped.
@@ -46,6 +48,7 @@ pub struct KeyClaim {
     sha256: Digest,
     runtime: RuntimeId,
     recorded: Option<Phase>,
+    bookmark: Option<Bookmark>,
 }
 
 /// Calls a host's ledger, which may fail or panic.
@@ -60,13 +63,13 @@ impl Store {
         ask(|| self.ledger.get(key))
     }
 
-    fn put(&self, key: &str, sha256: Digest, runtime: RuntimeId, phase: Phase) -> Result<()> {
-        ask(|| self.ledger.put(key, &Record { sha256, runtime, phase, at: SystemTime::now() }))
+    fn put(&self, key: &str, record: Record) -> Result<()> {
+        ask(|| self.ledger.put(key, &Record { at: SystemTime::now(), ..record }))
     }
 
     fn change(&self, key: &str, from: &Phase, to: Phase) -> Result<()> {
         match self.get(key)? {
-            Some(record) if record.phase == *from => self.put(key, record.sha256, record.runtime, to),
+            Some(record) if record.phase == *from => self.put(key, Record { phase: to, bookmark: None, ..record }),
             _ => Ok(()),
         }
     }
@@ -91,13 +94,13 @@ impl Keys {
         match store.get(key)? {
             Some(record) if record.sha256 != sha256 => Err(Error::KeyConflict {}),
             Some(Record { phase: Phase::Accepted(receipt), .. }) => Ok(Claimed::Repeat(receipt)),
-            Some(Record { phase: Phase::Unknown, .. }) => Err(Error::KeyInDoubt {}),
+            Some(record @ Record { phase: Phase::Unknown, .. }) => Ok(Claimed::InDoubt(Box::new(record))),
             _ => {
                 pruned?;
                 let flight = Flight { sha256, runtime, abandoned: false, waiters: Vec::new() };
                 self.flights.lock().insert(key.to_owned(), flight);
                 let (keys, key) = (Arc::clone(self), key.to_owned());
-                Ok(Claimed::Fresh(KeyClaim { keys, key, sha256, runtime, recorded: None }))
+                Ok(Claimed::Fresh(KeyClaim { keys, key, sha256, runtime, recorded: None, bookmark: None }))
             }
         }
     }
@@ -143,6 +146,21 @@ impl Keys {
         store.change(key, &Phase::Unknown, Phase::NotSubmitted)
     }
 
+    /// Records that the submission in doubt was accepted. Gives the receipt that stands, which may be another retry's.
+    pub fn resolve(&self, key: &str, doubt: Record, receipt: Receipt) -> Receipt {
+        let store = self.store.lock();
+        if let Ok(Some(Record { phase: Phase::Accepted(first), .. })) = store.get(key) {
+            return first;
+        }
+        let accepted = Record { phase: Phase::Accepted(receipt.clone()), bookmark: None, ..doubt };
+        if !self.flights.lock().contains_key(key)
+            && let Err(error) = store.put(key, accepted)
+        {
+            tracing::warn!(%error, "a submission's outcome was not recorded");
+        }
+        receipt
+    }
+
     /// A person is about to get whatever text is stranded in `runtime`, and may send it.
     pub fn abandon(&self, runtime: RuntimeId) -> Result<()> {
         let store = self.store.lock();
@@ -164,8 +182,14 @@ impl KeyClaim {
         self.record(&store, Phase::Writing)
     }
 
-    pub fn before_enter(&mut self) -> Result<()> {
-        if self.recorded == Some(Phase::Unknown) {
+    /// Of several presses, the first has the bookmark: any of them may be the one that is taken.
+    pub fn before_enter(&mut self, bookmark: impl FnOnce() -> Option<Bookmark>) -> Result<()> {
+        let is_recorded = self.recorded == Some(Phase::Unknown);
+        if is_recorded && self.bookmark.is_some() {
+            return Ok(());
+        }
+        self.bookmark = bookmark();
+        if is_recorded && self.bookmark.is_none() {
             return Ok(());
         }
         let keys = Arc::clone(&self.keys);
@@ -184,16 +208,19 @@ impl KeyClaim {
             Err(Delivery::Stranded) if !abandoned => Phase::Writing,
             Err(_) => Phase::Unknown,
         };
-        if self.recorded.as_ref() != Some(&phase)
+        self.bookmark = self.bookmark.take().map(|bookmark| Bookmark { outlived: true, ..bookmark });
+        if (self.recorded.as_ref() != Some(&phase) || self.bookmark.is_some())
             && let Err(error) = self.record(&store, phase)
         {
             tracing::warn!(%error, "a submission's outcome was not recorded");
         }
-        self.recorded = None;
+        (self.recorded, self.bookmark) = (None, None);
     }
 
     fn record(&mut self, store: &Store, phase: Phase) -> Result<()> {
-        store.put(&self.key, self.sha256, self.runtime, phase.clone())?;
+        let (sha256, runtime) = (self.sha256, self.runtime);
+        let bookmark = self.bookmark.clone().filter(|_| phase == Phase::Unknown);
+        store.put(&self.key, Record { sha256, runtime, phase: phase.clone(), at: SystemTime::now(), bookmark })?;
         self.recorded = Some(phase);
         Ok(())
     }

@@ -4,6 +4,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use crate::transcript::Bookmark;
 use crate::{Digest, Error, Proof, Receipt, Result, RuntimeId};
 
 const VERSION: u32 = 1;
@@ -34,6 +35,8 @@ pub struct Record {
     pub phase: Phase,
     /// When the record last changed.
     pub at: SystemTime,
+    /// Only while the phase is `Unknown`.
+    pub(crate) bookmark: Option<Bookmark>,
 }
 
 /// Kept apart from the public types, so that they can grow without changing what is on disk.
@@ -43,6 +46,8 @@ struct Stored {
     sha256: String,
     runtime: String,
     at: SystemTime,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    bookmark: Option<Bookmark>,
     #[serde(flatten)]
     phase: StoredPhase,
 }
@@ -68,8 +73,15 @@ impl Record {
             }
         };
         let (sha256, runtime) = (self.sha256.to_string(), self.runtime.to_string());
-        serde_json::to_string(&Stored { version: VERSION, sha256, runtime, at: self.at, phase })
-            .map_err(|error| Error::invalid(format!("the ledger record cannot be stored: {error}")))
+        serde_json::to_string(&Stored {
+            version: VERSION,
+            sha256,
+            runtime,
+            at: self.at,
+            bookmark: self.bookmark.clone(),
+            phase,
+        })
+        .map_err(|error| Error::invalid(format!("the ledger record cannot be stored: {error}")))
     }
 
     /// Reads [`to_json`](Self::to_json)'s text. Fails with `InvalidInput` if it is damaged or of a newer version.
@@ -88,6 +100,6 @@ impl Record {
                 Phase::Accepted(Receipt { runtime, turn: turn.parse()?, sha256, proof, submitted_at, presses, queued })
             }
         };
-        Ok(Self { sha256, runtime, phase, at: stored.at })
+        Ok(Self { sha256, runtime, phase, at: stored.at, bookmark: stored.bookmark })
     }
 }

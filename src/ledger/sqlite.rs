@@ -18,7 +18,7 @@ const FORMAT_VERSION: u32 = 1;
 
 /// Every record is padded to the longest one's size, and the journal is kept between writes. So a key takes all of its
 /// room with its first record, and a full disk cannot stop a submission halfway.
-const RECORD_BYTES: usize = 448;
+const RECORD_BYTES: usize = 960;
 const SETTINGS: &str = "PRAGMA journal_mode = PERSIST; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;";
 const TABLE: &str = "CREATE TABLE records (
     key TEXT PRIMARY KEY, runtime TEXT NOT NULL, writing INTEGER NOT NULL, changed_ms INTEGER NOT NULL,

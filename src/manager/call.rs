@@ -8,8 +8,9 @@ use std::time::Instant;
 use super::Shared;
 use super::claim::Claim;
 use super::session::{Session, State};
+use super::view::TurnOutput;
 use crate::fence::{Note, Op, Outcome};
-use crate::{Error, Reply, Result, SessionHandle, Snapshot, TurnId};
+use crate::{Error, Origin, Result, SessionHandle, Snapshot, TurnId};
 
 /// What to keep of the screen at the instant that a call ends.
 #[derive(Clone, Copy, Default)]
@@ -25,7 +26,8 @@ pub enum Keep {
 pub struct Letter {
     pub note: Note,
     pub snapshot: Option<Box<Snapshot>>,
-    pub reply: Reply,
+    pub output: TurnOutput,
+    pub end_origin: Option<Origin>,
 }
 
 /// Where the fence's news for one operation waits.

@@ -183,6 +183,10 @@ impl Claim {
                     return Ok(None);
                 }
                 Claimed::Repeat(first) => return Ok(Some(first)),
+                Claimed::InDoubt(record) => {
+                    let receipt = self.recover(session, &record, deadline).await?;
+                    return Ok(Some(keys.resolve(&key, *record, receipt)));
+                }
                 Claimed::InFlight => self.repeats = true,
             }
             check_no_hook(|hook| hook.key.as_ref() == Some(&key))?;
@@ -216,7 +220,7 @@ impl Claim {
         loop {
             match call.letter().await.note {
                 Note::Ask(question) => {
-                    let reply = self.answer(question, call.op);
+                    let reply = self.answer(question, &call.session, call.op);
                     call.session.with(|state, now| state.core.hook_returned(now, call.op, reply));
                 }
                 Note::Staged(receipt) => return Reached::Stage(call, receipt),
@@ -225,7 +229,7 @@ impl Claim {
         }
     }
 
-    fn answer(&mut self, question: Question, op: Op) -> Result<()> {
+    fn answer(&mut self, question: Question, session: &Session, op: Op) -> Result<()> {
         if question == Question::Commit {
             self.key.as_mut().map_or(Ok(()), KeyClaim::before_first_byte)?;
             let commit = self.submission.before_first_write.take();
@@ -238,7 +242,8 @@ impl Claim {
                 return Err(Error::GuardRejected { delivery: Delivery::NotWritten });
             }
         }
-        self.key.as_mut().filter(|_| question == Question::Enter).map_or(Ok(()), KeyClaim::before_enter)
+        let key = self.key.as_mut().filter(|_| question == Question::Enter);
+        key.map_or(Ok(()), |key| key.before_enter(|| session.bookmark(op)))
     }
 
     fn run_hook<T>(&self, name: &'static str, op: Option<Op>, hook: impl FnOnce() -> Result<T, BoxError>) -> Result<T> {

@@ -161,6 +161,7 @@ impl SessionManager {
         self.shared.act(handle, |state, now| {
             state.core.set_profile(now, handle.runtime(), profile.clone())?;
             state.view.join(&profile, &self.shared.limits);
+            state.retire_follower();
             Ok(())
         })
     }

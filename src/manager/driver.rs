@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 
 use super::call::{Keep, Letter};
 use super::session::{Deferred, State};
+use super::view::{TurnOutput, View};
 use crate::fence::{Action, Note, Op, Sight, Transmitted};
-use crate::screen::Effects;
+use crate::screen::{Effects, Modes};
 use crate::transport::{Health, Tty, Wake};
-use crate::{Error, Event, Private, Reply, Snapshot, sync};
+use crate::{Error, Event, Private, Snapshot, sync};
 
 /// The most that one session reads or writes before the others get their turn.
 const SLICE: usize = 64 * 1024;
@@ -23,6 +24,8 @@ const MAX_LOOKS: u32 = 16;
 /// An alarm that nothing needs any more goes off this soon, and not at the deadline of a call that has long ended.
 /// Taking it back instead would make every call wake the reactor to set the next.
 const SPENT_ALARM: Duration = Duration::from_millis(100);
+
+type Feed = fn(&mut View, Instant, &[u8], &mut Effects) -> Modes;
 
 thread_local! {
     /// Kept by the thread, so that an idle session holds no buffers.
@@ -114,12 +117,15 @@ impl State {
         let (drained, output) = BUFFERS.with_borrow_mut(|(buffer, effects)| {
             let mut taken = 0;
             let drained = loop {
-                let count = link.read(buffer);
+                let (count, feed): (usize, Feed) = match link.read(buffer) {
+                    0 => (link.read_errors(buffer), View::feed_errors),
+                    count => (count, View::feed),
+                };
                 if count == 0 {
                     break true;
                 }
                 let now = sync::now();
-                let modes = self.view.feed(now, &buffer[..count], effects);
+                let modes = feed(&mut self.view, now, &buffer[..count], effects);
                 self.core.output(now, count, modes);
                 effects.statuses.drain(..).for_each(|status| self.core.program_reported(now, status));
                 taken += count;
@@ -157,7 +163,8 @@ impl State {
         let (tty, health) =
             self.link.as_ref().map_or((Tty::default(), Health::Good), |link| (link.tty(), link.health()));
         let (now, wall) = (sync::now(), sync::wall_clock());
-        let (look_again, reading) = match self.view.read(now, wall, &tty, exit.is_some() || self.link.is_none()) {
+        let ended = exit.or_else(|| self.link.is_none().then(|| self.core.exit_status().unwrap_or_default()));
+        let (look_again, reading) = match self.view.read(now, wall, &tty, ended) {
             Ok(reading) => (reading.look_again.map(|wait| now + wait), Some(reading)),
             Err(deadline) => (deadline, None),
         };
@@ -195,7 +202,8 @@ impl State {
                     self.core.signal_failed(error);
                 }
             }
-            Action::KeepReply(turn) => self.view.keep_reply(turn),
+            Action::KeepReply(turn, source) => self.view.keep_output(&self.core, turn, &source),
+            Action::ReadTranscript(pace) => self.read_transcript(sync::now(), pace),
             Action::Dequeue(ticket) => self.dequeue(ticket),
             Action::Unqueue(ticket, error) => self.unqueue(ticket, error),
             Action::EndProgram => self.end_program(),
@@ -204,12 +212,14 @@ impl State {
 
     fn tell(&mut self, op: Op, mut note: Note) {
         let Some(keep) = self.slots.get(&op).map(|slot| slot.keep) else { return };
-        let (mut snapshot, mut reply) = (None, Reply::default());
+        let (mut snapshot, mut output, mut end_origin) = (None, TurnOutput::default(), None);
         match (&mut note, keep) {
             (_, Keep::Nothing) => {}
             (Note::Done(Err(Error::TimedOut { snapshot, .. })), _) => *snapshot = Some(Box::new(self.snapshot())),
             (Note::Done(Ok(_)), Keep::Snapshot) => snapshot = Some(Box::new(self.snapshot())),
-            (Note::Done(Ok(_)), Keep::Reply(turn)) => reply = self.view.reply(turn),
+            (Note::Done(Ok(_)), Keep::Reply(turn)) => {
+                (output, end_origin) = (self.view.output(&self.core, turn), self.core.end_origin(turn));
+            }
             _ => {}
         }
         let Some(slot) = self.slots.get_mut(&op) else { return };
@@ -220,7 +230,7 @@ impl State {
             }
             (parked, note) => {
                 slot.parked = parked;
-                slot.letter = Some(Letter { note, snapshot, reply });
+                slot.letter = Some(Letter { note, snapshot, output, end_origin });
                 self.deferred.extend(slot.waker.take().map(Deferred::Wake));
             }
         }

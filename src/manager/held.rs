@@ -6,6 +6,7 @@ use super::session::{Session, State};
 use super::spec::Carrier;
 use super::{SessionManager, SessionSpec, Shared};
 use crate::fence::AnswerRule;
+use crate::transcript::GivenFile;
 use crate::transport::{Adopted, Held, Link};
 use crate::{Error, Profile, Result, SessionHandle, SessionId, Tmux, WaitReason, ids, sync};
 
@@ -17,24 +18,30 @@ struct Note {
     version: u32,
     profile: String,
     answers: Vec<(WaitReason, String)>,
+    #[serde(default)]
+    ignores_transcript: bool,
+    #[serde(default)]
+    given: Option<GivenFile>,
 }
 
 impl State {
     pub(super) fn start_held(&self, shared: &Shared, tmux: &Tmux, handle: &SessionHandle) -> Result<Box<dyn Link>> {
         let answers = self.core.rules().iter().map(|rule| (rule.kind, rule.label.clone())).collect();
-        let note = Note { version: NOTE_VERSION, profile: self.core.profile().source(), answers };
+        let (profile, ignores_transcript) = (self.core.profile().source(), !self.core.may_read_transcript());
+        let note = Note { version: NOTE_VERSION, profile, answers, ignores_transcript, given: self.given.clone() };
         let note = serde_json::to_string(&note).map_err(|error| Error::io(error.into()))?;
         shared.reactor.spawn_tmux(tmux, &Held { handle: handle.clone(), note }, &self.launch, self.watcher())
     }
 
     fn adopt(&mut self, shared: &Shared, tmux: &Tmux) -> Result<Box<dyn Link>> {
-        let Adopted { link, held, launch, in_paste, prompt_group } =
+        let Adopted { link, held, launch, in_paste, prompt_group, earlier_hosts } =
             shared.reactor.adopt_tmux(tmux, &self.id, self.watcher())?;
         let note = serde_json::from_str::<Note>(&held.note).ok().filter(|note| note.version == NOTE_VERSION);
         let note = note.ok_or_else(|| Error::invalid("a newer ptyfence started this session; adopt it with that"))?;
         // With no host to stop them, a person at the holder may have sent text that the last one left.
         shared.keys.abandon(held.handle.runtime())?;
         let mut spec = SessionSpec::new("").size(launch.size).profile(Profile::from_toml(&note.profile)?);
+        spec.reads_transcript = !note.ignores_transcript;
         spec.rules = note.answers.into_iter().map(|(kind, label)| AnswerRule { kind, label }).collect();
         (self.core, self.view) = shared.fresh_runtime(sync::now(), &spec, held.handle.runtime(), true)?;
         if let Some(group) = self.view.prompt_group() {
@@ -44,7 +51,7 @@ impl State {
         if in_paste {
             self.core.close_inherited_paste();
         }
-        self.launch = launch;
+        (self.launch, self.given, self.earlier_hosts) = (launch, note.given, earlier_hosts);
         Ok(link)
     }
 }

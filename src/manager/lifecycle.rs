@@ -6,12 +6,13 @@ use std::time::Instant;
 
 use super::call::{Call, Keep, unexpected};
 use super::executor::{block_on, block_until};
-use super::session::{Session, State};
+use super::session::{Deferred, Session, State};
 use super::spec::Carrier;
 use super::view::View;
 use super::{SessionManager, SessionSpec, Shared, claim, errands};
 use crate::fence::{Core, Outcome, Setup, Want, later};
 use crate::recording::Recorder;
+use crate::transcript::GivenFile;
 use crate::transport::{Link, Watcher};
 use crate::{Delivery, Error, ExitStatus, Result, RuntimeId, SessionHandle, SessionId, ids, sync};
 
@@ -38,7 +39,12 @@ impl State {
         link.map_err(|error| spawn_failed(&launch.program, error))
     }
 
+    fn discard_given_file(&mut self) {
+        self.deferred.extend(self.given.take().map(Deferred::Discard));
+    }
+
     pub fn end_program(&mut self) {
+        self.retire_follower();
         match self.link.take().filter(|link| !(link.outlives_host() && self.core.spares_a_held_program())) {
             None => self.core.reaped(sync::now(), None),
             Some(link) => {
@@ -68,7 +74,8 @@ impl Shared {
             view.join(&profile, &self.limits);
         }
         let (size, rules, limits) = (spec.size, spec.rules.clone(), Arc::clone(&self.limits));
-        let setup = Setup { runtime, seed: ids::random()? as u64, profile, size, headless, adopted, rules, limits };
+        let (seed, reads_transcript) = (ids::random()? as u64, spec.reads_transcript);
+        let setup = Setup { runtime, seed, profile, size, headless, adopted, reads_transcript, rules, limits };
         Ok((Core::new(now, setup), view))
     }
 
@@ -79,13 +86,18 @@ impl Shared {
         spec.size.check(self.limits.max_size)?;
         let id = spec.name.clone().unwrap_or(SessionId::from(format!("{:016x}", ids::random()? as u64)));
         let (core, view) = self.fresh_runtime(sync::now(), spec, RuntimeId(ids::random()?), false)?;
-        let launch = spec.launch(core.profile()).map_err(|error| spawn_failed(spec.program(), error))?;
+        let mut launch = spec.launch(core.profile()).map_err(|error| spawn_failed(spec.program(), error))?;
+        let offered = core.reads_transcript().then(|| GivenFile::offer(core.profile(), &mut launch, core.runtime()));
+        // With no folder for the file, the session goes by its screen.
+        let given = offered.and_then(|it| it.inspect_err(|error| tracing::warn!(%error, "no transcript file")).ok()?);
         let session = Session::new(self, id, (core, view), spec.carrier.clone(), launch);
-        self.register(&session, |state| {
+        let started = self.register(&session, |state| {
+            state.given.clone_from(&given);
             let recorder = spec.recording.as_ref().map(|path| Recorder::create(path, spec.size));
             state.view.recorder = recorder.transpose().map_err(Error::io)?;
             state.start_program(self, &state.handle())
-        })
+        });
+        started.inspect_err(|_| given.iter().for_each(GivenFile::remove))
     }
 
     /// Lists a new session, whose lock is held until `connect` has given it its link or failed.
@@ -124,6 +136,7 @@ impl Shared {
         }
         let why = Error::SessionNotFound { session: state.id.clone() };
         state.close_subscribers(&why);
+        state.discard_given_file();
     }
 
     /// Begins to end a session's runtime, or whichever it has. The call ends when the program is gone.
@@ -173,6 +186,8 @@ impl Shared {
             state.alarm = Some(self.reactor.alarm(state.watcher()).map_err(Error::io)?);
             state.launch.size = state.core.size();
             state.link = Some((self.wrap_link)(state.start_program(self, &new)?));
+            state.retire_follower();
+            state.earlier_hosts = 0;
             state.core.restart(now, new.clone(), seed as u64);
             state.view.reset(now, state.core.profile(), state.launch.size, &self.limits);
             Ok(new)
@@ -188,6 +203,9 @@ impl Shared {
             session.with(|state, now| {
                 state.core.fail_watches(now, &CLOSING);
                 state.close_subscribers(&CLOSING);
+                if !(state.carrier.outlives_host() && state.core.spares_a_held_program()) {
+                    state.discard_given_file();
+                }
             });
         }
         // A hook cannot wait for itself.

@@ -10,6 +10,7 @@ mod control;
 mod driver;
 mod errands;
 mod executor;
+mod follower;
 #[cfg(feature = "async")]
 mod futures;
 #[cfg(all(unix, feature = "tmux"))]
@@ -18,6 +19,7 @@ mod input;
 mod lifecycle;
 mod observe;
 mod queue;
+mod recovery;
 mod session;
 mod spec;
 mod submission;

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::call::{Call, Keep, unexpected};
 use super::executor::block_on;
+use super::view::TurnOutput;
 use super::{SessionManager, Shared, claim};
 use crate::fence::{Outcome, Want};
 use crate::{Diagnosis, Error, Result, SessionHandle, Snapshot, TurnId, TurnOutcome};
@@ -47,9 +48,9 @@ impl Shared {
         timeout: Duration,
     ) -> Result<TurnOutcome> {
         let mut letter = self.watch(handle, Want::Turn(turn), Keep::Reply(turn), timeout)?.letter().await;
-        let reply = std::mem::take(&mut letter.reply);
+        let (TurnOutput { reply, errors }, end_origin) = (std::mem::take(&mut letter.output), letter.end_origin);
         match letter.outcome()? {
-            Outcome::Turn(end) => Ok(TurnOutcome { end, reply }),
+            Outcome::Turn(end) => Ok(TurnOutcome { end, reply, end_origin, error_output: errors.into() }),
             _ => Err(unexpected()),
         }
     }

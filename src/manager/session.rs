@@ -6,6 +6,7 @@ use std::task::Waker;
 use std::time::Instant;
 
 use super::call::Slot;
+use super::follower::Follower;
 use super::queue::Waiting;
 use super::spec::Carrier;
 use super::subscription::Subscribers;
@@ -13,6 +14,7 @@ use super::view::View;
 use super::{Shared, errands};
 use crate::fence::{Core, Op};
 use crate::sync::Mutex;
+use crate::transcript::GivenFile;
 use crate::transport::{Alarm, Launch, Link, Wake, Watcher};
 use crate::{SessionHandle, SessionId, TicketId, sync};
 
@@ -25,6 +27,8 @@ pub struct Session {
 pub enum Deferred {
     Wake(Waker),
     Errand(Box<dyn FnOnce() + Send>),
+    Follow(Arc<Follower>),
+    Discard(GivenFile),
 }
 
 pub struct State {
@@ -35,6 +39,11 @@ pub struct State {
     pub carrier: Carrier,
     pub launch: Launch,
     pub link: Option<Box<dyn Link>>,
+    pub follower: Option<Arc<Follower>>,
+    /// The transcript file whose path the program was given. It goes with the session.
+    pub given: Option<GivenFile>,
+    /// How many hosts had this runtime before.
+    pub earlier_hosts: u32,
     pub alarm: Option<Box<dyn Alarm>>,
     /// Whether the alarm is set for a deadline of the fence's.
     pub has_alarm: bool,
@@ -70,6 +79,9 @@ impl Session {
                 carrier,
                 launch,
                 link: None,
+                follower: None,
+                given: None,
+                earlier_hosts: 0,
                 alarm: None,
                 has_alarm: false,
                 slots: HashMap::new(),
@@ -111,6 +123,8 @@ impl Session {
             match work {
                 Deferred::Wake(waker) => waker.wake(),
                 Deferred::Errand(errand) => errands::spawn(errand),
+                Deferred::Follow(follower) => follower.start(),
+                Deferred::Discard(file) => file.remove(),
             }
         }
         result

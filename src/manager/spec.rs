@@ -22,6 +22,12 @@ pub enum Carrier {
     Tmux(crate::Tmux),
 }
 
+impl Carrier {
+    pub fn outlives_host(&self) -> bool {
+        !matches!(self, Self::Pty | Self::Pipes)
+    }
+}
+
 /// A program to run in a session.
 ///
 /// It inherits the host's environment and working directory, less the markers of the host's own terminal or agent.
@@ -50,6 +56,7 @@ pub struct SessionSpec {
     pub(super) carrier: Carrier,
     pub(super) rules: Vec<AnswerRule>,
     pub(super) recording: Option<PathBuf>,
+    pub(super) reads_transcript: bool,
 }
 
 impl SessionSpec {
@@ -67,6 +74,7 @@ impl SessionSpec {
             carrier: Carrier::Pty,
             rules: Vec::new(),
             recording: None,
+            reads_transcript: true,
         }
     }
 
@@ -146,6 +154,13 @@ impl SessionSpec {
     /// passwords too.
     pub fn record(self, path: impl Into<PathBuf>) -> Self {
         Self { recording: Some(path.into()), ..self }
+    }
+
+    /// Whether to read the agent's own transcript file, if its profile describes one. On by default.
+    ///
+    /// Without it, the ends of turns and their replies come from the screen, and a key in doubt stays so.
+    pub fn read_transcript(self, reads_transcript: bool) -> Self {
+        Self { reads_transcript, ..self }
     }
 
     pub(super) fn program(&self) -> &OsStr {

@@ -3,33 +3,41 @@
 use std::collections::VecDeque;
 use std::time::{Instant, SystemTime};
 
-use crate::fence::REMEMBERED_TURNS;
+use crate::fence::{Core, ReplySource};
 use crate::profile::{PipeReader, Reader, Reading};
 use crate::recording::Recorder;
 use crate::screen::{Effects, Modes, Screen};
+use crate::transcript::reply_of;
 use crate::transport::Tty;
-use crate::{Limits, Profile, Reply, Size, Status, TurnId};
+use crate::{ExitStatus, Limits, Profile, Reply, Size, Status, TurnId};
 
 enum Source {
     Terminal { screen: Box<Screen>, reader: Box<Reader> },
-    Pipe(PipeReader),
+    Pipe(Box<PipeReader>),
+}
+
+/// What a turn has put out.
+#[derive(Clone, Default)]
+pub struct TurnOutput {
+    pub reply: Reply,
+    pub errors: String,
 }
 
 pub struct View {
     source: Source,
-    replies: VecDeque<(TurnId, Reply)>,
+    outputs: VecDeque<(TurnId, TurnOutput)>,
     pub recorder: Option<Recorder>,
 }
 
 impl View {
     pub fn new(profile: &Profile, size: Size, headless: bool, limits: &Limits) -> Self {
         let source = if headless {
-            Source::Pipe(PipeReader::new(profile, limits.input_bytes))
+            Source::Pipe(Box::new(PipeReader::new(profile, limits)))
         } else {
             let screen = Box::new(Screen::new(size, limits.history_rows));
             Source::Terminal { screen, reader: Box::new(Reader::new(profile)) }
         };
-        Self { source, replies: VecDeque::new(), recorder: None }
+        Self { source, outputs: VecDeque::new(), recorder: None }
     }
 
     /// Starts afresh for a new runtime, in the same recording.
@@ -43,7 +51,7 @@ impl View {
     pub fn join(&mut self, profile: &Profile, limits: &Limits) {
         match &mut self.source {
             Source::Terminal { reader, .. } => **reader = Reader::joining(profile),
-            Source::Pipe(reader) => *reader = PipeReader::new(profile, limits.input_bytes),
+            Source::Pipe(reader) => **reader = PipeReader::new(profile, limits),
         }
     }
 
@@ -66,6 +74,16 @@ impl View {
         }
     }
 
+    /// Takes a headless program's standard error.
+    pub fn feed_errors(&mut self, now: Instant, bytes: &[u8], effects: &mut Effects) -> Modes {
+        self.record(|recorder| recorder.output(now, bytes));
+        if let Source::Pipe(reader) = &mut self.source {
+            effects.output.extend_from_slice(bytes);
+            effects.statuses.extend(reader.feed_errors(bytes).then_some(Status::Idle));
+        }
+        Modes::default()
+    }
+
     pub fn wrote(&mut self, now: Instant, bytes: &[u8]) {
         self.record(|recorder| recorder.input(now, bytes));
         if let Source::Terminal { screen, reader } = &mut self.source {
@@ -82,11 +100,24 @@ impl View {
 
     /// The reading of the present frame, or, if one is being drawn, when that times out.
     /// A program that has `ended` is not going to finish its frame.
-    pub fn read(&mut self, now: Instant, wall: SystemTime, tty: &Tty, ended: bool) -> Result<Reading, Option<Instant>> {
+    pub fn read(
+        &mut self,
+        now: Instant,
+        wall: SystemTime,
+        tty: &Tty,
+        ended: Option<ExitStatus>,
+    ) -> Result<Reading, Option<Instant>> {
         self.record(|recorder| recorder.tty(now, tty));
-        let Source::Terminal { screen, reader } = &mut self.source else { return Err(None) };
-        let frame = if ended { Some(screen.last_frame()) } else { screen.frame(now) };
-        Ok(reader.read(frame.ok_or(screen.update_deadline())?, tty, wall))
+        match &mut self.source {
+            Source::Terminal { screen, reader } => {
+                let frame = if ended.is_some() { Some(screen.last_frame()) } else { screen.frame(now) };
+                Ok(reader.read(frame.ok_or(screen.update_deadline())?, tty, wall))
+            }
+            Source::Pipe(reader) => {
+                let has_failed = ended.is_some_and(|exit| exit.code.is_some_and(|code| code != 0));
+                Ok(Reading { failure: reader.failure(has_failed, wall), ..Reading::default() })
+            }
+        }
     }
 
     /// Empty while a frame is being drawn.
@@ -94,7 +125,7 @@ impl View {
         match &self.source {
             Source::Terminal { screen, .. } if ended => screen.last_frame().text(),
             Source::Terminal { screen, .. } => screen.frame(now).map(|frame| frame.text()).unwrap_or_default(),
-            Source::Pipe(reader) => reader.reply().text.into_inner(),
+            Source::Pipe(reader) => reader.output(),
         }
     }
 
@@ -119,23 +150,27 @@ impl View {
         }
     }
 
-    pub fn keep_reply(&mut self, turn: TurnId) {
-        if self.replies.len() == REMEMBERED_TURNS {
-            self.replies.pop_front();
-        }
-        self.replies.push_back((turn, self.latest_reply()));
+    /// Keeps what `turn` put out, for as long as `core` remembers the turn.
+    pub fn keep_output(&mut self, core: &Core, turn: TurnId, source: &ReplySource) {
+        self.outputs.retain(|(kept, _)| *kept != turn && core.end_origin(*kept).is_some());
+        self.outputs.push_back((turn, self.output_from(source)));
     }
 
-    /// The kept reply of a turn that has ended, or else the open turn's so far.
-    pub fn reply(&self, turn: TurnId) -> Reply {
-        let kept = self.replies.iter().find(|(id, _)| *id == turn);
-        kept.map_or_else(|| self.latest_reply(), |(_, reply)| reply.clone())
+    /// What was kept of a turn that has ended, or else the open turn's output so far.
+    pub fn output(&self, core: &Core, turn: TurnId) -> TurnOutput {
+        let kept = self.outputs.iter().find(|(id, _)| *id == turn);
+        kept.map_or_else(|| self.output_from(&core.open_reply()), |(_, output)| output.clone())
     }
 
-    fn latest_reply(&self) -> Reply {
-        match &self.source {
-            Source::Terminal { screen, reader } => reader.reply(screen.last_frame()),
-            Source::Pipe(reader) => reader.reply(),
-        }
+    fn output_from(&self, source: &ReplySource) -> TurnOutput {
+        let reply = match (&self.source, source) {
+            (Source::Pipe(reader), _) => return TurnOutput { reply: reader.reply(), errors: reader.error_output() },
+            (_, ReplySource::Exchanges(exchanges)) => reply_of(exchanges),
+            (Source::Terminal { screen, reader }, ReplySource::ScreenAfter(earlier)) => {
+                reader.reply_after(screen.last_frame(), earlier)
+            }
+            (_, ReplySource::Nothing) => Reply::default(),
+        };
+        TurnOutput { reply, errors: String::new() }
     }
 }

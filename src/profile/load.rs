@@ -9,7 +9,8 @@ use toml::de::DeTable;
 use toml::{Spanned, Table, Value};
 
 use super::spec::{Framing, Spec};
-use super::{Compiled, KeyName, Manner, Profile, builtin};
+use super::{Compiled, EndRule, KeyName, Manner, Profile, builtin};
+use crate::transcript::Rule;
 use crate::{Error, Result};
 
 const VERSION: i64 = 1;
@@ -105,5 +106,14 @@ fn manner(spec: &Spec) -> Manner {
         shell: spec.shell,
         one_shot: spec.headless.framing == Framing::Eof,
         marks_turn_end: spec.headless.turn_end.is_set(),
+        end_rule: match (&spec.boxed, &spec.transcript_file) {
+            (Some(_), Some(_)) => EndRule::RequireEvidence,
+            (Some(boxed), None) if boxed.transcript.done.is_set() || boxed.status.idle.is_set() => {
+                EndRule::PreferEvidence
+            }
+            _ => EndRule::Infer,
+        },
+        shows_interruptions: spec.boxed.as_ref().is_some_and(|boxed| boxed.transcript.interrupted.is_set()),
+        records_ends: spec.transcript_file.as_ref().is_some_and(|file| file.rows.iter().any(Rule::ends_a_turn)),
     }
 }

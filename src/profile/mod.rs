@@ -24,6 +24,7 @@ mod pipe;
 mod plan;
 mod prompt;
 mod reading;
+mod shown_turn;
 mod spec;
 
 use std::ffi::OsStr;
@@ -34,16 +35,20 @@ use std::{fmt, fs};
 
 pub use boxed::BoxReader;
 use line::LineReader;
-use pattern::{KeyName, Pattern};
+use pattern::KeyName;
+pub(crate) use pattern::Pattern;
 pub use pipe::PipeReader;
 pub use plan::{Plan, Terminal};
 pub use prompt::Prompt;
 pub use reading::*;
+pub use shown_turn::{ShownTurn, Stage, letters};
 use spec::Spec;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::screen::Frame;
+use crate::transcript::FileSpec;
 use crate::transport::Tty;
-use crate::{Error, Result};
+use crate::{Digest, Error, Reply, Result};
 
 /// Data that says how to read and drive one program. Cheap to clone.
 ///
@@ -139,6 +144,31 @@ impl Profile {
         fn env(&self) -> &[(String, String)] {
             &self.0.env
         }
+
+        /// The same for a text as it was submitted and as the program records it, whatever that does to any prompt.
+        fn prompt_digest(&self, text: &str) -> Digest {
+            let rules = &self.spec().text;
+            let additions = self.spec().transcript_file.as_ref().map(|file| &file.prompt_additions);
+            let mut text = additions.map_or_else(|| text.to_owned(), |additions| additions.remove_all(text));
+            if let Some(tab) = rules.tab.as_ref().filter(|_| rules.tab_expands) {
+                text = text.replace('\t', tab);
+            }
+            if rules.nfc && !unicode_normalization::is_nfc(&text) {
+                text = text.nfc().collect();
+            }
+            Digest::of(text.trim())
+        }
+    }
+
+    /// `None` unless it has one that this build can read.
+    pub(crate) fn transcript_file(&self) -> Option<&FileSpec> {
+        self.spec().transcript_file.as_ref().filter(|file| file.is_usable())
+    }
+
+    /// The failure that a message of the program's own tells of. One that no pattern knows is of the kind `Other`.
+    pub(crate) fn failure_in(&self, message: &str, now: SystemTime) -> Failure {
+        let other = || Failure { kind: FailureKind::Other, line: message.trim().to_owned() };
+        self.spec().failures.read(message, now).unwrap_or_else(other)
     }
 
     fn spec(&self) -> &Spec {
@@ -206,10 +236,15 @@ impl Reader {
         }
     }
 
-    /// The reply to the latest turn, so far.
+    /// The reply to the latest turn on screen, so far.
     pub fn reply(&self, frame: Frame<'_>) -> Reply {
+        self.reply_after(frame, &ShownTurn::default())
+    }
+
+    /// The same, without what is left of the reply that `earlier` showed.
+    pub fn reply_after(&self, frame: Frame<'_>, earlier: &ShownTurn) -> Reply {
         match &self.0 {
-            Kind::Boxed(reader) => reader.reply(frame),
+            Kind::Boxed(reader) => reader.reply_after(frame, earlier),
             Kind::Line(reader) => reader.reply(frame),
         }
     }

@@ -43,6 +43,16 @@ impl Pattern {
         self.0.iter().fold(text.to_owned(), |text, regex| regex.replace(&text, "").into_owned())
     }
 
+    /// `text` without any match, of each expression in turn.
+    pub fn remove_all(&self, text: &str) -> String {
+        self.0.iter().fold(text.to_owned(), |text, regex| regex.replace_all(&text, "").into_owned())
+    }
+
+    /// The last match of the first expression that has one.
+    pub fn find_last<'t>(&self, text: &'t str) -> Option<Match<'t>> {
+        self.0.iter().find_map(|regex| regex.find_iter(text).last())
+    }
+
     pub fn captures_iter<'t>(&self, text: &'t str) -> impl Iterator<Item = Captures<'t>> {
         self.0.iter().flat_map(move |regex| regex.captures_iter(text))
     }

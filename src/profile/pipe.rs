@@ -1,57 +1,195 @@
 //! Reads a headless program's output.
 
 use std::collections::VecDeque;
+use std::time::SystemTime;
 
-use super::{Profile, Reply};
+use super::{Failure, Profile};
+use crate::transcript::{Conversation, ConversationId, RecordedEnd, entries_of, reply_of};
+use crate::{Limits, Reply, Witness};
 
-/// How much of a line is searched for the end of a turn. It is its own limit, so that a small reply hides no end.
+/// How much of a line of plain text is searched. It is its own limit, so that a small reply hides no end.
 const LONGEST_LINE: usize = 1 << 20;
 
-/// Finds the ends of turns in a headless program's output, and keeps the end of the latest reply.
+/// The end of what one pipe has carried in this turn, and its unfinished line.
+#[derive(Default)]
+struct Stream {
+    tail: VecDeque<u8>,
+    truncated: bool,
+    line: Vec<u8>,
+}
+
+impl Stream {
+    /// Gives the lines that `bytes` complete, each cut to `max_line`.
+    fn feed(&mut self, bytes: &[u8], max_tail: usize, max_line: usize) -> Vec<String> {
+        self.tail.extend(bytes);
+        let excess = self.tail.len().saturating_sub(max_tail);
+        self.tail.drain(..excess);
+        self.truncated |= excess > 0;
+        let mut lines = Vec::new();
+        for part in bytes.split_inclusive(|&byte| byte == b'\n').take_while(|_| max_line > 0) {
+            self.line.extend(&part[..part.len().min(max_line.saturating_sub(self.line.len()))]);
+            if part.ends_with(b"\n") {
+                let line = std::mem::take(&mut self.line);
+                lines.push(String::from_utf8_lossy(&line).trim_end_matches(['\r', '\n']).to_owned());
+            }
+        }
+        lines
+    }
+
+    fn text(&self) -> String {
+        let cut_character = |byte: &u8| self.truncated && byte & 0xc0 == 0x80;
+        let bytes: Vec<u8> = self.tail.iter().copied().skip_while(cut_character).collect();
+        String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).to_owned()
+    }
+
+    fn begin_turn(&mut self) {
+        self.tail.clear();
+        self.truncated = false;
+    }
+}
+
+/// What the program prints, which its command line decides and its first line shows.
+enum Form {
+    Undecided,
+    Text,
+    Rows(Box<Conversation>),
+}
+
+/// Finds the ends of turns in a headless program's output, and keeps the latest reply.
 pub struct PipeReader {
     profile: Profile,
+    max_text_bytes: usize,
     max_reply_bytes: usize,
-    /// The start of the unfinished line.
-    line: Vec<u8>,
-    reply: VecDeque<u8>,
-    truncated: bool,
+    output: Stream,
+    errors: Stream,
+    form: Form,
+    /// The latest line of standard error that names an error, without its marker.
+    error: Option<String>,
+    /// The latest that says that it is retrying, until there is more output.
+    retry: Option<String>,
+    /// Kept, since a reset time counts from when its line was first read.
+    failure: Option<Failure>,
 }
 
 impl PipeReader {
-    pub fn new(profile: &Profile, max_reply_bytes: usize) -> Self {
-        Self { profile: profile.clone(), max_reply_bytes, line: Vec::new(), reply: VecDeque::new(), truncated: false }
+    pub fn new(profile: &Profile, limits: &Limits) -> Self {
+        Self {
+            profile: profile.clone(),
+            max_text_bytes: limits.input_bytes,
+            max_reply_bytes: limits.reply_bytes,
+            output: Stream::default(),
+            errors: Stream::default(),
+            form: if profile.spec().headless.rows.is_empty() { Form::Text } else { Form::Undecided },
+            error: None,
+            retry: None,
+            failure: None,
+        }
     }
 
-    /// Takes output, split anywhere, and says whether a line in it marked the end of a turn.
+    /// Takes standard output, split anywhere, and says whether a line in it marked the end of a turn.
     pub fn feed(&mut self, bytes: &[u8]) -> bool {
-        self.reply.extend(bytes);
-        let excess = self.reply.len().saturating_sub(self.max_reply_bytes);
-        self.reply.drain(..excess);
-        self.truncated |= excess > 0;
+        let profile = self.profile.clone();
+        let turn_end = &profile.spec().headless.turn_end;
+        let max_line = match self.form {
+            Form::Text if !turn_end.is_set() => 0,
+            Form::Text => LONGEST_LINE,
+            Form::Undecided | Form::Rows(_) => self.max_reply_bytes.max(LONGEST_LINE),
+        };
+        self.retry = None;
+        let lines = self.output.feed(bytes, self.max_text_bytes, max_line);
+        lines.iter().filter(|line| !line.trim().is_empty()).for_each(|line| self.take_line(line));
+        lines.iter().any(|line| turn_end.is_match(line))
+    }
 
-        let turn_end = &self.profile.spec().headless.turn_end;
-        let mut ended = false;
-        for part in bytes.split_inclusive(|&byte| byte == b'\n').take_while(|_| turn_end.is_set()) {
-            self.line.extend(&part[..part.len().min(LONGEST_LINE - self.line.len())]);
-            if part.ends_with(b"\n") {
-                let line = std::mem::take(&mut self.line);
-                ended |= turn_end.is_match(String::from_utf8_lossy(&line).trim_end_matches(['\r', '\n']));
+    /// The same for standard error.
+    pub fn feed_errors(&mut self, bytes: &[u8]) -> bool {
+        let spec = &self.profile.spec().headless;
+        let lines = self.errors.feed(bytes, self.max_text_bytes, LONGEST_LINE);
+        for line in &lines {
+            if let Some(marker) = spec.error.find(line) {
+                self.error = Some(line[marker.end()..].to_owned());
+            } else if spec.retry.is_match(line) {
+                self.retry = Some(line.clone());
             }
         }
-        ended
+        lines.iter().any(|line| spec.turn_end.is_match(line))
+    }
+
+    fn take_line(&mut self, line: &str) {
+        if matches!(self.form, Form::Text) {
+            return;
+        }
+        let row = serde_json::from_str(line).ok();
+        let entries = row.map(|row| entries_of(&self.profile.spec().headless.rows, &row));
+        if matches!(self.form, Form::Undecided) {
+            self.form =
+                if entries.as_ref().is_some_and(|entries| !entries.is_empty()) { self.no_rows() } else { Form::Text };
+        }
+        match (&mut self.form, entries) {
+            (Form::Rows(conversation), Some(entries)) => conversation.take_entries(entries),
+            (Form::Rows(conversation), None) if line.starts_with('{') => conversation.note_gap(),
+            _ => {}
+        }
+    }
+
+    fn no_rows(&self) -> Form {
+        Form::Rows(Box::new(Conversation::new(ConversationId::default(), &self.profile, self.max_reply_bytes)))
     }
 
     /// Forgets the reply so far: a turn's text is about to be written.
     pub fn begin_turn(&mut self) {
-        self.reply.clear();
-        self.truncated = false;
+        self.output.begin_turn();
+        self.errors.begin_turn();
+        (self.error, self.retry, self.failure) = (None, None, None);
+        if matches!(self.form, Form::Rows(_)) {
+            self.form = self.no_rows();
+        }
     }
 
-    /// The output since the turn began, with the line that ended it: that may hold the answer.
+    /// The error that the latest turn has ended in, or that the program is retrying after.
+    ///
+    /// Plain output is the model's own words, unless the program `has_failed` by its exit code.
+    pub fn failure(&mut self, has_failed: bool, now: SystemTime) -> Option<Failure> {
+        let recorded = match &self.form {
+            Form::Rows(conversation) => conversation.latest_end(),
+            _ => None,
+        };
+        let message = match recorded {
+            Some(RecordedEnd::Failed(message)) => Some(message.to_string()),
+            _ if has_failed => self.error.clone().or_else(|| self.known_failure_in_output(now)),
+            _ => self.retry.clone(),
+        };
+        if self.failure.as_ref().map(|failure| failure.line.as_str()) != message.as_deref().map(str::trim) {
+            self.failure = message.map(|message| self.profile.failure_in(&message, now));
+        }
+        self.failure.clone()
+    }
+
+    fn known_failure_in_output(&self, now: SystemTime) -> Option<String> {
+        let text = matches!(self.form, Form::Text | Form::Undecided).then(|| self.output.text())?;
+        self.profile.spec().failures.read(&text, now).map(|failure| failure.line)
+    }
+
+    /// Standard output since the turn began.
+    pub fn output(&self) -> String {
+        self.output.text()
+    }
+
+    pub fn error_output(&self) -> String {
+        self.errors.text()
+    }
+
+    /// What the rows say, or else the output since the turn began, with the line that ended it: that may hold the answer.
     pub fn reply(&self) -> Reply {
-        let cut_character = |byte: &u8| self.truncated && byte & 0xc0 == 0x80;
-        let bytes: Vec<u8> = self.reply.iter().copied().skip_while(cut_character).collect();
-        let text = String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).to_owned();
-        Reply { text: text.into(), truncated: self.truncated }
+        if let Form::Rows(conversation) = &self.form {
+            let exchanges = conversation.exchanges();
+            return Reply { truncated: exchanges.iter().any(|exchange| exchange.is_damaged), ..reply_of(&exchanges) };
+        }
+        let text = self.output.text();
+        let is_an_error = self.failure.as_ref().is_some_and(|failure| failure.line == text.trim());
+        Reply {
+            source: Witness::Agent,
+            ..Reply::plain(if is_an_error { String::new() } else { text }, self.output.truncated)
+        }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::time::{Duration, SystemTime};
 
-use crate::{Digest, Key, Private, WaitReason};
+use super::ShownTurn;
+use crate::{Digest, Key, WaitReason};
 
 /// What the program's live chrome says that it is doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -100,6 +101,9 @@ pub struct Reading {
     pub failure: Option<Failure>,
     /// Whether the program has answered the latest echoed turn.
     pub replied: bool,
+    pub turn: ShownTurn,
+    /// Whether the sign that it is at rest shows.
+    pub at_rest: bool,
     /// Whether it asks for the next key of its interrupt sequence.
     pub interrupt_armed: bool,
     pub trail: Trail,
@@ -137,15 +141,16 @@ pub enum Holds {
     Other,
 }
 
-/// A program's answer to a turn, without its chrome.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
-pub struct Reply {
-    /// What is visible, and what the capped history of the main screen still has.
-    pub text: Private<String>,
-    /// Whether its start is missing.
-    pub truncated: bool,
+/// What it takes to end a turn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum EndRule {
+    /// The profile knows no sign of an end, so a screen that has stopped showing work will do.
+    #[default]
+    Infer,
+    /// It knows a sign, which may not always show. Without it, a busy sign that was seen beside the reply must go.
+    PreferEvidence,
+    /// It describes the agent's transcript file. Only positive evidence will do, whether or not the file is in use.
+    RequireEvidence,
 }
 
 /// How a program wants to be driven.
@@ -173,4 +178,9 @@ pub struct Manner {
     pub one_shot: bool,
     /// Headless: whether a line of its output marks the end of a turn.
     pub marks_turn_end: bool,
+    pub end_rule: EndRule,
+    /// Whether the screen says so when a turn is interrupted.
+    pub shows_interruptions: bool,
+    /// Whether its transcript file has a row for the end of a turn.
+    pub records_ends: bool,
 }

@@ -8,6 +8,7 @@ use super::boxed::BoxSpec;
 use super::failure::FailureSpec;
 use super::line::LineSpec;
 use super::pattern::{KeyName, Pattern};
+use crate::transcript::{FileSpec, Rule};
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -26,6 +27,7 @@ pub struct Spec {
     pub text: TextRules,
     pub failures: FailureSpec,
     pub headless: Headless,
+    pub transcript_file: Option<FileSpec>,
     #[serde(rename = "box")]
     pub boxed: Option<BoxSpec>,
 }
@@ -151,6 +153,12 @@ pub struct Headless {
     pub template: Option<Template>,
     /// The line of output that ends a turn.
     pub turn_end: Pattern,
+    /// What its lines mean, where the program prints JSON.
+    pub rows: Vec<Rule>,
+    /// What stands before the program's own error, on a line of standard error.
+    pub error: Pattern,
+    /// A line of standard error which says that it is retrying. `[failures]` reads it.
+    pub retry: Pattern,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
@@ -204,8 +212,10 @@ impl Spec {
             Some(("text", "tab_expands", "`tab_expands` needs a `tab`"))
         } else if self.env.iter().any(bad_variable) {
             Some(("env", "", "a variable needs a name without `=`, and may not hold NUL"))
+        } else if let Some(cause) = self.headless.rows.iter().find_map(Rule::fault) {
+            Some(("headless", "rows", cause))
         } else {
-            None
+            self.transcript_file.as_ref()?.fault().map(|(key, cause)| ("transcript_file", key, cause))
         }
     }
 }

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+mod inspect;
 mod reactor;
 #[cfg(all(unix, feature = "tmux"))]
 mod tmux;
@@ -16,6 +17,9 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+pub use self::inspect::{
+    ProcessId, can_inspect_processes, file_identity, foreground_processes, open_regular_file, read_small_file,
+};
 pub use self::reactor::Reactor;
 #[cfg(all(unix, feature = "tmux"))]
 pub use self::tmux::{Adopted, Held, Tmux};
@@ -106,6 +110,10 @@ impl Health {
 pub trait Link: Send {
     /// Takes waiting output. 0 means that there is none now, for whatever reason.
     fn read(&mut self, buffer: &mut [u8]) -> usize;
+    /// The same for a headless program's standard error.
+    fn read_errors(&mut self, _buffer: &mut [u8]) -> usize {
+        0
+    }
     /// Writes some of `bytes`, or fails with `WouldBlock`.
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize>;
     fn resize(&mut self, size: Size) -> io::Result<()>;

@@ -68,6 +68,9 @@ impl Link for Stepping<Box<dyn Link>> {
     fn read(&mut self, buffer: &mut [u8]) -> usize {
         self.0.read(buffer)
     }
+    fn read_errors(&mut self, buffer: &mut [u8]) -> usize {
+        self.0.read_errors(buffer)
+    }
     fn resize(&mut self, size: Size) -> std::io::Result<()> {
         self.0.resize(size)
     }

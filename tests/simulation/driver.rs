@@ -87,6 +87,7 @@ impl Rig {
             size: Size::default(),
             headless: species.is_headless(),
             adopted: start.adopted,
+            reads_transcript: true,
             rules: start.policy.map(rule).into_iter().collect(),
             limits: Arc::clone(&start.limits),
         };
@@ -293,12 +294,13 @@ impl Rig {
                 self.queued.retain(|(id, _)| *id != ticket);
                 self.chores.push(action);
             }
+            Action::ReadTranscript(_) => unreachable!(),
             Action::EndProgram => {
                 self.checker.require(self.reaped_at.is_none() && !self.core.is_gone(), "the program is ended twice");
                 self.end_program();
                 self.reaped_at = Some(self.now + ms(5));
             }
-            Action::BeginPipeTurn | Action::CloseInput | Action::SendInterrupt | Action::KeepReply(_) => {
+            Action::BeginPipeTurn | Action::CloseInput | Action::SendInterrupt | Action::KeepReply(..) => {
                 self.chores.push(action);
             }
         }

@@ -90,6 +90,9 @@ impl Link for Tapped {
     fn read(&mut self, buffer: &mut [u8]) -> usize {
         self.link.read(buffer)
     }
+    fn read_errors(&mut self, buffer: &mut [u8]) -> usize {
+        self.link.read_errors(buffer)
+    }
     fn resize(&mut self, size: Size) -> io::Result<()> {
         self.link.resize(size)
     }

@@ -16,10 +16,10 @@ pub use spec::BoxSpec;
 use spec::Sign;
 use transcript::{LOOK_BACK, Turn};
 
-use super::{Activity, Failure, KeyName, Profile, Reading, Reply};
-use crate::WaitReason;
+use super::{Activity, Failure, KeyName, Profile, Reading, ShownTurn};
 use crate::screen::{Frame, may_press_enter};
 use crate::transport::Tty;
+use crate::{Reply, WaitReason};
 
 pub struct BoxReader {
     profile: Profile,
@@ -116,10 +116,20 @@ impl BoxReader {
         };
         self.started |= takes_text;
 
+        let mut notices = turn.last_notices();
+        let failure = if activity.is_busy() {
+            // A notice above the sign can say more, such as the zone of a reset time.
+            notices.retain(|_| retry.is_some());
+            self.failure_in(notices.into_iter().chain(retry), now)
+        } else {
+            self.failure_in(notices, now)
+        };
         let mut reading = Reading {
             activity,
+            turn: if self.has_turn { turn.shown(failure.is_some() && !busy) } else { ShownTurn::default() },
+            at_rest: chrome.shows(&status.idle).is_some(),
             composer: takes_text.then_some(composer),
-            failure: self.failure_in(if activity.is_busy() { retry } else { turn.last_notice() }, now),
+            failure,
             replied,
             look_again,
             interrupt_armed: chrome.shows(&status.interrupt_armed).is_some(),
@@ -139,11 +149,13 @@ impl BoxReader {
             _ => false,
         };
         let limit = (dialog.kind == WaitReason::UsageLimit).then(|| dialog::collapse(&dialog.question));
+        let turn = self.has_turn.then(|| Turn::read(&spec.transcript, &pane, top, LOOK_BACK));
         let mut reading = Reading {
             activity: Activity::Waiting(dialog.kind),
             cancel: if can_cancel { KeyName::keys(&spec.dialog.cancel) } else { Vec::new() },
             failure: self.failure_in(limit, now),
-            replied: self.has_turn && Turn::read(&spec.transcript, &pane, top, LOOK_BACK).replied(),
+            replied: turn.as_ref().is_some_and(Turn::replied),
+            turn: turn.map(|turn| turn.shown(false)).unwrap_or_default(),
             dialog: Some(dialog),
             ..Reading::default()
         };
@@ -151,21 +163,26 @@ impl BoxReader {
         reading
     }
 
-    fn failure_in(&mut self, line: Option<String>, now: SystemTime) -> Option<Failure> {
-        if self.failure.as_ref().map(|failure| &failure.line) != line.as_ref() {
-            self.failure = line.and_then(|line| self.profile.spec().failures.read(&line, now));
-        }
+    /// The failure that the first of `lines` to tell of one tells of.
+    fn failure_in(&mut self, lines: impl IntoIterator<Item = String>, now: SystemTime) -> Option<Failure> {
+        let known = |line: &String| self.failure.clone().filter(|failure| failure.line == *line);
+        self.failure =
+            lines.into_iter().find_map(|line| known(&line).or_else(|| self.profile.spec().failures.read(&line, now)));
         self.failure.clone()
     }
 
     pub fn reply(&self, frame: Frame<'_>) -> Reply {
+        self.reply_after(frame, &ShownTurn::default())
+    }
+
+    pub fn reply_after(&self, frame: Frame<'_>, earlier: &ShownTurn) -> Reply {
         let Some(spec) = &self.profile.spec().boxed else { return Reply::default() };
         let (pane, foot) = composer::find(&spec.composer, &self.debris, frame)
             .map(|found| (found.pane, found.rows.start))
             .or_else(|| dialog::find(spec, frame).map(|found| (found.pane, found.top)))
             .unwrap_or_else(|| without_cursor(spec, &self.debris, frame));
         let turn = Turn::read(&spec.transcript, &pane, transcript_end(spec, &pane, foot), usize::MAX);
-        if self.has_turn || turn.is_certain() { turn.reply() } else { Reply::default() }
+        if self.has_turn || turn.is_certain() { turn.reply_after(earlier) } else { Reply::default() }
     }
 }
 

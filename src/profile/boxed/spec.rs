@@ -75,6 +75,8 @@ pub struct StatusSpec {
     pub starting: Sign,
     pub start_ms: u32,
     pub busy: Sign,
+    /// That it is at rest. It ends a turn only if it was seen to go during that turn.
+    pub idle: Sign,
     /// That `busy` may be cut off. A reply that no `done` row or notice has closed then counts as work.
     pub busy_hidden: Sign,
     /// Whether text in the composer hides it too.
@@ -97,6 +99,12 @@ pub struct Sign {
     pub below: Pattern,
 }
 
+impl Sign {
+    pub fn is_set(&self) -> bool {
+        self.title.is_set() || self.above.is_set() || self.below.is_set()
+    }
+}
+
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TranscriptSpec {
@@ -106,6 +114,8 @@ pub struct TranscriptSpec {
     pub notice: Pattern,
     /// A row that closes a turn.
     pub done: Pattern,
+    /// A `done` row or a notice which says that the turn was cut short.
+    pub interrupted: Pattern,
     /// What starts a block that is no part of the turn, such as a tip.
     pub aside: Pattern,
     /// A row that is left out.

@@ -3,7 +3,8 @@
 use super::color::{is_grey, is_red};
 use super::pane::{Pane, ink};
 use super::spec::TranscriptSpec;
-use crate::profile::Reply;
+use crate::Reply;
+use crate::profile::{ShownTurn, Stage, letters};
 
 /// How far into the history a reading looks for the start of the latest turn.
 pub const LOOK_BACK: usize = 500;
@@ -24,6 +25,10 @@ pub struct Turn {
     rows: Vec<(Kind, String)>,
     /// Whether its start is out of sight.
     cut: bool,
+    echo: Option<String>,
+    /// Whether a row that says that it was cut short follows the last of the reply.
+    is_cut_short: bool,
+    marks_messages: bool,
 }
 
 impl Turn {
@@ -33,7 +38,8 @@ impl Turn {
         let history = if frame.modes().alternate_screen { 0 } else { history };
         let on_screen = (0..end).rev().map(|index| (pane.text(index), Some(index)));
         let scrolled = (0..frame.top()).rev().take(history).map_while(|line| Some((frame.line(line)?.0, None)));
-        let mut turn = Self { rows: Vec::new(), cut: true };
+        let mut turn = Self { rows: Vec::new(), cut: true, echo: None, is_cut_short: false, marks_messages: false };
+        let mut is_after_reply = true;
         for (text, index) in on_screen.chain(scrolled).filter(|(text, _)| !spec.skip.is_match(text)) {
             let (mut kind, start) = classify(spec, &text);
             if let (Kind::Echo, Some(index), true) = (kind, index, spec.echo_by_color) {
@@ -45,8 +51,14 @@ impl Turn {
             }
             if kind == Kind::Echo {
                 turn.cut = spec.pinned_echo && index == Some(0);
+                turn.echo = Some(letters(&text[start..]).collect());
                 break;
             }
+            turn.marks_messages |=
+                kind == Kind::Reply && spec.reply.find(&text).is_some_and(|it| !it.as_str().trim().is_empty());
+            is_after_reply &= kind != Kind::Reply;
+            turn.is_cut_short |=
+                is_after_reply && matches!(kind, Kind::Done | Kind::Notice) && spec.interrupted.is_match(&text);
             if kind == Kind::Aside {
                 turn.rows.truncate(turn.rows.iter().rposition(|(kind, _)| *kind != Kind::More).map_or(0, |at| at + 1));
                 continue;
@@ -72,29 +84,58 @@ impl Turn {
         last.map_or(self.cut, |(kind, _)| *kind == Kind::Reply)
     }
 
-    /// The program's own message, if the turn ends in one.
-    pub fn last_notice(&self) -> Option<String> {
-        let end = self.rows.iter().rposition(|(kind, text)| *kind != Kind::Done && !text.is_empty())?;
-        let marked = self.rows[..=end].iter().rposition(|(kind, _)| *kind != Kind::More)?;
-        let start =
-            marked + 1 - self.rows[..=marked].iter().rev().take_while(|(kind, _)| *kind == Kind::Notice).count();
-        let words = self.rows[start..=end].iter().flat_map(|(_, text)| text.split_whitespace());
-        (start <= marked).then(|| words.collect::<Vec<_>>().join(" "))
+    /// The program's own messages that the turn ends in, first to last. Notices on neighbouring rows are one.
+    pub fn last_notices(&self) -> Vec<String> {
+        let end =
+            self.rows.iter().rposition(|(kind, text)| *kind != Kind::Done && !text.is_empty()).map_or(0, |at| at + 1);
+        let start = self.rows[..end].iter().rposition(|(kind, _)| matches!(kind, Kind::Reply | Kind::Done));
+        let rows = &self.rows[start.map_or(0, |at| at + 1)..end];
+        let blocks = rows.chunk_by(|(above, _), (kind, _)| *kind == Kind::More || *above == Kind::Notice);
+        let words = |block: &[(Kind, String)]| {
+            block.iter().flat_map(|(_, text)| text.split_whitespace()).collect::<Vec<_>>().join(" ")
+        };
+        blocks.filter(|block| block[0].0 == Kind::Notice).map(words).collect()
     }
 
-    pub fn reply(&self) -> Reply {
+    /// `has_failed` says whether it ends in the program's own error.
+    pub fn shown(&self, has_failed: bool) -> ShownTurn {
+        let last = self.rows.iter().rfind(|(kind, _)| matches!(kind, Kind::Reply | Kind::Done));
+        let stage = match last {
+            _ if self.is_cut_short => Stage::CutShort,
+            _ if has_failed => Stage::Closed,
+            Some((Kind::Done, _)) => Stage::Closed,
+            _ => Stage::Unclosed,
+        };
+        let reply = self.reply_rows().flat_map(|(_, row)| letters(row)).collect();
+        ShownTurn { stage, echo: self.echo.clone(), reply }
+    }
+
+    fn reply_rows(&self) -> impl Iterator<Item = &(Kind, String)> {
         // Unmarked rows at the start are the rest of the echo, unless the reply's own marker is out of sight.
         let marked = self.rows.iter().any(|(kind, _)| *kind == Kind::Reply);
         let mut within = if self.cut && !marked { Kind::Reply } else { Kind::Echo };
-        let mut text = String::new();
-        for (kind, row) in &self.rows {
+        self.rows.iter().filter(move |(kind, _)| {
             within = if *kind == Kind::More { within } else { *kind };
-            if within == Kind::Reply {
-                text.extend([row, "\n"]);
+            within == Kind::Reply
+        })
+    }
+
+    /// The reply, without the rows up to the end of `earlier`'s.
+    pub fn reply_after(&self, earlier: &ShownTurn) -> Reply {
+        let earlier_end = earlier.end_in(&self.shown(false).reply);
+        let (mut passed, mut text, mut last_start) = (0, String::new(), 0);
+        for (kind, row) in self.reply_rows() {
+            if passed < earlier_end.unwrap_or(0) {
+                passed += letters(row).map(char::len_utf8).sum::<usize>();
+                continue;
             }
+            // A marker that is only an indent stands on every row, and so starts no message.
+            last_start = if *kind == Kind::Reply && self.marks_messages { text.len() } else { last_start };
+            text.extend([row, "\n"]);
         }
-        let text = text.trim_matches('\n').to_owned();
-        Reply { truncated: self.cut && !text.is_empty(), text: text.into() }
+        let (last, text) = (text[last_start..].trim_matches('\n').to_owned(), text.trim_matches('\n').to_owned());
+        let truncated = self.cut && earlier_end.is_none() && !text.is_empty();
+        Reply { final_message: last.into(), ..Reply::plain(text, truncated) }
     }
 }
 

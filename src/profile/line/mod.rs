@@ -25,10 +25,10 @@ pub use spec::LineSpec;
 use turn::Turn;
 use typed::{EndKey, Keyboard, Typed};
 
-use super::{Activity, Profile, Reading, Reply};
-use crate::WaitReason;
+use super::{Activity, Profile, Reading, Stage};
 use crate::screen::{Frame, InputKind, MarkKind, Position, classify};
 use crate::transport::Tty;
+use crate::{Reply, WaitReason};
 
 /// How many rows are searched for the echoes of lines that were typed ahead.
 const ECHO_ROWS: u64 = 64;
@@ -240,6 +240,11 @@ impl LineReader {
         }
         reading.reported =
             reading.activity != Activity::Unknown && self.known.as_ref().is_some_and(|known| known.marked);
+        // A prompt that is only known by a cursor that has come to rest may be a pause in the output.
+        let is_sure = |line: &Line| line.prompt.sure || line.prompt.marked || line.prompt.paste;
+        let is_at_prompt = reading.activity == Activity::Idle && self.line.as_ref().is_some_and(is_sure);
+        reading.turn.stage = if is_at_prompt { Stage::Closed } else { Stage::Unclosed };
+        reading.turn.echo = Some(self.lines_taken.to_string());
         reading.trail.lines_taken = self.lines_taken;
         reading
     }

@@ -3,8 +3,9 @@
 use std::time::SystemTime;
 
 use super::rows::{self, Spot};
+use crate::Reply;
 use crate::profile::failure::FailureSpec;
-use crate::profile::{Failure, Pattern, Reply};
+use crate::profile::{Failure, Pattern};
 use crate::screen::{Frame, Position};
 
 /// How many rows at the end of the output are searched for the program's own error.
@@ -47,7 +48,7 @@ impl Turn {
         let oldest = kept.last().unwrap_or(frame.top().max(start.line));
         let mut text = rows::between(frame, rows::row_start(oldest), end);
         text.truncate(trailer.find(&text).map_or(text.len(), |found| found.start()));
-        Reply { text: text.trim_end().trim_start_matches('\n').to_owned().into(), truncated: oldest > start.line }
+        Reply::plain(text.trim_end().trim_start_matches('\n').to_owned(), oldest > start.line)
     }
 
     /// The patterns see the last rows as one line, since the program wraps its errors.

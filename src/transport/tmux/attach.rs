@@ -73,12 +73,21 @@ impl Reactor {
             let store = record::store(&entry.pane, &entry.held, &entry.launch).map_err(Error::io)?;
             control.run(&target.while_same(&store)).map_err(offline)?;
         }
+        let earlier_hosts = count_adoption(&mut control, &target).map_err(offline)?;
         let (screen, tap) = resume(&mut control, &claim.server, &target, &mut entry).map_err(offline)?;
         let connection = connection(tmux, Arc::new(claim), control, target).map_err(offline)?;
         let Connection { in_paste, prompt_group, .. } = connection;
         let link = TmuxLink::start(self, connection, screen, tap, watcher).map_err(Error::io)?;
-        Ok(Adopted { link, held: entry.held, launch: entry.launch, in_paste, prompt_group })
+        Ok(Adopted { link, held: entry.held, launch: entry.launch, in_paste, prompt_group, earlier_hosts })
     }
+}
+
+/// Gives the number of this adoption, from 1.
+fn count_adoption(control: &mut Control, target: &Target) -> io::Result<u32> {
+    let kept = ask(control, &format!("display-message -p -t {} '{}'", target.pane, record::ADOPTIONS_FORMAT))?;
+    let count = kept.parse::<u32>().unwrap_or(0).saturating_add(1);
+    control.run(&record::store_adoptions(&target.pane, count))?;
+    Ok(count)
 }
 
 /// A control client needs a session, so a new server begins with a placeholder. One that a crash left is used again,

@@ -159,4 +159,6 @@ pub struct Adopted {
     pub in_paste: bool,
     /// What an earlier host gave [`Link::keep_prompt_group`].
     pub prompt_group: Option<u32>,
+    /// How many hosts have had this runtime.
+    pub earlier_hosts: u32,
 }

@@ -23,6 +23,12 @@ struct Record {
 
 pub const GROUP_FORMAT: &str = "#{@ptyfence-group}";
 
+pub const ADOPTIONS_FORMAT: &str = "#{@ptyfence-adoptions}";
+
+pub fn store_adoptions(pane: &str, count: u32) -> String {
+    format!("set-option -p -t {pane} @ptyfence-adoptions {count}")
+}
+
 pub fn store_group(pane: &str, group: Option<u32>) -> String {
     format!("set-option -p -t {pane} @ptyfence-group '{}'", group.map(|group| group.to_string()).unwrap_or_default())
 }
@@ -35,9 +41,10 @@ pub fn store(pane: &str, held: &Held, launch: &Launch) -> std::io::Result<String
     let record = BASE64_STANDARD.encode(serde_json::to_vec(&record)?);
     Ok(format!(
         "set-option -p -t {pane} @ptyfence '{record}' ; set-option -pF -t {pane} @ptyfence-pid '#{{pane_pid}}' ; \
-         {} ; {}",
+         {} ; {} ; {}",
         super::paste::store(pane, false),
         store_group(pane, None),
+        store_adoptions(pane, 0),
     ))
 }
 

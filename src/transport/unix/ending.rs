@@ -35,8 +35,11 @@ impl Ending {
     fn advance(&mut self) -> bool {
         // A program that prints as it leaves must not block on that.
         self.process.read(&mut [0; 16 * 1024]);
+        self.process.read_errors(&mut [0; 16 * 1024]);
         let exited = self.process.child.status().is_some();
-        if !self.killed && (exited && self.process.hung_up || self.deadline <= Instant::now()) {
+        if !self.killed
+            && (exited && self.process.hung_up && self.process.errors.is_none() || self.deadline <= Instant::now())
+        {
             let _ = self.process.child.signal_group(Signal::KILL);
             self.killed = true;
             self.deadline = after(KILL_WAIT);

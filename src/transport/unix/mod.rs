@@ -26,15 +26,15 @@ impl Reactor {
         let port = self.port(watcher)?;
         let (master, slave) = terminal::open(launch.size)?;
         command.stdin(slave.try_clone()?).stdout(slave.try_clone()?).stderr(slave.try_clone()?);
-        Process::start(port, command, master, Input::Terminal { slave: Some(slave) })
+        Process::start(port, command, master, None, Input::Terminal { slave: Some(slave) })
     }
 
-    /// Standard error is merged into the output.
     pub fn spawn_pipes(&self, launch: &Launch, watcher: Weak<dyn Watcher>) -> io::Result<Box<dyn Link>> {
         let mut command = launch.command()?;
         let port = self.port(watcher)?;
         let (input, output) = pipe::connect(&mut command)?;
-        Process::start(port, command, output, Input::Pipe(Some(Arc::new(input))))
+        let errors = pipe::separate_errors(&mut command)?;
+        Process::start(port, command, output, Some(errors), Input::Pipe(Some(Arc::new(input))))
     }
 }
 
@@ -51,18 +51,39 @@ enum Input {
 struct Process {
     child: Child,
     output: Arc<OwnedFd>,
+    /// A headless program's standard error, until nobody holds its other end.
+    errors: Option<Arc<OwnedFd>>,
     input: Input,
     /// Nobody holds the other end of `output`.
     hung_up: bool,
     port: Port,
 }
 
+/// `None` once nobody holds the other end, and the reactor then stops waiting on `fd`.
+fn read_waiting(fd: &Arc<OwnedFd>, port: &Port, buffer: &mut [u8]) -> Option<usize> {
+    match rustix::io::retry_on_intr(|| rustix::io::read(fd, &mut *buffer)) {
+        Err(Errno::AGAIN) => Some(0),
+        Ok(0) | Err(_) => {
+            port.forget(fd);
+            None
+        }
+        Ok(count) => Some(count),
+    }
+}
+
 impl Process {
-    fn start(port: Port, command: Command, output: OwnedFd, input: Input) -> io::Result<Box<dyn Link>> {
-        rustix::io::ioctl_fionbio(&output, true)?;
+    fn start(
+        port: Port,
+        command: Command,
+        output: OwnedFd,
+        errors: Option<OwnedFd>,
+        input: Input,
+    ) -> io::Result<Box<dyn Link>> {
+        [&output].into_iter().chain(&errors).try_for_each(|fd| rustix::io::ioctl_fionbio(fd, true))?;
         let child = Child::spawn(command, matches!(input, Input::Terminal { .. }), None)?;
-        let process = Self { child, output: Arc::new(output), input, hung_up: false, port };
-        process.port.await_output(&process.output)?;
+        let process =
+            Self { child, output: Arc::new(output), errors: errors.map(Arc::new), input, hung_up: false, port };
+        [&process.output].into_iter().chain(&process.errors).try_for_each(|fd| process.port.await_output(fd))?;
         process.port.await_exit(process.child.pid())?;
         Ok(Box::new(Local(Some(process))))
     }
@@ -71,15 +92,16 @@ impl Process {
         if self.hung_up || buffer.is_empty() {
             return 0;
         }
-        match rustix::io::retry_on_intr(|| rustix::io::read(&self.output, &mut *buffer)) {
-            Err(Errno::AGAIN) => 0,
-            Ok(0) | Err(_) => {
-                self.hung_up = true;
-                self.port.forget(&self.output);
-                0
-            }
-            Ok(count) => count,
-        }
+        let count = read_waiting(&self.output, &self.port, buffer);
+        self.hung_up = count.is_none();
+        count.unwrap_or(0)
+    }
+
+    fn read_errors(&mut self, buffer: &mut [u8]) -> usize {
+        let Some(errors) = self.errors.as_ref().filter(|_| !buffer.is_empty()) else { return 0 };
+        let count = read_waiting(errors, &self.port, buffer);
+        self.errors.take_if(|_| count.is_none());
+        count.unwrap_or(0)
     }
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
@@ -110,6 +132,10 @@ impl Local {
 impl Link for Local {
     fn read(&mut self, buffer: &mut [u8]) -> usize {
         self.0.as_mut().map_or(0, |process| process.read(buffer))
+    }
+
+    fn read_errors(&mut self, buffer: &mut [u8]) -> usize {
+        self.0.as_mut().map_or(0, |process| process.read_errors(buffer))
     }
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {

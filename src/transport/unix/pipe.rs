@@ -12,6 +12,13 @@ pub fn connect(command: &mut Command) -> io::Result<(OwnedFd, OwnedFd)> {
     Ok((input.into(), output.into()))
 }
 
+/// Gives the command's standard error a pipe of its own, and returns our end.
+pub fn separate_errors(command: &mut Command) -> io::Result<OwnedFd> {
+    let (errors, stderr) = io::pipe()?;
+    command.stderr(stderr);
+    Ok(errors.into())
+}
+
 #[cfg(target_vendor = "apple")]
 pub fn write(pipe: &OwnedFd, bytes: &[u8]) -> rustix::io::Result<usize> {
     const F_SETNOSIGPIPE: libc::c_int = 73;

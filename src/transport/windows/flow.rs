@@ -17,10 +17,17 @@ const SLICE: usize = 4096;
 const QUIET: Duration = Duration::from_millis(100);
 const LONGEST_DRAIN: Duration = Duration::from_secs(2);
 
+#[derive(Clone, Copy)]
+pub enum Stream {
+    Output,
+    Errors,
+}
+
 #[derive(Default)]
 struct Queues {
-    output: VecDeque<u8>,
-    output_ended: bool,
+    /// One for each [`Stream`].
+    output: [VecDeque<u8>; 2],
+    open_streams: usize,
     input: VecDeque<u8>,
     input_closed: bool,
     writer_waits: bool,
@@ -53,12 +60,16 @@ impl Flow {
 
     pub fn start(
         self: &Arc<Self>,
-        reader: Box<dyn Read + Send>,
+        readers: Vec<(Stream, Box<dyn Read + Send>)>,
         writer: Box<dyn Write + Send>,
         wait: impl FnOnce() -> ExitStatus + Send + 'static,
     ) -> io::Result<()> {
-        let (reading, writing, waiting) = (self.clone(), self.clone(), self.clone());
-        background(move || reading.pump_output(reader))?;
+        let (writing, waiting) = (self.clone(), self.clone());
+        self.queues.lock().open_streams = readers.len();
+        for (stream, reader) in readers {
+            let reading = self.clone();
+            background(move || reading.pump_output(stream, reader))?;
+        }
         background(move || writing.pump_input(writer))?;
         background(move || waiting.report_exit(wait()))
     }
@@ -69,20 +80,22 @@ impl Flow {
         result
     }
 
-    fn pump_output(&self, mut reader: Box<dyn Read + Send>) {
+    fn pump_output(&self, stream: Stream, mut reader: Box<dyn Read + Send>) {
         let mut slice = [0; SLICE];
         while let Ok(count @ 1..) = reader.read(&mut slice) {
             let mut queues = self.queues.lock();
-            self.changed.wait_while(&mut queues, |queues| queues.output.len() >= QUEUE && queues.port.is_some());
-            if queues.output.is_empty() {
+            self.changed.wait_while(&mut queues, |queues| {
+                queues.output[stream as usize].len() >= QUEUE && queues.port.is_some()
+            });
+            if queues.output[stream as usize].is_empty() {
                 queues.post(Wake { readable: true, ..Wake::NONE });
             }
             if queues.port.is_some() {
-                queues.output.extend(&slice[..count]);
+                queues.output[stream as usize].extend(&slice[..count]);
             }
             self.changed.notify_all();
         }
-        self.change(|queues| queues.output_ended = true);
+        self.change(|queues| queues.open_streams -= 1);
     }
 
     fn pump_input(&self, mut writer: Box<dyn Write + Send>) {
@@ -107,8 +120,10 @@ impl Flow {
     fn report_exit(&self, status: ExitStatus) {
         let deadline = Instant::now() + LONGEST_DRAIN;
         let mut queues = self.queues.lock();
-        while !queues.output_ended && Instant::now() < deadline {
-            if self.changed.wait_for(&mut queues, QUIET).timed_out() && queues.output.len() < QUEUE {
+        while queues.open_streams > 0 && Instant::now() < deadline {
+            if self.changed.wait_for(&mut queues, QUIET).timed_out()
+                && queues.output.iter().all(|output| output.len() < QUEUE)
+            {
                 break;
             }
         }
@@ -116,10 +131,10 @@ impl Flow {
         queues.post(Wake { readable: true, status: true, ..Wake::NONE });
     }
 
-    pub fn read(&self, buffer: &mut [u8]) -> usize {
+    pub fn read(&self, stream: Stream, buffer: &mut [u8]) -> usize {
         let mut queues = self.queues.lock();
-        let count = queues.output.read(buffer).unwrap_or(0);
-        if !queues.output.is_empty() {
+        let count = queues.output[stream as usize].read(buffer).unwrap_or(0);
+        if queues.output.iter().any(|output| !output.is_empty()) {
             queues.post(Wake { readable: true, ..Wake::NONE });
         }
         if count > 0 {

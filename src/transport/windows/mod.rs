@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use portable_pty::{CommandBuilder, MasterPty};
 use windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP;
 
-use self::flow::{Flow, background};
+use self::flow::{Flow, Stream, background};
 use self::job::Job;
 use super::reactor::Port;
 use super::{Alarm, Done, ExitStatus, KILL_WAIT, Launch, Link, Reactor, Tty, Wake, Watcher, after, pty_size};
@@ -39,23 +39,26 @@ impl Reactor {
         // SAFETY: `child` keeps the handle open past this borrow.
         let job = Job::around(unsafe { BorrowedHandle::borrow_raw(handle) }).inspect_err(|_| drop(child.kill()))?;
         let process = Process::new(port, job, Some(pair.master));
-        process
-            .flow
-            .start(reader, writer, move || exited(child.wait().ok().map(|status| status.exit_code() as i32)))?;
+        process.flow.start(vec![(Stream::Output, reader)], writer, move || {
+            exited(child.wait().ok().map(|status| status.exit_code() as i32))
+        })?;
         Ok(Box::new(process))
     }
 
-    /// Standard error is merged into the output.
     pub fn spawn_pipes(&self, launch: &Launch, watcher: Weak<dyn Watcher>) -> io::Result<Box<dyn Link>> {
         let mut command = launch.command()?;
         let port = self.port(watcher)?;
-        let ((stdin, writer), (reader, stdout)) = (io::pipe()?, io::pipe()?);
-        command.stdin(stdin).stderr(stdout.try_clone()?).stdout(stdout).creation_flags(CREATE_NEW_PROCESS_GROUP);
+        let ((stdin, writer), (output, stdout), (errors, stderr)) = (io::pipe()?, io::pipe()?, io::pipe()?);
+        command.stdin(stdin).stdout(stdout).stderr(stderr).creation_flags(CREATE_NEW_PROCESS_GROUP);
         let mut child = command.spawn()?;
         let job = Job::around(child.as_handle()).inspect_err(|_| drop(child.kill()))?;
         let process = Process::new(port, job, None);
         let wait = move || exited(child.wait().ok().and_then(|status| status.code()));
-        process.flow.start(Box::new(reader), Box::new(writer), wait)?;
+        process.flow.start(
+            vec![(Stream::Output, Box::new(output)), (Stream::Errors, Box::new(errors))],
+            Box::new(writer),
+            wait,
+        )?;
         Ok(Box::new(process))
     }
 }
@@ -92,7 +95,11 @@ impl Drop for Process {
 
 impl Link for Process {
     fn read(&mut self, buffer: &mut [u8]) -> usize {
-        self.flow.read(buffer)
+        self.flow.read(Stream::Output, buffer)
+    }
+
+    fn read_errors(&mut self, buffer: &mut [u8]) -> usize {
+        self.flow.read(Stream::Errors, buffer)
     }
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {

@@ -25,6 +25,7 @@ impl Fenced {
             size,
             headless: false,
             adopted: false,
+            reads_transcript: false,
             rules: vec![AnswerRule { kind: WaitReason::Permission, label: "No".into() }],
             limits: Default::default(),
         };

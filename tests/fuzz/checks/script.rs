@@ -9,14 +9,16 @@ use std::time::{Duration, Instant, SystemTime};
 use ptyfence::profile::{Holds, PipeReader, Plan, Prompt, Reader, Reading, Terminal};
 use ptyfence::screen::{Effects, Screen};
 use ptyfence::transport::Tty;
-use ptyfence::{Profile, Size};
+use ptyfence::{Limits, Profile, Size};
 
 use super::fenced::Fenced;
 
 pub fn play(profile: &Profile, script: &[u8]) {
     let mut size = Size::new(40, 12);
+    let mut limits = Limits::default();
+    (limits.input_bytes, limits.reply_bytes) = (64, 256);
     let (mut screen, mut reader, mut pipe) =
-        (Screen::new(size, 20), Reader::new(profile), PipeReader::new(profile, 64));
+        (Screen::new(size, 20), Reader::new(profile), PipeReader::new(profile, &limits));
     let (start, mut elapsed, mut tty) = (Instant::now(), Duration::ZERO, Tty::default());
     let (mut plan, mut before) = (None::<Plan>, Reading::default());
     let mut fenced = Fenced::new(start, profile, size);

@@ -1,0 +1,43 @@
+//! The state in the form that hosts get it.
+
+use crate::fence::Core;
+use crate::profile::Activity;
+use crate::transport::Health;
+use crate::{Digest, Origin, Private, RunState, SessionHandle, Snapshot, Witness};
+
+impl Core {
+    /// The state as of the latest `observe`. The driver fills in `pid` and `screen`.
+    pub fn snapshot(&self, handle: SessionHandle) -> Snapshot {
+        let (state, reason) = (self.state.get(), self.state.reason());
+        let alive = self.life.exit.is_none();
+        let composer = self.composer().filter(|_| alive).map(|composer| composer.text.clone());
+        let screen_says_why = matches!(self.reading.activity, Activity::Waiting(_)) || self.hindrance().is_some();
+        Snapshot {
+            handle,
+            state,
+            state_origin: self.state.origin(),
+            reason,
+            reason_origin: reason
+                .map(|_| if screen_says_why && !self.reading.reported { Origin::Screen } else { Origin::Reported }),
+            dialog: self.dialog().filter(|_| state == RunState::Waiting),
+            limit_resets_at: self.usage.resets_at().filter(|_| alive),
+            connected: alive && self.health != Health::Offline,
+            alive,
+            ready: self.is_ready(),
+            isolated: alive && self.is_isolated(),
+            queue_paused: self.queue.paused,
+            exit: self.life.exit,
+            pid: None,
+            fence: self.fence(),
+            owner: self.owner.clone(),
+            size: self.terminal.size,
+            composer_sha256: composer.as_ref().map(Digest::of),
+            composer: composer.map(Private::new),
+            pending_writes: self.pending_writes(),
+            last_submit: self.last_submit,
+            turn: self.turns.latest(),
+            witness: if self.headless { Witness::Agent } else { self.turns.witness() },
+            screen: Private::default(),
+        }
+    }
+}

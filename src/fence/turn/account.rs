@@ -1,0 +1,198 @@
+//! What the transcript file says of one turn: which exchanges are the turn's, and how they end.
+
+use std::sync::Arc;
+
+use super::agreement::{prompts_may_agree, replies_agree};
+use super::entry::Start;
+use super::records::{Known, Records};
+use super::shown::Shown;
+use crate::TurnId;
+use crate::transcript::{Exchange, ExchangeId, RecordedEnd, Tie};
+
+enum Stage {
+    /// These could be the turn, in conversations that may be another process's.
+    Seeking(Vec<Arc<Exchange>>),
+    /// Never empty.
+    Bound(Vec<Arc<Exchange>>),
+    /// A later turn has begun after these.
+    Superseded(Vec<Arc<Exchange>>),
+    /// The file cannot be trusted for this turn.
+    Spoiled,
+}
+
+pub struct Account {
+    stage: Stage,
+    /// Texts that the library has sent into the turn, and the file has yet to show.
+    steers: usize,
+    /// Enters of a person's during the turn, each of which may have sent a prompt.
+    enters: usize,
+}
+
+impl Default for Account {
+    fn default() -> Self {
+        Self { stage: Stage::Seeking(Vec::new()), steers: 0, enters: 0 }
+    }
+}
+
+/// Whose account it is.
+pub struct Claimant<'a> {
+    pub turn: TurnId,
+    pub start: &'a Start,
+    pub shown: &'a Shown,
+    /// Whether the screen has been still for so long that no rival is waited for.
+    pub is_overdue: bool,
+}
+
+impl Account {
+    pub fn bind(&mut self, exchange: &Arc<Exchange>, turn: TurnId, records: &mut Records) {
+        records.give(exchange, turn);
+        self.stage = Stage::Bound(vec![Arc::clone(exchange)]);
+    }
+
+    /// The file is no longer read by the same rules.
+    pub fn spoil(&mut self) {
+        self.stage = Stage::Spoiled;
+    }
+
+    pub fn note_steer(&mut self) {
+        self.steers += 1;
+    }
+
+    pub fn note_enter(&mut self) {
+        self.enters += 1;
+    }
+
+    pub fn step(&mut self, claimant: &Claimant, records: &mut Records) {
+        if let Stage::Seeking(earlier) = &self.stage {
+            let candidates = candidates(claimant, earlier, records);
+            match choose(claimant, &candidates, records) {
+                Some(own) => self.bind(&own, claimant.turn, records),
+                None => self.stage = Stage::Seeking(candidates),
+            }
+        }
+        self.follow(claimant, records);
+    }
+
+    /// Brings the turn's exchanges up to date, and places those that have come after them.
+    fn follow(&mut self, claimant: &Claimant, records: &mut Records) {
+        let Stage::Bound(own) = &mut self.stage else { return };
+        for exchange in own.iter_mut() {
+            *exchange = Arc::clone(records.get(exchange.id).map_or(exchange, |known| &known.exchange));
+        }
+        while let Some(last) = own.last().cloned() {
+            let is_lost = last.end.is_none() && !records.follows(last.conversation);
+            if own.iter().any(|exchange| exchange.is_damaged) || (is_lost && records.get(last.id).is_none()) {
+                return self.spoil();
+            }
+            let Some(next) = successor(last.id, records) else {
+                return if is_lost { self.spoil() } else { () };
+            };
+            if next.prompt.is_some() && self.steers > 0 {
+                self.steers -= 1;
+            } else if last.end.is_some() {
+                self.stage = Stage::Superseded(std::mem::take(own));
+                return;
+            } else if next.prompt.is_some() && next.tie != Tie::Private {
+                // Nobody sent this prompt here, so another process has the conversation open too.
+                let Some(enters) = self.enters.checked_sub(1) else { return self.spoil() };
+                self.enters = enters;
+            }
+            records.give(&next, claimant.turn);
+            own.push(next);
+        }
+    }
+
+    /// The exchanges that are known to be the turn's.
+    pub fn exchanges(&self) -> &[Arc<Exchange>] {
+        match &self.stage {
+            Stage::Bound(own) | Stage::Superseded(own) => own,
+            Stage::Seeking(_) | Stage::Spoiled => &[],
+        }
+    }
+
+    pub fn last(&self) -> Option<&Exchange> {
+        self.exchanges().last().map(Arc::as_ref)
+    }
+
+    pub fn end(&self) -> Option<&RecordedEnd> {
+        self.last()?.end.as_ref()
+    }
+
+    pub fn has_parts(&self) -> bool {
+        self.exchanges().iter().any(|exchange| !exchange.parts.is_empty())
+    }
+
+    pub fn is_seeking(&self) -> bool {
+        matches!(self.stage, Stage::Seeking(_))
+    }
+
+    pub fn is_superseded(&self) -> bool {
+        matches!(self.stage, Stage::Superseded(_))
+    }
+
+    pub fn is_spoiled(&self) -> bool {
+        matches!(self.stage, Stage::Spoiled)
+    }
+
+    pub fn awaits_a_steer(&self) -> bool {
+        self.steers > 0
+    }
+
+    pub fn has_unplaced_enter(&self) -> bool {
+        self.enters > 0
+    }
+
+    /// Whether an exchange that is the turn's, or may be, has no end yet.
+    pub fn shows_work(&self) -> bool {
+        match &self.stage {
+            Stage::Seeking(candidates) => candidates.iter().any(|exchange| exchange.end.is_none()),
+            Stage::Bound(_) => self.end().is_none(),
+            Stage::Superseded(_) | Stage::Spoiled => false,
+        }
+    }
+}
+
+/// The next exchange of the same conversation, unless it is another turn's.
+fn successor(id: ExchangeId, records: &Records) -> Option<Arc<Exchange>> {
+    let mut rest = records.all().skip_while(|known| known.exchange.id != id);
+    let conversation = rest.next()?.exchange.conversation;
+    let next = rest.find(|known| known.exchange.conversation == conversation)?;
+    next.owner.is_none().then(|| Arc::clone(&next.exchange))
+}
+
+fn candidates(claimant: &Claimant, earlier: &[Arc<Exchange>], records: &Records) -> Vec<Arc<Exchange>> {
+    let is_in_time = |known: &Known| {
+        earlier.iter().any(|exchange| exchange.id == known.exchange.id) || claimant.start.admits(known, records)
+    };
+    let fits = |exchange: &Exchange| match (claimant.start.prose(), exchange.tie, &exchange.prompt) {
+        (Some(prompt), Tie::Unproven, _) => exchange.has_prompt(prompt),
+        // The agent may have refused the prompt before it recorded it.
+        (Some(_), _, None) => matches!(exchange.end, Some(RecordedEnd::Failed(_))),
+        (None, Tie::Unproven, _) => prompts_may_agree(exchange, claimant.shown.echo()),
+        (_, Tie::Process | Tie::Private, _) => true,
+    };
+    let free = records.all().filter(|known| known.owner.is_none() && records.follows(known.exchange.conversation));
+    free.filter(|known| is_in_time(known) && fits(&known.exchange)).map(|known| Arc::clone(&known.exchange)).collect()
+}
+
+/// The candidate that is the turn's: by its tie, or else as the only one whose reply is on screen.
+fn choose(claimant: &Claimant, candidates: &[Arc<Exchange>], records: &mut Records) -> Option<Arc<Exchange>> {
+    if let Some(trusted) = candidates.iter().find(|exchange| records.trusts(exchange)) {
+        return Some(Arc::clone(trusted));
+    }
+    let has_ended = |exchange: &&Arc<Exchange>| exchange.end.is_some();
+    if !claimant.is_overdue && !candidates.iter().all(|exchange| has_ended(&exchange)) {
+        return None;
+    }
+    let agrees = |exchange: &&Arc<Exchange>| !exchange.is_damaged && replies_agree(exchange, claimant.shown.own());
+    let agreeing: Vec<_> = candidates.iter().filter(has_ended).filter(agrees).collect();
+    let (&first, rivals) = agreeing.split_first()?;
+    if rivals.iter().any(|rival| rival.parts != first.parts || rival.end != first.end) {
+        return None;
+    }
+    // Of several that say the same, any gives the reply, but none shows which conversation is the session's.
+    if rivals.is_empty() && !candidates.iter().any(|exchange| exchange.end.is_none()) {
+        records.confirm(Some(first.conversation));
+    }
+    Some(Arc::clone(first))
+}

@@ -1,0 +1,45 @@
+//! What set a turn off, which says from when on a recorded exchange can be its own.
+
+use super::records::{Known, Records};
+use crate::Digest;
+use crate::fence::observation::Moment;
+
+/// An Enter that may begin a turn.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub pressed: Moment,
+    /// The [`prompt_digest`](crate::Profile::prompt_digest) of its text, if the library sent that to the model.
+    pub prose: Option<Digest>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Start {
+    Entered(Entry),
+    /// The work was first seen a little after `recent`. `floor` is the end of the turn before, or the program's start;
+    /// an adopted program has none.
+    Unasked {
+        floor: Option<Moment>,
+        recent: Moment,
+    },
+}
+
+impl Start {
+    pub fn prose(&self) -> Option<Digest> {
+        match self {
+            Self::Entered(entry) => entry.prose,
+            Self::Unasked { .. } => None,
+        }
+    }
+
+    /// Whether `known` began at a time that lets it be this turn's first exchange.
+    pub fn admits(&self, known: &Known, records: &Records) -> bool {
+        match *self {
+            Self::Entered(entry) => known.is_after(entry.pressed),
+            Self::Unasked { floor, recent } => {
+                floor.is_none_or(|floor| known.is_after(floor))
+                    && records.is_latest_of_its_conversation(&known.exchange)
+                    && (known.exchange.end.is_none() || known.is_after(recent))
+            }
+        }
+    }
+}

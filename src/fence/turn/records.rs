@@ -1,0 +1,162 @@
+//! What has been read of the agent's transcript files, and when to read them again.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::fence::observation::Moment;
+use crate::transcript::{ConversationId, Exchange, ExchangeId, FollowedConversation, Place, Tie, Update};
+use crate::{Digest, TurnId};
+
+const KEPT_EXCHANGES: usize = 64;
+
+/// How a driver is to read the transcript files: once now, with an answer even if nothing is new, and then so.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Pace {
+    /// `None` to stop.
+    pub every: Option<Duration>,
+    /// Whether the turn may be in a file that has yet to be found.
+    pub searches: bool,
+}
+
+pub struct Known {
+    pub exchange: Arc<Exchange>,
+    /// `None` if the first read found it, so that it may be of any age.
+    appeared: Option<Instant>,
+    pub owner: Option<TurnId>,
+}
+
+impl Known {
+    pub fn is_after(&self, moment: Moment) -> bool {
+        match (self.exchange.began, self.appeared) {
+            (_, Some(appeared)) if appeared < moment.at => false,
+            (Some(_), _) => !self.exchange.began_before(moment.wall),
+            (None, appeared) => appeared.is_some(),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Records {
+    is_on: bool,
+    is_local: bool,
+    /// When the latest read began. It holds all that was written before.
+    read_at: Option<Instant>,
+    conversations: Vec<FollowedConversation>,
+    exchanges: VecDeque<Known>,
+    /// A conversation that no process is tied to, whose latest reply was the one on screen.
+    confirmed: Option<ConversationId>,
+    /// Whether the latest turn was waited for in vain, so that the next is not.
+    has_failed_to_tell: bool,
+    pace: Pace,
+    asked_at: Option<Instant>,
+    is_read_due: bool,
+}
+
+impl Records {
+    pub fn new(is_on: bool) -> Self {
+        Self { is_on, ..Self::default() }
+    }
+
+    pub fn take(&mut self, now: Instant, read_at: Instant, update: Update) {
+        let appeared = self.read_at.map(|_| now);
+        self.read_at = self.read_at.max(Some(read_at));
+        (self.is_local, self.conversations) = (update.is_local, update.conversations);
+        for exchange in update.exchanges {
+            self.has_failed_to_tell &= exchange.end.is_none();
+            match self.exchanges.iter_mut().find(|known| known.exchange.id == exchange.id) {
+                Some(known) => known.exchange = exchange,
+                None => self.exchanges.push_back(Known { exchange, appeared, owner: None }),
+            }
+        }
+        self.exchanges.drain(..self.exchanges.len().saturating_sub(KEPT_EXCHANGES));
+    }
+
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = &Known> {
+        self.exchanges.iter()
+    }
+
+    pub fn get(&self, id: ExchangeId) -> Option<&Known> {
+        self.all().find(|known| known.exchange.id == id)
+    }
+
+    pub fn give(&mut self, exchange: &Arc<Exchange>, owner: TurnId) {
+        match self.exchanges.iter_mut().find(|known| known.exchange.id == exchange.id) {
+            Some(known) => known.owner = Some(owner),
+            None => self.exchanges.push_back(Known { exchange: exchange.clone(), appeared: None, owner: Some(owner) }),
+        }
+    }
+
+    /// Whether it is known to be of this session's conversation.
+    pub fn trusts(&self, exchange: &Exchange) -> bool {
+        exchange.tie != Tie::Unproven || self.confirmed == Some(exchange.conversation)
+    }
+
+    pub fn follows(&self, conversation: ConversationId) -> bool {
+        self.conversations.iter().any(|followed| followed.id == conversation)
+    }
+
+    pub fn is_latest_of_its_conversation(&self, exchange: &Exchange) -> bool {
+        let latest = self.all().rfind(|known| known.exchange.conversation == exchange.conversation);
+        latest.is_none_or(|latest| latest.exchange.id == exchange.id)
+    }
+
+    pub fn confirm(&mut self, conversation: Option<ConversationId>) {
+        self.confirmed = conversation;
+    }
+
+    /// Whether the session's first prompt after `enter` has the digest `prompt`.
+    pub fn has_next_prompt(&self, enter: Moment, prompt: Digest) -> bool {
+        let is_next = |known: &&Known| known.exchange.prompt.is_some() && known.is_after(enter);
+        let next = self.all().filter(|known| self.trusts(&known.exchange)).find(is_next);
+        next.is_some_and(|next| next.exchange.has_prompt(prompt))
+    }
+
+    /// The end of the session's conversation: of several, that with the latest exchange.
+    pub fn place(&self) -> Option<Place> {
+        let own = || self.conversations.iter().filter(|it| it.tie != Tie::Unproven || self.confirmed == Some(it.id));
+        let latest = |it: &&FollowedConversation| {
+            self.all().rfind(|known| known.exchange.conversation == it.id).map(|known| known.exchange.began)
+        };
+        own().max_by_key(latest)?.place.clone()
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.is_on
+    }
+
+    /// Whether a file of this session's is being read, and has told of the latest turn.
+    pub fn is_in_use(&self) -> bool {
+        let is_own = |it: &FollowedConversation| it.tie != Tie::Unproven || self.confirmed == Some(it.id);
+        self.conversations.iter().any(is_own) && !self.has_failed_to_tell
+    }
+
+    /// Whether it is worth waiting for a row that has yet to come.
+    pub fn may_yet_tell(&self) -> bool {
+        self.is_on && self.is_local && !self.has_failed_to_tell
+    }
+
+    pub fn note_silence(&mut self) {
+        self.has_failed_to_tell = true;
+    }
+
+    /// Whether a read has begun since `since`. If none has, one is asked for.
+    pub fn catch_up(&mut self, since: Instant) -> bool {
+        let is_current = !self.is_on || self.read_at >= Some(since);
+        self.is_read_due |= !is_current && self.asked_at < Some(since);
+        is_current
+    }
+
+    pub fn set_pace(&mut self, pace: Pace) {
+        let is_remote = self.read_at.is_some() && !self.is_local;
+        let pace = if self.is_on && !is_remote { pace } else { Pace::default() };
+        self.is_read_due |= std::mem::replace(&mut self.pace, pace) != pace;
+    }
+
+    pub fn poll_read(&mut self, now: Instant) -> Option<Pace> {
+        std::mem::take(&mut self.is_read_due).then(|| {
+            self.asked_at = Some(now);
+            self.pace
+        })
+    }
+}

@@ -1,0 +1,180 @@
+//! What the screen shows of one turn, told apart from what earlier turns left there.
+
+use std::time::Instant;
+
+use crate::fence::observation::Observation;
+use crate::profile::{Activity, Failure, Reading, ShownTurn, Stage};
+
+/// The screen before a turn.
+#[derive(Clone, Default)]
+pub struct Baseline {
+    turn: ShownTurn,
+    failure: Option<Failure>,
+}
+
+impl Baseline {
+    pub fn of(reading: &Reading) -> Self {
+        Self { turn: reading.turn.clone(), failure: reading.failure.clone() }
+    }
+
+    pub fn is_of(&self, reading: &Reading) -> bool {
+        self.turn == reading.turn && self.failure == reading.failure
+    }
+}
+
+/// How much of the latest turn on screen is this turn.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Share {
+    Nothing,
+    /// It has no echo of its own, and goes on below the baseline's reply.
+    Rest,
+    Whole,
+}
+
+/// Whether a sign that the agent is at rest has gone and come back. One that never goes says nothing of the turn.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum RestSign {
+    Unchanged,
+    Gone,
+    Back,
+}
+
+pub struct Shown {
+    baseline: Baseline,
+    share: Share,
+    /// Empty while the share is `Nothing`.
+    own: ShownTurn,
+    echo: Option<String>,
+    /// Whether the fence saw the submitted text echoed anew, which tells a repeated prompt from its forerunner.
+    was_echoed: bool,
+    grew_at: Option<Instant>,
+    has_grown_under_its_echo: bool,
+    was_busy_beside_reply: bool,
+    /// How many looks found a longer reply and no busy sign.
+    unsigned_growths: u32,
+    rest_sign: RestSign,
+}
+
+impl Shown {
+    pub fn new(baseline: Baseline) -> Self {
+        Self {
+            share: if baseline.turn.stage == Stage::Absent { Share::Whole } else { Share::Nothing },
+            baseline,
+            own: ShownTurn::default(),
+            echo: None,
+            was_echoed: false,
+            grew_at: None,
+            has_grown_under_its_echo: false,
+            was_busy_beside_reply: false,
+            unsigned_growths: 0,
+            rest_sign: RestSign::Unchanged,
+        }
+    }
+
+    pub fn note_echo(&mut self) {
+        self.was_echoed = true;
+    }
+
+    pub fn step(&mut self, seen: &Observation) {
+        let (reading, now) = (seen.reading, &seen.reading.turn);
+        // A dialog or a menu may cover any part of the transcript, and of the signs.
+        let is_in_full_view = reading.activity == Activity::Idle || reading.activity.is_busy();
+        self.rest_sign = match (self.rest_sign, reading.at_rest) {
+            (_, false) if is_in_full_view => RestSign::Gone,
+            (RestSign::Gone, true) => RestSign::Back,
+            (sign, _) => sign,
+        };
+        if now.stage == Stage::Absent {
+            return;
+        }
+        if self.is_new_echo(now, is_in_full_view) {
+            self.echo.clone_from(&now.echo);
+        }
+        self.share = self.share_of(reading, is_in_full_view);
+        let own = if self.share == Share::Nothing { ShownTurn::default() } else { now.clone() };
+        if !own.reply.is_empty() && own.reply != self.own.reply && !self.own.reply.ends_with(&own.reply) {
+            self.grew_at = Some(seen.now.at);
+            self.has_grown_under_its_echo |= own.echo.is_some();
+            self.unsigned_growths += u32::from(reading.activity == Activity::Idle && !own.is_closed());
+        }
+        self.was_busy_beside_reply |= reading.activity.is_busy() && !own.reply.is_empty();
+        self.own = own;
+    }
+
+    fn is_new_echo(&self, now: &ShownTurn, is_in_full_view: bool) -> bool {
+        let before = &self.baseline.turn;
+        // An echo that was out of sight before may be the baseline's own, in a taller window.
+        let differs = now.echo != before.echo && (before.echo.is_some() || before.end_in(&now.reply).is_none());
+        let was_answered = before.is_closed() || !before.reply.is_empty();
+        let starts_over = was_answered && is_in_full_view && now.reply.is_empty() && !now.is_closed();
+        now.echo.is_some() && (differs || starts_over || (self.was_echoed && self.echo.is_none()))
+    }
+
+    fn share_of(&self, reading: &Reading, is_in_full_view: bool) -> Share {
+        let (before, now) = (&self.baseline.turn, &reading.turn);
+        let earlier_end = before.end_in(&now.reply);
+        let is_as_before = earlier_end == Some(now.reply.len()) || now == before;
+        // An agent that hands a prompt back takes its echo away, which brings the earlier turn to the bottom again.
+        let has_draft = reading.composer.as_ref().is_some_and(|composer| !composer.text.is_empty());
+        let is_handed_back = is_as_before && has_draft && self.grew_at.is_none();
+        let is_under_own_echo =
+            (self.echo.is_some() || self.was_echoed) && (now.echo.is_none() || now.echo == self.echo);
+        match earlier_end {
+            _ if is_under_own_echo && !is_handed_back => Share::Whole,
+            _ if is_as_before => Share::Nothing,
+            Some(_) => Share::Rest,
+            None if is_in_full_view => Share::Whole,
+            None => self.share,
+        }
+    }
+
+    pub fn own(&self) -> &ShownTurn {
+        &self.own
+    }
+
+    pub fn echo(&self) -> Option<&str> {
+        self.echo.as_deref()
+    }
+
+    /// What to leave out of a reply off the screen, or `None` if none of that is this turn's.
+    pub fn earlier_part(&self) -> Option<ShownTurn> {
+        match self.share {
+            Share::Nothing => None,
+            Share::Rest => Some(self.baseline.turn.clone()),
+            Share::Whole => Some(ShownTurn::default()),
+        }
+    }
+
+    /// The program's error, unless it is left from an earlier turn.
+    pub fn failure<'a>(&self, reading: &'a Reading) -> Option<&'a Failure> {
+        reading.failure.as_ref().filter(|_| self.share != Share::Nothing || reading.failure != self.baseline.failure)
+    }
+
+    /// Whether a row or a sign says that this turn is over.
+    pub fn shows_an_end(&self, reading: &Reading) -> bool {
+        self.own.is_closed() || self.is_back_at_rest() || self.failure(reading).is_some()
+    }
+
+    pub fn is_back_at_rest(&self) -> bool {
+        self.rest_sign == RestSign::Back
+    }
+
+    pub fn grew_at(&self) -> Option<Instant> {
+        self.grew_at
+    }
+
+    /// Whether nothing of the turn shows, nor has any reply to it.
+    pub fn is_retracted(&self) -> bool {
+        self.own.echo.is_none() && !self.has_grown_under_its_echo
+    }
+
+    /// Whether the busy sign was seen to stay while the agent answered, so that its going means something.
+    pub fn has_working_busy_sign(&self) -> bool {
+        self.was_busy_beside_reply && !self.has_dead_busy_sign()
+    }
+
+    /// The last of a reply can come in the frame in which the sign goes, so one growth without it proves nothing.
+    pub fn has_dead_busy_sign(&self) -> bool {
+        self.unsigned_growths > 1
+    }
+}

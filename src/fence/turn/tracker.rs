@@ -1,0 +1,370 @@
+//! When turns begin and end, whoever starts them.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::ended::{Ended, EndedTurns};
+use super::entry::Entry;
+use super::open::{Stop, Turn};
+use super::records::{Pace, Records};
+use super::rest::Rest;
+use super::verdict::{Case, Verdict};
+use super::{Keystroke, Progress, ReplySource, Signs, TurnEvent};
+use crate::fence::observation::{Moment, Observation, Timers};
+use crate::fence::state::Report;
+use crate::profile::{Activity, Failure, Plan};
+use crate::transcript::{Exchange, RecordedEnd};
+use crate::{Origin, TurnEnd, TurnId, Witness};
+
+/// How often the file is read while the end is expected any moment, during work, and while little can happen.
+const AT_THE_END: Duration = Duration::from_millis(2);
+const AT_WORK: Duration = Duration::from_millis(10);
+const AT_A_STANDSTILL: Duration = Duration::from_millis(250);
+
+/// A submission that the program has taken.
+pub struct Acceptance<'a> {
+    /// The latest turn when Enter was pressed.
+    pub turn_before: Option<TurnId>,
+    /// `None` for a headless program, which cannot hand a text back.
+    pub plan: Option<&'a Plan>,
+    /// Whether it went into the running turn.
+    pub is_steer: bool,
+    pub was_echoed: bool,
+    pub has_left_the_composer: bool,
+}
+
+pub struct Turns {
+    last_id: u64,
+    open: Option<Turn>,
+    ended: EndedTurns,
+    rest: Rest,
+    records: Records,
+    /// A person's latest Enter during the open turn, which may begin the next.
+    next_entry: Option<Entry>,
+    latest_has_worked: bool,
+    /// The text of the latest turn, if that did not finish: the program may put it back.
+    returnable: Option<Plan>,
+    outdated_report: Option<Instant>,
+    events: VecDeque<TurnEvent>,
+}
+
+impl Turns {
+    /// Ids start after `last_id`.
+    pub fn new(now: Instant, last_id: u64, is_adopted: bool, reads_transcript: bool) -> Self {
+        Self {
+            last_id,
+            open: None,
+            ended: EndedTurns::default(),
+            rest: Rest::new(now, is_adopted),
+            records: Records::new(reads_transcript),
+            next_entry: None,
+            latest_has_worked: false,
+            returnable: None,
+            outdated_report: None,
+            events: VecDeque::new(),
+        }
+    }
+
+    pub fn step(&mut self, seen: &Observation, signs: &Signs, timers: &mut Timers) {
+        let has_begun = self.rest.step(seen, signs, self.open.is_some(), &mut self.records, timers);
+        if has_begun {
+            self.begin(seen.now);
+        }
+        self.outdated_report = None;
+        if let Some(turn) = &mut self.open {
+            turn.step(seen, signs, &mut self.records, timers);
+            self.latest_has_worked = turn.has_worked || turn.account.last().is_some();
+            self.outdated_report = signs.report.filter(|it| is_outdated(it, turn, seen, signs, timers)).map(|it| it.at);
+            let signs = &Signs { report: signs.report.filter(|_| self.outdated_report.is_none()), ..*signs };
+            let case = Case { turn, seen, signs };
+            match case.verdict(&mut self.records, timers) {
+                Verdict::Open(progress) => turn.progress = progress,
+                Verdict::Ended(origin) => {
+                    let failure = case.failure();
+                    let end = case.end(failure.as_ref());
+                    self.outdated_report =
+                        signs.report.filter(Report::is_of_work).map(|it| it.at).or(self.outdated_report);
+                    self.rest.turn_ended(seen, origin);
+                    self.end(seen.now, (end, origin, failure), seen.manner().records_ends);
+                }
+            }
+        }
+        self.records.set_pace(self.pace(signs));
+    }
+
+    fn pace(&self, signs: &Signs) -> Pace {
+        let Some(turn) = &self.open else {
+            return Pace { every: self.rest.expects_a_turn().then_some(AT_WORK), searches: self.rest.expects_a_turn() };
+        };
+        let every = match turn.progress {
+            _ if turn.account.is_spoiled() => return Pace::default(),
+            _ if matches!(signs.activity, Activity::Waiting(_)) => AT_A_STANDSTILL,
+            Progress::InDoubt => AT_A_STANDSTILL,
+            Progress::Ending | Progress::ReportedOver => AT_THE_END,
+            Progress::Awaited | Progress::Working(_) => AT_WORK,
+        };
+        Pace { every: Some(every), searches: turn.account.is_seeking() }
+    }
+
+    fn new_id(&mut self) -> TurnId {
+        self.last_id += 1;
+        TurnId(self.last_id)
+    }
+
+    /// The open turn, which is begun now if there is none.
+    fn begin(&mut self, now: Moment) -> &mut Turn {
+        let turn = self.open.take().unwrap_or_else(|| {
+            let (id, (start, baseline)) = (self.new_id(), self.rest.take_start(now));
+            if start.prose().is_none() {
+                // A command may have moved the agent to another conversation.
+                self.records.confirm(None);
+            }
+            (self.latest_has_worked, self.returnable) = (false, None);
+            self.events.push_back(TurnEvent::Began(id));
+            Turn::new(id, now.at, start, baseline)
+        });
+        self.open.insert(turn)
+    }
+
+    /// With `is_whole`, the file's reply counts only if its end is recorded or on screen.
+    fn end(&mut self, now: Moment, (end, origin, failure): (TurnEnd, Origin, Option<Failure>), is_whole: bool) {
+        let Some(turn) = self.open.take() else { return };
+        let (id, reply) = (turn.id, turn.reply_source(is_whole));
+        let next_entry = self.next_entry.take().filter(|_| turn.account.has_unplaced_enter());
+        if turn.account.is_superseded() || (next_entry.is_some() && turn.account.last().is_some()) {
+            let pressed = turn.account.last().and_then(|last| last.began).map(|wall| Moment { at: turn.began, wall });
+            self.rest.expect_next(now.at, next_entry.or(pressed.map(|pressed| Entry { pressed, prose: None })));
+        }
+        self.returnable = turn.into_plan().filter(|_| end != TurnEnd::Finished);
+        self.ended.push(Ended { id, end: end.clone(), origin, failure });
+        self.events.push_back(TurnEvent::Ended { turn: id, end, reply });
+    }
+
+    /// Ends the open turn, as the program is gone or on pipes that show no ends.
+    pub fn end_unseen(&mut self, now: Moment, end: TurnEnd, origin: Origin) {
+        self.end(now, (end, origin, None), false);
+    }
+
+    pub fn work_was_reported(&mut self, now: Moment) {
+        self.begin(now).has_worked = true;
+        self.latest_has_worked = true;
+    }
+
+    /// The library has pressed Enter, perhaps `again` for the same text.
+    pub fn entered(&mut self, entry: Entry, again: bool) {
+        match &mut self.open {
+            Some(_) if again || entry.prose.is_none() => {}
+            Some(turn) => turn.account.note_steer(),
+            None => self.rest.entered(entry, false),
+        }
+        if entry.prose.is_none() {
+            self.records.confirm(None);
+        }
+    }
+
+    /// The library's Enter has yet to show an effect, which the file may show first.
+    pub fn keep_watching(&mut self, now: Instant) {
+        self.rest.keep_watching(now);
+    }
+
+    /// The library has begun to write a text. If that is the latest prompt again, it has not come back by itself.
+    pub fn text_began(&mut self) {
+        self.returnable = None;
+        self.open.iter_mut().for_each(Turn::note_next_text);
+    }
+
+    /// From here on, a prompt that shows in the composer may be the person's.
+    pub fn person_typed(&mut self) {
+        self.returnable = None;
+        self.set_may_have_draft(true);
+    }
+
+    /// With `holds_input`, it is an Enter after which an idle screen may hide a turn for a while.
+    pub fn person_pressed(&mut self, now: Moment, key: Keystroke, holds_input: bool) {
+        let entry = Entry { pressed: now, prose: None };
+        if key == Keystroke::Enter {
+            self.records.confirm(None);
+        }
+        match (&mut self.open, key) {
+            (Some(_), Keystroke::InDialog) => {}
+            (Some(turn), key) => {
+                turn.has_just_asked = false;
+                turn.may_be_stopped_by_hand |= key == Keystroke::Other;
+                if key == Keystroke::Enter {
+                    turn.account.note_enter();
+                    self.next_entry = Some(entry);
+                }
+            }
+            (None, key) if key == Keystroke::Enter || holds_input => self.rest.entered(entry, holds_input),
+            (None, _) => self.rest.note_key(now.at),
+        }
+    }
+
+    pub fn set_may_have_draft(&mut self, may_have_draft: bool) {
+        self.open.iter_mut().for_each(|turn| turn.set_may_have_draft(may_have_draft));
+    }
+
+    pub fn set_stop(&mut self, stop: Stop) {
+        self.open.iter_mut().for_each(|turn| turn.stop = stop);
+    }
+
+    /// Whether `accept` would begin a turn.
+    pub fn would_begin(&self, accepted: &Acceptance) -> bool {
+        self.latest().is_none() || (!accepted.is_steer && self.latest() == accepted.turn_before)
+    }
+
+    /// Gives the turn of a submission that the program took.
+    pub fn accept(&mut self, now: Moment, accepted: &Acceptance) -> TurnId {
+        let id = match self.latest().filter(|_| !self.would_begin(accepted)) {
+            Some(latest) => latest,
+            None => {
+                // Only a headless program whose output marks no ends still has a turn open here.
+                self.end_unseen(now, TurnEnd::Finished, Origin::Inferred);
+                self.begin(now).id
+            }
+        };
+        if let (Some(turn), Some(plan), false) = (&mut self.open, accepted.plan, accepted.is_steer) {
+            turn.note_text(plan, accepted.has_left_the_composer);
+            if accepted.was_echoed {
+                turn.shown.note_echo();
+            }
+        }
+        id
+    }
+
+    /// Gives the turn that `exchange` is, which an earlier call or host sent.
+    pub fn recover(&mut self, now: Moment, exchange: &Arc<Exchange>) -> TurnId {
+        let known = self.records.get(exchange.id);
+        if let Some(owner) = known.and_then(|known| known.owner).filter(|&owner| self.knows(owner)) {
+            return owner;
+        }
+        let exchange = Arc::clone(known.map_or(exchange, |known| &known.exchange));
+        let may_run = matches!(exchange.end, None | Some(RecordedEnd::Likely))
+            && self.records.is_latest_of_its_conversation(&exchange)
+            && self.records.follows(exchange.conversation);
+        if may_run && self.open.as_ref().is_none_or(|turn| turn.account.is_seeking() && turn.start.prose().is_none()) {
+            self.rest.forget_baseline();
+            let id = self.begin(now).id;
+            self.open.iter_mut().for_each(|turn| turn.account.bind(&exchange, id, &mut self.records));
+            return id;
+        }
+        let id = self.new_id();
+        self.records.give(&exchange, id);
+        self.ended.insert_earlier(Ended::recorded(id, &exchange));
+        self.events.push_back(TurnEvent::Recovered(id, ReplySource::Exchanges(vec![exchange])));
+        id
+    }
+
+    /// The program is read by another profile from now on.
+    pub fn change_profile(&mut self, reads_transcript: bool) {
+        self.records = Records::new(reads_transcript);
+        self.rest.forget_baseline();
+        self.open.iter_mut().filter(|turn| !turn.account.is_seeking()).for_each(|turn| turn.account.spoil());
+    }
+
+    pub fn poll_event(&mut self) -> Option<TurnEvent> {
+        self.events.pop_front()
+    }
+
+    /// When the report came that the latest step found to be out of date.
+    pub fn outdates_report(&self) -> Option<Instant> {
+        self.outdated_report
+    }
+
+    /// Corrects what the screen and the report say by what is known of the turn.
+    pub fn adjust(&self, (activity, origin): (Activity, Origin)) -> (Activity, Origin) {
+        match (&self.open, self.progress()) {
+            (Some(turn), Some(Progress::Working(origin))) if activity == Activity::Idle => {
+                let has_answered = turn.shown.grew_at().is_some() || turn.account.has_parts();
+                (if has_answered { Activity::Responding } else { Activity::Thinking }, origin)
+            }
+            (None, _) if activity.is_busy() && self.rest.awaits_the_screen() => (Activity::Idle, Origin::Transcript),
+            _ => (activity, origin),
+        }
+    }
+
+    pub fn records(&self) -> &Records {
+        &self.records
+    }
+
+    pub fn records_mut(&mut self) -> &mut Records {
+        &mut self.records
+    }
+
+    pub fn open(&self) -> Option<&Turn> {
+        self.open.as_ref()
+    }
+
+    pub fn progress(&self) -> Option<Progress> {
+        self.open.as_ref().map(|turn| turn.progress)
+    }
+
+    pub fn ended(&self) -> &EndedTurns {
+        &self.ended
+    }
+
+    pub fn latest(&self) -> Option<TurnId> {
+        self.open.as_ref().map(|turn| turn.id).or(self.ended.last().map(|ended| ended.id))
+    }
+
+    /// The latest turn, if it has ended.
+    pub fn latest_ended(&self) -> Option<&Ended> {
+        self.ended.last().filter(|_| self.open.is_none())
+    }
+
+    fn knows(&self, turn: TurnId) -> bool {
+        self.latest() == Some(turn) || self.ended.get(turn).is_some()
+    }
+
+    /// Whether a person's Enter may yet turn out to have begun a turn.
+    pub fn may_begin(&self) -> bool {
+        self.rest.may_hide_a_turn()
+    }
+
+    /// Whether no turn is open or about to be, and the screen has done with the last.
+    pub fn is_between_turns(&self) -> bool {
+        self.open.is_none() && !self.rest.may_hide_a_turn() && !self.rest.awaits_the_screen()
+    }
+
+    pub fn awaits_the_screen(&self) -> bool {
+        self.rest.awaits_the_screen()
+    }
+
+    pub fn began_work_after(&self, turn: Option<TurnId>) -> bool {
+        self.latest() != turn && self.latest_has_worked
+    }
+
+    pub fn open_reply(&self) -> ReplySource {
+        self.open.as_ref().map_or(ReplySource::Nothing, |turn| turn.reply_source(false))
+    }
+
+    pub fn witness(&self) -> Witness {
+        let is_told = self.open.as_ref().is_some_and(|turn| turn.account.last().is_some());
+        let is_spoiled = self.open.as_ref().is_some_and(|turn| turn.account.is_spoiled());
+        if is_told || (self.records.is_in_use() && !is_spoiled) { Witness::Agent } else { Witness::Screen }
+    }
+
+    pub fn may_return_text(&self) -> bool {
+        self.returnable.is_some() && self.open.is_none()
+    }
+
+    pub fn take_returned_text(&mut self, is_back: impl FnOnce(&Plan) -> bool) -> Option<Plan> {
+        self.returnable.take_if(|plan| is_back(plan))
+    }
+}
+
+fn is_outdated(report: &Report, turn: &Turn, seen: &Observation, signs: &Signs, timers: &mut Timers) -> bool {
+    match turn.stop.sent_at {
+        // It was of the turn before, if the reply has gone on growing.
+        _ if report.is_of_an_end() => {
+            turn.shown.grew_at().is_some_and(|at| at > report.at + seen.manner().idle_after)
+                && !turn.shown.own().is_closed()
+        }
+        // An agent need not report the end of a turn that it was made to drop.
+        Some(stopped) if report.is_of_work() && report.at <= stopped && seen.reading.activity == Activity::Idle => {
+            timers.lasted(stopped.max(turn.still_since(signs)), seen.lag())
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,222 @@
+//! Whether the evidence ends a turn, and how. A sign that is missing is no evidence.
+
+use std::time::{Duration, Instant};
+
+use super::open::Turn;
+use super::records::Records;
+use super::{Progress, Signs};
+use crate::fence::observation::{Observation, Timers};
+use crate::fence::state::{Report, Reporter};
+use crate::profile::{Activity, EndRule, Failure, FailureKind, Stage};
+use crate::transcript::RecordedEnd;
+use crate::{Origin, Status, TurnEnd};
+
+pub enum Verdict {
+    Open(Progress),
+    Ended(Origin),
+}
+
+/// One turn's evidence in one step.
+pub struct Case<'a> {
+    pub turn: &'a Turn,
+    pub seen: &'a Observation<'a>,
+    pub signs: &'a Signs,
+}
+
+impl Case<'_> {
+    pub fn verdict(&self, records: &mut Records, timers: &mut Timers) -> Verdict {
+        if self.is_ended_by_file(timers) {
+            return Verdict::Ended(Origin::Transcript);
+        }
+        let is_idle = self.seen.reading.activity == Activity::Idle || self.signs.activity == Activity::Idle;
+        if !is_idle || self.shows_work_or_a_question() {
+            return Verdict::Open(if self.turn.has_worked {
+                Progress::Working(Origin::Screen)
+            } else {
+                Progress::Awaited
+            });
+        }
+        if !self.seen.is_fresh {
+            return Verdict::Open(self.turn.progress);
+        }
+        match self.shown_end(timers) {
+            Some(origin) => self.close(origin, records, timers),
+            None => self.without_an_end(records, timers),
+        }
+    }
+
+    fn shows_work_or_a_question(&self) -> bool {
+        self.seen.reading.activity.is_busy() || matches!(self.signs.activity, Activity::Waiting(_))
+    }
+
+    fn still_since(&self) -> Instant {
+        self.turn.still_since(self.signs)
+    }
+
+    fn is_still_for(&self, time: Duration, timers: &mut Timers) -> bool {
+        !self.shows_work_or_a_question() && timers.lasted(self.still_since(), time)
+    }
+
+    fn work_report(&self) -> Option<Report> {
+        self.signs.report.filter(Report::is_of_work)
+    }
+
+    /// Whether the program's own report of work, which its tools cannot forge in the file, holds an end back.
+    fn is_held_by_report(&self, timers: &mut Timers) -> bool {
+        let report = self.work_report().filter(|report| report.by == Reporter::Program);
+        report.is_some_and(|report| !timers.lasted(report.at.max(self.still_since()), self.seen.lag()))
+    }
+
+    fn is_ended_by_file(&self, timers: &mut Timers) -> bool {
+        let (turn, manner) = (self.turn, self.seen.manner());
+        let Some((last, end)) = turn.account.last().zip(turn.account.end()) else { return false };
+        if turn.account.is_superseded() {
+            return true;
+        }
+        if self.is_held_by_report(timers) {
+            return false;
+        }
+        let is_undisturbed = turn.stop.sent_at.is_none();
+        let stillness = match end {
+            _ if turn.account.awaits_a_steer() => self.seen.lag(),
+            RecordedEnd::Finished if last.ends_in_text() => return true,
+            // The agent may try again, or the screen have more to say of the cause.
+            RecordedEnd::Finished | RecordedEnd::Interrupted | RecordedEnd::Failed(_) => manner.idle_after,
+            RecordedEnd::Likely if turn.shown.is_back_at_rest() && is_undisturbed => Duration::ZERO,
+            RecordedEnd::Likely if turn.shown.has_working_busy_sign() => manner.idle_after,
+            // A tool that the agent has yet to record would be on screen, below the text.
+            RecordedEnd::Likely if !last.ends_in_text() || turn.agrees_with_screen() => self.seen.lag(),
+            RecordedEnd::Likely => return false,
+        };
+        self.is_still_for(stillness, timers) && self.seen.is_fresh
+    }
+
+    /// What, beside the file, says that the turn is over.
+    fn shown_end(&self, timers: &mut Timers) -> Option<Origin> {
+        let (turn, reading) = (self.turn, self.seen.reading);
+        let is_reported = self.signs.report.is_some_and(|report| report.is_of_an_end());
+        if is_reported && self.signs.activity == Activity::Idle && self.has_run(timers) {
+            return Some(Origin::Reported);
+        }
+        let is_shown = turn.shown.shows_an_end(reading) || turn.is_handed_back(reading);
+        // A line program's prompt is the one from before the turn, until it has taken the line.
+        let is_due = self.seen.manner().end_rule != EndRule::Infer || self.has_run(timers);
+        (is_shown && is_due && !self.seen.is_headless).then_some(if reading.reported {
+            Origin::Reported
+        } else {
+            Origin::Screen
+        })
+    }
+
+    fn has_run(&self, timers: &mut Timers) -> bool {
+        let (turn, reading) = (self.turn, self.seen.reading);
+        let has_answered =
+            (reading.replied && turn.shown.earlier_part().is_some()) || turn.shown.failure(reading).is_some();
+        turn.has_worked
+            || self.seen.is_headless
+            || has_answered
+            || timers.lasted(turn.began, self.seen.manner().turn_grace)
+    }
+
+    /// Ends the turn once the screen has settled, and the file has had its chance to give the reply.
+    fn close(&self, origin: Origin, records: &mut Records, timers: &mut Timers) -> Verdict {
+        let (turn, manner) = (self.turn, self.seen.manner());
+        let is_said_to_be_over = origin == Origin::Reported && turn.has_worked;
+        let waiting = Verdict::Open(if is_said_to_be_over { Progress::ReportedOver } else { Progress::Ending });
+        let since = self.signs.report.map_or(self.still_since(), |report| report.at.max(self.still_since()));
+        let is_current = records.catch_up(since);
+        if !self.is_still_for(manner.idle_after, timers) {
+            return waiting;
+        }
+        let is_expected = turn.account.shows_work() || (turn.account.is_seeking() && turn.start.prose().is_some());
+        let is_awaited = is_expected && manner.records_ends && records.may_yet_tell();
+        let is_awaited = is_awaited && !turn.is_handed_back(self.seen.reading);
+        let must_wait = !is_current || is_awaited || self.work_report().is_some();
+        if must_wait && !timers.lasted(since, self.seen.lag()) {
+            return waiting;
+        }
+        if is_awaited {
+            records.note_silence();
+        }
+        Verdict::Ended(origin)
+    }
+
+    /// The screen looks idle, and nothing says that the turn is over.
+    fn without_an_end(&self, records: &mut Records, timers: &mut Timers) -> Verdict {
+        let (turn, manner) = (self.turn, self.seen.manner());
+        if self.work_report().is_some() {
+            return Verdict::Open(Progress::Working(Origin::Reported));
+        }
+        let is_current = records.catch_up(self.still_since()) || self.is_still_for(self.seen.lag(), timers);
+        if manner.records_ends && turn.account.shows_work() {
+            return Verdict::Open(Progress::Working(Origin::Transcript));
+        }
+        let patience = manner.turn_grace.max(self.seen.lag());
+        let is_answering = turn.shown.grew_at().is_some() && !turn.shown.has_working_busy_sign();
+        let (may_infer, stillness) = match manner.end_rule {
+            EndRule::Infer => (true, manner.idle_after),
+            _ if self.seen.is_headless => (true, manner.idle_after),
+            EndRule::RequireEvidence if self.is_the_models() => (false, patience),
+            _ if turn.shown.has_dead_busy_sign() && self.is_the_models() => (false, patience),
+            _ if is_answering => (true, self.seen.lag()),
+            _ => (true, manner.idle_after),
+        };
+        let has_run = self.has_run(timers);
+        match self.is_still_for(stillness, timers) && is_current {
+            true if may_infer && has_run => Verdict::Ended(Origin::Inferred),
+            true if !may_infer => Verdict::Open(Progress::InDoubt),
+            _ if is_answering && manner.end_rule != EndRule::Infer => Verdict::Open(Progress::Working(Origin::Screen)),
+            _ if turn.has_worked => Verdict::Open(Progress::Ending),
+            _ => Verdict::Open(Progress::Awaited),
+        }
+    }
+
+    /// Whether the model was asked. The agent's own commands and start-up leave no evidence of their end.
+    fn is_the_models(&self) -> bool {
+        let turn = self.turn;
+        let is_recorded = turn.account.exchanges().iter().any(|exchange| exchange.prompt.is_some());
+        turn.start.prose().is_some() || is_recorded || (turn.has_worked && turn.shown.has_dead_busy_sign())
+    }
+
+    /// The error that the turn has ended in. The screen's is preferred, unless only the file's has a known cause.
+    pub fn failure(&self) -> Option<Failure> {
+        let shown = self.turn.shown.failure(self.seen.reading).cloned();
+        match self.turn.account.end() {
+            Some(RecordedEnd::Failed(message)) if shown.as_ref().is_none_or(|it| it.kind == FailureKind::Other) => {
+                Some(self.seen.profile.failure_in(message, self.seen.now.wall))
+            }
+            // Whatever the screen shows may be the model's own words, or a retry's notice.
+            Some(RecordedEnd::Finished) if self.turn.account.last().is_some_and(|last| last.ends_in_text()) => None,
+            _ => shown,
+        }
+    }
+
+    pub fn end(&self, failure: Option<&Failure>) -> TurnEnd {
+        match failure.map(|failure| failure.kind) {
+            _ if self.was_cut_short() => TurnEnd::Interrupted,
+            Some(FailureKind::UsageLimit { resets_at }) => TurnEnd::Limited { resets_at },
+            Some(_) => TurnEnd::Failed,
+            None if self.signs.report.is_some_and(|report| report.status == Status::Failed) => TurnEnd::Failed,
+            None if self.turn.account.end().is_none() && self.turn.is_handed_back(self.seen.reading) => TurnEnd::Failed,
+            None => TurnEnd::Finished,
+        }
+    }
+
+    fn was_cut_short(&self) -> bool {
+        let (turn, own) = (self.turn, self.turn.shown.own());
+        let was_asked = turn.stop.sent_at.is_some();
+        let says_so = turn.account.end() == Some(&RecordedEnd::Interrupted) || own.stage == Stage::CutShort;
+        let has_last_word = turn.account.last().is_some_and(|last| last.ends_in_text());
+        match turn.account.end() {
+            Some(RecordedEnd::Finished) if has_last_word => false,
+            _ if says_so => was_asked || !turn.has_just_asked,
+            _ if turn.is_handed_back(self.seen.reading) => was_asked || turn.may_be_stopped_by_hand,
+            _ if turn.stop.has_cancelled_a_dialog => true,
+            // A program that would have said so ran on, if it has closed its reply in the usual way.
+            _ => {
+                let is_closed = own.is_closed() || turn.shown.is_back_at_rest();
+                was_asked && !(self.seen.manner().shows_interruptions && is_closed && !own.reply.is_empty())
+            }
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! Folds one conversation's rows into exchanges.
+
+use std::collections::VecDeque;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::rules::Entry;
+use super::{ConversationId, Exchange, ExchangeId, Part, RecordedEnd, Tie};
+use crate::Profile;
+
+/// How many exchanges can still be changed by a row.
+const KEPT: usize = 16;
+/// What a message counts for beside its text, so that empty ones cannot grow without bound.
+const MESSAGE_BYTES: usize = 64;
+
+/// A row that means something.
+#[derive(Default)]
+pub struct Row {
+    pub position: u64,
+    pub id: Option<String>,
+    pub time: Option<SystemTime>,
+    pub answers: Option<String>,
+    pub entries: Vec<Entry>,
+}
+
+struct Message {
+    id: Option<String>,
+    parts: Vec<Part>,
+    end: Option<RecordedEnd>,
+}
+
+impl Message {
+    fn bytes(&self) -> usize {
+        let bytes = |part: &Part| match part {
+            Part::Text(text) | Part::MoreText(text) => text.len(),
+            Part::Tool(call) => call.name.len() + call.input.len(),
+        };
+        MESSAGE_BYTES + self.parts.iter().map(bytes).sum::<usize>()
+    }
+}
+
+struct Growing {
+    /// All but its parts and its end, which `messages` have.
+    outline: Exchange,
+    prompt_id: Option<String>,
+    messages: Vec<Message>,
+    bytes: usize,
+    was_interrupted: bool,
+    has_changed: bool,
+}
+
+impl Growing {
+    /// A later message takes back any end but an interruption, after which the agent may still tidy its rows.
+    fn end(&self) -> Option<&RecordedEnd> {
+        if self.was_interrupted { Some(&RecordedEnd::Interrupted) } else { self.messages.last()?.end.as_ref() }
+    }
+
+    fn position_of(&self, id: Option<&String>) -> Option<usize> {
+        id.and_then(|id| self.messages.iter().rposition(|message| message.id.as_ref() == Some(id)))
+    }
+
+    /// Whether a message that is not in it yet would be of other work.
+    fn is_closed_to(&self, message: &Message) -> bool {
+        match self.end() {
+            None | Some(RecordedEnd::Likely) => false,
+            // The agent may try again by itself.
+            Some(RecordedEnd::Failed(_)) => message.end.is_some() && message.parts.is_empty(),
+            Some(RecordedEnd::Finished | RecordedEnd::Interrupted) => true,
+        }
+    }
+
+    fn put(&mut self, message: Message, max_bytes: usize) {
+        self.has_changed = true;
+        self.was_interrupted |= message.end == Some(RecordedEnd::Interrupted);
+        self.bytes += message.bytes();
+        match self.position_of(message.id.as_ref()) {
+            Some(at) => self.bytes -= std::mem::replace(&mut self.messages[at], message).bytes(),
+            None => self.messages.push(message),
+        }
+        if self.bytes > max_bytes {
+            self.outline.is_damaged = true;
+            // The end still counts for a program on pipes.
+            let end = self.end().cloned();
+            (self.messages, self.bytes) = (vec![Message { id: None, parts: Vec::new(), end }], MESSAGE_BYTES);
+        }
+    }
+
+    fn exchange(&self) -> Exchange {
+        let parts = self.messages.iter().flat_map(|message| message.parts.iter().cloned()).collect();
+        Exchange { parts, end: self.end().cloned(), ..self.outline.clone() }
+    }
+}
+
+pub struct Conversation {
+    id: ConversationId,
+    profile: Profile,
+    max_bytes: usize,
+    exchanges: VecDeque<Growing>,
+    /// Whether rows were passed over since the last prompt.
+    has_gap: bool,
+    /// A prompt that `changes` gave before it was known to be history.
+    taken_back: Option<Exchange>,
+}
+
+pub(super) fn hash_of(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+impl Conversation {
+    pub fn new(id: ConversationId, profile: &Profile, max_bytes: usize) -> Self {
+        Self { id, profile: profile.clone(), max_bytes, exchanges: VecDeque::new(), has_gap: false, taken_back: None }
+    }
+
+    pub fn id(&self) -> ConversationId {
+        self.id
+    }
+
+    /// Rows were passed over or could not be read. They may have been of the open exchange, or a prompt.
+    pub fn note_gap(&mut self) {
+        self.has_gap = true;
+        if let Some(open) = self.exchanges.back_mut().filter(|last| last.end() != Some(&RecordedEnd::Finished)) {
+            (open.outline.is_damaged, open.has_changed) = (true, true);
+        }
+    }
+
+    pub fn take_entries(&mut self, entries: Vec<Entry>) {
+        self.take(Row { entries, ..Row::default() });
+    }
+
+    pub fn take(&mut self, mut row: Row) {
+        let entries = std::mem::take(&mut row.entries);
+        if let Some(Entry::Prompt(text)) = entries.iter().find(|entry| matches!(entry, Entry::Prompt(_))) {
+            return self.take_prompt(&row, text);
+        }
+        if entries.iter().any(|entry| matches!(entry, Entry::Replay)) {
+            return self.take_back_prompt();
+        }
+        let Some(message) = self.message_of(row.id.clone(), entries) else { return };
+        let holder = self.exchanges.iter().rposition(|exchange| exchange.position_of(row.id.as_ref()).is_some());
+        let answered = || self.exchanges.iter().rposition(|it| it.prompt_id.is_some() && it.prompt_id == row.answers);
+        let latest = || self.exchanges.iter().enumerate().next_back().filter(|(_, it)| !it.is_closed_to(&message));
+        let at = holder.or_else(answered).or_else(|| latest().map(|(at, _)| at)).unwrap_or_else(|| self.begin(&row));
+        self.exchanges[at].put(message, self.max_bytes);
+    }
+
+    fn take_prompt(&mut self, row: &Row, text: &str) {
+        self.has_gap = false;
+        let known = self.exchanges.iter().rposition(|exchange| row.id.is_some() && exchange.prompt_id == row.id);
+        let at = known.unwrap_or_else(|| self.begin(row));
+        let exchange = &mut self.exchanges[at];
+        exchange.outline.prompt = Some((text.into(), self.profile.prompt_digest(text)));
+        (exchange.prompt_id, exchange.has_changed) = (row.id.clone(), true);
+    }
+
+    fn take_back_prompt(&mut self) {
+        let replayed = self.exchanges.pop_back_if(|last| last.messages.is_empty());
+        if let Some(given) = replayed.filter(|replayed| !replayed.has_changed) {
+            self.taken_back = Some(Exchange { is_damaged: true, ..given.outline });
+        }
+    }
+
+    fn message_of(&self, id: Option<String>, entries: Vec<Entry>) -> Option<Message> {
+        let is_text = |part: &Part| !matches!(part, Part::Tool(_));
+        let has_text = |it: &Growing| it.messages.iter().any(|message| message.parts.iter().any(is_text));
+        let (mut message, mut says_something) = (Message { id, parts: Vec::new(), end: None }, false);
+        for entry in entries {
+            message.end = match entry {
+                Entry::Subagent | Entry::Folder(_) | Entry::Prompt(_) | Entry::Replay => continue,
+                Entry::End(end) => Some(end),
+                Entry::FinalText(_) if self.exchanges.back().is_some_and(has_text) => None,
+                Entry::FinalText(text) => {
+                    message.parts.push(Part::Text(text));
+                    None
+                }
+                Entry::Part(Part::Text(text)) if text.trim().is_empty() => None,
+                Entry::Part(part) => {
+                    message.parts.push(part);
+                    None
+                }
+                Entry::Work => None,
+            };
+            says_something = true;
+        }
+        says_something.then_some(message)
+    }
+
+    /// Adds an exchange that starts at `row`, and gives its index.
+    fn begin(&mut self, row: &Row) -> usize {
+        if self.exchanges.len() == KEPT {
+            self.exchanges.pop_front();
+        }
+        let outline = Exchange {
+            id: ExchangeId(hash_of((self.id, row.position, &row.id, row.time))),
+            conversation: self.id,
+            began: row.time,
+            lacks_start: std::mem::take(&mut self.has_gap),
+            ..Exchange::default()
+        };
+        let (messages, bytes) = (Vec::new(), 0);
+        self.exchanges.push_back(Growing {
+            outline,
+            prompt_id: None,
+            messages,
+            bytes,
+            was_interrupted: false,
+            has_changed: true,
+        });
+        self.exchanges.len() - 1
+    }
+
+    /// The exchanges that have changed since this was last asked, oldest first.
+    pub fn changes(&mut self, tie: Tie) -> impl Iterator<Item = Arc<Exchange>> {
+        let changed =
+            self.exchanges.iter_mut().filter_map(|it| std::mem::take(&mut it.has_changed).then(|| it.exchange()));
+        self.taken_back.take().into_iter().chain(changed).map(move |exchange| Arc::new(Exchange { tie, ..exchange }))
+    }
+
+    pub fn exchanges(&self) -> Vec<Arc<Exchange>> {
+        self.exchanges.iter().map(|growing| Arc::new(growing.exchange())).collect()
+    }
+
+    /// Whether no exchange has been dropped to make room.
+    pub fn has_all(&self) -> bool {
+        self.exchanges.len() < KEPT
+    }
+
+    /// How the latest exchange ended.
+    pub fn latest_end(&self) -> Option<&RecordedEnd> {
+        self.exchanges.back()?.end()
+    }
+}

@@ -1,0 +1,132 @@
+//! Follows a file that grows by lines: one row of JSON on each, or rows of text under a head line.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::source::Item;
+use super::spec::{FileSpec, Format};
+use crate::transport::{file_identity, open_regular_file};
+
+/// How much of a file's past is read, so that a huge one costs no more than this.
+const TAIL: u64 = 2 << 20;
+/// With more than this unread, all but the tail is passed over.
+const MAX_BACKLOG: u64 = 64 << 20;
+/// A longer row is passed over.
+const MAX_ROW: usize = 32 << 20;
+const BOM: &[u8] = "\u{feff}".as_bytes();
+
+/// The row of a text file that is still growing.
+struct OpenRow {
+    position: u64,
+    head: String,
+    body: String,
+    has_grown: bool,
+}
+
+pub struct Lines {
+    path: PathBuf,
+    file: File,
+    /// How much has been read.
+    length: u64,
+    /// The unfinished line, or `None` while one is being passed over.
+    line: Option<Vec<u8>>,
+    open_row: Option<OpenRow>,
+}
+
+impl Lines {
+    /// Starts at `from`, or else near the end. `sink` first gets the file's first line, which may say whose it is.
+    pub fn open(path: &Path, from: Option<u64>, spec: &FileSpec, sink: &mut impl FnMut(Item)) -> io::Result<Self> {
+        let file = open_regular_file(path)?;
+        let size = file.metadata()?.len();
+        let mut lines = Self { path: path.into(), file, length: 0, line: Some(Vec::new()), open_row: None };
+        match from {
+            Some(from) if from > size => return Err(io::ErrorKind::UnexpectedEof.into()),
+            Some(from) => lines.length = from,
+            None if size > TAIL => {
+                let mut first = Vec::new();
+                BufReader::new((&lines.file).take(TAIL)).read_until(b'\n', &mut first)?;
+                if let (Format::Jsonl, Ok(value)) = (spec.format, serde_json::from_slice(&first)) {
+                    sink(Item::Header(value));
+                }
+                lines.skip_to(size - TAIL, sink);
+            }
+            None => {}
+        }
+        Ok(lines)
+    }
+
+    /// The length of the whole lines that have been read.
+    pub fn length(&self) -> u64 {
+        self.length - self.line.as_ref().map_or(0, |line| line.len() as u64)
+    }
+
+    fn skip_to(&mut self, position: u64, sink: &mut impl FnMut(Item)) {
+        (self.length, self.line, self.open_row) = (position, None, None);
+        sink(Item::Gap);
+    }
+
+    /// Gives what has been added. Fails if the file has been cut, replaced or removed.
+    pub fn read(&mut self, spec: &FileSpec, sink: &mut impl FnMut(Item)) -> io::Result<()> {
+        let named = self.path.metadata()?;
+        let size = named.len();
+        if size == self.length {
+            return Ok(());
+        }
+        if size < self.length || file_identity(&named) != file_identity(&self.file.metadata()?) {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        if size - self.length > MAX_BACKLOG {
+            self.skip_to(size - TAIL, sink);
+        }
+        self.file.seek(SeekFrom::Start(self.length))?;
+        let mut added = BufReader::with_capacity(64 << 10, self.file.try_clone()?.take(size - self.length));
+        while let bytes @ [_, ..] = added.fill_buf()? {
+            let count = memchr::memchr(b'\n', bytes).map_or(bytes.len(), |at| at + 1);
+            self.take(&bytes[..count], spec, sink);
+            added.consume(count);
+        }
+        self.give_open_row(sink);
+        Ok(())
+    }
+
+    /// Takes a piece of a line, which has its newline if it is the last.
+    fn take(&mut self, piece: &[u8], spec: &FileSpec, sink: &mut impl FnMut(Item)) {
+        let position = self.length();
+        self.length += piece.len() as u64;
+        if self.line.take_if(|line| line.len() + piece.len() > MAX_ROW).is_some() {
+            sink(Item::Gap);
+        }
+        self.line.iter_mut().for_each(|line| line.extend(piece));
+        let Some(line) = piece.ends_with(b"\n").then(|| self.line.replace(Vec::new())).flatten() else { return };
+        let line = line.strip_prefix(BOM).unwrap_or(&line);
+        if spec.format == Format::Text {
+            self.take_text(position, String::from_utf8_lossy(line).trim_end_matches(['\r', '\n']), spec, sink);
+        } else if !line.trim_ascii().is_empty() {
+            sink(serde_json::from_slice(line).map_or(Item::Gap, |value| Item::Row { position, value }));
+        }
+    }
+
+    fn take_text(&mut self, position: u64, line: &str, spec: &FileSpec, sink: &mut impl FnMut(Item)) {
+        if spec.head.is_match(line) {
+            self.give_open_row(sink);
+            self.open_row = Some(OpenRow { position, head: line.into(), body: String::new(), has_grown: true });
+        } else if self.open_row.take_if(|row| row.body.len() + line.len() > MAX_ROW).is_some() {
+            sink(Item::Gap);
+        } else if let Some(row) = &mut self.open_row {
+            row.body.extend([line, "\n"]);
+            row.has_grown = true;
+        }
+    }
+
+    /// Nothing marks the end of a row of text, so it is given again under its id each time that it has grown.
+    fn give_open_row(&mut self, sink: &mut impl FnMut(Item)) {
+        if let Some(OpenRow { position, head, body, has_grown }) = &mut self.open_row
+            && std::mem::take(has_grown)
+        {
+            sink(Item::Row { position: *position, value: json!({ "id": position, "head": head, "body": body }) });
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! The agent's own log of its conversation: finds the file, and turns its rows into [`Exchange`]s.
+//!
+//! It only reads. The agent's tools can write the file, so every size is capped and no content is trusted to be well
+//! formed. Whose turn an exchange is, the fence decides.
+
+mod bookmark;
+mod conversation;
+mod exchange;
+mod given;
+mod lines;
+mod locate;
+mod reader;
+mod rules;
+mod source;
+mod spec;
+#[cfg(feature = "sqlite")]
+mod sqlite;
+mod template;
+
+pub use bookmark::{Bookmark, Place};
+pub(crate) use conversation::Conversation;
+pub use exchange::{ConversationId, Exchange, ExchangeId, Part, RecordedEnd, Tie, reply_of};
+pub(crate) use given::GivenFile;
+pub use locate::Subject;
+pub use reader::{FollowedConversation, TranscriptReader, Update};
+pub(crate) use rules::{Rule, entries_of};
+pub(crate) use spec::FileSpec;

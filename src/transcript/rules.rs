@@ -1,0 +1,214 @@
+//! What one row of JSON means, by a profile's rules.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Part, RecordedEnd};
+use crate::ToolCall;
+use crate::profile::Pattern;
+
+/// A place in a row, as RFC 6901 writes it.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub struct JsonPointer(String);
+
+impl TryFrom<String> for JsonPointer {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let is_valid = text.is_empty() || text.starts_with('/');
+        if is_valid { Ok(Self(text)) } else { Err(format!("`{text}` is no JSON pointer; write it like `/{text}`")) }
+    }
+}
+
+impl JsonPointer {
+    pub fn get<'a>(&self, value: &'a Value) -> Option<&'a Value> {
+        value.pointer(&self.0)
+    }
+
+    /// A string, or a number as it is written.
+    pub fn word(&self, value: &Value) -> Option<String> {
+        match self.get(value)? {
+            Value::String(text) => Some(text.clone()),
+            Value::Number(number) => Some(number.to_string()),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(untagged, expecting = "a string, `true`, `false`, or `{ matches = PATTERN }` with a valid pattern")]
+enum Condition {
+    /// Whether the value is there, and is not null, false, 0 or empty.
+    IsSet(bool),
+    Equals(String),
+    Matches {
+        matches: Pattern,
+    },
+}
+
+impl Condition {
+    fn holds(&self, value: Option<&Value>) -> bool {
+        let text = value.and_then(Value::as_str);
+        match self {
+            Self::IsSet(wanted) => *wanted == value.is_some_and(is_set),
+            Self::Equals(wanted) => text == Some(wanted),
+            Self::Matches { matches } => text.is_some_and(|text| matches.is_match(text)),
+        }
+    }
+}
+
+fn is_set(value: &Value) -> bool {
+    match value {
+        Value::Null => false,
+        Value::Bool(set) => *set,
+        Value::Number(number) => number.as_f64() != Some(0.0),
+        Value::String(text) => !text.is_empty(),
+        Value::Array(items) => !items.is_empty(),
+        Value::Object(fields) => !fields.is_empty(),
+    }
+}
+
+#[derive(Clone, Default, Deserialize)]
+struct Conditions(BTreeMap<JsonPointer, Condition>);
+
+impl Conditions {
+    fn hold(&self, value: &Value) -> bool {
+        self.0.iter().all(|(place, condition)| condition.holds(place.get(value)))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Meaning {
+    Nothing,
+    Subagent,
+    Folder,
+    Prompt,
+    Replay,
+    Text,
+    MoreText,
+    FinalText,
+    Tool,
+    Work,
+    End,
+    LikelyEnd,
+    Interrupted,
+    Failed,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    means: Meaning,
+    #[serde(default)]
+    when: Conditions,
+    /// An array of the row. The keys below are then of each element that meets `where`.
+    each: Option<JsonPointer>,
+    #[serde(default, rename = "where")]
+    element: Conditions,
+    text: Option<JsonPointer>,
+    /// Only its last match in the text is kept.
+    #[serde(default)]
+    take: Pattern,
+    /// Every match is removed from the text.
+    #[serde(default)]
+    cut: Pattern,
+    name: Option<JsonPointer>,
+    input: Option<JsonPointer>,
+    /// Whether a row that it applies to is hidden from the later rules.
+    #[serde(default)]
+    last: bool,
+}
+
+/// One thing that a row says.
+pub enum Entry {
+    /// The whole file is a subagent's.
+    Subagent,
+    /// The working folder of the file's conversation.
+    Folder(String),
+    Prompt(String),
+    /// The prompt just before this row was history, which the agent has written again.
+    Replay,
+    Part(Part),
+    /// The last message again, which counts only if no text came before.
+    FinalText(Arc<str>),
+    Work,
+    End(RecordedEnd),
+}
+
+impl Rule {
+    pub fn ends_a_turn(&self) -> bool {
+        matches!(self.means, Meaning::End | Meaning::LikelyEnd)
+    }
+
+    /// What the rule lacks, if anything.
+    pub fn fault(&self) -> Option<&'static str> {
+        use Meaning::{FinalText, Folder, MoreText, Prompt, Text, Tool};
+        match self.means {
+            Folder | Prompt | Text | MoreText | FinalText if self.text.is_none() => {
+                Some("a rule for a prompt, a text or a folder needs `text`")
+            }
+            Tool if self.name.is_none() => Some("a rule for a tool needs `name`"),
+            _ => None,
+        }
+    }
+
+    fn text_of(&self, value: &Value) -> Option<String> {
+        let text = self.text.as_ref()?.get(value)?.as_str()?;
+        let taken = if self.take.is_set() { self.take.find_last(text)?.as_str() } else { text };
+        Some(self.cut.remove_all(taken))
+    }
+
+    fn entry_of(&self, value: &Value) -> Option<Entry> {
+        Some(match self.means {
+            Meaning::Nothing => return None,
+            Meaning::Subagent => Entry::Subagent,
+            Meaning::Folder => Entry::Folder(self.text_of(value)?),
+            Meaning::Prompt => Entry::Prompt(self.text_of(value)?),
+            Meaning::Replay => Entry::Replay,
+            Meaning::Text => Entry::Part(Part::Text(self.text_of(value)?.into())),
+            Meaning::MoreText => Entry::Part(Part::MoreText(self.text_of(value)?.into())),
+            Meaning::FinalText => Entry::FinalText(self.text_of(value)?.into()),
+            Meaning::Tool => {
+                let input = match self.input.as_ref().and_then(|input| input.get(value)) {
+                    Some(Value::String(text)) => text.clone(),
+                    other => other.map(Value::to_string).unwrap_or_default(),
+                };
+                let name = self.name.as_ref()?.word(value)?;
+                Entry::Part(Part::Tool(Arc::new(ToolCall { name: name.into(), input: input.into() })))
+            }
+            Meaning::Work => Entry::Work,
+            Meaning::End => Entry::End(RecordedEnd::Finished),
+            Meaning::LikelyEnd => Entry::End(RecordedEnd::Likely),
+            Meaning::Interrupted => Entry::End(RecordedEnd::Interrupted),
+            Meaning::Failed => Entry::End(RecordedEnd::Failed(self.text_of(value).unwrap_or_default().into())),
+        })
+    }
+}
+
+/// What `row` says, in order. Neighbouring rules over one array keep that array's order.
+pub fn entries_of(rules: &[Rule], row: &Value) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for group in rules.chunk_by(|one, next| one.each.is_some() && one.each == next.each) {
+        let applying: Vec<_> = group.iter().filter(|rule| rule.when.hold(row)).collect();
+        let values = match &group[0].each {
+            None => std::slice::from_ref(row),
+            Some(array) => array.get(row).and_then(Value::as_array).map_or(&[][..], Vec::as_slice),
+        };
+        let mut is_last = false;
+        for value in values {
+            for rule in applying.iter().filter(|rule| rule.element.hold(value)) {
+                entries.extend(rule.entry_of(value));
+                is_last |= rule.last || rule.means == Meaning::Nothing;
+            }
+        }
+        if is_last {
+            break;
+        }
+    }
+    entries
+}

@@ -1,0 +1,200 @@
+//! One open transcript file, and the conversations in it.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use serde_json::Value;
+
+use super::conversation::{Conversation, Row, hash_of};
+use super::lines::Lines;
+use super::rules::{Entry, JsonPointer, entries_of};
+use super::spec::{FileSpec, Format};
+#[cfg(feature = "sqlite")]
+use super::sqlite::Database;
+use super::{ConversationId, Exchange, FollowedConversation, Place, Tie};
+use crate::Profile;
+
+/// How many conversations of one shared file are followed: those written last.
+const MAX_CONVERSATIONS: usize = 128;
+
+/// What a file gives.
+pub enum Item {
+    Row {
+        position: u64,
+        value: Value,
+    },
+    /// The first row, of a file whose start is otherwise passed over.
+    Header(Value),
+    /// Rows were passed over, or could not be read.
+    Gap,
+}
+
+enum Rows {
+    Lines(Lines),
+    #[cfg(feature = "sqlite")]
+    Database(Database),
+}
+
+pub struct Source {
+    pub tie: Tie,
+    rows: Rows,
+    content: Content,
+}
+
+/// What the rows so far add up to.
+struct Content {
+    path: PathBuf,
+    profile: Profile,
+    max_bytes: usize,
+    /// By name, the one that was written last at the end.
+    conversations: Vec<(Option<String>, Conversation)>,
+    /// Whether a conversation that is met from now on may have lost its start.
+    has_gap: bool,
+    is_a_subagents: bool,
+    folder: Option<PathBuf>,
+}
+
+impl Content {
+    fn take(&mut self, spec: &FileSpec, item: Item) {
+        let (position, value) = match item {
+            Item::Gap => {
+                self.has_gap = true;
+                return self.conversations.iter_mut().for_each(|(_, conversation)| conversation.note_gap());
+            }
+            Item::Header(value) => return self.take_facts(&entries_of(&spec.rows, &value)),
+            Item::Row { position, value } => (position, value),
+        };
+        let entries = entries_of(&spec.rows, &value);
+        self.take_facts(&entries);
+        if entries.is_empty() {
+            return;
+        }
+        let word = |field: &Option<JsonPointer>| field.as_ref()?.word(&value);
+        let time = spec.fields.time.as_ref().and_then(|field| time_of(field.get(&value)?));
+        let row = Row { position, id: word(&spec.fields.id), time, answers: word(&spec.fields.answers), entries };
+        self.conversation(word(&spec.fields.conversation)).take(row);
+    }
+
+    fn take_facts(&mut self, entries: &[Entry]) {
+        for entry in entries {
+            match entry {
+                Entry::Subagent => self.is_a_subagents = true,
+                Entry::Folder(folder) => self.folder = Some(folder.into()),
+                _ => {}
+            }
+        }
+    }
+
+    fn conversation(&mut self, name: Option<String>) -> &mut Conversation {
+        let known = self.conversations.iter().position(|(known, _)| *known == name);
+        let entry = known.map(|at| self.conversations.remove(at)).unwrap_or_else(|| {
+            let id = ConversationId(hash_of((&self.path, &name)));
+            let mut conversation = Conversation::new(id, &self.profile, self.max_bytes);
+            if self.has_gap {
+                conversation.note_gap();
+            }
+            (name, conversation)
+        });
+        if self.conversations.len() == MAX_CONVERSATIONS {
+            self.conversations.remove(0);
+        }
+        &mut self.conversations.push_mut(entry).1
+    }
+}
+
+fn time_of(value: &Value) -> Option<SystemTime> {
+    match value {
+        Value::String(text) => text.parse::<jiff::Timestamp>().ok()?.try_into().ok(),
+        other => SystemTime::UNIX_EPOCH.checked_add(Duration::from_millis(other.as_u64()?)),
+    }
+}
+
+impl Source {
+    /// Starts after the length `from`, or else near the end.
+    pub fn open(path: &Path, tie: Tie, from: Option<u64>, profile: &Profile, max_bytes: usize) -> io::Result<Self> {
+        let spec = profile.transcript_file().ok_or(io::ErrorKind::Unsupported)?;
+        let mut content = Content {
+            path: path.into(),
+            profile: profile.clone(),
+            max_bytes,
+            conversations: Vec::new(),
+            has_gap: false,
+            is_a_subagents: false,
+            folder: None,
+        };
+        let rows = match spec.format {
+            Format::Jsonl | Format::Text => {
+                Rows::Lines(Lines::open(path, from, spec, &mut |item| content.take(spec, item))?)
+            }
+            #[cfg(feature = "sqlite")]
+            Format::Sqlite => Rows::Database(Database::open(path, from)?),
+            #[cfg(not(feature = "sqlite"))]
+            Format::Sqlite => return Err(io::ErrorKind::Unsupported.into()),
+        };
+        if spec.fields.conversation.is_none() {
+            content.conversation(None);
+        }
+        Ok(Self { tie, rows, content })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.content.path
+    }
+
+    /// Takes in what has been written. After a failure the file must be opened anew.
+    pub fn read(&mut self, spec: &FileSpec) -> io::Result<()> {
+        let mut sink = |item| self.content.take(spec, item);
+        match &mut self.rows {
+            Rows::Lines(lines) => lines.read(spec, &mut sink).inspect_err(|_| sink(Item::Gap)),
+            #[cfg(feature = "sqlite")]
+            Rows::Database(database) => {
+                database.read(spec, &mut sink);
+                Ok(())
+            }
+        }
+    }
+
+    /// Whether the file itself says that it is not the conversation of an agent that works in `cwd`.
+    pub fn is_foreign(&self, cwd: &Path) -> bool {
+        let is_elsewhere = |folder: &PathBuf| folder != cwd && folder.canonicalize().is_ok_and(|real| real != cwd);
+        self.content.is_a_subagents
+            || (self.tie == Tie::Unproven && self.content.folder.as_ref().is_some_and(is_elsewhere))
+    }
+
+    /// A file that several conversations share ties none of them to a process.
+    fn tie_of(tie: Tie, name: &Option<String>) -> Tie {
+        if name.is_some() { Tie::Unproven } else { tie }
+    }
+
+    pub fn changes(&mut self) -> impl Iterator<Item = Arc<Exchange>> {
+        let tie = self.tie;
+        let conversations = self.content.conversations.iter_mut();
+        conversations.flat_map(move |(name, conversation)| conversation.changes(Self::tie_of(tie, name)))
+    }
+
+    pub fn followed(&self) -> impl Iterator<Item = FollowedConversation> {
+        let length = match &self.rows {
+            Rows::Lines(lines) => lines.length(),
+            #[cfg(feature = "sqlite")]
+            Rows::Database(database) => database.length(),
+        };
+        self.content.conversations.iter().map(move |(name, conversation)| FollowedConversation {
+            id: conversation.id(),
+            tie: Self::tie_of(self.tie, name),
+            place: self.path().to_str().map(|file| Place { file: file.into(), conversation: name.clone(), length }),
+        })
+    }
+
+    /// The exchanges of one conversation, if none since the start of the reading can be missing.
+    pub fn all_exchanges(&self, name: Option<&String>) -> Option<Vec<Arc<Exchange>>> {
+        let found = self.content.conversations.iter().find(|(known, _)| known.as_ref() == name);
+        match found {
+            _ if self.content.is_a_subagents => Some(Vec::new()),
+            _ if self.content.has_gap => None,
+            None => Some(Vec::new()),
+            Some((_, conversation)) => conversation.has_all().then(|| conversation.exchanges()),
+        }
+    }
+}
