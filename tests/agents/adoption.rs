@@ -1,11 +1,11 @@
 //! A host is killed during a turn, and the next one carries on.
 
 use std::io::{BufRead, BufReader, Read};
-use std::path::Path;
-use std::process::{Command, Stdio};
-use std::{env, io};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::{env, io, thread};
 
-use ptyfence::{KeyStatus, SessionManager, SqliteLedger, Submission, Tmux, TurnEnd, TurnOutcome};
+use ptyfence::{KeyStatus, RuntimeId, SessionManager, SqliteLedger, Submission, Tmux, TurnEnd, TurnOutcome};
 
 use crate::agent::Agent;
 use crate::lab::{self, Lab, PATIENCE};
@@ -13,13 +13,46 @@ use crate::support::{end_servers, eventually};
 
 /// Set in the first host, which is the same test in another process.
 const FOLDER: &str = "LAB_FIRST_HOST";
-const SUBMITTED: &str = "the first host has submitted";
+const SUBMITTED: &str = "the first host has submitted to ";
 const FIRST: &str = "LAB_HOLD for the next host";
 const SECOND: &str = "from the second host";
 
-fn host(folder: &Path) -> (SessionManager, Tmux) {
-    let ledger = SqliteLedger::open(folder.join("ledger.db")).unwrap();
-    (SessionManager::builder().ledger(ledger).build(), Tmux::new(folder.join("tmux")))
+/// The running test again, in another process.
+pub struct FirstHost(Child);
+
+impl FirstHost {
+    /// The lab's folder, if this process is a first host.
+    pub fn folder() -> Option<PathBuf> {
+        env::var_os(FOLDER).map(PathBuf::from)
+    }
+
+    pub fn report(runtime: RuntimeId) {
+        println!("\n{SUBMITTED}{runtime}");
+    }
+
+    /// Returns once it has reported.
+    pub fn start(lab: &Lab) -> (Self, RuntimeId) {
+        let mut command = Command::new(env::current_exe().unwrap());
+        command.args(["--ignored", "--nocapture", "--exact", thread::current().name().unwrap()]);
+        command.env(FOLDER, lab.path()).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut first = Self(command.spawn().unwrap());
+        let mut lines = BufReader::new(first.0.stdout.take().unwrap()).lines().map(Result::unwrap);
+        let runtime = lines.find_map(|line| line.strip_prefix(SUBMITTED)?.parse().ok());
+        (first, runtime.expect("the first host failed"))
+    }
+
+    pub fn kill(mut self) {
+        self.0.kill().unwrap();
+        self.0.wait().unwrap();
+    }
+}
+
+pub fn ledger(folder: &Path) -> SqliteLedger {
+    SqliteLedger::open(folder.join("ledger.db")).unwrap()
+}
+
+pub fn host(folder: &Path) -> (SessionManager, Tmux) {
+    (SessionManager::builder().ledger(ledger(folder)).build(), Tmux::new(folder.join("tmux")))
 }
 
 fn first_turn() -> Submission {
@@ -31,12 +64,12 @@ fn be_the_first_host(agent: Agent, folder: &Path) {
     let handle = manager.spawn(lab::spec(agent, folder).name("agent").held_by(tmux)).unwrap();
     manager.wait_ready(&handle, PATIENCE).unwrap();
     manager.submit_guarded(&handle, first_turn()).unwrap();
-    println!("\n{SUBMITTED} to {}", handle.runtime());
+    FirstHost::report(handle.runtime());
     io::stdin().read_to_end(&mut Vec::new()).unwrap();
 }
 
 /// The agent outlives both hosts unless its server goes.
-struct Server<'a>(&'a Path);
+pub struct Server<'a>(pub &'a Path);
 
 impl Drop for Server<'_> {
     fn drop(&mut self) {
@@ -45,23 +78,18 @@ impl Drop for Server<'_> {
 }
 
 pub fn a_killed_host_is_replaced(agent: Agent) {
-    if let Some(folder) = env::var_os(FOLDER) {
-        return be_the_first_host(agent, folder.as_ref());
+    if let Some(folder) = FirstHost::folder() {
+        return be_the_first_host(agent, &folder);
     }
     let lab = Lab::new(agent);
     let _server = Server(lab.path());
-    let mut command = Command::new(env::current_exe().unwrap());
-    command.args(["--ignored", "--nocapture", "--exact", &format!("{}::a_killed_host_is_replaced", agent.name())]);
-    let mut first = command.env(FOLDER, lab.path()).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let mut lines = BufReader::new(first.stdout.take().unwrap()).lines().map(Result::unwrap);
-    let report = lines.find(|line| line.starts_with(SUBMITTED)).expect("the first host failed");
+    let (first, runtime) = FirstHost::start(&lab);
     lab.assert_turns(&[FIRST]);
-    first.kill().unwrap();
-    first.wait().unwrap();
+    first.kill();
 
     let (manager, tmux) = host(lab.path());
     let handle = manager.adopt(&tmux, tmux.sessions().unwrap()[0].session()).unwrap();
-    assert_eq!(report, format!("{SUBMITTED} to {}", handle.runtime()));
+    assert_eq!(handle.runtime(), runtime);
     let snapshot = || manager.snapshot(&handle).unwrap();
     if agent == Agent::Aider {
         // It draws no sign of work, so a host that missed the start of its turn can only see the prompt come back.

@@ -32,6 +32,24 @@ impl Agent {
         Duration::from_millis(if matches!(self, Self::Codex | Self::Gemini) { 150 } else { 0 })
     }
 
+    /// Longer than its profile's `turn_grace_ms`.
+    pub fn longest_grace(self) -> Duration {
+        Duration::from_secs(match self {
+            Self::Opencode => 12,
+            Self::Gemini => 7,
+            _ => 5,
+        })
+    }
+
+    pub fn resume_arguments(self) -> &'static [&'static str] {
+        match self {
+            Self::Codex => &["resume", "--last"],
+            Self::Claude | Self::Opencode => &["--continue"],
+            Self::Gemini => &["--resume", "latest"],
+            Self::Aider => &["--restore-chat-history"],
+        }
+    }
+
     /// Whether it tries again by itself after HTTP 429.
     pub fn retries(self) -> bool {
         !matches!(self, Self::Codex | Self::Claude)

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::thread;
 use std::time::{Duration, SystemTime};
 
@@ -12,11 +13,14 @@ use tempfile::TempDir;
 use crate::agent::Agent;
 use crate::support::eventually;
 
+const LAB: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/lab");
 /// An agent can take most of a minute to start on a loaded machine.
 pub const PATIENCE: Duration = Duration::from_secs(90);
 
 pub struct Lab {
     pub agent: Agent,
+    /// The agent's name, and its version if that is not the pinned one.
+    release: String,
     folder: TempDir,
     /// Agents that share two cores starve each other, so each run has this lock, across threads and processes.
     _alone: File,
@@ -24,12 +28,15 @@ pub struct Lab {
 
 /// The command that becomes `agent`, with its state in `folder`.
 pub fn command(agent: Agent, folder: &Path) -> [PathBuf; 4] {
-    [Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/lab/lab"), "run".into(), agent.name().into(), folder.into()]
+    [LAB.into(), "run".into(), agent.name().into(), folder.into()]
 }
 
 pub fn spec(agent: Agent, folder: &Path) -> SessionSpec {
-    let [program, args @ ..] = command(agent, folder);
-    SessionSpec::new(program).args(args).profile(agent.profile())
+    spec_of_release(agent, &agent.name(), folder)
+}
+
+fn spec_of_release(agent: Agent, release: &str, folder: &Path) -> SessionSpec {
+    SessionSpec::new(LAB).args(["run", release]).arg(folder).profile(agent.profile())
 }
 
 impl Lab {
@@ -38,7 +45,34 @@ impl Lab {
         alone.lock().unwrap();
         // Agents show their folder, so it gets into recordings.
         let folder = tempfile::Builder::new().prefix("lab").tempdir_in("/tmp").unwrap();
-        Self { agent, folder, _alone: alone }
+        Self { agent, release: agent.name(), folder, _alone: alone }
+    }
+
+    pub fn of_release(agent: Agent, version: &str) -> Self {
+        let mut lab = Self::new(agent);
+        lab.release = format!("{}@{version}", agent.name());
+        assert!(Command::new(LAB).args(["install", &lab.release]).status().unwrap().success());
+        lab
+    }
+
+    pub fn spec(&self) -> SessionSpec {
+        spec_of_release(self.agent, &self.release, self.path())
+    }
+
+    /// Sets what the model answers, as `tests/lab/README.md` describes.
+    pub fn script(&self, script: Value) {
+        fs::write(self.path().join("script.json"), script.to_string()).unwrap();
+    }
+
+    pub fn env(&self, variables: Value) {
+        fs::write(self.path().join("env.json"), variables.to_string()).unwrap();
+    }
+
+    /// Adds to the lab's own settings in the file `name` of the agent's home.
+    pub fn settings(&self, name: &str, text: &str) {
+        let file = self.path().join("settings").join(name);
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, text).unwrap();
     }
 
     pub fn path(&self) -> &Path {

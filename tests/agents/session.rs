@@ -11,7 +11,7 @@ use ptyfence::{
 use serde_json::{Value, json};
 
 use crate::agent::Agent;
-use crate::lab::{self, Lab, PATIENCE};
+use crate::lab::{Lab, PATIENCE};
 use crate::support::eventually;
 
 pub struct Session {
@@ -26,17 +26,55 @@ pub struct Session {
 
 impl Session {
     pub fn spawn(agent: Agent, adjust: impl FnOnce(SessionSpec) -> SessionSpec) -> Self {
-        let (lab, manager) = (Lab::new(agent), SessionManager::new());
-        let spec = adjust(lab::spec(agent, lab.path())).record(lab.path().join("recording.jsonl"));
+        Self::spawn_in(Lab::new(agent), adjust)
+    }
+
+    pub fn spawn_in(lab: Lab, adjust: impl FnOnce(SessionSpec) -> SessionSpec) -> Self {
+        let manager = SessionManager::new();
+        let spec = adjust(lab.spec()).record(lab.path().join("recording.jsonl"));
         let before = SystemTime::now();
         let handle = manager.spawn(spec).unwrap();
         Self { manager, handle, lab, sent: Vec::new(), spawned: (before, SystemTime::now()), spans: Vec::new() }
     }
 
     pub fn ready(agent: Agent, cols: u16) -> Self {
-        let session = Self::spawn(agent, |spec| spec.size(Size::new(cols, 30)));
+        Self::ready_in(Lab::new(agent), |spec| spec.size(Size::new(cols, 30)))
+    }
+
+    pub fn ready_in(lab: Lab, adjust: impl FnOnce(SessionSpec) -> SessionSpec) -> Self {
+        let session = Self::spawn_in(lab, adjust);
         session.wait_ready();
         session
+    }
+
+    pub fn restart(&mut self) {
+        self.handle = self.manager.restart(&self.handle).unwrap();
+        self.wait_ready();
+    }
+
+    /// Stops the agent, and starts another with the same home and folder.
+    pub fn replace(&mut self, adjust: impl FnOnce(SessionSpec) -> SessionSpec) {
+        self.manager.remove(&self.handle).unwrap();
+        self.handle = self.manager.spawn(adjust(self.lab.spec())).unwrap();
+        self.wait_ready();
+    }
+
+    /// Runs one of the agent's own commands to its end.
+    #[track_caller]
+    pub fn command(&self, text: &str) {
+        self.wait_ready();
+        let receipt = self.try_submit(Submission::new(text).command()).unwrap();
+        self.wait_turn(receipt.turn);
+        self.wait_ready();
+    }
+
+    /// Asserts that `turn` outlasts every timer after which a still screen could be taken for its end.
+    #[track_caller]
+    pub fn assert_stays_open(&self, turn: TurnId) {
+        let error = self.manager.wait_turn(&self.handle, turn, self.lab.agent.longest_grace()).unwrap_err();
+        assert!(error.to_string().contains("still running"), "{error}");
+        let now = self.snapshot();
+        assert!(!now.ready && now.turn == Some(turn), "{now:?}");
     }
 
     #[track_caller]

@@ -20,6 +20,7 @@ fn shell_that_was_asked(now: Instant) -> Core {
         size: Default::default(),
         headless: false,
         adopted: false,
+        reads_transcript: false,
         rules: Vec::new(),
         limits: Default::default(),
     };

@@ -149,5 +149,10 @@ fn classify(spec: &TranscriptSpec, text: &str) -> (Kind, usize) {
         (Kind::Reply, &spec.reply),
         (Kind::More, &spec.indent),
     ];
-    markers.iter().find_map(|(kind, marker)| Some((*kind, marker.find(text)?.end()))).unwrap_or((Kind::More, 0))
+    let Some((kind, end)) = markers.iter().find_map(|(kind, marker)| Some((*kind, marker.find(text)?.end()))) else {
+        return (Kind::More, 0);
+    };
+    // A notice that is known by its first words keeps them.
+    let words = (kind == Kind::Notice).then(|| spec.notice.captures_iter(text).next()?.name("text")).flatten();
+    (kind, words.map_or(end, |words| words.start()))
 }

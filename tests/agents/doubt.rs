@@ -1,0 +1,85 @@
+//! A host is killed between Enter and the ledger's last write, and the next one retries.
+
+use std::io::{self, Read};
+use std::path::Path;
+use std::time::SystemTime;
+
+use ptyfence::{BoxError, KeyStatus, Ledger, Phase, Record, RuntimeId, SessionManager, SqliteLedger, Submission, Tmux};
+
+use crate::adoption::{FirstHost, Server, host, ledger};
+use crate::agent::Agent;
+use crate::lab::{self, Lab, PATIENCE};
+use crate::replies::assert_exact;
+
+const PROMPT: &str = "sent by a doomed host";
+
+/// Stands still where it would record a receipt.
+struct Doomed(SqliteLedger);
+
+impl Ledger for Doomed {
+    fn get(&self, key: &str) -> Result<Option<Record>, BoxError> {
+        self.0.get(key)
+    }
+    fn put(&self, key: &str, record: &Record) -> Result<(), BoxError> {
+        if matches!(record.phase, Phase::Accepted(_)) {
+            FirstHost::report(record.runtime);
+            io::stdin().read_to_end(&mut Vec::new())?;
+            std::process::exit(1);
+        }
+        self.0.put(key, record)
+    }
+    fn writing(&self, runtime: RuntimeId) -> Result<Vec<String>, BoxError> {
+        self.0.writing(runtime)
+    }
+    fn prune(&self, before: SystemTime) -> Result<(), BoxError> {
+        self.0.prune(before)
+    }
+}
+
+fn keyed() -> Submission {
+    Submission::new(PROMPT).idempotency_key("doomed").timeout(PATIENCE)
+}
+
+fn be_the_first_host(agent: Agent, folder: &Path, earlier: &[&str]) {
+    let manager = SessionManager::builder().ledger(Doomed(ledger(folder))).build();
+    let handle = manager.spawn(lab::spec(agent, folder).name("agent").held_by(Tmux::new(folder.join("tmux")))).unwrap();
+    manager.wait_ready(&handle, PATIENCE).unwrap();
+    for &text in earlier {
+        manager.wait_turn(&handle, manager.submit_guarded(&handle, text).unwrap().turn, PATIENCE).unwrap();
+        manager.wait_ready(&handle, PATIENCE).unwrap();
+    }
+    manager.submit_guarded(&handle, keyed()).unwrap();
+}
+
+fn the_retry_gets_its_receipt(agent: Agent, earlier: &[&str]) {
+    if let Some(folder) = FirstHost::folder() {
+        return be_the_first_host(agent, &folder, earlier);
+    }
+    let lab = Lab::new(agent);
+    let _server = Server(lab.path());
+    let (first, runtime) = FirstHost::start(&lab);
+    first.kill();
+
+    let (manager, tmux) = host(lab.path());
+    let handle = manager.adopt(&tmux, &"agent".into()).unwrap();
+    assert_eq!(manager.key_status("doomed").unwrap(), KeyStatus::Unknown);
+    let receipt = manager.submit_guarded(&handle, keyed()).unwrap();
+    assert_eq!((receipt.runtime, manager.snapshot(&handle).unwrap().fence.epoch()), (runtime, 0));
+    assert_exact(&manager.wait_turn(&handle, receipt.turn, PATIENCE).unwrap(), "LAB_REPLY");
+    assert_eq!(manager.key_status("doomed").unwrap(), KeyStatus::Accepted(receipt));
+
+    manager.wait_ready(&handle, PATIENCE).unwrap();
+    let next = manager.submit_guarded(&handle, "the next turn").unwrap();
+    assert_exact(&manager.wait_turn(&handle, next.turn, PATIENCE).unwrap(), "LAB_REPLY");
+    lab.assert_turns(&[earlier, &[PROMPT, "the next turn"]].concat());
+    manager.remove(&handle).unwrap();
+}
+
+pub fn a_first_turn_in_doubt(agent: Agent) {
+    the_retry_gets_its_receipt(agent, &[]);
+}
+
+/// The file already has the same text, from an earlier turn.
+pub fn a_later_turn_in_doubt(agent: Agent) {
+    the_retry_gets_its_receipt(agent, &[PROMPT]);
+}
