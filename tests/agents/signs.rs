@@ -80,9 +80,10 @@ pub fn release_with_a_slow_first_turn(agent: Agent) {
 
 pub fn release_that_ignores_escape(agent: Agent) {
     let lab = Lab::of_release(agent, "0.128.0");
-    let steps: Vec<_> =
+    let mut steps: Vec<_> =
         (0..8).flat_map(|n| [json!({"text": format!("step {n}\n\n")}), json!({"sleep": 0.4})]).collect();
-    lab.script(json!({"STREAM": [[&steps[..], &[json!({"text": "LAB_REPLY"})]].concat()]}));
+    steps.push(json!({"text": "LAB_REPLY"}));
+    lab.script(json!({"STREAM": [steps]}));
     let mut session = Session::ready_in(lab, |spec| spec);
     let turn = session.submit("STREAM on").turn;
     session.until("the reply begins", |now| now.screen.contains("step 1"));

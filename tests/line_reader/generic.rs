@@ -67,7 +67,9 @@ fn a_headless_turn_ends_at_its_line_however_that_is_split() {
     let profile = Profile::from_toml("version = 1\nheadless.turn_end = '^done$'").unwrap();
     let output = "not done\n語語\ndone\r\n".as_bytes();
     for size in 1..output.len() {
-        let mut reader = PipeReader::new(&profile, 11);
+        let mut limits = ptyfence::Limits::default();
+        limits.input_bytes = 11;
+        let mut reader = PipeReader::new(&profile, &limits);
         let ends: Vec<_> = output.chunks(size).map(|chunk| reader.feed(chunk)).collect();
         assert_eq!(ends.iter().position(|&ended| ended), Some(ends.len() - 1));
         assert_eq!((reader.reply().text.as_str(), reader.reply().truncated), ("語\ndone", true));
