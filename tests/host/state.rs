@@ -140,13 +140,9 @@ fn an_idle_report_lets_no_prompt_into_work_or_a_dialog() {
 fn a_report_that_the_screen_long_contradicts_stops_counting() {
     let rig = Rig::patient_with(|limits| limits.report_contradiction = A_WHILE);
     let mut events = rig.subscribe();
-    for (status, state) in
-        [(Status::Working, RunState::Thinking), (Status::Blocked(WaitReason::Question), RunState::Waiting)]
-    {
-        rig.manager.report_status(&rig.handle, status).unwrap();
-        until_state(&mut events, state);
-        until_state(&mut events, RunState::Idle);
-    }
+    rig.manager.report_status(&rig.handle, Status::Blocked(WaitReason::Question)).unwrap();
+    until_state(&mut events, RunState::Waiting);
+    until_state(&mut events, RunState::Idle);
     rig.work("turn");
     rig.manager.report_status(&rig.handle, Status::Idle).unwrap();
     becomes(&rig, RunState::Thinking, Origin::Screen);

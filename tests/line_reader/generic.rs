@@ -74,6 +74,6 @@ fn a_headless_turn_ends_at_its_line_however_that_is_split() {
         assert_eq!(ends.iter().position(|&ended| ended), Some(ends.len() - 1));
         assert_eq!((reader.reply().text.as_str(), reader.reply().truncated), ("語\ndone", true));
         reader.begin_turn();
-        assert_eq!(reader.reply(), Default::default());
+        assert_eq!((reader.reply().text.as_str(), reader.reply().truncated), ("", false));
     }
 }

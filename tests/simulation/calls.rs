@@ -285,7 +285,8 @@ impl Rig {
 
     pub fn set_profile(&mut self) -> Result<()> {
         self.call(|rig| {
-            rig.core.set_profile(rig.now, rig.runtime, rig.program.traits.species.profile())?;
+            rig.core.set_profile(rig.now, rig.runtime, rig.program.traits.profile())?;
+            rig.reads.retire();
             rig.checker.setting_changed();
             Ok(())
         })

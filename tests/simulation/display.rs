@@ -3,7 +3,8 @@
 use std::rc::Rc;
 use std::time::Instant;
 
-use ptyfence::profile::{Activity, Caret, Composer, DialogReading, Reading, Step, Trail};
+use ptyfence::profile::{Activity, Caret, Composer, DialogReading, Reading, ShownTurn, Stage, Step, Trail};
+use ptyfence::transcript::RecordedEnd;
 use ptyfence::{Digest, Key, WaitReason};
 
 use crate::keyboard::Author;
@@ -121,12 +122,26 @@ fn frame_of(program: &Program, now: Instant) -> Frame {
     } else if let Some(dialog) = program.dialog {
         reading = Reading { trail: reading.trail, ..asking(dialog) };
     } else {
-        reading.activity = if work.is_some() { Activity::Thinking } else { Activity::Idle };
+        reading.activity = if work.is_some() && !program.traits.hides_work { Activity::Thinking } else { Activity::Idle };
         reading.composer = program.has_composer().then(|| composer_of(program));
         reading.interrupt_armed = work.is_some_and(|work| work.armed);
         reading.replied = program.work.is_none() && !program.turns.is_empty();
     }
+    if program.traits.file.is_some() && !program.has_left {
+        reading.turn = turn_of(program);
+    }
     Frame { reading, dialog: program.dialog.map(|dialog| dialog.id), spell: program.spells }
+}
+
+fn turn_of(program: &Program) -> ShownTurn {
+    let Some(last) = program.log.last() else { return ShownTurn::default() };
+    let echo = program.turns.last().map(|prompt| prompt.split_whitespace().collect());
+    let (stage, reply) = match last.end {
+        None => (Stage::Unclosed, String::new()),
+        Some((_, RecordedEnd::Finished)) => (Stage::Closed, format!("reply{}", program.log.len() - 1)),
+        Some(_) => (Stage::CutShort, String::new()),
+    };
+    ShownTurn { stage, echo, reply }
 }
 
 pub fn asking(dialog: Dialog) -> Reading {

@@ -13,6 +13,7 @@ use ptyfence::{Event, ExitStatus, Limits, RuntimeId, SessionHandle, Size, StageR
 use crate::calls::{Client, Submit};
 use crate::checker::Checker;
 use crate::display::{Display, Tear};
+use crate::file::Reads;
 use crate::keyboard::Author;
 use crate::program::{Program, Species, Traits, ms};
 
@@ -35,6 +36,7 @@ pub struct Rig {
     pub program: Program,
     pub display: Display,
     pub checker: Checker,
+    pub reads: Reads,
     pub modes: Modes,
     pub tty: Tty,
     pub health: Health,
@@ -54,6 +56,8 @@ pub struct Rig {
     /// The runtime that calls name.
     pub runtime: RuntimeId,
     pub restarts: u32,
+    /// Hooks that have reported work go on to report its end.
+    pub owes_a_report: bool,
     /// How many times the fence has looked at the screen.
     pub looks: usize,
     pub last_news: Instant,
@@ -83,7 +87,7 @@ impl Rig {
         let setup = Setup {
             runtime: runtime(0),
             seed: 0,
-            profile: species.profile(),
+            profile: start.traits.profile(),
             size: Size::default(),
             headless: species.is_headless(),
             adopted: start.adopted,
@@ -100,6 +104,7 @@ impl Rig {
             modes: Modes { bracketed_paste: species != Species::Shell, ..Modes::default() },
             checker: Checker::new(start, now, trace),
             tty: Tty { foreground: Some(1), leader_in_foreground: Some(true), ..Tty::default() },
+            reads: Reads::default(),
             health: Health::Good,
             exit: None,
             obstacle: None,
@@ -113,6 +118,7 @@ impl Rig {
             clients: Default::default(),
             runtime: runtime(0),
             restarts: 0,
+            owes_a_report: false,
             looks: 0,
             last_news: now,
             actions: Default::default(),
@@ -136,7 +142,7 @@ impl Rig {
             let timer = self.core.deadline();
             let next =
                 [timer, self.program.next_event(self.now), self.display.draw_at, self.jammed_until, self.reaped_at];
-            let next = next.into_iter().flatten().min();
+            let next = next.into_iter().flatten().chain(self.reads.due_at).min();
             if self.now == end && next.is_none_or(|at| at > end) {
                 return;
             }
@@ -172,6 +178,10 @@ impl Rig {
             self.display.update(self.now, &self.program, self.program.traits.draw_lag);
         }
         self.take_output();
+        if self.program.work.is_none() && std::mem::take(&mut self.owes_a_report) {
+            let _ = self.core.report_status(self.now, self.core.runtime(), Status::Idle);
+        }
+        self.read_file_if_due();
         self.pump();
     }
 
@@ -201,7 +211,7 @@ impl Rig {
                 self.checker.told(*op, note, &self.program, &self.display);
             }
             if let Action::Emit(event) = &action {
-                self.checker.heard(event, &self.program, &self.display);
+                self.checker.heard(event, &self.core, &self.program, &self.display);
             }
             self.actions.push_back(action);
         }
@@ -294,13 +304,18 @@ impl Rig {
                 self.queued.retain(|(id, _)| *id != ticket);
                 self.chores.push(action);
             }
-            Action::ReadTranscript(_) => unreachable!(),
+            Action::ReadTranscript(pace) => self.reads.order(self.now, pace),
+            Action::KeepReply(turn, ref source) => {
+                self.keep_reply(turn, source);
+                self.chores.push(action);
+            }
             Action::EndProgram => {
                 self.checker.require(self.reaped_at.is_none() && !self.core.is_gone(), "the program is ended twice");
                 self.end_program();
+                self.reads.retire();
                 self.reaped_at = Some(self.now + ms(5));
             }
-            Action::BeginPipeTurn | Action::CloseInput | Action::SendInterrupt | Action::KeepReply(..) => {
+            Action::BeginPipeTurn | Action::CloseInput | Action::SendInterrupt => {
                 self.chores.push(action);
             }
         }
@@ -342,6 +357,7 @@ impl Rig {
         self.core.restart(self.now, SessionHandle::new("model", self.runtime), 0);
         self.collect_actions();
         self.checker.restarted();
+        self.reads.retire();
         self.program = Program::new(self.program.traits, self.now);
         (self.display, self.exit, self.jammed_until) = (Display::default(), None, None);
         self.tty.foreground = Some(1);

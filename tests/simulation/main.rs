@@ -4,6 +4,7 @@ mod calls;
 mod checker;
 mod display;
 mod driver;
+mod file;
 mod keyboard;
 mod openings;
 mod outcomes;

@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use ptyfence::Profile;
+use ptyfence::transcript::RecordedEnd;
 
+use crate::file::File;
 use crate::keyboard::{Author, Keyboard, Press, Stamp};
 
 pub const OPTIONS: [&str; 3] = ["Yes", "No", "Notify me"];
@@ -31,14 +33,17 @@ pub enum Species {
     OneShot,
 }
 
-impl Species {
+impl Traits {
     pub fn profile(self) -> Profile {
+        const FILE: &str = "box.composer = { rest = '^  ', bottom = '^-' }
+            box.transcript = { done = '^done', interrupted = '^interrupted' }
+            transcript_file = { process = 'model', files = ['model'], rows = [{ means = 'end' }] }";
         const AGENT: &str = "keys.probe = ['home', 'end']
             timing.idle_after_ms = 150
             timing.turn_grace_ms = 3000
             timing.dialog_delay_ms = 100
             text.command = '^/'";
-        static PROFILES: LazyLock<[Profile; 5]> = LazyLock::new(|| {
+        static PROFILES: LazyLock<[Profile; 6]> = LazyLock::new(|| {
             let agent = format!(
                 r"{AGENT}
                 steer = true
@@ -48,12 +53,15 @@ impl Species {
             );
             let fussy = format!("{AGENT}\nkeys.interrupt = ['ctrl-g', 'ctrl-g']\ntiming.enter_delay_ms = 50");
             let shell = "shell = true\nkeys.interrupt = ['ctrl-g']\nkeys.clear = ['ctrl-u']";
-            [&agent, &fussy, shell, "headless.turn_end = '^done$'", "headless.framing = 'eof'"]
+            let logging = format!("{agent}\n{FILE}");
+            [&agent, &fussy, shell, "headless.turn_end = '^done$'", "headless.framing = 'eof'", &logging]
                 .map(|keys| Profile::from_toml(&format!("version = 1\n{keys}")).unwrap())
         });
-        PROFILES[self as usize].clone()
+        PROFILES[if self.file.is_some() { 5 } else { self.species as usize }].clone()
     }
+}
 
+impl Species {
     pub fn is_headless(self) -> bool {
         matches!(self, Self::Pipe | Self::OneShot)
     }
@@ -72,6 +80,18 @@ pub struct Traits {
     pub hides_unread: bool,
     /// An interrupt puts the prompt back in the composer.
     pub restores_prompt: bool,
+    /// Only an `Agent` has one. Its screen then closes each turn with a row.
+    pub file: Option<File>,
+    /// It shows no busy sign.
+    pub hides_work: bool,
+    pub ignores_interrupts: bool,
+}
+
+/// One prompt, or a spell of work with none, as an honest transcript file would have it.
+pub struct Logged {
+    pub prompt: Option<String>,
+    pub began: Instant,
+    pub end: Option<(Instant, RecordedEnd)>,
 }
 
 /// What the program makes of an Enter that it does not take.
@@ -150,6 +170,7 @@ pub struct Program {
     /// How often it has gone from rest to work.
     pub spells: u32,
     pub turns: Vec<String>,
+    pub log: Vec<Logged>,
     pub answers: Vec<&'static str>,
     pub effects: Vec<(Stamp, Effect)>,
     pub paste: Option<Vec<Cell>>,
@@ -178,6 +199,7 @@ impl Program {
             transcript: VecDeque::new(),
             spells: 0,
             turns: Vec::new(),
+            log: Vec::new(),
             answers: Vec::new(),
             effects: Vec::new(),
             paste: None,
@@ -197,11 +219,21 @@ impl Program {
     }
 
     pub fn run(&mut self, now: Instant) {
+        self.log_end(now, RecordedEnd::Interrupted);
         if self.dialog.is_none() {
             self.work.take_if(|work| work.ends_at <= now);
         }
+        self.log_end(now, RecordedEnd::Finished);
         while self.next_read().is_some_and(|at| at <= now) {
             self.read_byte(now);
+            self.log_end(now, RecordedEnd::Interrupted);
+        }
+    }
+
+    /// Notes the end of the latest work, if that is over.
+    fn log_end(&mut self, now: Instant, end: RecordedEnd) {
+        if let Some(last) = self.log.last_mut().filter(|_| self.work.is_none()) {
+            last.end.get_or_insert((now, end));
         }
     }
 
@@ -282,7 +314,7 @@ impl Program {
                 self.caret = self.composer[..self.caret].iter().rposition(is_break).map_or(0, |at| at + 1);
             }
             Press::End => self.caret = self.composer.len(),
-            Press::Interrupt => self.interrupt(),
+            Press::Interrupt if !self.traits.ignores_interrupts => self.interrupt(),
             _ => {}
         }
     }
@@ -306,6 +338,7 @@ impl Program {
         self.transcript.push_back(format!("> {}", text.lines().next().unwrap_or_default()));
         self.transcript.push_back(format!("reply {}", self.turns.len()));
         self.transcript.drain(..self.transcript.len().saturating_sub(TRANSCRIPT_ROWS));
+        self.log.push(Logged { prompt: Some(text.clone()), began: now, end: None });
         self.turns.push(text);
         if self.work.is_none() {
             self.begin_work(now + ms(self.traits.work_lag), self.traits.work, prompt);
@@ -317,6 +350,9 @@ impl Program {
 
     pub fn begin_work(&mut self, shows_at: Instant, time: u64, prompt: Vec<Cell>) {
         self.spells += 1;
+        if prompt.is_empty() {
+            self.log.push(Logged { prompt: None, began: shows_at, end: None });
+        }
         self.work = Some(Work { shows_at, ends_at: shows_at + ms(time), armed: false, prompt });
     }
 

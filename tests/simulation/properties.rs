@@ -19,7 +19,7 @@ use crate::schedule::{Host, Step, draw_schedule};
 const SEEDS: Range<u64> = 0..5000;
 
 /// Each of these comes about in the default schedules, or else they prove little.
-const EXPECTED: [&str; 33] = [
+const EXPECTED: [&str; 35] = [
     "accepted",
     "accepted after a second Enter",
     "accepted by a working agent",
@@ -39,6 +39,8 @@ const EXPECTED: [&str; 33] = [
     "dialog answered",
     "answer written by the policy",
     "restart",
+    "reply from the file",
+    "reply from the screen, in spite of a file",
     "Closing",
     "ComposerNotEmpty",
     "Exited",
@@ -123,6 +125,7 @@ fn run(start: &Start, steps: &[Step], trace: bool) -> Result<Tally, String> {
         steps.iter().for_each(|step| host.take(step));
         let mut rig = host.rig;
         calm_down(&mut rig);
+        rig.check_replies();
         let tally = rig.checker.tally.clone();
         if rig.is_closing() {
             rig.checker.require(rig.core.is_gone(), "the shutdown never ended");

@@ -11,6 +11,7 @@ use ptyfence::{Error, Fence, Key, Limits, Size, Status, TurnId, WaitReason, When
 use crate::calls::{Reason, Submit, TIMEOUT, Write};
 use crate::display::Tear;
 use crate::driver::{Obstacle, Rig, Start, runtime};
+use crate::file::File;
 use crate::keyboard::{BACKSPACE, CLEAR, ENTER, LEFT, NEXT_OPTION};
 use crate::openings::draw_opening;
 use crate::program::{OPTIONS, Species, Swallow, Traits, ms};
@@ -103,6 +104,10 @@ const SPECIES: [Species; 9] = {
     use Species::*;
     [Agent, Agent, Agent, Agent, FussyAgent, FussyAgent, Shell, Shell, Pipe]
 };
+const FILES: [File; 7] = {
+    use File::*;
+    [Late(0), Late(120), Late(5000), Missing, EndsEarly, NeverEnds, BesideAnother]
+};
 const CLIENTS: [&str; 2] = ["left", "right"];
 
 pub fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
@@ -124,6 +129,8 @@ fn draw_start(seed: u64) -> Start {
         work: pick(rng, &[1, 300, 3000]),
         hides_unread: one_in(rng, 4) && species != Species::Pipe,
         restores_prompt: rng.bool(),
+        file: (species == Species::Agent && rng.bool()).then(|| pick(rng, &FILES)),
+        ..Traits::default()
     };
     let mut limits = Limits::default();
     (limits.held_writes, limits.stage_lifetime) = (pick(rng, &[2, 256, 256]), ms(pick(rng, &[2000, 20_000])));
@@ -353,11 +360,15 @@ impl Host {
             Call::Resize(cols) => rig.resize(Size::new(cols, 30)).map(drop),
             Call::Owner(owner) => rig.set_owner(owner),
             Call::SetProfile => rig.set_profile(),
-            Call::Report => rig.report(match (&rig.program.dialog, &rig.program.work) {
-                (Some(_), _) => Status::Blocked(WaitReason::Permission),
-                (_, Some(_)) => Status::Working,
-                _ => Status::Idle,
-            }),
+            Call::Report => {
+                let status = match (&rig.program.dialog, &rig.program.work) {
+                    (Some(_), _) => Status::Blocked(WaitReason::Permission),
+                    (_, Some(_)) => Status::Working,
+                    _ => Status::Idle,
+                };
+                rig.owes_a_report |= status == Status::Working;
+                rig.report(status)
+            }
             Call::ClearLimit => rig.call(|rig| rig.core.clear_limit(rig.now, rig.runtime)),
             Call::WaitReady => rig.watch(Want::Ready).map(drop),
             Call::Enqueue(text, lifetime) => rig.enqueue(text, lifetime).map(drop),

@@ -1,6 +1,6 @@
 //! The checker's view of each byte: who may write it, and on which frame.
 
-use ptyfence::fence::{Kind, Op, Question};
+use ptyfence::fence::{Core, Kind, Op, Question};
 use ptyfence::profile::{Activity, Caret};
 use ptyfence::transport::Health;
 use ptyfence::{Event, WhenBusy};
@@ -54,11 +54,12 @@ impl Checker {
         }
     }
 
-    pub fn heard(&mut self, event: &Event, program: &Program, display: &Display) {
+    pub fn heard(&mut self, event: &Event, core: &Core, program: &Program, display: &Display) {
         match event {
             Event::Isolated(is_isolated) => self.wire.is_isolated = *is_isolated,
-            Event::TurnEnded { .. } if !program.dead && self.pending.is_empty() => {
-                self.require(display.is_current(), "an old frame ended a turn");
+            Event::TurnEnded { turn, .. } if !program.dead && self.pending.is_empty() => {
+                let is_recorded = core.end_origin(*turn) == Some(ptyfence::Origin::Transcript);
+                self.require(is_recorded || display.is_current(), "an old frame ended a turn");
             }
             _ => {}
         }
@@ -275,11 +276,14 @@ impl Checker {
 
     fn check_interrupt(&mut self, program: &Program, display: &Display) {
         let frame = &display.drawn;
-        self.require(self.is_interrupting() && frame.reading.activity.is_busy(), "an interrupt with nothing to stop");
+        // A report or the file can tell of work before the screen does.
+        let works = frame.reading.activity.is_busy() || program.work.is_some();
+        self.require(self.is_interrupting() && works, "an interrupt with nothing to stop");
         self.count("interrupt key");
+        let told_of = if frame.reading.activity.is_busy() { frame.spell } else { program.spells };
         let (spell, keys) = self.wire.interrupted;
-        let keys = 1 + if spell == frame.spell { keys } else { 0 };
-        self.wire.interrupted = (frame.spell, keys);
+        let keys = 1 + if spell == told_of { keys } else { 0 };
+        self.wire.interrupted = (told_of, keys);
         let is_asked_for = keys == 2 && frame.reading.interrupt_armed && program.traits.species == Species::FussyAgent;
         self.require(keys == 1 || is_asked_for, "a turn was interrupted twice");
     }

@@ -72,7 +72,10 @@ impl Watcher for Probe {
             let exit = if wake.status { link.exit_status() } else { None };
             // One slice for each wake, but everything before an exit.
             while wake.readable || exit.is_some() {
-                let count = link.read(&mut slice);
+                let count = match link.read(&mut slice) {
+                    0 => link.read_errors(&mut slice),
+                    count => count,
+                };
                 seen.output.extend(&slice[..count]);
                 if count == 0 || exit.is_none() {
                     break;

@@ -46,6 +46,9 @@ pub struct Turn {
     pub(super) has_just_asked: bool,
     /// Whether a person has pressed a key that is neither text nor Enter.
     pub(super) may_be_stopped_by_hand: bool,
+    /// When a person last did so while the screen showed work.
+    pub(super) busy_sign_touched_at: Option<Instant>,
+    pub(super) shows_busy_sign: bool,
     submitted: Option<Submitted>,
     /// Whether the composer may hold a person's text, which could be the prompt itself.
     may_have_draft: bool,
@@ -64,6 +67,8 @@ impl Turn {
             has_worked: false,
             has_just_asked: false,
             may_be_stopped_by_hand: false,
+            busy_sign_touched_at: None,
+            shows_busy_sign: false,
             submitted: None,
             may_have_draft: false,
         }
@@ -98,6 +103,7 @@ impl Turn {
         let is_at_dialog = matches!(signs.activity, Activity::Waiting(_));
         self.has_worked |= signs.activity.is_busy() || is_at_dialog;
         self.has_just_asked |= is_at_dialog;
+        self.shows_busy_sign = seen.reading.activity.is_busy();
         if let Some(submitted) = &mut self.submitted {
             submitted.has_left_the_composer |= seen.reading.composer.as_ref().is_some_and(|it| it.text.is_empty());
         }

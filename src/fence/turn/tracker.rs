@@ -191,6 +191,9 @@ impl Turns {
             (Some(turn), key) => {
                 turn.has_just_asked = false;
                 turn.may_be_stopped_by_hand |= key == Keystroke::Other;
+                if key == Keystroke::Other && turn.shows_busy_sign {
+                    turn.busy_sign_touched_at = Some(now.at);
+                }
                 if key == Keystroke::Enter {
                     turn.account.note_enter();
                     self.next_entry = Some(entry);
@@ -355,7 +358,7 @@ impl Turns {
 }
 
 fn is_outdated(report: &Report, turn: &Turn, seen: &Observation, signs: &Signs, timers: &mut Timers) -> bool {
-    match turn.stop.sent_at {
+    match turn.stop.sent_at.max(turn.busy_sign_touched_at) {
         // It was of the turn before, if the reply has gone on growing.
         _ if report.is_of_an_end() => {
             turn.shown.grew_at().is_some_and(|at| at > report.at + seen.manner().idle_after)

@@ -30,10 +30,10 @@ impl Case<'_> {
         }
         let is_idle = self.seen.reading.activity == Activity::Idle || self.signs.activity == Activity::Idle;
         if !is_idle || self.shows_work_or_a_question() {
-            return Verdict::Open(if self.turn.has_worked {
-                Progress::Working(Origin::Screen)
-            } else {
-                Progress::Awaited
+            return Verdict::Open(match self.signs.activity {
+                Activity::Idle => Progress::ReportedOver,
+                _ if self.turn.has_worked => Progress::Working(Origin::Screen),
+                _ => Progress::Awaited,
             });
         }
         if !self.seen.is_fresh {

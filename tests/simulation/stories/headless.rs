@@ -152,7 +152,7 @@ fn a_turn_that_is_over_before_its_read_is_seen_has_ended() {
 #[test]
 fn a_program_that_marks_no_ends_takes_one_turn_after_another() {
     let mut rig = of_species(Species::Pipe);
-    rig.core.set_profile(rig.now, rig.runtime, Species::Shell.profile()).unwrap();
+    rig.core.set_profile(rig.now, rig.runtime, Traits { species: Species::Shell, ..quick() }.profile()).unwrap();
     for text in ["one", "two"] {
         let op = rig.submit(text);
         rig.ends(op, "Accepted");

@@ -7,6 +7,7 @@ mod admission;
 mod clients;
 mod confirmation;
 mod dialogs;
+mod files;
 mod headless;
 mod interrupts;
 mod lifecycle;

@@ -57,7 +57,6 @@ fn a_snapshot_says_where_each_fact_came_from() {
 fn a_report_rules_until_the_screen_has_contradicted_it_for_long() {
     let blocked = Status::Blocked(WaitReason::Question);
     let cases = [
-        (Status::Working, idle(""), RunState::Thinking, RunState::Idle),
         (blocked, idle(""), RunState::Waiting, RunState::Idle),
         (blocked, busy(), RunState::Waiting, RunState::Thinking),
         (Status::Idle, busy(), RunState::Idle, RunState::Thinking),
@@ -74,6 +73,7 @@ fn a_report_rules_until_the_screen_has_contradicted_it_for_long() {
 #[test]
 fn a_report_that_the_screen_does_not_contradict_stands() {
     let cases = [
+        (Status::Working, Activity::Idle, RunState::Thinking, Origin::Reported),
         (Status::Working, Activity::Unknown, RunState::Thinking, Origin::Reported),
         (Status::Working, Activity::Responding, RunState::Responding, Origin::Reported),
         (Status::Blocked(WaitReason::Question), Activity::Unknown, RunState::Waiting, Origin::Reported),
