@@ -6,6 +6,7 @@ use ptyfence::{Origin, Size, Submission, TurnEnd, TurnId, TurnOutcome, Witness};
 use serde_json::json;
 
 use crate::agent::Agent;
+use crate::dialogs;
 use crate::lab::Lab;
 use crate::neighbour::Neighbour;
 use crate::session::Session;
@@ -120,6 +121,8 @@ pub fn with_the_file_turned_off(agent: Agent) {
     let mut session = Session::ready_in(Lab::new(agent), |spec| spec.read_transcript(false));
     let turn = session.converse("from the screen").turn;
     assert_eq!((session.wait_turn(turn).reply.source, session.snapshot().witness), (Witness::Screen, Witness::Screen));
+    dialogs::tools(&mut session);
+    dialogs::interrupts_at_a_tool(&mut session);
     session.finish(None);
 }
 

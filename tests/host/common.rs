@@ -151,7 +151,7 @@ impl Rig {
 }
 
 /// Runs the present test again in a process of its own, after the shell commands in `setup`.
-#[cfg(any(feature = "sqlite", all(feature = "async", target_os = "linux")))]
+#[cfg(any(feature = "sqlite", target_os = "linux"))]
 pub fn this_test_alone(setup: &str) -> std::process::Command {
     let mut command = std::process::Command::new("bash");
     command.args(["-c", &format!("{setup} exec \"$@\""), "-"]).arg(std::env::current_exe().unwrap());

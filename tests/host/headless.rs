@@ -156,3 +156,11 @@ fn an_interrupt_is_one_sigint_and_says_whether_the_program_exited() {
     );
     assert_eq!(deaf.log(), ["INT"]);
 }
+
+#[test]
+fn standard_error_is_no_part_of_the_reply() {
+    let piped = Piped::start("framing = 'eof'", "echo warning >&2; cat; echo; echo late >&2");
+    let outcome = piped.manager.wait_turn(&piped.handle, piped.submit("the reply").unwrap().turn, PATIENCE).unwrap();
+    assert_eq!((outcome.end, outcome.reply.text.as_str()), (TurnEnd::Finished, "the reply"));
+    assert!(outcome.error_output.ends_with("late"), "{}", *outcome.error_output);
+}

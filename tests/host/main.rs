@@ -27,5 +27,7 @@ mod state;
 mod tmux;
 #[cfg(feature = "tmux")]
 mod tmux_churn;
+#[cfg(target_os = "linux")]
+mod transcript;
 mod turns;
 mod viewers;

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::agreement::{prompts_may_agree, replies_agree};
+use super::agreement::{is_closer, prompts_may_agree, replies_agree, replies_are_alike};
 use super::entry::Start;
 use super::records::{Known, Records};
 use super::shown::Shown;
 use crate::TurnId;
-use crate::transcript::{Exchange, ExchangeId, RecordedEnd, Tie};
+use crate::transcript::{Exchange, ExchangeId, Part, RecordedEnd, Tie};
 
 enum Stage {
     /// These could be the turn, in conversations that may be another process's.
@@ -180,19 +180,24 @@ fn choose(claimant: &Claimant, candidates: &[Arc<Exchange>], records: &mut Recor
     if let Some(trusted) = candidates.iter().find(|exchange| records.trusts(exchange)) {
         return Some(Arc::clone(trusted));
     }
-    let has_ended = |exchange: &&Arc<Exchange>| exchange.end.is_some();
-    if !claimant.is_overdue && !candidates.iter().all(|exchange| has_ended(&exchange)) {
+    let (shown, have_all_ended) = (claimant.shown.own(), candidates.iter().all(|exchange| exchange.end.is_some()));
+    if !have_all_ended && !claimant.is_overdue {
         return None;
     }
-    let agrees = |exchange: &&Arc<Exchange>| !exchange.is_damaged && replies_agree(exchange, claimant.shown.own());
-    let agreeing: Vec<_> = candidates.iter().filter(has_ended).filter(agrees).collect();
-    let (&first, rivals) = agreeing.split_first()?;
-    if rivals.iter().any(|rival| rival.parts != first.parts || rival.end != first.end) {
-        return None;
-    }
+    let ended = candidates.iter().filter(|exchange| exchange.end.is_some() && !exchange.is_damaged);
+    // One that is still open may be the turn, and the screen show only its start.
+    let fits = |it: &&Arc<Exchange>| replies_agree(it, shown) || (have_all_ended && replies_are_alike(it, shown));
+    let fitting: Vec<_> = ended.clone().filter(fits).collect();
+    let says_the_same = |one: &Exchange, other: &Exchange| (&one.parts, &one.end) == (&other.parts, &other.end);
+    let beats_all = |one: &Exchange| fitting.iter().all(|it| says_the_same(one, it) || is_closer(one, it, shown));
+    let Some(&best) = fitting.iter().find(|exchange| beats_all(exchange)) else {
+        // With no words it has nothing to compare, and nothing that could pass for another's reply.
+        let is_wordless = |it: &&Arc<Exchange>| it.parts.iter().all(|part| matches!(part, Part::Tool(_)));
+        return ended.filter(|_| claimant.is_overdue && candidates.len() == 1).find(is_wordless).cloned();
+    };
     // Of several that say the same, any gives the reply, but none shows which conversation is the session's.
-    if rivals.is_empty() && !candidates.iter().any(|exchange| exchange.end.is_none()) {
-        records.confirm(Some(first.conversation));
+    if have_all_ended && fitting.iter().filter(|exchange| says_the_same(best, exchange)).count() == 1 {
+        records.confirm(Some(best.conversation));
     }
-    Some(Arc::clone(first))
+    Some(Arc::clone(best))
 }

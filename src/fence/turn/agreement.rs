@@ -1,5 +1,7 @@
 //! Whether a recorded exchange is the turn on screen, which shows its text wrapped and rendered.
 
+use std::collections::HashSet;
+
 use crate::profile::ShownTurn;
 use crate::transcript::{Exchange, Part};
 
@@ -9,6 +11,14 @@ const WORDS: usize = 12;
 const GAP: usize = 16;
 /// How many bytes of an echo must be in the prompt.
 const ECHO: usize = 24;
+/// Texts are likened by their runs of this many bytes.
+const RUN: usize = 6;
+/// How many bytes at the end of a record, or of the screen, are looked for in the other.
+const ENDING: usize = 240;
+/// Fewer runs than this could agree by chance.
+const LEAST_RUNS: usize = 8;
+/// More than a screen holds.
+const RECORD_END: usize = 16 << 10;
 
 fn plain(text: &str) -> String {
     text.chars().filter(|character| character.is_alphanumeric()).collect()
@@ -34,6 +44,50 @@ pub fn replies_agree(exchange: &Exchange, shown: &ShownTurn) -> bool {
     found > 0 && (may_have_more || rest.chars().all(char::is_numeric) && text.contains("```") || rest.is_empty())
 }
 
+fn runs(text: &str, last_bytes: usize) -> HashSet<&[u8]> {
+    text.as_bytes()[text.len().saturating_sub(last_bytes)..].windows(RUN).collect()
+}
+
+/// The end of what the model said, and asked of its tools.
+fn record_of(exchange: &Exchange) -> String {
+    let mut record = String::new();
+    for part in exchange.parts.iter().rev() {
+        let text: &str = match part {
+            Part::Text(text) | Part::MoreText(text) => text,
+            Part::Tool(call) => &call.input,
+        };
+        record.insert_str(0, &plain(&text[text.floor_char_boundary(text.len().saturating_sub(RECORD_END))..]));
+        if record.len() >= RECORD_END {
+            break;
+        }
+    }
+    record
+}
+
+/// Whether the two are mostly the same near their ends. Rendering drops links and cells, and adds rows of its own.
+pub fn replies_are_alike(exchange: &Exchange, shown: &ShownTurn) -> bool {
+    let (record, screen) = (record_of(exchange), plain(&shown.reply));
+    let ends_in = |one: &str, other: &str| {
+        let ending = runs(one, ENDING);
+        ending.len() >= LEAST_RUNS && 2 * ending.intersection(&runs(other, RECORD_END)).count() >= ending.len()
+    };
+    ends_in(&record, &screen) || ends_in(&screen, &record)
+}
+
+/// Whether, where two records differ, the screen clearly has the words of the first.
+pub fn is_closer(exchange: &Exchange, rival: &Exchange, shown: &ShownTurn) -> bool {
+    let texts = [record_of(exchange), record_of(rival), plain(&shown.reply)];
+    let [own, other, screen] = texts.each_ref().map(|text| runs(text, RECORD_END));
+    let shown_only_of = |one: &HashSet<_>, other| one.difference(other).filter(|run| screen.contains(*run)).count();
+    shown_only_of(&own, &other) >= 4 * shown_only_of(&other, &own) + RUN
+}
+
+/// Whether the model's own words hold the start of `line`, so that it is no message of the program's.
+pub fn is_quoted(exchange: &Exchange, line: &str) -> bool {
+    let line = plain(line);
+    exchange.ends_in_text() && record_of(exchange).contains(&line[..line.floor_char_boundary(ECHO)])
+}
+
 /// Whether the exchange's prompt could be the one that the screen echoes.
 pub fn prompts_may_agree(exchange: &Exchange, echo: Option<&str>) -> bool {
     let (Some((prompt, _)), Some(echo)) = (&exchange.prompt, echo.map(plain)) else { return true };
@@ -45,9 +99,32 @@ mod tests {
     use super::*;
     use crate::profile::letters;
 
-    fn agree(recorded: &str, screen: &str) -> bool {
-        let exchange = Exchange { parts: vec![Part::Text(recorded.into())], ..Exchange::default() };
-        replies_agree(&exchange, &ShownTurn { reply: letters(screen).collect(), ..ShownTurn::default() })
+    fn record(text: &str) -> Exchange {
+        Exchange { parts: vec![Part::Text(text.into())], ..Exchange::default() }
+    }
+
+    fn screen(text: &str) -> ShownTurn {
+        ShownTurn { reply: letters(text).collect(), ..ShownTurn::default() }
+    }
+
+    fn agree(recorded: &str, shown: &str) -> bool {
+        replies_agree(&record(recorded), &screen(shown))
+    }
+
+    #[test]
+    fn a_reply_whose_link_is_not_drawn_is_alike_and_another_is_not() {
+        let shown = screen("The fix is described in the manual.");
+        assert!(replies_are_alike(&record("The fix is described in [the manual](https://example.org/a/b)."), &shown));
+        assert!(!replies_are_alike(&record("I could not find anything in the manual."), &shown));
+    }
+
+    #[test]
+    fn of_two_like_records_the_screen_picks_one_only_where_it_shows_their_difference() {
+        let [own, rival] =
+            ["Three tests fail. That is all for now.", "No test has failed. That is all for now."].map(record);
+        let shown = screen("Three tests fail. That is all for now.");
+        assert!(is_closer(&own, &rival, &shown) && !is_closer(&rival, &own, &shown));
+        assert!(!is_closer(&own, &rival, &screen("That is all for now.")));
     }
 
     #[test]

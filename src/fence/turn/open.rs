@@ -49,6 +49,9 @@ pub struct Turn {
     /// When a person last did so while the screen showed work.
     pub(super) busy_sign_touched_at: Option<Instant>,
     pub(super) shows_busy_sign: bool,
+    pub(super) has_shown_busy_sign: bool,
+    /// When the latest dialog was first seen to have gone.
+    pub(super) dialog_left_at: Option<Instant>,
     submitted: Option<Submitted>,
     /// Whether the composer may hold a person's text, which could be the prompt itself.
     may_have_draft: bool,
@@ -69,6 +72,8 @@ impl Turn {
             may_be_stopped_by_hand: false,
             busy_sign_touched_at: None,
             shows_busy_sign: false,
+            has_shown_busy_sign: false,
+            dialog_left_at: None,
             submitted: None,
             may_have_draft: false,
         }
@@ -104,6 +109,10 @@ impl Turn {
         self.has_worked |= signs.activity.is_busy() || is_at_dialog;
         self.has_just_asked |= is_at_dialog;
         self.shows_busy_sign = seen.reading.activity.is_busy();
+        self.has_shown_busy_sign |= self.shows_busy_sign;
+        if seen.previous.dialog.is_some() && seen.reading.dialog.is_none() {
+            self.dialog_left_at = Some(seen.now.at);
+        }
         if let Some(submitted) = &mut self.submitted {
             submitted.has_left_the_composer |= seen.reading.composer.as_ref().is_some_and(|it| it.text.is_empty());
         }

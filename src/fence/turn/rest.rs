@@ -27,7 +27,7 @@ struct Pending {
 }
 
 enum Phase {
-    /// An adopted program may be in a turn that only its file shows.
+    /// The first read of the file is out. It shows an adopted program's turn, and what is older than the first.
     Joining {
         since: Instant,
     },
@@ -136,13 +136,14 @@ impl Rest {
     }
 
     fn step_phase(&mut self, seen: &Observation, records: &mut Records, timers: &mut Timers) {
+        if matches!(self.phase, Phase::Starting) {
+            self.floor.get_or_insert(seen.now);
+            if seen.reading.activity != Activity::Unknown {
+                self.phase = if records.is_on() { Phase::Joining { since: seen.now.at } } else { Phase::Quiet };
+            }
+        }
         let is_over = match &mut self.phase {
             Phase::Joining { since } => seen.is_fresh && records.catch_up(*since) || timers.lasted(*since, seen.lag()),
-            Phase::Starting => {
-                let started = *self.floor.get_or_insert(seen.now);
-                // What a resumed conversation holds is read before the first turn, and so known to be older.
-                seen.reading.activity != Activity::Unknown && records.catch_up(started.at)
-            }
             Phase::ScreenLags { since, changed } => {
                 if seen.reading.activity.is_busy()
                     || seen.previous.activity.is_busy()
@@ -153,7 +154,7 @@ impl Rest {
                 let is_still = !seen.reading.activity.is_busy() && timers.lasted(*changed, seen.manner().idle_after);
                 shows_rest(seen) || is_still || timers.lasted(*since, seen.lag())
             }
-            Phase::Quiet => false,
+            Phase::Starting | Phase::Quiet => false,
         };
         if is_over {
             self.phase = Phase::Quiet;

@@ -43,6 +43,8 @@ pub struct Turns {
     /// A person's latest Enter during the open turn, which may begin the next.
     next_entry: Option<Entry>,
     latest_has_worked: bool,
+    /// Whether the file could not be trusted for the turn that ended last.
+    latest_was_spoiled: bool,
     /// The text of the latest turn, if that did not finish: the program may put it back.
     returnable: Option<Plan>,
     outdated_report: Option<Instant>,
@@ -60,6 +62,7 @@ impl Turns {
             records: Records::new(reads_transcript),
             next_entry: None,
             latest_has_worked: false,
+            latest_was_spoiled: false,
             returnable: None,
             outdated_report: None,
             events: VecDeque::new(),
@@ -130,6 +133,7 @@ impl Turns {
     /// With `is_whole`, the file's reply counts only if its end is recorded or on screen.
     fn end(&mut self, now: Moment, (end, origin, failure): (TurnEnd, Origin, Option<Failure>), is_whole: bool) {
         let Some(turn) = self.open.take() else { return };
+        self.latest_was_spoiled = turn.account.is_spoiled();
         let (id, reply) = (turn.id, turn.reply_source(is_whole));
         let next_entry = self.next_entry.take().filter(|_| turn.account.has_unplaced_enter());
         if turn.account.is_superseded() || (next_entry.is_some() && turn.account.last().is_some()) {
@@ -344,7 +348,7 @@ impl Turns {
 
     pub fn witness(&self) -> Witness {
         let is_told = self.open.as_ref().is_some_and(|turn| turn.account.last().is_some());
-        let is_spoiled = self.open.as_ref().is_some_and(|turn| turn.account.is_spoiled());
+        let is_spoiled = self.open.as_ref().map_or(self.latest_was_spoiled, |turn| turn.account.is_spoiled());
         if is_told || (self.records.is_in_use() && !is_spoiled) { Witness::Agent } else { Witness::Screen }
     }
 

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::agreement::is_quoted;
 use super::open::Turn;
 use super::records::Records;
 use super::{Progress, Signs};
@@ -156,6 +157,7 @@ impl Case<'_> {
         let (may_infer, stillness) = match manner.end_rule {
             EndRule::Infer => (true, manner.idle_after),
             _ if self.seen.is_headless => (true, manner.idle_after),
+            _ if self.has_stopped_at_a_dialog() => (true, self.seen.lag()),
             EndRule::RequireEvidence if self.is_the_models() => (false, patience),
             _ if turn.shown.has_dead_busy_sign() && self.is_the_models() => (false, patience),
             _ if is_answering => (true, self.seen.lag()),
@@ -169,6 +171,13 @@ impl Case<'_> {
             _ if turn.has_worked => Verdict::Open(Progress::Ending),
             _ => Verdict::Open(Progress::Awaited),
         }
+    }
+
+    /// An agent may drop a turn whose tool is declined, and draw nothing to say so.
+    fn has_stopped_at_a_dialog(&self) -> bool {
+        let (turn, idle_after) = (self.turn, self.seen.manner().idle_after);
+        let is_still_since_then = turn.dialog_left_at.is_some_and(|at| self.still_since() <= at + 2 * idle_after);
+        is_still_since_then && turn.has_shown_busy_sign && !turn.shown.has_dead_busy_sign()
     }
 
     /// Whether the model was asked. The agent's own commands and start-up leave no evidence of their end.
@@ -187,7 +196,7 @@ impl Case<'_> {
             }
             // Whatever the screen shows may be the model's own words, or a retry's notice.
             Some(RecordedEnd::Finished) if self.turn.account.last().is_some_and(|last| last.ends_in_text()) => None,
-            _ => shown,
+            _ => shown.filter(|shown| !self.turn.account.last().is_some_and(|last| is_quoted(last, &shown.line))),
         }
     }
 

@@ -1,0 +1,274 @@
+//! A profile's transcript file, which these tests write for the scripted agent.
+
+use std::fs::{self, OpenOptions};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use ptyfence::*;
+use serde_json::{Value, json};
+
+use crate::common::*;
+
+const TABLE: &str = r#"
+[transcript_file]
+process = 'scripted-agent'
+home = ["{AGENT_HOME}", "{cwd}/home"]
+pointer = { file = "{pid}.json", field = "/id" }
+files = ["{id}.jsonl"]
+rows = [
+  { means = "nothing", when = { "/subagent" = true } },
+  { means = "prompt", text = "/prompt" },
+  { means = "text", text = "/text" },
+  { means = "tool", name = "/tool", input = "/input" },
+  { means = "end", when = { "/end" = true } },
+]"#;
+const EXACT: &str = "  __main__.py\n\n\t2*3*4";
+
+fn profile() -> Profile {
+    Profile::from_toml(&(fs::read_to_string(PROFILE).unwrap() + TABLE)).unwrap()
+}
+
+struct Logging {
+    rig: Rig,
+    home: PathBuf,
+    file: PathBuf,
+}
+
+impl Logging {
+    fn start() -> Self {
+        Self::with("home", SessionManager::builder(), |spec| spec)
+    }
+
+    fn with(home: &str, builder: ManagerBuilder, adjust: impl FnOnce(SessionSpec) -> SessionSpec) -> Self {
+        let rig = Rig::with(builder, |spec| adjust(spec.profile(profile())), []);
+        let home = rig.agent.directory().join(home);
+        fs::create_dir(&home).unwrap();
+        let mut logging = Self { rig, file: PathBuf::new(), home };
+        logging.begin_conversation("first");
+        logging
+    }
+
+    fn begin_conversation(&mut self, id: &str) {
+        self.file = self.home.join(format!("{id}.jsonl"));
+        let pid = self.rig.ready().pid.unwrap();
+        fs::write(self.home.join(format!("{pid}.json")), json!({"id": id}).to_string()).unwrap();
+    }
+
+    /// A turn whose reply is `drawn` on screen, and whose rows `record` writes while it runs.
+    fn turn(&self, prompt: &str, record: impl FnOnce(&Path)) -> TurnOutcome {
+        self.rig.ready();
+        let turn = self.rig.work(prompt);
+        record(&self.file);
+        self.rig.agent.steer([Steer::Finish("drawn".into())]);
+        self.rig.end_of(turn)
+    }
+
+    #[track_caller]
+    fn assert_exact_turn(&self, prompt: &str) {
+        let outcome = self.turn(prompt, |file| append(file, whole_turn(prompt)));
+        assert_eq!((outcome.reply.text.as_str(), outcome.reply.source), (EXACT, Witness::Agent));
+        assert_eq!((outcome.end, self.rig.snapshot().witness), (TurnEnd::Finished, Witness::Agent));
+    }
+}
+
+fn lines(rows: impl IntoIterator<Item = Value>) -> String {
+    rows.into_iter().map(|row| format!("{row}\n")).collect()
+}
+
+fn whole_turn(prompt: &str) -> String {
+    lines([json!({"prompt": prompt}), json!({"text": EXACT}), json!({"end": true})])
+}
+
+fn append(file: &Path, bytes: impl AsRef<[u8]>) {
+    OpenOptions::new().create(true).append(true).open(file).unwrap().write_all(bytes.as_ref()).unwrap();
+}
+
+#[track_caller]
+fn assert_from_the_screen(outcome: &TurnOutcome) {
+    assert_eq!((&outcome.end, outcome.end_origin), (&TurnEnd::Finished, Some(Origin::Screen)));
+    assert_eq!((outcome.reply.text.as_str(), outcome.reply.source), ("drawn", Witness::Screen));
+}
+
+#[test]
+fn a_reply_has_the_messages_and_tool_calls_of_its_own_turn_and_prints_none() {
+    let rows = [
+        json!({"prompt": "secret"}),
+        json!({"text": "secret first"}),
+        json!({"tool": "secret_tool", "input": {"path": "secret"}}),
+        json!({"subagent": true, "text": "a subagent's", "end": true}),
+        json!({"unknown": "a row of a later release"}),
+        json!({"text": "secret last"}),
+        json!({"end": true}),
+    ];
+    let logging = Logging::start();
+    logging.assert_exact_turn("earlier");
+    let outcome = logging.turn("secret", |file| append(file, lines(rows)));
+    let Reply { text, final_message, tool_calls, .. } = &outcome.reply;
+    assert_eq!((text.as_str(), final_message.as_str()), ("secret first\n\nsecret last", "secret last"));
+    let calls: Vec<_> = tool_calls.iter().map(|call| (call.name.as_str(), call.input.as_str())).collect();
+    assert_eq!(calls, [("secret_tool", r#"{"path":"secret"}"#)]);
+    assert!(!format!("{outcome:?}").contains("secret"));
+}
+
+#[test]
+fn the_programs_home_variable_and_its_next_conversation_are_followed() {
+    let mut logging =
+        Logging::with("else [where]", SessionManager::builder(), |spec| spec.env("AGENT_HOME", "else [where]"));
+    logging.assert_exact_turn("one");
+    logging.begin_conversation("second");
+    logging.assert_exact_turn("two");
+}
+
+#[test]
+fn a_file_with_a_byte_order_mark_and_crlf_reads_like_a_clean_one() {
+    let outcome =
+        Logging::start().turn("go", |file| append(file, format!("\u{feff}{}", whole_turn("go").replace('\n', "\r\n"))));
+    assert_eq!(*outcome.reply.text, EXACT);
+}
+
+#[test]
+fn a_huge_past_is_passed_over() {
+    let logging = Logging::start();
+    append(&logging.file, whole_turn(&"old ".repeat(1000)).repeat(2000));
+    logging.assert_exact_turn("new");
+}
+
+#[test]
+fn a_bad_file_leaves_the_turn_to_the_screen_and_the_snapshot_says_so() {
+    let faults: [fn(&Path); 6] = [
+        |_| {},
+        |file| append(file, b"\xff\xfe\0 not JSON\n"),
+        |file| append(file, lines([json!({"role": "user", "says": "go"})])),
+        |file| append(file, whole_turn("go").replace("2*3*4\"}", "2*3")),
+        |file| fs::create_dir(file).unwrap(),
+        |file| assert!(std::process::Command::new("mkfifo").arg(file).status().unwrap().success()),
+    ];
+    std::thread::scope(|scope| {
+        for fault in faults {
+            scope.spawn(move || {
+                let logging = Logging::start();
+                assert_from_the_screen(&logging.turn("go", fault));
+                assert_eq!(logging.rig.snapshot().witness, Witness::Screen);
+            });
+        }
+    });
+}
+
+#[test]
+fn a_file_that_was_cut_or_replaced_is_read_again() {
+    let logging = Logging::start();
+    logging.assert_exact_turn("a long first prompt");
+    fs::write(&logging.file, "").unwrap();
+    logging.assert_exact_turn("two");
+    fs::remove_file(&logging.file).unwrap();
+    logging.assert_exact_turn("a third that is longer than the second");
+}
+
+#[test]
+fn a_reply_past_the_cap_comes_from_the_screen() {
+    let mut limits = Limits::default();
+    limits.reply_bytes = 1000;
+    let logging = Logging::with("home", SessionManager::builder().limits(limits), |spec| spec);
+    let rows = [json!({"prompt": "go"}), json!({"text": "x".repeat(1001)}), json!({"end": true})];
+    assert_from_the_screen(&logging.turn("go", |file| append(file, lines(rows))));
+    logging.assert_exact_turn("a shorter one");
+}
+
+#[test]
+fn a_file_that_is_turned_off_or_anothers_is_not_read() {
+    let off = Logging::with("home", SessionManager::builder(), |spec| spec.read_transcript(false));
+    assert_from_the_screen(&off.turn("go", |file| append(file, whole_turn("go"))));
+    let beside = Logging::start();
+    assert_from_the_screen(&beside.turn("go", |file| append(&file.with_file_name("other.jsonl"), whole_turn("go"))));
+}
+
+#[test]
+fn a_row_that_ends_the_turn_lets_no_text_into_a_working_agent() {
+    let logging = Logging::start();
+    logging.rig.work("go");
+    append(&logging.file, whole_turn("go"));
+    logging.rig.until(|now| now.witness == Witness::Agent);
+    let early = logging.rig.submit(Submission::new("early").when_busy(WhenBusy::Wait).timeout(A_WHILE));
+    assert_eq!(early.unwrap_err().delivery(), Delivery::NotWritten);
+    assert_eq!(logging.rig.received().turns(), ["go"]);
+}
+
+/// A keyed submission whose Enter the agent takes with no sign of that on screen.
+fn in_doubt() -> (Logging, impl Fn() -> Submission) {
+    let (logging, keyed) = (Logging::start(), || Submission::new("once").idempotency_key("key"));
+    logging.assert_exact_turn("once");
+    logging.rig.ready();
+    logging.rig.agent.steer([Steer::At(Point::Turn, vec![Steer::Drawing(false)])]);
+    assert_eq!(logging.rig.submit(keyed().timeout(Duration::from_secs(2))).unwrap_err().delivery(), Delivery::Unknown);
+    logging.rig.agent.steer([Steer::Drawing(true)]);
+    (logging, keyed)
+}
+
+#[test]
+fn a_key_in_doubt_gets_its_receipt_once_the_file_has_its_prompt() {
+    let (logging, keyed) = in_doubt();
+    assert_eq!(code(logging.rig.submit(keyed())), "KeyInDoubt");
+    append(&logging.file, whole_turn("once"));
+    let receipt = logging.rig.submit(keyed()).unwrap();
+    assert_eq!(*logging.rig.end_of(receipt.turn).reply.text, EXACT);
+    assert_eq!(logging.rig.manager.key_status("key").unwrap(), KeyStatus::Accepted(receipt));
+    assert_eq!(logging.rig.received().turns(), ["once", "once"]);
+}
+
+#[test]
+fn a_key_stays_in_doubt_if_the_next_prompt_is_another_or_input_came_between() {
+    let (logging, keyed) = in_doubt();
+    append(&logging.file, whole_turn("once more") + &whole_turn("once"));
+    assert_eq!(code(logging.rig.submit(keyed())), "KeyInDoubt");
+
+    let (logging, keyed) = in_doubt();
+    logging.rig.ready();
+    logging.rig.write("x").unwrap();
+    append(&logging.file, whole_turn("once"));
+    assert_eq!(code(logging.rig.submit(keyed())), "KeyInDoubt");
+}
+
+#[test]
+fn the_readers_thread_ends_with_the_turn() {
+    if std::env::var_os("ALONE").is_none() {
+        return assert!(this_test_alone("ALONE=1").status().unwrap().success());
+    }
+    let readers = || {
+        let names = fs::read_dir("/proc/self/task").unwrap().map(|task| fs::read(task.unwrap().path().join("comm")));
+        names.flatten().filter(|name| name.starts_with(b"ptyfence-trans")).count()
+    };
+    let logging = Logging::start();
+    logging.turn("go", |file| {
+        eventually("the file is read on a thread of its own", || readers() == 1);
+        append(file, whole_turn("go"));
+    });
+    eventually("the thread has ended", || readers() == 0);
+    logging.assert_exact_turn("again");
+}
+
+#[test]
+fn a_given_file_is_private_and_goes_with_its_session() {
+    use std::os::unix::fs::PermissionsExt;
+    let table =
+        "\n[transcript_file]\nprocess = 'bash'\ngiven.variable = 'LOG'\nrows = [{ means = 'text', text = '/text' }]";
+    let profile = Profile::from_toml(&format!("version = 1\nextends = 'bash'{table}")).unwrap();
+    let rig = Rig::running(SessionManager::builder(), |_| SessionSpec::new("bash").arg("--norc").profile(profile));
+    rig.ready();
+    let file = PathBuf::from(rig.turn("touch $LOG; echo $LOG").reply.text.into_inner());
+    assert_eq!(file.parent().unwrap().metadata().unwrap().permissions().mode() & 0o777, 0o700);
+    rig.manager.remove(&rig.handle).unwrap();
+    assert!(!file.parent().unwrap().exists());
+}
+
+#[test]
+fn a_table_that_cannot_work_is_refused_with_its_cause() {
+    for (from, to, cause) in [
+        ("process = 'scripted-agent'", "", "needs `process`"),
+        ("\"/prompt\"", "\"prompt\"", "no JSON pointer"),
+        (", text = \"/text\"", "", "needs `text`"),
+        ("{id}.jsonl", "{id.jsonl", "{"),
+    ] {
+        let error = Profile::from_toml(&format!("version = 1{}", TABLE.replace(from, to))).unwrap_err();
+        assert!(error.code() == "InvalidProfile" && error.to_string().contains(cause), "{error}");
+    }
+}
