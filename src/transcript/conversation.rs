@@ -142,14 +142,15 @@ impl Conversation {
         let holder = self.exchanges.iter().rposition(|exchange| exchange.position_of(row.id.as_ref()).is_some());
         let answered = || self.exchanges.iter().rposition(|it| it.prompt_id.is_some() && it.prompt_id == row.answers);
         let latest = || self.exchanges.iter().enumerate().next_back().filter(|(_, it)| !it.is_closed_to(&message));
-        let at = holder.or_else(answered).or_else(|| latest().map(|(at, _)| at)).unwrap_or_else(|| self.begin(&row));
+        let at =
+            holder.or_else(answered).or_else(|| latest().map(|(at, _)| at)).unwrap_or_else(|| self.begin(&row, ""));
         self.exchanges[at].put(message, self.max_bytes);
     }
 
     fn take_prompt(&mut self, row: &Row, text: &str) {
         self.has_gap = false;
         let known = self.exchanges.iter().rposition(|exchange| row.id.is_some() && exchange.prompt_id == row.id);
-        let at = known.unwrap_or_else(|| self.begin(row));
+        let at = known.unwrap_or_else(|| self.begin(row, text));
         let exchange = &mut self.exchanges[at];
         exchange.outline.prompt = Some((text.into(), self.profile.prompt_digest(text)));
         (exchange.prompt_id, exchange.has_changed) = (row.id.clone(), true);
@@ -188,12 +189,12 @@ impl Conversation {
     }
 
     /// Adds an exchange that starts at `row`, and gives its index.
-    fn begin(&mut self, row: &Row) -> usize {
+    fn begin(&mut self, row: &Row, prompt: &str) -> usize {
         if self.exchanges.len() == KEPT {
             self.exchanges.pop_front();
         }
         let outline = Exchange {
-            id: ExchangeId(hash_of((self.id, row.position, &row.id, row.time))),
+            id: ExchangeId(hash_of((self.id, row.position, &row.id, row.time, prompt))),
             conversation: self.id,
             began: row.time,
             lacks_start: std::mem::take(&mut self.has_gap),

@@ -63,7 +63,7 @@ pub fn exact_replies(agent: Agent) {
     assert!(session.lab.tool_has_run());
     assert_exact(&session.wait_turn(turn), &first);
 
-    session.command(if agent == Agent::Opencode { "/new" } else { "/clear" });
+    session.type_command(if agent == Agent::Opencode { "/new" } else { "/clear" });
     let turn = session.submit("LONG again").turn;
     assert_exact(&session.wait_turn(turn), &first);
     session.finish(None);
@@ -104,7 +104,7 @@ pub fn beside_another_session(agent: Agent) {
 }
 
 pub fn after_a_resume(agent: Agent) {
-    let (first, second) = (long_reply("before"), long_reply("after"));
+    let (first, second) = ("the __first__ reply".to_owned(), long_reply("after"));
     let lab = Lab::new(agent);
     lab.script(json!({"FIRST": [[{"text": first}]], "SECOND": [[{"text": second}]]}));
     let mut session = Session::ready_in(lab, |spec| spec);

@@ -59,12 +59,16 @@ impl Session {
         self.wait_ready();
     }
 
-    /// Runs one of the agent's own commands to its end.
+    /// As the person, runs one of the agent's own commands.
     #[track_caller]
-    pub fn command(&self, text: &str) {
+    pub fn type_command(&self, text: &str) {
         self.wait_ready();
-        let receipt = self.try_submit(Submission::new(text).command()).unwrap();
-        self.wait_turn(receipt.turn);
+        self.manager.write(&self.handle, text).unwrap();
+        // The others list it with its description, and Enter picks it.
+        let times = if self.lab.agent == Agent::Aider { 1 } else { 2 };
+        self.until("the command shows", |now| now.screen.matches(&text[1..]).count() >= times);
+        thread::sleep(self.lab.agent.pause_before_enter());
+        self.manager.write(&self.handle, Key::Enter).unwrap();
         self.wait_ready();
     }
 
