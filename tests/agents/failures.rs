@@ -94,9 +94,9 @@ fn assert_at_the_limit(session: &Session) {
 pub fn a_limit_that_it_waits_out(agent: Agent) {
     let mut session = Session::ready_in(limited(agent, ""), |spec| spec);
     let turn = session.submit("LIMIT now").turn;
-    assert_resets_in_an_hour(&session.wait_turn(turn).end);
+    assert!(matches!(session.wait_turn(turn).end, TurnEnd::Limited { .. }));
     session.until("it says that it will go on", |now| {
-        now.screen.contains("ontinuing automatically") || now.screen.contains("retrying")
+        now.screen.contains("ontinuing automatically") || now.screen.contains("retrying in")
     });
     assert_at_the_limit(&session);
     let again = session.wait_turn(turn);

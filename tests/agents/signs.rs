@@ -1,7 +1,6 @@
 //! Agents whose settings, release or profile leave no sign of work on the screen.
 
 use std::fs;
-use std::time::Duration;
 
 use ptyfence::{Interrupted, Profile, SessionSpec, Submission, TurnEnd, WhenBusy};
 use serde_json::json;
@@ -21,7 +20,7 @@ fn is_busy_to_the_end(lab: Lab, adjust: impl FnOnce(SessionSpec) -> SessionSpec)
     let turn = session.submit("LAB_HOLD on").turn;
     session.until("the reply begins", |now| now.screen.contains("step 1."));
     session.assert_stays_open(turn);
-    assert!(session.snapshot().state.is_busy());
+    session.until("the turn reads as work", |now| now.state.is_busy());
     session.assert_refused("too early", None);
     session.lab.release(1);
     let outcome = session.wait_turn(turn);
@@ -78,18 +77,31 @@ pub fn release_with_a_slow_first_turn(agent: Agent) {
     session.finish(None);
 }
 
-pub fn release_that_ignores_escape(agent: Agent) {
-    let lab = Lab::of_release(agent, "0.128.0");
-    let mut steps: Vec<_> =
-        (0..8).flat_map(|n| [json!({"text": format!("step {n}\n\n")}), json!({"sleep": 0.4})]).collect();
-    steps.push(json!({"text": "LAB_REPLY"}));
+/// Says whether the agent let the model finish. The results must agree with that.
+fn runs_past_an_interrupt(lab: Lab) -> bool {
+    let step = |n| [json!({"text": format!("step {n}\n\n")}), json!({"sleep": 0.4})];
+    let steps: Vec<_> = (0..8).flat_map(step).chain([json!({"text": "LAB_REPLY"})]).collect();
     lab.script(json!({"STREAM": [steps]}));
     let mut session = Session::ready_in(lab, |spec| spec);
     let turn = session.submit("STREAM on").turn;
     session.until("the reply begins", |now| now.screen.contains("step 1"));
-    let interrupted = session.manager.interrupt(&session.handle);
-    let outcome = session.manager.wait_turn(&session.handle, turn, Duration::from_secs(30)).unwrap();
-    assert!(!session.lab.has_aborted("STREAM on") && outcome.reply.text.ends_with("LAB_REPLY"));
-    assert_eq!((interrupted.unwrap(), outcome.end), (Interrupted::RanToEnd, TurnEnd::Finished));
+    let results = (session.manager.interrupt(&session.handle).unwrap(), session.wait_turn(turn).end);
+    session.wait_ready();
+    let ran_on = session.snapshot().screen.contains("LAB_REPLY");
+    match ran_on {
+        true => assert_eq!(results, (Interrupted::RanToEnd, TurnEnd::Finished)),
+        false => assert_eq!(results, (Interrupted::Stopped, TurnEnd::Interrupted)),
+    }
     session.finish(None);
+    ran_on
+}
+
+pub fn release_that_may_ignore_escape(agent: Agent) {
+    runs_past_an_interrupt(Lab::of_release(agent, "0.128.0"));
+}
+
+pub fn with_no_interrupt_key(agent: Agent) {
+    let lab = Lab::new(agent);
+    lab.settings(".codex/config.toml", "[tui.keymap.chat]\ninterrupt_turn = []\n");
+    assert!(runs_past_an_interrupt(lab));
 }

@@ -17,17 +17,17 @@ const ALLOWANCE: Duration = Duration::from_millis(15);
 /// A turn that has not reached the model by then was not submitted.
 const ARRIVAL: Duration = Duration::from_secs(3);
 
-struct Agent {
-    manager: SessionManager,
-    session: SessionHandle,
-    folder: TempDir,
+pub struct Agent {
+    pub manager: SessionManager,
+    pub session: SessionHandle,
+    pub folder: TempDir,
     turns: usize,
     guarded_texts: Vec<String>,
 }
 
 impl Agent {
     /// Returns after a first turn, which is slow in every agent.
-    fn start(name: &str) -> Self {
+    pub fn start(name: &str) -> Self {
         let (manager, folder) = (SessionManager::new(), TempDir::new().unwrap());
         let lab = SessionSpec::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/lab"));
         let spec = lab.args(["run", name]).arg(folder.path()).profile(Profile::builtin(name).unwrap());
@@ -39,7 +39,7 @@ impl Agent {
         agent
     }
 
-    fn next_text(&mut self) -> String {
+    pub fn next_text(&mut self) -> String {
         self.manager.wait_ready(&self.session, PATIENCE).unwrap();
         self.turns += 1;
         format!("Please look at case {} and report back", self.turns)
@@ -83,7 +83,7 @@ impl Agent {
     }
 }
 
-fn is_installed(name: &str) -> bool {
+pub fn is_installed(name: &str) -> bool {
     let default = || Some(std::env::home_dir()?.join(".cache/agent-lab"));
     let prefix = std::env::var_os("AGENT_LAB_PREFIX").map(PathBuf::from).or_else(default);
     prefix.is_some_and(|prefix| prefix.join(name).exists())

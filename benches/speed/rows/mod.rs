@@ -5,6 +5,7 @@ mod keys;
 mod output;
 mod sessions;
 mod submit;
+mod turn_ends;
 
 use ptyfence::{SessionHandle, SessionManager};
 
@@ -12,7 +13,7 @@ use crate::kit::PATIENCE;
 use crate::kit::program::Program;
 
 /// `idle` is first because it reads this process's memory.
-pub const ALL: [(&str, fn()); 13] = [
+pub const ALL: [(&str, fn()); 18] = [
     ("idle", sessions::idle),
     ("key", keys::round_trip),
     ("flood", keys::under_flood),
@@ -26,6 +27,11 @@ pub const ALL: [(&str, fn()); 13] = [
     ("agent-gemini", || agents::enter_delay("gemini")),
     ("agent-opencode", || agents::enter_delay("opencode")),
     ("agent-aider", || agents::enter_delay("aider")),
+    ("end-codex", || turn_ends::after_the_last_byte("codex")),
+    ("end-claude", || turn_ends::after_the_last_byte("claude")),
+    ("end-gemini", || turn_ends::after_the_last_byte("gemini")),
+    ("end-opencode", || turn_ends::after_the_last_byte("opencode")),
+    ("end-aider", || turn_ends::after_the_last_byte("aider")),
 ];
 
 fn bash() -> Program {

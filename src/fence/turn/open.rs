@@ -7,7 +7,7 @@ use super::account::{Account, Claimant};
 use super::agreement::replies_agree;
 use super::entry::Start;
 use super::records::Records;
-use super::shown::{Baseline, Shown};
+use super::shown::Shown;
 use super::{Progress, ReplySource, Signs};
 use crate::TurnId;
 use crate::fence::observation::{Observation, Timers};
@@ -58,12 +58,12 @@ pub struct Turn {
 }
 
 impl Turn {
-    pub(super) fn new(id: TurnId, began: Instant, start: Start, baseline: Baseline) -> Self {
+    pub(super) fn new(id: TurnId, began: Instant, start: Start, shown: Shown) -> Self {
         Self {
             id,
             began,
             start,
-            shown: Shown::new(baseline),
+            shown,
             account: Account::default(),
             stop: Stop::default(),
             progress: Progress::Awaited,

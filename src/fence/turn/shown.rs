@@ -53,10 +53,12 @@ pub struct Shown {
     /// How many looks found a longer reply and no busy sign.
     unsigned_growths: u32,
     rest_sign: RestSign,
+    /// Whether an earlier turn has shown that the sign goes during work. A quick turn is over before it can.
+    is_rest_sign_proven: bool,
 }
 
 impl Shown {
-    pub fn new(baseline: Baseline) -> Self {
+    pub fn new(baseline: Baseline, is_rest_sign_proven: bool) -> Self {
         Self {
             share: if baseline.turn.stage == Stage::Absent { Share::Whole } else { Share::Nothing },
             baseline,
@@ -68,6 +70,7 @@ impl Shown {
             was_busy_beside_reply: false,
             unsigned_growths: 0,
             rest_sign: RestSign::Unchanged,
+            is_rest_sign_proven,
         }
     }
 
@@ -156,7 +159,8 @@ impl Shown {
     }
 
     pub fn is_back_at_rest(&self) -> bool {
-        self.rest_sign == RestSign::Back
+        let has_answered = self.is_rest_sign_proven && self.share == Share::Whole && !self.own.reply.is_empty();
+        self.rest_sign == RestSign::Back || (self.rest_sign == RestSign::Unchanged && has_answered)
     }
 
     pub fn grew_at(&self) -> Option<Instant> {

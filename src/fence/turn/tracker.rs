@@ -9,6 +9,7 @@ use super::entry::Entry;
 use super::open::{Stop, Turn};
 use super::records::{Pace, Records};
 use super::rest::Rest;
+use super::shown::Shown;
 use super::verdict::{Case, Verdict};
 use super::{Keystroke, Progress, ReplySource, Signs, TurnEvent};
 use crate::fence::observation::{Moment, Observation, Timers};
@@ -45,6 +46,7 @@ pub struct Turns {
     latest_has_worked: bool,
     /// Whether the file could not be trusted for the turn that ended last.
     latest_was_spoiled: bool,
+    is_rest_sign_proven: bool,
     /// The text of the latest turn, if that did not finish: the program may put it back.
     returnable: Option<Plan>,
     outdated_report: Option<Instant>,
@@ -63,6 +65,7 @@ impl Turns {
             next_entry: None,
             latest_has_worked: false,
             latest_was_spoiled: false,
+            is_rest_sign_proven: false,
             returnable: None,
             outdated_report: None,
             events: VecDeque::new(),
@@ -125,7 +128,7 @@ impl Turns {
             }
             (self.latest_has_worked, self.returnable) = (false, None);
             self.events.push_back(TurnEvent::Began(id));
-            Turn::new(id, now.at, start, baseline)
+            Turn::new(id, now.at, start, Shown::new(baseline, self.is_rest_sign_proven))
         });
         self.open.insert(turn)
     }
@@ -133,6 +136,7 @@ impl Turns {
     /// With `is_whole`, the file's reply counts only if its end is recorded or on screen.
     fn end(&mut self, now: Moment, (end, origin, failure): (TurnEnd, Origin, Option<Failure>), is_whole: bool) {
         let Some(turn) = self.open.take() else { return };
+        self.is_rest_sign_proven |= turn.shown.is_back_at_rest();
         self.latest_was_spoiled = turn.account.is_spoiled();
         let (id, reply) = (turn.id, turn.reply_source(is_whole));
         let next_entry = self.next_entry.take().filter(|_| turn.account.has_unplaced_enter());
@@ -265,7 +269,7 @@ impl Turns {
 
     /// The program is read by another profile from now on.
     pub fn change_profile(&mut self, reads_transcript: bool) {
-        self.records = Records::new(reads_transcript);
+        (self.records, self.is_rest_sign_proven) = (Records::new(reads_transcript), false);
         self.rest.forget_baseline();
         self.open.iter_mut().filter(|turn| !turn.account.is_seeking()).for_each(|turn| turn.account.spoil());
     }

@@ -126,7 +126,9 @@ impl Case<'_> {
         let waiting = Verdict::Open(if is_said_to_be_over { Progress::ReportedOver } else { Progress::Ending });
         let since = self.signs.report.map_or(self.still_since(), |report| report.at.max(self.still_since()));
         let is_current = records.catch_up(since);
-        if !self.is_still_for(manner.idle_after, timers) {
+        // A report can come before the frame with the last of the reply.
+        let settling_since = if turn.shown.own().is_closed() { self.still_since() } else { since };
+        if !timers.lasted(settling_since, manner.idle_after) {
             return waiting;
         }
         let is_expected = turn.account.shows_work() || (turn.account.is_seeking() && turn.start.prose().is_some());

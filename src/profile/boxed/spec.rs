@@ -75,7 +75,7 @@ pub struct StatusSpec {
     pub starting: Sign,
     pub start_ms: u32,
     pub busy: Sign,
-    /// That it is at rest. It ends a turn only if it was seen to go during that turn.
+    /// That it is at rest. It ends a turn only once it has been seen to go during one.
     pub idle: Sign,
     /// That `busy` may be cut off. A reply that no `done` row or notice has closed then counts as work.
     pub busy_hidden: Sign,

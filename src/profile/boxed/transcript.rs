@@ -29,6 +29,8 @@ pub struct Turn {
     /// Whether a row that says that it was cut short follows the last of the reply.
     is_cut_short: bool,
     marks_messages: bool,
+    /// How many of the rows lie below the first `skip` row, which is the edge of an echo that has one.
+    below_the_echo: usize,
 }
 
 impl Turn {
@@ -38,9 +40,20 @@ impl Turn {
         let history = if frame.modes().alternate_screen { 0 } else { history };
         let on_screen = (0..end).rev().map(|index| (pane.text(index), Some(index)));
         let scrolled = (0..frame.top()).rev().take(history).map_while(|line| Some((frame.line(line)?.0, None)));
-        let mut turn = Self { rows: Vec::new(), cut: true, echo: None, is_cut_short: false, marks_messages: false };
+        let mut turn = Self {
+            rows: Vec::new(),
+            cut: true,
+            echo: None,
+            is_cut_short: false,
+            marks_messages: false,
+            below_the_echo: 0,
+        };
         let mut is_after_reply = true;
-        for (text, index) in on_screen.chain(scrolled).filter(|(text, _)| !spec.skip.is_match(text)) {
+        for (text, index) in on_screen.chain(scrolled) {
+            if spec.skip.is_match(&text) {
+                turn.below_the_echo = turn.rows.len();
+                continue;
+            }
             let (mut kind, start) = classify(spec, &text);
             if let (Kind::Echo, Some(index), true) = (kind, index, spec.echo_by_color) {
                 kind = match ink(&pane.row(index), 0).next().map(|marker| marker.style.fg) {
@@ -114,10 +127,17 @@ impl Turn {
         // Unmarked rows at the start are the rest of the echo, unless the reply's own marker is out of sight.
         let marked = self.rows.iter().any(|(kind, _)| *kind == Kind::Reply);
         let mut within = if self.cut && !marked { Kind::Reply } else { Kind::Echo };
-        self.rows.iter().filter(move |(kind, _)| {
-            within = if *kind == Kind::More { within } else { *kind };
+        let after_the_echo = self.rows.len().saturating_sub(self.below_the_echo);
+        let rows = self.rows.iter().enumerate().filter(move |&(index, (kind, _))| {
+            within = match kind {
+                // An agent may drop the top of a tall reply, marker and all, until that is whole.
+                Kind::More if within == Kind::Echo && !marked && index >= after_the_echo => Kind::Reply,
+                Kind::More => within,
+                _ => *kind,
+            };
             within == Kind::Reply
-        })
+        });
+        rows.map(|(_, row)| row)
     }
 
     /// The reply, without the rows up to the end of `earlier`'s.
