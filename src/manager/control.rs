@@ -168,7 +168,8 @@ impl SessionManager {
 
     /// Passes on what the agent's own hooks say of it. Does not block.
     ///
-    /// The report beats the screen until the screen has long contradicted it, but never makes a dialog or a busy
+    /// `Working` stands until the next report or other evidence of the turn's end, so report that too. Any other
+    /// status beats the screen until the screen has long contradicted it. No report makes a dialog or a busy
     /// screen ready. It is dropped, with `StaleRuntime` or `Exited`, unless that runtime is running.
     ///
     /// ```

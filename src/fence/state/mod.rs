@@ -25,7 +25,9 @@ const TORN_FRAME: Duration = Duration::from_millis(250);
 impl Core {
     /// The host relays what the program said of itself. A report for another runtime, or after exit, is refused.
     pub fn report_status(&mut self, now: Instant, runtime: RuntimeId, status: Status) -> Result<()> {
-        self.check_live(now, runtime)?;
+        self.check_runtime(now, runtime)?;
+        // The program runs on while its holder is offline, and a report of work stands until the next.
+        self.life.refusal().map_or(Ok(()), Err)?;
         self.take_report(status, Reporter::Host);
         Ok(())
     }

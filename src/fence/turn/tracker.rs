@@ -43,6 +43,8 @@ pub struct Turns {
     records: Records,
     /// A person's latest Enter during the open turn, which may begin the next.
     next_entry: Option<Entry>,
+    /// The library's latest Enter, if a turn was open then.
+    entry_in_a_turn: Option<Entry>,
     latest_has_worked: bool,
     /// Whether the file could not be trusted for the turn that ended last.
     latest_was_spoiled: bool,
@@ -63,6 +65,7 @@ impl Turns {
             rest: Rest::new(now, is_adopted),
             records: Records::new(reads_transcript),
             next_entry: None,
+            entry_in_a_turn: None,
             latest_has_worked: false,
             latest_was_spoiled: false,
             is_rest_sign_proven: false,
@@ -161,6 +164,7 @@ impl Turns {
 
     /// The library has pressed Enter, perhaps `again` for the same text.
     pub fn entered(&mut self, entry: Entry, again: bool) {
+        self.entry_in_a_turn = self.open.as_ref().map(|_| entry);
         match &mut self.open {
             Some(_) if again || entry.prose.is_none() => {}
             Some(turn) => turn.account.note_steer(),
@@ -230,8 +234,12 @@ impl Turns {
         let id = match self.latest().filter(|_| !self.would_begin(accepted)) {
             Some(latest) => latest,
             None => {
-                // Only a headless program whose output marks no ends still has a turn open here.
+                // The program took a new turn, so one that is still open is over, though its end has yet to show.
                 self.end_unseen(now, TurnEnd::Finished, Origin::Inferred);
+                if let Some(entry) = self.entry_in_a_turn.take() {
+                    self.rest.forget_baseline();
+                    self.rest.entered(entry, false);
+                }
                 self.begin(now).id
             }
         };
