@@ -122,7 +122,8 @@ fn frame_of(program: &Program, now: Instant) -> Frame {
     } else if let Some(dialog) = program.dialog {
         reading = Reading { trail: reading.trail, ..asking(dialog) };
     } else {
-        reading.activity = if work.is_some() && !program.traits.hides_work { Activity::Thinking } else { Activity::Idle };
+        reading.activity =
+            if work.is_some() && !program.traits.hides_work { Activity::Thinking } else { Activity::Idle };
         reading.composer = program.has_composer().then(|| composer_of(program));
         reading.interrupt_armed = work.is_some_and(|work| work.armed);
         reading.replied = program.work.is_none() && !program.turns.is_empty();
