@@ -94,8 +94,13 @@ fn a_prompt_pattern_is_kept_in_the_source() {
 
 #[test]
 fn the_examples_in_the_manual_load() {
-    let examples: Vec<_> = include_str!("../docs/profiles.md").split("```toml").skip(1).collect();
-    assert!(examples.len() >= 3);
+    let pages = [
+        include_str!("../docs/profiles.md"),
+        include_str!("../docs/headless.md"),
+        include_str!("../docs/transcripts.md"),
+    ];
+    let examples: Vec<_> = pages.iter().flat_map(|page| page.split("```toml").skip(1)).collect();
+    assert!(examples.len() >= 4);
     for example in examples {
         Profile::from_toml(example.split("```").next().unwrap()).unwrap();
     }
