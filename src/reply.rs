@@ -48,7 +48,7 @@ pub struct Reply {
     /// From the agent: every message of the model's, exactly, with a blank line between two. From the screen: what is
     /// visible of the turn, and what the capped history of the main screen still has.
     pub text: Private<String>,
-    /// Whether its start is missing.
+    /// Whether a part of it is missing, usually its start.
     pub truncated: bool,
     /// The last message alone. Where messages cannot be told apart, as in a shell, it is all of `text`.
     #[cfg_attr(feature = "serde", serde(default))]

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::{Core, Kind, Op};
-use crate::transcript::{Bookmark, Exchange};
+use crate::transcript::{Bookmark, Exchange, Place};
 use crate::{Digest, RuntimeId};
 
 const REMEMBERED_BOOKMARKS: usize = 64;
@@ -53,8 +53,14 @@ impl Core {
         let lease = submission.lease.as_ref().filter(|lease| is_a_prompt && !lease.steering && !lease.shared)?;
         let (proof, at) = (lease.proof?.0, self.moment().wall);
         self.input_log.note_bookmark(at);
-        let place = self.turns.records().place().filter(|place| place.fits_a_record());
-        Some(Bookmark { place, at, host, outlived: false, proof })
+        let place = self.turns.records().place();
+        place.as_ref().is_none_or(Place::fits_a_record).then_some(Bookmark {
+            place,
+            at,
+            host,
+            call_ended: false,
+            proof,
+        })
     }
 
     /// Whether `next`, the first prompt after a bookmark of `runtime`, is that submission and can be no other.
@@ -78,7 +84,7 @@ impl Core {
         let log = &self.input_log;
         let watched = match host.checked_sub(bookmark.host).filter(|_| runtime == self.runtime) {
             Some(0) => log.bookmarks.iter().find(|(at, _)| *at == bookmark.at).map(|(_, next_input)| *next_input),
-            Some(1) if !bookmark.outlived => Some(log.first),
+            Some(1) if !bookmark.call_ended => Some(log.first),
             _ => None,
         };
         watched.map_or(LaterInput::Unwatched, |input| input.map_or(LaterInput::None, LaterInput::Since))

@@ -157,7 +157,8 @@ impl Core {
 
     /// Whether the next prompt in the agent's own file is this text, with no other input that could have sent it.
     fn is_recorded(&self, press: &Press, lease: &Lease) -> bool {
-        let is_alone = !lease.shared && self.check_fenced().is_ok();
+        // A working agent records a queued prompt when it gets to it, so the row could be of an earlier steer.
+        let is_alone = !lease.shared && !press.was_working && self.check_fenced().is_ok();
         is_alone
             && press.entry.prose.is_some_and(|text| self.turns.records().has_next_prompt(press.entry.pressed, text))
     }

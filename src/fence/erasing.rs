@@ -29,13 +29,16 @@ impl Core {
         let reading = std::sync::Arc::clone(&self.reading);
         let composer = reading.composer.as_ref();
         if matches!(cleanup.residue, Residue::Entered | Residue::Inherited) {
-            let no_composer_left = reading.activity.is_busy() || matches!(cleanup.residue, Residue::Inherited);
             cleanup.awaits_paste &= composer.is_none_or(|composer| composer.text.is_empty());
             return match composer {
                 Some(_) if cleanup.awaits_paste => gone_if(self.is_stuck()),
                 Some(composer) if composer.text.is_empty() => gone_if(self.is_steady()),
                 None if self.is_at_dialog() => Progress::Wait,
-                None if no_composer_left => gone_if(self.is_stuck()),
+                None if reading.activity.is_busy() => gone_if(self.is_stuck()),
+                // A torn frame has no composer either.
+                None if matches!(cleanup.residue, Residue::Inherited) => {
+                    gone_if(self.is_stuck() && self.screen_has_lasted())
+                }
                 _ => Progress::Hopeless,
             };
         }

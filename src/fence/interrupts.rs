@@ -1,6 +1,7 @@
 //! Stopping a turn in the program's own way, once.
 
-use std::time::{Duration, Instant};
+use std::ops::RangeInclusive;
+use std::time::{Duration, Instant, SystemTime};
 
 use super::cleanup::Cleanup;
 use super::outbox::Purpose;
@@ -22,6 +23,8 @@ struct Caller {
     op: Op,
     deadline: Instant,
     turn: Option<TurnId>,
+    /// For a call to stop whatever runs, which found the turn's key already sent: the times of that key and of the call.
+    came_late: Option<RangeInclusive<SystemTime>>,
     /// Whether it has found something to stop.
     engaged: bool,
     /// Whether its turn has been sent a key or a signal.
@@ -41,6 +44,8 @@ pub(super) struct Interrupts {
     cancelled: Option<Cancelled>,
     /// When a headless program was last signalled.
     signalled: Option<Instant>,
+    /// The terminal's foreground group when the screen last showed work, or an empty composer between turns.
+    program_group: Option<u32>,
 }
 
 impl Interrupts {
@@ -77,10 +82,14 @@ impl Core {
         if self.owes_closing() {
             self.retry_cleanup();
         }
+        let wall = self.moment().wall;
+        let key_sent =
+            self.stop().sent_at.filter(|_| turn.is_none()).map(|at| wall - now.saturating_duration_since(at));
         self.interrupts.callers.push(Caller {
             op,
             deadline,
             turn: open,
+            came_late: key_sent.map(|key_sent| key_sent..=wall),
             engaged: open.is_some(),
             was_sent: self.stop().sent_at.is_some(),
         });
@@ -94,6 +103,9 @@ impl Core {
         if let Some(cancelled) = &mut self.interrupts.cancelled {
             cancelled.is_over |= cancelled.dialog != dialog || screen == Activity::Idle || screen.is_busy();
         }
+        if screen.is_busy() || (self.turns.open().is_none() && self.composer_is_empty()) {
+            self.interrupts.program_group = self.terminal.tty.foreground;
+        }
         for mut caller in std::mem::take(&mut self.interrupts.callers) {
             match self.step_caller(&mut caller) {
                 Ok(None) => self.interrupts.callers.push(caller),
@@ -105,6 +117,11 @@ impl Core {
 
     fn step_caller(&mut self, caller: &mut Caller) -> Result<Option<Interrupted>> {
         let open = self.turns.open().map(Turn::id);
+        let next_began = caller.turn.and_then(|turn| self.turns.ended().get(turn)?.next_began);
+        if caller.came_late.take_if(|times| next_began.is_some_and(|began| times.contains(&began))).is_some() {
+            // The file shows that the next turn was running when the call came.
+            (caller.turn, caller.was_sent) = (None, false);
+        }
         caller.turn = caller.turn.or(open);
         caller.engaged |= open.is_some();
         caller.was_sent |= caller.turn == open && self.stop().sent_at.is_some();
@@ -132,15 +149,18 @@ impl Core {
             return Ok(if about_to_begin { None } else { self.signal(caller) });
         }
         let was_sent = self.stop().sent_at.is_some() || self.is_cancelling();
-        let activity = self.reading.activity;
-        match activity {
+        let hides_work = self.state.activity().is_busy() || self.is_turn_in_doubt();
+        let screen = self.reading.activity;
+        match screen {
             Activity::Waiting(_) if self.reading.cancel.is_empty() => return Err(self.not_ready()),
             Activity::Waiting(_) => {
                 caller.engaged = true;
                 self.press_cancel();
             }
             Activity::Thinking | Activity::Responding if !self.turns.awaits_the_screen() => self.press_interrupt(),
-            Activity::Idle if self.state.activity().is_busy() || self.is_turn_in_doubt() => self.press_interrupt(),
+            // An idle screen may be only what the program left behind.
+            Activity::Idle if hides_work && self.has_program_left() => return Err(self.not_ready()),
+            Activity::Idle if hides_work => self.press_interrupt(),
             Activity::Unknown if !was_sent && self.screen_has_lasted() => return Err(self.not_ready()),
             Activity::Idle if open.is_none() && !about_to_begin && self.fresh && self.keys_settled() => {
                 return Ok(Some(if caller.engaged { Interrupted::Stopped } else { Interrupted::NothingToStop }));
@@ -153,6 +173,11 @@ impl Core {
 
     fn stop(&self) -> Stop {
         self.turns.open().map(Turn::stop).unwrap_or_default()
+    }
+
+    fn has_program_left(&self) -> bool {
+        let groups = self.interrupts.program_group.zip(self.terminal.tty.foreground);
+        !self.manner().shell && groups.is_some_and(|(program, foreground)| program != foreground)
     }
 
     fn is_cancelling(&self) -> bool {

@@ -269,6 +269,10 @@ impl Core {
         self.unfinished = false;
         self.terminal.tty = sight.tty;
         self.health = sight.health;
+        if self.health == Health::Unfenced {
+            // A client of the holder's may be typing.
+            self.input_log.note_input(self.moment().wall);
+        }
         self.count_unread(sight.unread);
         let reachable = sight.health.shows_the_screen();
         let is_latest = reachable && sight.health != Health::Checking && sight.exit.is_none() && sight.drained;

@@ -108,6 +108,7 @@ impl Core {
     pub fn note_input(&mut self, now: Instant, runtime: RuntimeId) -> Result<()> {
         self.check_live(now, runtime)?;
         self.input_arrived();
+        self.input_log.note_input(self.moment().wall);
         self.key_written(InputKind::Keys);
         self.share_composer();
         Ok(())

@@ -208,7 +208,7 @@ impl KeyClaim {
             Err(Delivery::Stranded) if !abandoned => Phase::Writing,
             Err(_) => Phase::Unknown,
         };
-        self.bookmark = self.bookmark.take().map(|bookmark| Bookmark { outlived: true, ..bookmark });
+        self.bookmark = self.bookmark.take().map(|bookmark| Bookmark { call_ended: true, ..bookmark });
         if (self.recorded.as_ref() != Some(&phase) || self.bookmark.is_some())
             && let Err(error) = self.record(&store, phase)
         {

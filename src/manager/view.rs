@@ -113,10 +113,7 @@ impl View {
                 let frame = if ended.is_some() { Some(screen.last_frame()) } else { screen.frame(now) };
                 Ok(reader.read(frame.ok_or(screen.update_deadline())?, tty, wall))
             }
-            Source::Pipe(reader) => {
-                let has_failed = ended.is_some_and(|exit| exit.code.is_some_and(|code| code != 0));
-                Ok(Reading { failure: reader.failure(has_failed, wall), ..Reading::default() })
-            }
+            Source::Pipe(reader) => Ok(Reading { failure: reader.failure(ended, wall), ..Reading::default() }),
         }
     }
 

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::time::SystemTime;
 
 use super::{Failure, Profile};
-use crate::transcript::{Conversation, ConversationId, RecordedEnd, entries_of, reply_of};
-use crate::{Limits, Reply, Witness};
+use crate::transcript::{Conversation, ConversationId, RecordedEnd, facts_of, parse_row, reply_of};
+use crate::{ExitStatus, Limits, Reply, Witness};
 
 /// How much of a line of plain text is searched. It is its own limit, so that a small reply hides no end.
 const LONGEST_LINE: usize = 1 << 20;
@@ -29,11 +29,15 @@ impl Stream {
         for part in bytes.split_inclusive(|&byte| byte == b'\n').take_while(|_| max_line > 0) {
             self.line.extend(&part[..part.len().min(max_line.saturating_sub(self.line.len()))]);
             if part.ends_with(b"\n") {
-                let line = std::mem::take(&mut self.line);
-                lines.push(String::from_utf8_lossy(&line).trim_end_matches(['\r', '\n']).to_owned());
+                lines.extend(self.take_line());
             }
         }
         lines
+    }
+
+    fn take_line(&mut self) -> Option<String> {
+        let line = Some(std::mem::take(&mut self.line)).filter(|line| !line.is_empty())?;
+        Some(String::from_utf8_lossy(&line).trim_end_matches(['\r', '\n']).to_owned())
     }
 
     fn text(&self) -> String {
@@ -103,36 +107,39 @@ impl PipeReader {
 
     /// The same for standard error.
     pub fn feed_errors(&mut self, bytes: &[u8]) -> bool {
-        let spec = &self.profile.spec().headless;
         let lines = self.errors.feed(bytes, self.max_text_bytes, LONGEST_LINE);
-        for line in &lines {
-            if let Some(marker) = spec.error.find(line) {
-                self.error = Some(line[marker.end()..].to_owned());
-            } else if spec.retry.is_match(line) {
-                self.retry = Some(line.clone());
-            }
+        lines.iter().for_each(|line| self.take_error_line(line));
+        lines.iter().any(|line| self.profile.spec().headless.turn_end.is_match(line))
+    }
+
+    fn take_error_line(&mut self, line: &str) {
+        let spec = &self.profile.spec().headless;
+        if let Some(marker) = spec.error.find(line) {
+            self.error = Some(line[marker.end()..].to_owned());
+        } else if spec.retry.is_match(line) {
+            self.retry = Some(line.to_owned());
         }
-        lines.iter().any(|line| spec.turn_end.is_match(line))
     }
 
     fn take_line(&mut self, line: &str) {
         if matches!(self.form, Form::Text) {
             return;
         }
-        let row = serde_json::from_str(line).ok();
-        let entries = row.map(|row| entries_of(&self.profile.spec().headless.rows, &row));
+        let (row, spec) = (parse_row(line.as_bytes()), &self.profile.spec().headless);
+        let facts = row.as_ref().map(|row| facts_of(&spec.rows, row));
         if matches!(self.form, Form::Undecided) {
-            self.form =
-                if entries.as_ref().is_some_and(|entries| !entries.is_empty()) { self.no_rows() } else { Form::Text };
+            let is_known = facts.as_ref().is_some_and(|facts| !facts.is_empty());
+            let is_a_row = is_known && row.is_some_and(|row| spec.first_row.hold(&row));
+            self.form = if is_a_row { self.new_conversation() } else { Form::Text };
         }
-        match (&mut self.form, entries) {
-            (Form::Rows(conversation), Some(entries)) => conversation.take_entries(entries),
+        match (&mut self.form, facts) {
+            (Form::Rows(conversation), Some(facts)) => conversation.take_facts(facts),
             (Form::Rows(conversation), None) if line.starts_with('{') => conversation.note_gap(),
             _ => {}
         }
     }
 
-    fn no_rows(&self) -> Form {
+    fn new_conversation(&self) -> Form {
         Form::Rows(Box::new(Conversation::new(ConversationId::default(), &self.profile, self.max_reply_bytes)))
     }
 
@@ -142,27 +149,40 @@ impl PipeReader {
         self.errors.begin_turn();
         (self.error, self.retry, self.failure) = (None, None, None);
         if matches!(self.form, Form::Rows(_)) {
-            self.form = self.no_rows();
+            self.form = self.new_conversation();
         }
     }
 
     /// The error that the latest turn has ended in, or that the program is retrying after.
     ///
-    /// Plain output is the model's own words, unless the program `has_failed` by its exit code.
-    pub fn failure(&mut self, has_failed: bool, now: SystemTime) -> Option<Failure> {
+    /// Plain output is the model's own words, unless the program has failed by its `exit`.
+    pub fn failure(&mut self, exit: Option<ExitStatus>, now: SystemTime) -> Option<Failure> {
+        if exit.is_some() {
+            self.take_unfinished_lines();
+        }
         let recorded = match &self.form {
             Form::Rows(conversation) => conversation.latest_end(),
             _ => None,
         };
-        let message = match recorded {
-            Some(RecordedEnd::Failed(message)) => Some(message.to_string()),
-            _ if has_failed => self.error.clone().or_else(|| self.known_failure_in_output(now)),
+        let message = match (recorded, exit.and_then(|exit| exit.code)) {
+            (Some(RecordedEnd::Failed(message)), _) => Some(message.to_string()),
+            (_, Some(0)) => None,
+            (_, Some(_)) => self.error.clone().or_else(|| self.known_failure_in_output(now)),
             _ => self.retry.clone(),
         };
         if self.failure.as_ref().map(|failure| failure.line.as_str()) != message.as_deref().map(str::trim) {
             self.failure = message.map(|message| self.profile.failure_in(&message, now));
         }
         self.failure.clone()
+    }
+
+    fn take_unfinished_lines(&mut self) {
+        if let Some(line) = self.output.take_line().filter(|line| !line.trim().is_empty()) {
+            self.take_line(&line);
+        }
+        if let Some(line) = self.errors.take_line() {
+            self.take_error_line(&line);
+        }
     }
 
     fn known_failure_in_output(&self, now: SystemTime) -> Option<String> {
@@ -182,8 +202,7 @@ impl PipeReader {
     /// What the rows say, or else the output since the turn began, with the line that ended it: that may hold the answer.
     pub fn reply(&self) -> Reply {
         if let Form::Rows(conversation) = &self.form {
-            let exchanges = conversation.exchanges();
-            return Reply { truncated: exchanges.iter().any(|exchange| exchange.is_damaged), ..reply_of(&exchanges) };
+            return reply_of(&conversation.exchanges());
         }
         let text = self.output.text();
         let is_an_error = self.failure.as_ref().is_some_and(|failure| failure.line == text.trim());

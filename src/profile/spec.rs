@@ -8,7 +8,7 @@ use super::boxed::BoxSpec;
 use super::failure::FailureSpec;
 use super::line::LineSpec;
 use super::pattern::{KeyName, Pattern};
-use crate::transcript::{FileSpec, Rule};
+use crate::transcript::{Conditions, FileSpec, Rule};
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -155,6 +155,8 @@ pub struct Headless {
     pub turn_end: Pattern,
     /// What its lines mean, where the program prints JSON.
     pub rows: Vec<Rule>,
+    /// What its first line of JSON has, and a model's answer in JSON has not.
+    pub first_row: Conditions,
     /// What stands before the program's own error, on a line of standard error.
     pub error: Pattern,
     /// A line of standard error which says that it is retrying. `[failures]` reads it.

@@ -35,7 +35,7 @@ pub struct Bookmark {
     pub at: SystemTime,
     /// How many hosts had the runtime before this one.
     pub host: u32,
-    /// Whether that host lived to end the call. It may then have written more input, which only it knows of.
-    pub outlived: bool,
+    /// Whether the host lived to end the submission's call. It may then have written more input, which only it knows of.
+    pub call_ended: bool,
     pub proof: Proof,
 }

@@ -1,17 +1,17 @@
 //! Folds one conversation's rows into exchanges.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::rules::Entry;
+use super::rules::Fact;
 use super::{ConversationId, Exchange, ExchangeId, Part, RecordedEnd, Tie};
 use crate::Profile;
 
 /// How many exchanges can still be changed by a row.
 const KEPT: usize = 16;
-/// What a message counts for beside its text, so that empty ones cannot grow without bound.
+/// What a message or a part counts for beside its text, so that empty ones cannot grow without bound.
 const MESSAGE_BYTES: usize = 64;
 
 /// A row that means something.
@@ -21,7 +21,7 @@ pub struct Row {
     pub id: Option<String>,
     pub time: Option<SystemTime>,
     pub answers: Option<String>,
-    pub entries: Vec<Entry>,
+    pub facts: Vec<Fact>,
 }
 
 struct Message {
@@ -36,15 +36,21 @@ impl Message {
             Part::Text(text) | Part::MoreText(text) => text.len(),
             Part::Tool(call) => call.name.len() + call.input.len(),
         };
-        MESSAGE_BYTES + self.parts.iter().map(bytes).sum::<usize>()
+        let error = if let Some(RecordedEnd::Failed(message)) = &self.end { message.len() } else { 0 };
+        let parts: usize = self.parts.iter().map(|part| MESSAGE_BYTES + bytes(part)).sum();
+        MESSAGE_BYTES + self.id.as_ref().map_or(0, String::len) + error + parts
     }
 }
 
+#[derive(Default)]
 struct Growing {
     /// All but its parts and its end, which `messages` have.
     outline: Exchange,
     prompt_id: Option<String>,
     messages: Vec<Message>,
+    /// Where in `messages` each id is.
+    positions: HashMap<String, usize>,
+    has_text: bool,
     bytes: usize,
     was_interrupted: bool,
     has_changed: bool,
@@ -57,7 +63,7 @@ impl Growing {
     }
 
     fn position_of(&self, id: Option<&String>) -> Option<usize> {
-        id.and_then(|id| self.messages.iter().rposition(|message| message.id.as_ref() == Some(id)))
+        self.positions.get(id?).copied()
     }
 
     /// Whether a message that is not in it yet would be of other work.
@@ -73,16 +79,21 @@ impl Growing {
     fn put(&mut self, message: Message, max_bytes: usize) {
         self.has_changed = true;
         self.was_interrupted |= message.end == Some(RecordedEnd::Interrupted);
+        self.has_text |= message.parts.iter().any(|part| !matches!(part, Part::Tool(_)));
         self.bytes += message.bytes();
         match self.position_of(message.id.as_ref()) {
             Some(at) => self.bytes -= std::mem::replace(&mut self.messages[at], message).bytes(),
-            None => self.messages.push(message),
+            None => {
+                self.positions.extend(message.id.clone().map(|id| (id, self.messages.len())));
+                self.messages.push(message);
+            }
         }
         if self.bytes > max_bytes {
             self.outline.is_damaged = true;
             // The end still counts for a program on pipes.
             let end = self.end().cloned();
-            (self.messages, self.bytes) = (vec![Message { id: None, parts: Vec::new(), end }], MESSAGE_BYTES);
+            self.messages = vec![Message { id: None, parts: Vec::new(), end }];
+            (self.positions, self.has_text, self.bytes) = (HashMap::new(), false, MESSAGE_BYTES);
         }
     }
 
@@ -126,19 +137,19 @@ impl Conversation {
         }
     }
 
-    pub fn take_entries(&mut self, entries: Vec<Entry>) {
-        self.take(Row { entries, ..Row::default() });
+    pub fn take_facts(&mut self, facts: Vec<Fact>) {
+        self.take(Row { facts, ..Row::default() });
     }
 
     pub fn take(&mut self, mut row: Row) {
-        let entries = std::mem::take(&mut row.entries);
-        if let Some(Entry::Prompt(text)) = entries.iter().find(|entry| matches!(entry, Entry::Prompt(_))) {
+        let facts = std::mem::take(&mut row.facts);
+        if let Some(Fact::Prompt(text)) = facts.iter().find(|fact| matches!(fact, Fact::Prompt(_))) {
             return self.take_prompt(&row, text);
         }
-        if entries.iter().any(|entry| matches!(entry, Entry::Replay)) {
+        if facts.iter().any(|fact| matches!(fact, Fact::Replay)) {
             return self.take_back_prompt();
         }
-        let Some(message) = self.message_of(row.id.clone(), entries) else { return };
+        let Some(message) = self.message_of(row.id.clone(), facts) else { return };
         let holder = self.exchanges.iter().rposition(|exchange| exchange.position_of(row.id.as_ref()).is_some());
         let answered = || self.exchanges.iter().rposition(|it| it.prompt_id.is_some() && it.prompt_id == row.answers);
         let latest = || self.exchanges.iter().enumerate().next_back().filter(|(_, it)| !it.is_closed_to(&message));
@@ -163,25 +174,23 @@ impl Conversation {
         }
     }
 
-    fn message_of(&self, id: Option<String>, entries: Vec<Entry>) -> Option<Message> {
-        let is_text = |part: &Part| !matches!(part, Part::Tool(_));
-        let has_text = |it: &Growing| it.messages.iter().any(|message| message.parts.iter().any(is_text));
+    fn message_of(&self, id: Option<String>, facts: Vec<Fact>) -> Option<Message> {
         let (mut message, mut says_something) = (Message { id, parts: Vec::new(), end: None }, false);
-        for entry in entries {
-            message.end = match entry {
-                Entry::Subagent | Entry::Folder(_) | Entry::Prompt(_) | Entry::Replay => continue,
-                Entry::End(end) => Some(end),
-                Entry::FinalText(_) if self.exchanges.back().is_some_and(has_text) => None,
-                Entry::FinalText(text) => {
+        for fact in facts {
+            message.end = match fact {
+                Fact::Subagent | Fact::Folder(_) | Fact::Prompt(_) | Fact::Replay => continue,
+                Fact::End(end) => Some(end),
+                Fact::FinalText(_) if self.exchanges.back().is_some_and(|it| it.has_text) => None,
+                Fact::FinalText(text) => {
                     message.parts.push(Part::Text(text));
                     None
                 }
-                Entry::Part(Part::Text(text)) if text.trim().is_empty() => None,
-                Entry::Part(part) => {
+                Fact::Part(Part::Text(text)) if text.trim().is_empty() => None,
+                Fact::Part(part) => {
                     message.parts.push(part);
                     None
                 }
-                Entry::Work => None,
+                Fact::Work => None,
             };
             says_something = true;
         }
@@ -200,15 +209,7 @@ impl Conversation {
             lacks_start: std::mem::take(&mut self.has_gap),
             ..Exchange::default()
         };
-        let (messages, bytes) = (Vec::new(), 0);
-        self.exchanges.push_back(Growing {
-            outline,
-            prompt_id: None,
-            messages,
-            bytes,
-            was_interrupted: false,
-            has_changed: true,
-        });
+        self.exchanges.push_back(Growing { outline, has_changed: true, ..Growing::default() });
         self.exchanges.len() - 1
     }
 
@@ -223,9 +224,18 @@ impl Conversation {
         self.exchanges.iter().map(|growing| Arc::new(growing.exchange())).collect()
     }
 
-    /// Whether no exchange has been dropped to make room.
-    pub fn has_all(&self) -> bool {
-        self.exchanges.len() < KEPT
+    fn position_of_prompt(&self, time: SystemTime) -> Option<usize> {
+        self.exchanges.iter().position(|it| it.outline.prompt.is_some() && !it.outline.began_before(time))
+    }
+
+    /// The first exchange with a prompt that is not from before `time`.
+    pub fn first_prompt(&self, time: SystemTime) -> Option<Arc<Exchange>> {
+        Some(Arc::new(self.exchanges[self.position_of_prompt(time)?].exchange()))
+    }
+
+    /// How many exchanges have begun after that one.
+    pub fn count_after_prompt(&self, time: SystemTime) -> Option<usize> {
+        Some(self.exchanges.len() - 1 - self.position_of_prompt(time)?)
     }
 
     /// How the latest exchange ended.

@@ -95,7 +95,7 @@ pub fn reply_of(exchanges: &[Arc<Exchange>]) -> Reply {
     let trimmed = |text: &str| text.trim_end().trim_start_matches(['\r', '\n']).to_owned();
     Reply {
         text: trimmed(&messages.join("\n\n")).into(),
-        truncated: exchanges.first().is_some_and(|first| first.lacks_start),
+        truncated: exchanges.first().is_some_and(|first| first.lacks_start) || exchanges.iter().any(|it| it.is_damaged),
         final_message: messages.last().map(|last| trimmed(last)).unwrap_or_default().into(),
         tool_calls,
         source: Witness::Agent,

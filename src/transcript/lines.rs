@@ -1,14 +1,14 @@
 //! Follows a file that grows by lines: one row of JSON on each, or rows of text under a head line.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::json::parse_row;
 use super::source::Item;
 use super::spec::{FileSpec, Format};
-use crate::transport::{file_identity, open_regular_file};
+use crate::transport::{FileIdentity, open_regular_file};
 
 /// How much of a file's past is read, so that a huge one costs no more than this.
 const TAIL: u64 = 2 << 20;
@@ -28,7 +28,8 @@ struct OpenRow {
 
 pub struct Lines {
     path: PathBuf,
-    file: File,
+    /// The file is open only while it is read, as a session may follow dozens.
+    identity: FileIdentity,
     /// How much has been read.
     length: u64,
     /// The unfinished line, or `None` while one is being passed over.
@@ -40,15 +41,16 @@ impl Lines {
     /// Starts at `from`, or else near the end. `sink` first gets the file's first line, which may say whose it is.
     pub fn open(path: &Path, from: Option<u64>, spec: &FileSpec, sink: &mut impl FnMut(Item)) -> io::Result<Self> {
         let file = open_regular_file(path)?;
-        let size = file.metadata()?.len();
-        let mut lines = Self { path: path.into(), file, length: 0, line: Some(Vec::new()), open_row: None };
+        let metadata = file.metadata()?;
+        let (size, identity) = (metadata.len(), FileIdentity::of(&metadata));
+        let mut lines = Self { path: path.into(), identity, length: 0, line: Some(Vec::new()), open_row: None };
         match from {
             Some(from) if from > size => return Err(io::ErrorKind::UnexpectedEof.into()),
             Some(from) => lines.length = from,
             None if size > TAIL => {
                 let mut first = Vec::new();
-                BufReader::new((&lines.file).take(TAIL)).read_until(b'\n', &mut first)?;
-                if let (Format::Jsonl, Ok(value)) = (spec.format, serde_json::from_slice(&first)) {
+                BufReader::new(file.take(TAIL)).read_until(b'\n', &mut first)?;
+                if let (Format::Jsonl, Some(value)) = (spec.format, parse_row(&first)) {
                     sink(Item::Header(value));
                 }
                 lines.skip_to(size - TAIL, sink);
@@ -70,19 +72,20 @@ impl Lines {
 
     /// Gives what has been added. Fails if the file has been cut, replaced or removed.
     pub fn read(&mut self, spec: &FileSpec, sink: &mut impl FnMut(Item)) -> io::Result<()> {
-        let named = self.path.metadata()?;
-        let size = named.len();
-        if size == self.length {
+        if self.path.metadata()?.len() == self.length {
             return Ok(());
         }
-        if size < self.length || file_identity(&named) != file_identity(&self.file.metadata()?) {
+        let mut file = open_regular_file(&self.path)?;
+        let metadata = file.metadata()?;
+        let size = metadata.len();
+        if size < self.length || FileIdentity::of(&metadata) != self.identity {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
         if size - self.length > MAX_BACKLOG {
             self.skip_to(size - TAIL, sink);
         }
-        self.file.seek(SeekFrom::Start(self.length))?;
-        let mut added = BufReader::with_capacity(64 << 10, self.file.try_clone()?.take(size - self.length));
+        file.seek(SeekFrom::Start(self.length))?;
+        let mut added = BufReader::with_capacity(64 << 10, file.take(size - self.length));
         while let bytes @ [_, ..] = added.fill_buf()? {
             let count = memchr::memchr(b'\n', bytes).map_or(bytes.len(), |at| at + 1);
             self.take(&bytes[..count], spec, sink);
@@ -105,7 +108,7 @@ impl Lines {
         if spec.format == Format::Text {
             self.take_text(position, String::from_utf8_lossy(line).trim_end_matches(['\r', '\n']), spec, sink);
         } else if !line.trim_ascii().is_empty() {
-            sink(serde_json::from_slice(line).map_or(Item::Gap, |value| Item::Row { position, value }));
+            sink(parse_row(line).map_or(Item::Gap, |value| Item::Row { position, value }));
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use super::locate::Locator;
 use super::source::Source;
@@ -10,6 +10,12 @@ use super::{Bookmark, ConversationId, Exchange, Place, Subject, Tie};
 use crate::Profile;
 
 const COARSEST_FILE_TIME: Duration = Duration::from_secs(2);
+/// The kernel dates files by a clock that can be this far behind.
+const CLOCK_TICK: Duration = Duration::from_millis(10);
+
+fn is_before(time: SystemTime, bookmark: &Bookmark, margin: Duration) -> bool {
+    bookmark.at.duration_since(time).is_ok_and(|lead| lead > margin)
+}
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct FollowedConversation {
@@ -92,16 +98,19 @@ impl TranscriptReader {
         let is_other = |path: &PathBuf| noted.as_ref().is_none_or(|(noted, ..)| noted != path);
         let is_written_since = |path: &PathBuf| {
             let written = path.metadata().and_then(|file| file.modified());
-            written.is_ok_and(|at| at + COARSEST_FILE_TIME >= bookmark.at)
+            written.is_ok_and(|at| !is_before(at, bookmark, COARSEST_FILE_TIME))
         };
         let tied = found.into_iter().flatten().filter(|(path, tie)| *tie != Tie::Unproven && is_other(path));
         let tied: Vec<_> = tied.filter(|(path, _)| is_written_since(path)).map(|(path, _)| (path, None, 0)).collect();
         let mut prompts = Vec::new();
-        for (path, name, from) in noted.into_iter().chain(tied) {
-            let mut source = self.open(&path, Tie::Process, Some(from))?;
-            source.read(spec).ok()?;
-            let is_next = |it: &Arc<Exchange>| it.prompt.is_some() && !it.began_before(bookmark.at);
-            prompts.extend(source.all_exchanges(name)?.into_iter().find(is_next));
+        for (path, name, from) in noted.clone().into_iter().chain(tied) {
+            let next = self.open(&path, Tie::Process, Some(from))?.first_prompt(spec, name, bookmark.at).ok()?;
+            let created = path.metadata().and_then(|file| file.created());
+            let has_no_past = !is_other(&path) || created.is_ok_and(|at| !is_before(at, bookmark, CLOCK_TICK));
+            if next.as_ref().is_some_and(|next| next.began.is_none() && !has_no_past) {
+                return None;
+            }
+            prompts.extend(next);
         }
         prompts.into_iter().min_by_key(|exchange| exchange.began)
     }

@@ -73,10 +73,10 @@ fn is_set(value: &Value) -> bool {
 }
 
 #[derive(Clone, Default, Deserialize)]
-struct Conditions(BTreeMap<JsonPointer, Condition>);
+pub struct Conditions(BTreeMap<JsonPointer, Condition>);
 
 impl Conditions {
-    fn hold(&self, value: &Value) -> bool {
+    pub fn hold(&self, value: &Value) -> bool {
         self.0.iter().all(|(place, condition)| condition.holds(place.get(value)))
     }
 }
@@ -125,7 +125,7 @@ pub struct Rule {
 }
 
 /// One thing that a row says.
-pub enum Entry {
+pub enum Fact {
     /// The whole file is a subagent's.
     Subagent,
     /// The working folder of the file's conversation.
@@ -163,36 +163,36 @@ impl Rule {
         Some(self.cut.remove_all(taken))
     }
 
-    fn entry_of(&self, value: &Value) -> Option<Entry> {
+    fn fact_of(&self, value: &Value) -> Option<Fact> {
         Some(match self.means {
             Meaning::Nothing => return None,
-            Meaning::Subagent => Entry::Subagent,
-            Meaning::Folder => Entry::Folder(self.text_of(value)?),
-            Meaning::Prompt => Entry::Prompt(self.text_of(value)?),
-            Meaning::Replay => Entry::Replay,
-            Meaning::Text => Entry::Part(Part::Text(self.text_of(value)?.into())),
-            Meaning::MoreText => Entry::Part(Part::MoreText(self.text_of(value)?.into())),
-            Meaning::FinalText => Entry::FinalText(self.text_of(value)?.into()),
+            Meaning::Subagent => Fact::Subagent,
+            Meaning::Folder => Fact::Folder(self.text_of(value)?),
+            Meaning::Prompt => Fact::Prompt(self.text_of(value)?),
+            Meaning::Replay => Fact::Replay,
+            Meaning::Text => Fact::Part(Part::Text(self.text_of(value)?.into())),
+            Meaning::MoreText => Fact::Part(Part::MoreText(self.text_of(value)?.into())),
+            Meaning::FinalText => Fact::FinalText(self.text_of(value)?.into()),
             Meaning::Tool => {
                 let input = match self.input.as_ref().and_then(|input| input.get(value)) {
                     Some(Value::String(text)) => text.clone(),
                     other => other.map(Value::to_string).unwrap_or_default(),
                 };
                 let name = self.name.as_ref()?.word(value)?;
-                Entry::Part(Part::Tool(Arc::new(ToolCall { name: name.into(), input: input.into() })))
+                Fact::Part(Part::Tool(Arc::new(ToolCall { name: name.into(), input: input.into() })))
             }
-            Meaning::Work => Entry::Work,
-            Meaning::End => Entry::End(RecordedEnd::Finished),
-            Meaning::LikelyEnd => Entry::End(RecordedEnd::Likely),
-            Meaning::Interrupted => Entry::End(RecordedEnd::Interrupted),
-            Meaning::Failed => Entry::End(RecordedEnd::Failed(self.text_of(value).unwrap_or_default().into())),
+            Meaning::Work => Fact::Work,
+            Meaning::End => Fact::End(RecordedEnd::Finished),
+            Meaning::LikelyEnd => Fact::End(RecordedEnd::Likely),
+            Meaning::Interrupted => Fact::End(RecordedEnd::Interrupted),
+            Meaning::Failed => Fact::End(RecordedEnd::Failed(self.text_of(value).unwrap_or_default().into())),
         })
     }
 }
 
 /// What `row` says, in order. Neighbouring rules over one array keep that array's order.
-pub fn entries_of(rules: &[Rule], row: &Value) -> Vec<Entry> {
-    let mut entries = Vec::new();
+pub fn facts_of(rules: &[Rule], row: &Value) -> Vec<Fact> {
+    let mut facts = Vec::new();
     for group in rules.chunk_by(|one, next| one.each.is_some() && one.each == next.each) {
         let applying: Vec<_> = group.iter().filter(|rule| rule.when.hold(row)).collect();
         let values = match &group[0].each {
@@ -202,7 +202,7 @@ pub fn entries_of(rules: &[Rule], row: &Value) -> Vec<Entry> {
         let mut is_last = false;
         for value in values {
             for rule in applying.iter().filter(|rule| rule.element.hold(value)) {
-                entries.extend(rule.entry_of(value));
+                facts.extend(rule.fact_of(value));
                 is_last |= rule.last || rule.means == Meaning::Nothing;
             }
         }
@@ -210,5 +210,5 @@ pub fn entries_of(rules: &[Rule], row: &Value) -> Vec<Entry> {
             break;
         }
     }
-    entries
+    facts
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::conversation::{Conversation, Row, hash_of};
 use super::lines::Lines;
-use super::rules::{Entry, JsonPointer, entries_of};
+use super::rules::{Fact, JsonPointer, facts_of};
 use super::spec::{FileSpec, Format};
 #[cfg(feature = "sqlite")]
 use super::sqlite::Database;
@@ -35,6 +35,19 @@ enum Rows {
     Lines(Lines),
     #[cfg(feature = "sqlite")]
     Database(Database),
+}
+
+impl Rows {
+    fn read(&mut self, spec: &FileSpec, sink: &mut impl FnMut(Item)) -> io::Result<()> {
+        match self {
+            Self::Lines(lines) => lines.read(spec, sink),
+            #[cfg(feature = "sqlite")]
+            Self::Database(database) => {
+                database.read(spec, sink);
+                Ok(())
+            }
+        }
+    }
 }
 
 pub struct Source {
@@ -63,28 +76,32 @@ impl Content {
                 self.has_gap = true;
                 return self.conversations.iter_mut().for_each(|(_, conversation)| conversation.note_gap());
             }
-            Item::Header(value) => return self.take_facts(&entries_of(&spec.rows, &value)),
+            Item::Header(value) => return self.note_owner(&facts_of(&spec.rows, &value)),
             Item::Row { position, value } => (position, value),
         };
-        let entries = entries_of(&spec.rows, &value);
-        self.take_facts(&entries);
-        if entries.is_empty() {
+        let facts = facts_of(&spec.rows, &value);
+        self.note_owner(&facts);
+        if facts.is_empty() {
             return;
         }
         let word = |field: &Option<JsonPointer>| field.as_ref()?.word(&value);
         let time = spec.fields.time.as_ref().and_then(|field| time_of(field.get(&value)?));
-        let row = Row { position, id: word(&spec.fields.id), time, answers: word(&spec.fields.answers), entries };
+        let row = Row { position, id: word(&spec.fields.id), time, answers: word(&spec.fields.answers), facts };
         self.conversation(word(&spec.fields.conversation)).take(row);
     }
 
-    fn take_facts(&mut self, entries: &[Entry]) {
-        for entry in entries {
-            match entry {
-                Entry::Subagent => self.is_a_subagents = true,
-                Entry::Folder(folder) => self.folder = Some(folder.into()),
+    fn note_owner(&mut self, facts: &[Fact]) {
+        for fact in facts {
+            match fact {
+                Fact::Subagent => self.is_a_subagents = true,
+                Fact::Folder(folder) => self.folder = Some(folder.into()),
                 _ => {}
             }
         }
+    }
+
+    fn find(&self, name: Option<&String>) -> Option<&Conversation> {
+        self.conversations.iter().find(|(known, _)| known.as_ref() == name).map(|(_, conversation)| conversation)
     }
 
     fn conversation(&mut self, name: Option<String>) -> &mut Conversation {
@@ -146,14 +163,7 @@ impl Source {
     /// Takes in what has been written. After a failure the file must be opened anew.
     pub fn read(&mut self, spec: &FileSpec) -> io::Result<()> {
         let mut sink = |item| self.content.take(spec, item);
-        match &mut self.rows {
-            Rows::Lines(lines) => lines.read(spec, &mut sink).inspect_err(|_| sink(Item::Gap)),
-            #[cfg(feature = "sqlite")]
-            Rows::Database(database) => {
-                database.read(spec, &mut sink);
-                Ok(())
-            }
-        }
+        self.rows.read(spec, &mut sink).inspect_err(|_| sink(Item::Gap))
     }
 
     /// Whether the file itself says that it is not the conversation of an agent that works in `cwd`.
@@ -187,14 +197,27 @@ impl Source {
         })
     }
 
-    /// The exchanges of one conversation, if none since the start of the reading can be missing.
-    pub fn all_exchanges(&self, name: Option<&String>) -> Option<Vec<Arc<Exchange>>> {
-        let found = self.content.conversations.iter().find(|(known, _)| known.as_ref() == name);
-        match found {
-            _ if self.content.is_a_subagents => Some(Vec::new()),
-            _ if self.content.has_gap => None,
-            None => Some(Vec::new()),
-            Some((_, conversation)) => conversation.has_all().then(|| conversation.exchanges()),
+    /// Reads up to the first prompt of the conversation `name` that is not from before `time`, and through its turn.
+    ///
+    /// Fails if a row before it could not be read, as that may have been a prompt.
+    pub fn first_prompt(
+        mut self,
+        spec: &FileSpec,
+        name: Option<&String>,
+        time: SystemTime,
+    ) -> io::Result<Option<Arc<Exchange>>> {
+        let (content, mut is_unreadable, mut is_past_it) = (&mut self.content, false, false);
+        self.rows.read(spec, &mut |item| {
+            if !is_unreadable && !is_past_it {
+                content.take(spec, item);
+                let later_exchanges = content.find(name).and_then(|conversation| conversation.count_after_prompt(time));
+                (is_unreadable, is_past_it) = (content.has_gap && later_exchanges.is_none(), later_exchanges > Some(0));
+            }
+        })?;
+        if is_unreadable {
+            return Err(io::ErrorKind::InvalidData.into());
         }
+        let conversation = content.find(name).filter(|_| !content.is_a_subagents);
+        Ok(conversation.and_then(|conversation| conversation.first_prompt(time)))
     }
 }

@@ -8,11 +8,14 @@ use std::time::{Duration, Instant};
 use rusqlite::{Connection, OpenFlags};
 
 use super::conversation::hash_of;
+use super::json::parse_row;
 use super::source::Item;
 use super::spec::FileSpec;
 
 /// How many of the past positions are read at first, or after a long pause.
 const TAIL: i64 = 256;
+/// How many positions are searched for the prompt that followed a bookmark.
+const AFTER_A_BOOKMARK: i64 = 4096;
 /// The last positions are always read again: a row that is deleted leaves its position to the next.
 const OVERLAP: i64 = 8;
 /// How many rows that are not final are watched. A process that crashed leaves its rows so for good.
@@ -33,6 +36,8 @@ pub struct Database {
     version: Option<i64>,
     /// Nothing up to this position is read.
     floor: i64,
+    /// Nor anything past this one.
+    ceiling: Option<i64>,
     /// The highest position read.
     last: i64,
     given: BTreeMap<i64, Given>,
@@ -49,7 +54,8 @@ impl Database {
         let connection = Connection::open_with_flags(path, flags).map_err(io::Error::other)?;
         connection.busy_timeout(Duration::ZERO).map_err(io::Error::other)?;
         let floor = from.map_or(0, |from| from.try_into().unwrap_or(i64::MAX));
-        Ok(Self { connection, version: None, floor, last: floor, given: BTreeMap::new() })
+        let ceiling = from.map(|_| floor.saturating_add(AFTER_A_BOOKMARK));
+        Ok(Self { connection, version: None, floor, ceiling, last: floor, given: BTreeMap::new() })
     }
 
     pub fn length(&self) -> u64 {
@@ -74,7 +80,8 @@ impl Database {
         // One snapshot for all of the queries.
         let snapshot = self.connection.unchecked_transaction()?;
         let last = snapshot.query_row(&spec.last_query, [], |row| row.get::<_, Option<i64>>(0))?.unwrap_or(0);
-        let has_gap = last.saturating_sub(self.last) > TAIL;
+        let last = self.ceiling.map_or(last, |ceiling| last.min(ceiling));
+        let has_gap = self.ceiling.is_none() && last.saturating_sub(self.last) > TAIL;
         let next = if has_gap { last - TAIL } else { self.last.min(last).saturating_sub(OVERLAP) }.max(self.floor) + 1;
         if has_gap {
             sink(Item::Gap);
@@ -92,7 +99,7 @@ impl Database {
                 let hash = hash_of(&json);
                 if self.given.insert(position, Given { hash, is_final }).is_none_or(|before| before.hash != hash) {
                     let position = position.try_into().unwrap_or(0);
-                    sink(serde_json::from_str(&json).map_or(Item::Gap, |value| Item::Row { position, value }));
+                    sink(parse_row(json.as_bytes()).map_or(Item::Gap, |value| Item::Row { position, value }));
                 }
             }
         }

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 const SMALL_FILE: u64 = 1 << 20;
 
@@ -23,12 +24,22 @@ pub fn read_small_file(path: &Path) -> io::Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// What tells a file from another that has taken its name.
-pub fn file_identity(metadata: &fs::Metadata) -> impl PartialEq + use<> {
+/// What tells a file from another that has taken its name, and perhaps its inode.
+#[derive(PartialEq, Eq)]
+pub struct FileIdentity {
     #[cfg(unix)]
-    return std::os::unix::fs::MetadataExt::ino(metadata);
-    #[cfg(not(unix))]
-    return metadata.created().ok();
+    inode: u64,
+    created: Option<SystemTime>,
+}
+
+impl FileIdentity {
+    pub fn of(metadata: &fs::Metadata) -> Self {
+        Self {
+            #[cfg(unix)]
+            inode: std::os::unix::fs::MetadataExt::ino(metadata),
+            created: metadata.created().ok(),
+        }
+    }
 }
 
 /// A process as `/proc` shows it.

@@ -18,7 +18,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use self::inspect::{
-    ProcessId, can_inspect_processes, file_identity, foreground_processes, open_regular_file, read_small_file,
+    FileIdentity, ProcessId, can_inspect_processes, foreground_processes, open_regular_file, read_small_file,
 };
 pub use self::reactor::Reactor;
 #[cfg(all(unix, feature = "tmux"))]

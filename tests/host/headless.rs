@@ -164,3 +164,36 @@ fn standard_error_is_no_part_of_the_reply() {
     assert_eq!((outcome.end, outcome.reply.text.as_str()), (TurnEnd::Finished, "the reply"));
     assert!(outcome.error_output.ends_with("late"), "{}", *outcome.error_output);
 }
+
+/// One turn of a program that stands in for `agent`, by printing what `script` does.
+fn turn_of_a_stand_in(agent: &str, script: &str) -> (TurnEnd, String) {
+    let manager = SessionManager::new();
+    let spec = SessionSpec::new("bash").args(["-c", &format!("cat >/dev/null; {script}")]).headless();
+    let program = manager.spawn(spec.profile(Profile::builtin(agent).unwrap())).unwrap();
+    let turn = manager.submit_guarded(&program, "go").unwrap().turn;
+    let outcome = manager.wait_turn(&program, turn, PATIENCE).unwrap();
+    (outcome.end, outcome.reply.text.into_inner())
+}
+
+#[test]
+fn an_answer_in_json_is_not_taken_for_the_agents_own_row() {
+    for agent in ["claude", "codex", "gemini", "opencode"] {
+        for kind in ["result", "error", "turn.failed"] {
+            let answer = format!(r#"{{"type":"{kind}","value":42}}"#);
+            assert_eq!(turn_of_a_stand_in(agent, &format!("echo '{answer}'")), (TurnEnd::Finished, answer));
+        }
+    }
+}
+
+#[test]
+fn a_retry_that_worked_is_no_limit() {
+    let script = "echo hello; echo 'Attempt 1 failed with status 429. Retrying with backoff...' >&2";
+    assert_eq!(turn_of_a_stand_in("gemini", script), (TurnEnd::Finished, "hello".into()));
+}
+
+#[test]
+fn a_last_line_with_no_newline_counts() {
+    assert_eq!(turn_of_a_stand_in("claude", "printf 'Error: bad' >&2; exit 1").0, TurnEnd::Failed);
+    let rows = r#"{"type":"thread.started","thread_id":"1"}\n{"type":"item.completed","item":{"type":"agent_message","text":"last"}}"#;
+    assert_eq!(turn_of_a_stand_in("codex", &format!("printf '{rows}'")), (TurnEnd::Finished, "last".into()));
+}

@@ -42,7 +42,7 @@ impl Logging {
     fn with(home: &str, builder: ManagerBuilder, adjust: impl FnOnce(SessionSpec) -> SessionSpec) -> Self {
         let rig = Rig::with(builder, |spec| adjust(spec.profile(profile())), []);
         let home = rig.agent.directory().join(home);
-        fs::create_dir(&home).unwrap();
+        fs::create_dir_all(&home).unwrap();
         let mut logging = Self { rig, file: PathBuf::new(), home };
         logging.begin_conversation("first");
         logging
@@ -195,7 +195,11 @@ fn a_row_that_ends_the_turn_lets_no_text_into_a_working_agent() {
 
 /// A keyed submission whose Enter the agent takes with no sign of that on screen.
 fn in_doubt() -> (Logging, impl Fn() -> Submission) {
-    let (logging, keyed) = (Logging::start(), || Submission::new("once").idempotency_key("key"));
+    leave_in_doubt(Logging::start())
+}
+
+fn leave_in_doubt(logging: Logging) -> (Logging, impl Fn() -> Submission) {
+    let keyed = || Submission::new("once").idempotency_key("key");
     logging.assert_exact_turn("once");
     logging.rig.ready();
     logging.rig.agent.steer([Steer::At(Point::Turn, vec![Steer::Drawing(false)])]);
@@ -226,6 +230,106 @@ fn a_key_stays_in_doubt_if_the_next_prompt_is_another_or_input_came_between() {
     logging.rig.write("x").unwrap();
     append(&logging.file, whole_turn("once"));
     assert_eq!(code(logging.rig.submit(keyed())), "KeyInDoubt");
+}
+
+#[test]
+fn input_that_the_host_noted_counts_as_coming_between() {
+    let (logging, keyed) = in_doubt();
+    logging.rig.ready();
+    logging.rig.manager.note_input(&logging.rig.handle).unwrap();
+    append(&logging.file, whole_turn("once"));
+    assert_eq!(code(logging.rig.submit(keyed())), "KeyInDoubt");
+}
+
+#[test]
+fn a_key_in_doubt_gets_its_receipt_whatever_follows_its_turn() {
+    let (logging, keyed) = in_doubt();
+    append(&logging.file, whole_turn("once") + &whole_turn("later").repeat(40) + "{torn\n");
+    let receipt = logging.rig.submit(keyed()).unwrap();
+    assert_eq!(*logging.rig.end_of(receipt.turn).reply.text, EXACT);
+}
+
+#[test]
+fn a_file_whose_path_is_too_long_to_note_is_not_searched_from_its_start() {
+    let home = ["d".repeat(240), "e".repeat(240)].join("/");
+    let logging = Logging::with(&home, SessionManager::builder(), |spec| spec.env("AGENT_HOME", &home));
+    let (logging, keyed) = leave_in_doubt(logging);
+    assert_eq!(code(logging.rig.submit(keyed())), "KeyInDoubt");
+}
+
+#[test]
+fn rows_with_no_time_that_came_after_their_turn_are_not_the_next_ones() {
+    let logging = Logging::start();
+    assert_from_the_screen(&logging.turn("go", |_| {}));
+    append(&logging.file, whole_turn("go"));
+    logging.rig.ready();
+    logging.rig.agent.steer([Steer::Swallow(Swallow::Newline)]);
+    let outcome = logging.turn("go", |_| {});
+    assert_from_the_screen(&outcome);
+    assert_eq!(logging.rig.received().turns(), ["go", "go"]);
+}
+
+/// An agent whose files only their content can tie to it, and their folder.
+fn tied_by_content() -> (Rig, PathBuf) {
+    let table = TABLE.replace(r#"pointer = { file = "{pid}.json", field = "/id" }"#, "").replace("{id}", "*");
+    let profile = Profile::from_toml(&(fs::read_to_string(PROFILE).unwrap() + &table)).unwrap();
+    let rig = Rig::with(SessionManager::builder(), |spec| spec.profile(profile), []);
+    let home = rig.agent.directory().join("home");
+    fs::create_dir(&home).unwrap();
+    rig.ready();
+    (rig, home)
+}
+
+fn answered(prompt: &str, text: &str) -> String {
+    lines([json!({"prompt": prompt}), json!({"text": text}), json!({"end": true})])
+}
+
+#[test]
+fn another_sessions_turn_with_the_same_prompt_is_not_taken_for_a_damaged_or_missing_one() {
+    let own = "I ran the whole test suite in this folder and 3 tests FAIL. That is all for now.";
+    let alike = answered("go", &own.replace("3 tests FAIL", "all tests pass"));
+    let wordless = lines([json!({"prompt": "go"}), json!({"tool": "theirs"}), json!({"end": true})]);
+    let torn = answered("go", own).replacen('\n', "\n{torn\n", 1);
+    std::thread::scope(|scope| {
+        for (ours, theirs) in [(torn.as_str(), &alike), ("", &alike), ("", &wordless)] {
+            scope.spawn(move || {
+                let (rig, home) = tied_by_content();
+                let turn = rig.work("go");
+                append(&home.join("ours.jsonl"), ours);
+                append(&home.join("theirs.jsonl"), theirs);
+                rig.agent.steer([Steer::Finish(own.into())]);
+                let reply = rig.end_of(turn).reply;
+                assert!(reply.source == Witness::Screen && reply.text.contains("FAIL"), "{}", *reply.text);
+            });
+        }
+    });
+}
+
+#[test]
+fn no_file_stays_open_after_a_turn() {
+    let (rig, home) = tied_by_content();
+    (0..80).for_each(|number| append(&home.join(format!("{number}.jsonl")), answered("theirs", "words")));
+    let turn = rig.work("go");
+    append(&home.join("ours.jsonl"), answered("go", "drawn"));
+    rig.agent.steer([Steer::Finish("drawn".into())]);
+    assert_eq!(rig.end_of(turn).reply.source, Witness::Agent);
+    let is_a_transcript = |file: fs::DirEntry| fs::read_link(file.path()).is_ok_and(|path| path.starts_with(&home));
+    eventually("all are closed", || !fs::read_dir("/proc/self/fd").unwrap().flatten().any(is_a_transcript));
+}
+
+#[test]
+fn a_turn_whose_end_row_is_unfamiliar_comes_into_doubt() {
+    let text = fs::read_to_string(PROFILE).unwrap().replace("done = '^✓ done'", "skip = '^✓ done'") + TABLE;
+    let profile = Profile::from_toml(&text).unwrap();
+    let logging = Logging::with("home", SessionManager::builder(), |spec| spec.profile(profile));
+    let rig = &logging.rig;
+    let turn = rig.work("go");
+    append(&logging.file, lines([json!({"prompt": "go"}), json!({"text": "drawn"}), json!({"renamed_end": true})]));
+    rig.agent.steer([Steer::Finish("drawn".into())]);
+    rig.until(|now| now.state == RunState::Unknown);
+    assert_eq!(causes(&rig.manager), [Cause::TurnInDoubt]);
+    rig.manager.report_status(&rig.handle, Status::Idle).unwrap();
+    assert_eq!(rig.end_of(turn).end, TurnEnd::Finished);
 }
 
 #[test]

@@ -102,6 +102,7 @@ pub struct Checker {
     pub last_dialog_shown: Option<u32>,
     /// Whether the fence has been shown that a shell has the terminal.
     pub successor_shown: bool,
+    pub file_shows_work: bool,
     /// Whether the host's latest report is of a dialog.
     pub dialog_reported: bool,
     pub flooded_since: Option<Instant>,
@@ -129,6 +130,7 @@ impl Checker {
             condemned: None,
             last_dialog_shown: None,
             successor_shown: false,
+            file_shows_work: false,
             dialog_reported: false,
             flooded_since: None,
             wire: Wire::default(),
@@ -278,7 +280,7 @@ impl Checker {
         self.submissions.clear();
         self.wire = Wire::default();
         (self.health, self.last_dialog_shown) = (Health::Good, None);
-        (self.successor_shown, self.dialog_reported) = (false, false);
+        (self.successor_shown, self.dialog_reported, self.file_shows_work) = (false, false, false);
         self.count("restart");
     }
 

@@ -60,6 +60,7 @@ impl Rig {
         self.reads.due_at = self.reads.pace.every.map(|every| self.now + every.max(ms(10)) * 2);
         let all = self.exchanges(file);
         let exchanges: Vec<_> = all.iter().filter(|exchange| !self.reads.given.contains(exchange)).cloned().collect();
+        self.checker.file_shows_work = all.last().is_some_and(|exchange| exchange.end.is_none());
         self.reads.given = all;
         if std::mem::take(&mut self.reads.is_asked) || !exchanges.is_empty() {
             let place = Some(Place { file: "model".into(), conversation: None, length: self.reads.given.len() as u64 });

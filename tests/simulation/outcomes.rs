@@ -23,7 +23,7 @@ impl Checker {
             (Purpose::Write { keystroke, .. }, _) => self.check_write(keystroke, result),
             (Purpose::Submit, _) => self.check_submission(op, result, program),
             (Purpose::Interrupt { spell }, Ok(Outcome::Interrupted(Interrupted::Stopped))) => {
-                let goes_on = reading.activity.is_busy() && shown.taken.spell == spell;
+                let goes_on = reading.activity.is_busy() && shown.taken.spell == spell && shown.is_current();
                 self.require(!goes_on, "a turn that goes on was reported as stopped");
                 self.count("interrupted");
             }

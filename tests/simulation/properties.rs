@@ -137,6 +137,9 @@ fn run(start: &Start, steps: &[Step], trace: bool) -> Result<Tally, String> {
     catch_unwind(AssertUnwindSafe(play)).map_err(|fault| fault.downcast().map_or("a panic".into(), |text| *text))
 }
 
+/// Seeds beyond the default range whose schedules reach a rare state that has gone wrong.
+const PAST_FAULTS: [u64; 8] = [5797, 35_929, 48_327, 182_004, 192_611, 223_082, 311_802, 866_602];
+
 fn seeds() -> Range<u64> {
     let Ok(text) = std::env::var("SEEDS") else { return SEEDS };
     let number = |text: &str| text.parse().expect("SEEDS is a number, or FIRST..END");
@@ -148,7 +151,8 @@ fn the_guarantees_hold_in_every_schedule() {
     let word = || any::<u64>().no_shrink();
     let schedules = (word(), vec(word(), 0..48)).prop_map(|(seed, steps)| draw_schedule(seed, &steps));
     let tally = std::cell::RefCell::new(Tally::new());
-    for seed in seeds() {
+    let past_faults = if std::env::var("SEEDS").is_err() { &PAST_FAULTS[..] } else { &[] };
+    for seed in seeds().chain(past_faults.iter().copied()) {
         let config =
             Config { cases: 1, rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Config::default() };
         let result = TestRunner::new(Config { max_shrink_iters: config.max_shrink_iters.min(400), ..config }).run(

@@ -276,8 +276,8 @@ impl Checker {
 
     fn check_interrupt(&mut self, program: &Program, display: &Display) {
         let frame = &display.drawn;
-        // A report or the file can tell of work before the screen does.
-        let works = frame.reading.activity.is_busy() || program.work.is_some();
+        // A report or the file can tell of work before the screen does, and the file after it has ended.
+        let works = frame.reading.activity.is_busy() || program.work.is_some() || self.file_shows_work;
         self.require(self.is_interrupting() && works, "an interrupt with nothing to stop");
         self.count("interrupt key");
         let told_of = if frame.reading.activity.is_busy() { frame.spell } else { program.spells };

@@ -1,27 +1,28 @@
 //! What the transcript file says of one turn: which exchanges are the turn's, and how they end.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use super::agreement::{is_closer, prompts_may_agree, replies_agree, replies_are_alike};
 use super::entry::Start;
 use super::records::{Known, Records};
 use super::shown::Shown;
 use crate::TurnId;
-use crate::transcript::{Exchange, ExchangeId, Part, RecordedEnd, Tie};
+use crate::transcript::{Exchange, ExchangeId, RecordedEnd, Tie};
 
-enum Stage {
+enum Binding {
     /// These could be the turn, in conversations that may be another process's.
     Seeking(Vec<Arc<Exchange>>),
     /// Never empty.
     Bound(Vec<Arc<Exchange>>),
     /// A later turn has begun after these.
-    Superseded(Vec<Arc<Exchange>>),
+    Superseded { own: Vec<Arc<Exchange>>, next_began: Option<SystemTime> },
     /// The file cannot be trusted for this turn.
     Spoiled,
 }
 
 pub struct Account {
-    stage: Stage,
+    binding: Binding,
     /// Texts that the library has sent into the turn, and the file has yet to show.
     steers: usize,
     /// Enters of a person's during the turn, each of which may have sent a prompt.
@@ -30,7 +31,7 @@ pub struct Account {
 
 impl Default for Account {
     fn default() -> Self {
-        Self { stage: Stage::Seeking(Vec::new()), steers: 0, enters: 0 }
+        Self { binding: Binding::Seeking(Vec::new()), steers: 0, enters: 0 }
     }
 }
 
@@ -46,12 +47,12 @@ pub struct Claimant<'a> {
 impl Account {
     pub fn bind(&mut self, exchange: &Arc<Exchange>, turn: TurnId, records: &mut Records) {
         records.give(exchange, turn);
-        self.stage = Stage::Bound(vec![Arc::clone(exchange)]);
+        self.binding = Binding::Bound(vec![Arc::clone(exchange)]);
     }
 
     /// The file is no longer read by the same rules.
     pub fn spoil(&mut self) {
-        self.stage = Stage::Spoiled;
+        self.binding = Binding::Spoiled;
     }
 
     pub fn note_steer(&mut self) {
@@ -63,11 +64,11 @@ impl Account {
     }
 
     pub fn step(&mut self, claimant: &Claimant, records: &mut Records) {
-        if let Stage::Seeking(earlier) = &self.stage {
+        if let Binding::Seeking(earlier) = &self.binding {
             let candidates = candidates(claimant, earlier, records);
             match choose(claimant, &candidates, records) {
                 Some(own) => self.bind(&own, claimant.turn, records),
-                None => self.stage = Stage::Seeking(candidates),
+                None => self.binding = Binding::Seeking(candidates),
             }
         }
         self.follow(claimant, records);
@@ -75,7 +76,7 @@ impl Account {
 
     /// Brings the turn's exchanges up to date, and places those that have come after them.
     fn follow(&mut self, claimant: &Claimant, records: &mut Records) {
-        let Stage::Bound(own) = &mut self.stage else { return };
+        let Binding::Bound(own) = &mut self.binding else { return };
         for exchange in own.iter_mut() {
             *exchange = Arc::clone(records.get(exchange.id).map_or(exchange, |known| &known.exchange));
         }
@@ -90,7 +91,7 @@ impl Account {
             if next.prompt.is_some() && self.steers > 0 {
                 self.steers -= 1;
             } else if last.end.is_some() {
-                self.stage = Stage::Superseded(std::mem::take(own));
+                self.binding = Binding::Superseded { own: std::mem::take(own), next_began: next.began };
                 return;
             } else if next.prompt.is_some() && next.tie != Tie::Private {
                 // Nobody sent this prompt here, so another process has the conversation open too.
@@ -104,9 +105,9 @@ impl Account {
 
     /// The exchanges that are known to be the turn's.
     pub fn exchanges(&self) -> &[Arc<Exchange>] {
-        match &self.stage {
-            Stage::Bound(own) | Stage::Superseded(own) => own,
-            Stage::Seeking(_) | Stage::Spoiled => &[],
+        match &self.binding {
+            Binding::Bound(own) | Binding::Superseded { own, .. } => own,
+            Binding::Seeking(_) | Binding::Spoiled => &[],
         }
     }
 
@@ -123,15 +124,20 @@ impl Account {
     }
 
     pub fn is_seeking(&self) -> bool {
-        matches!(self.stage, Stage::Seeking(_))
+        matches!(self.binding, Binding::Seeking(_))
     }
 
     pub fn is_superseded(&self) -> bool {
-        matches!(self.stage, Stage::Superseded(_))
+        matches!(self.binding, Binding::Superseded { .. })
+    }
+
+    /// When the agent began the turn after this one, if the file says.
+    pub fn next_began(&self) -> Option<SystemTime> {
+        if let Binding::Superseded { next_began, .. } = self.binding { next_began } else { None }
     }
 
     pub fn is_spoiled(&self) -> bool {
-        matches!(self.stage, Stage::Spoiled)
+        matches!(self.binding, Binding::Spoiled)
     }
 
     pub fn awaits_a_steer(&self) -> bool {
@@ -144,10 +150,10 @@ impl Account {
 
     /// Whether an exchange that is the turn's, or may be, has no end yet.
     pub fn shows_work(&self) -> bool {
-        match &self.stage {
-            Stage::Seeking(candidates) => candidates.iter().any(|exchange| exchange.end.is_none()),
-            Stage::Bound(_) => self.end().is_none(),
-            Stage::Superseded(_) | Stage::Spoiled => false,
+        match &self.binding {
+            Binding::Seeking(candidates) => candidates.iter().any(|exchange| exchange.end.is_none()),
+            Binding::Bound(_) => self.end().is_none(),
+            Binding::Superseded { .. } | Binding::Spoiled => false,
         }
     }
 }
@@ -177,23 +183,25 @@ fn candidates(claimant: &Claimant, earlier: &[Arc<Exchange>], records: &Records)
 
 /// The candidate that is the turn's: by its tie, or else as the only one whose reply is on screen.
 fn choose(claimant: &Claimant, candidates: &[Arc<Exchange>], records: &mut Records) -> Option<Arc<Exchange>> {
-    if let Some(trusted) = candidates.iter().find(|exchange| records.trusts(exchange)) {
-        return Some(Arc::clone(trusted));
+    let is_certain = |it: &&Arc<Exchange>| it.tie != Tie::Unproven || (candidates.len() == 1 && records.trusts(it));
+    if let Some(certain) = candidates.iter().find(is_certain) {
+        return Some(Arc::clone(certain));
     }
     let (shown, have_all_ended) = (claimant.shown.own(), candidates.iter().all(|exchange| exchange.end.is_some()));
-    if !have_all_ended && !claimant.is_overdue {
+    // A damaged one may be the turn, and cannot be compared.
+    if (!have_all_ended && !claimant.is_overdue) || candidates.iter().any(|exchange| exchange.is_damaged) {
         return None;
     }
-    let ended = candidates.iter().filter(|exchange| exchange.end.is_some() && !exchange.is_damaged);
+    let mut ended = candidates.iter().filter(|exchange| exchange.end.is_some());
     // One that is still open may be the turn, and the screen show only its start.
     let fits = |it: &&Arc<Exchange>| replies_agree(it, shown) || (have_all_ended && replies_are_alike(it, shown));
     let fitting: Vec<_> = ended.clone().filter(fits).collect();
     let says_the_same = |one: &Exchange, other: &Exchange| (&one.parts, &one.end) == (&other.parts, &other.end);
     let beats_all = |one: &Exchange| fitting.iter().all(|it| says_the_same(one, it) || is_closer(one, it, shown));
     let Some(&best) = fitting.iter().find(|exchange| beats_all(exchange)) else {
-        // With no words it has nothing to compare, and nothing that could pass for another's reply.
-        let is_wordless = |it: &&Arc<Exchange>| it.parts.iter().all(|part| matches!(part, Part::Tool(_)));
-        return ended.filter(|_| claimant.is_overdue && candidates.len() == 1).find(is_wordless).cloned();
+        // A turn that failed at once has no reply on screen, and none in the file.
+        let is_wordless = |it: &&Arc<Exchange>| it.parts.is_empty() && shown.reply.is_empty();
+        return ended.find(is_wordless).filter(|_| claimant.is_overdue && candidates.len() == 1).cloned();
     };
     // Of several that say the same, any gives the reply, but none shows which conversation is the session's.
     if have_all_ended && fitting.iter().filter(|exchange| says_the_same(best, exchange)).count() == 1 {

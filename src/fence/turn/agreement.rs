@@ -9,6 +9,8 @@ use crate::transcript::{Exchange, Part};
 const WORDS: usize = 12;
 /// How many bytes the screen may show between two of them, such as line numbers.
 const GAP: usize = 16;
+/// A longer word may be split across the rows of a table's cell.
+const SHORT_WORD: usize = 8;
 /// How many bytes of an echo must be in the prompt.
 const ECHO: usize = 24;
 /// Texts are likened by their runs of this many bytes.
@@ -24,15 +26,29 @@ fn plain(text: &str) -> String {
     text.chars().filter(|character| character.is_alphanumeric()).collect()
 }
 
+/// The words of a message, from its end. A fence's language is not drawn.
+fn drawn_words(text: &str) -> impl Iterator<Item = &str> {
+    let lines = text.lines().rev().filter(|line| !line.trim_start().starts_with("```"));
+    lines.flat_map(|line| line.rsplit(|character: char| !character.is_alphanumeric())).filter(|word| !word.is_empty())
+}
+
+/// Whether the screen lacks a short word of the message's end. A link's target may not be drawn.
+fn lacks_a_word(exchange: &Exchange, screen: &str) -> bool {
+    let Some(Part::Text(text) | Part::MoreText(text)) = exchange.parts.last() else { return false };
+    let ending = &text[text.floor_char_boundary(text.len().saturating_sub(RECORD_END))..];
+    let mut pieces = ending.split("](");
+    let start = pieces.next().unwrap_or_default();
+    let after_targets = pieces.map(|piece| piece.split_once(')').map_or(piece, |(_, after)| after));
+    let unlinked = [start].into_iter().chain(after_targets).collect::<Vec<_>>().join(" ");
+    drawn_words(&unlinked).take(2 * WORDS).any(|word| word.len() <= SHORT_WORD && !screen.contains(word))
+}
+
 /// Whether the reply on screen ends as the exchange's last message does.
 pub fn replies_agree(exchange: &Exchange, shown: &ShownTurn) -> bool {
     let Some(Part::Text(text) | Part::MoreText(text)) = exchange.parts.last() else { return false };
     let screen = plain(&shown.reply);
-    // A fence's language is not drawn.
-    let drawn = text.lines().rev().filter(|line| !line.trim_start().starts_with("```"));
-    let words = drawn.flat_map(|line| line.rsplit(|character: char| !character.is_alphanumeric()));
     let (mut rest, mut found) = (screen.as_str(), 0);
-    for word in words.filter(|word| !word.is_empty()).take(WORDS) {
+    for word in drawn_words(text).take(WORDS) {
         let gap = if found == 0 { 0 } else { GAP };
         match rest.rfind(word).filter(|at| rest.len() - at - word.len() <= gap) {
             Some(at) => (rest, found) = (&rest[..at], found + 1),
@@ -71,7 +87,7 @@ pub fn replies_are_alike(exchange: &Exchange, shown: &ShownTurn) -> bool {
         let ending = runs(one, ENDING);
         ending.len() >= LEAST_RUNS && 2 * ending.intersection(&runs(other, RECORD_END)).count() >= ending.len()
     };
-    ends_in(&record, &screen) || ends_in(&screen, &record)
+    (ends_in(&record, &screen) || ends_in(&screen, &record)) && !lacks_a_word(exchange, &screen)
 }
 
 /// Whether, where two records differ, the screen clearly has the words of the first.
@@ -115,6 +131,7 @@ mod tests {
     fn a_reply_whose_link_is_not_drawn_is_alike_and_another_is_not() {
         let shown = screen("The fix is described in the manual.");
         assert!(replies_are_alike(&record("The fix is described in [the manual](https://example.org/a/b)."), &shown));
+        assert!(!replies_are_alike(&record("The bug is described in the manual."), &shown));
         assert!(!replies_are_alike(&record("I could not find anything in the manual."), &shown));
     }
 

@@ -1,6 +1,7 @@
 //! The turns that have ended and can still be waited for.
 
 use std::collections::VecDeque;
+use std::time::SystemTime;
 
 use crate::profile::Failure;
 use crate::transcript::{Exchange, RecordedEnd};
@@ -14,6 +15,8 @@ pub struct Ended {
     pub end: TurnEnd,
     pub origin: Origin,
     pub failure: Option<Failure>,
+    /// When the agent began the next turn, if the file showed that together with this end.
+    pub next_began: Option<SystemTime>,
 }
 
 impl Ended {
@@ -25,7 +28,7 @@ impl Ended {
             Some(RecordedEnd::Failed(_)) => (TurnEnd::Failed, Origin::Transcript),
             None => (TurnEnd::Interrupted, Origin::Inferred),
         };
-        Self { id, end, origin, failure: None }
+        Self { id, end, origin, failure: None, next_began: None }
     }
 }
 

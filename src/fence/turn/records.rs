@@ -10,7 +10,7 @@ use crate::{Digest, TurnId};
 
 const KEPT_EXCHANGES: usize = 64;
 
-/// How a driver is to read the transcript files: once now, with an answer even if nothing is new, and then so.
+/// How a driver is to go on reading the transcript files. It first reads them at once, and answers even with no news.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Pace {
     /// `None` to stop.
@@ -21,7 +21,7 @@ pub struct Pace {
 
 pub struct Known {
     pub exchange: Arc<Exchange>,
-    /// `None` if the first read found it, so that it may be of any age.
+    /// `None` if it was written while nobody read the file, so that it may be of any age.
     appeared: Option<Instant>,
     pub owner: Option<TurnId>,
 }
@@ -48,6 +48,10 @@ pub struct Records {
     confirmed: Option<ConversationId>,
     /// Whether the latest turn was waited for in vain, so that the next is not.
     has_failed_to_tell: bool,
+    /// Whether the latest turn ended without its rows, which may yet come.
+    lacks_a_turn: bool,
+    /// Whether the next read may find such rows.
+    may_find_old_rows: bool,
     pace: Pace,
     asked_at: Option<Instant>,
     is_read_due: bool,
@@ -59,7 +63,8 @@ impl Records {
     }
 
     pub fn take(&mut self, now: Instant, read_at: Instant, update: Update) {
-        let appeared = self.read_at.map(|_| now);
+        let may_be_old = std::mem::take(&mut self.may_find_old_rows) || self.read_at.is_none();
+        let appeared = (!may_be_old).then_some(now);
         self.read_at = self.read_at.max(Some(read_at));
         (self.is_local, self.conversations) = (update.is_local, update.conversations);
         for exchange in update.exchanges {
@@ -134,6 +139,17 @@ impl Records {
     /// Whether it is worth waiting for a row that has yet to come.
     pub fn may_yet_tell(&self) -> bool {
         self.is_on && self.is_local && !self.has_failed_to_tell
+    }
+
+    pub fn turn_ended(&mut self, was_recorded: bool) {
+        self.lacks_a_turn = !was_recorded;
+    }
+
+    /// A prompt is on its way. Late rows of the last turn, if they have no time, must not pass for its own.
+    pub fn read_up_to_a_prompt(&mut self) {
+        if self.is_local && self.lacks_a_turn && self.pace.every.is_none() {
+            (self.may_find_old_rows, self.is_read_due) = (true, true);
+        }
     }
 
     pub fn note_silence(&mut self) {

@@ -141,6 +141,8 @@ impl Turns {
         let Some(turn) = self.open.take() else { return };
         self.is_rest_sign_proven |= turn.shown.is_back_at_rest();
         self.latest_was_spoiled = turn.account.is_spoiled();
+        self.records.turn_ended(turn.account.last().is_some());
+        let next_began = turn.account.next_began();
         let (id, reply) = (turn.id, turn.reply_source(is_whole));
         let next_entry = self.next_entry.take().filter(|_| turn.account.has_unplaced_enter());
         if turn.account.is_superseded() || (next_entry.is_some() && turn.account.last().is_some()) {
@@ -148,7 +150,7 @@ impl Turns {
             self.rest.expect_next(now.at, next_entry.or(pressed.map(|pressed| Entry { pressed, prose: None })));
         }
         self.returnable = turn.into_plan().filter(|_| end != TurnEnd::Finished);
-        self.ended.push(Ended { id, end: end.clone(), origin, failure });
+        self.ended.push(Ended { id, end: end.clone(), origin, failure, next_began });
         self.events.push_back(TurnEvent::Ended { turn: id, end, reply });
     }
 
@@ -166,6 +168,10 @@ impl Turns {
     pub fn entered(&mut self, entry: Entry, again: bool) {
         self.entry_in_a_turn = self.open.as_ref().map(|_| entry);
         match &mut self.open {
+            // The first Enter was not taken, so this turn is other work, and the prompt's rows are not its own.
+            Some(turn) if again && turn.account.is_seeking() && turn.start.prose() == entry.prose => {
+                turn.account.spoil()
+            }
             Some(_) if again || entry.prose.is_none() => {}
             Some(turn) => turn.account.note_steer(),
             None => self.rest.entered(entry, false),
@@ -182,6 +188,7 @@ impl Turns {
 
     /// The library has begun to write a text. If that is the latest prompt again, it has not come back by itself.
     pub fn text_began(&mut self) {
+        self.records.read_up_to_a_prompt();
         self.returnable = None;
         self.open.iter_mut().for_each(Turn::note_next_text);
     }
@@ -197,6 +204,7 @@ impl Turns {
         let entry = Entry { pressed: now, prose: None };
         if key == Keystroke::Enter {
             self.records.confirm(None);
+            self.records.read_up_to_a_prompt();
         }
         match (&mut self.open, key) {
             (Some(_), Keystroke::InDialog) => {}
@@ -374,12 +382,12 @@ impl Turns {
 }
 
 fn is_outdated(report: &Report, turn: &Turn, seen: &Observation, signs: &Signs, timers: &mut Timers) -> bool {
+    if report.is_of_an_end() {
+        // A report of an end was meant for the turn before, if this turn's reply has gone on growing since.
+        let has_grown = turn.shown.grew_at().is_some_and(|at| at > report.at + seen.manner().idle_after);
+        return has_grown && !turn.shown.own().is_closed();
+    }
     match turn.stop.sent_at.max(turn.busy_sign_touched_at) {
-        // It was of the turn before, if the reply has gone on growing.
-        _ if report.is_of_an_end() => {
-            turn.shown.grew_at().is_some_and(|at| at > report.at + seen.manner().idle_after)
-                && !turn.shown.own().is_closed()
-        }
         // An agent need not report the end of a turn that it was made to drop.
         Some(stopped) if report.is_of_work() && report.at <= stopped && seen.reading.activity == Activity::Idle => {
             timers.lasted(stopped.max(turn.still_since(signs)), seen.lag())

@@ -151,7 +151,7 @@ impl Case<'_> {
             return Verdict::Open(Progress::Working(Origin::Reported));
         }
         let is_current = records.catch_up(self.still_since()) || self.is_still_for(self.seen.lag(), timers);
-        if manner.records_ends && turn.account.shows_work() {
+        if manner.records_ends && turn.account.shows_work() && !self.has_file_stalled(timers) {
             return Verdict::Open(Progress::Working(Origin::Transcript));
         }
         let patience = manner.turn_grace.max(self.seen.lag());
@@ -160,8 +160,8 @@ impl Case<'_> {
             EndRule::Infer => (true, manner.idle_after),
             _ if self.seen.is_headless => (true, manner.idle_after),
             _ if self.has_stopped_at_a_dialog() => (true, self.seen.lag()),
-            EndRule::RequireEvidence if self.is_the_models() => (false, patience),
-            _ if turn.shown.has_dead_busy_sign() && self.is_the_models() => (false, patience),
+            EndRule::RequireEvidence if self.was_sent_to_model() => (false, patience),
+            _ if turn.shown.has_dead_busy_sign() && self.was_sent_to_model() => (false, patience),
             _ if is_answering => (true, self.seen.lag()),
             _ => (true, manner.idle_after),
         };
@@ -175,6 +175,15 @@ impl Case<'_> {
         }
     }
 
+    /// Whether a busy sign that worked has long gone, after an interrupt or the last recorded words, with no end row.
+    fn has_file_stalled(&self, timers: &mut Timers) -> bool {
+        let turn = self.turn;
+        let has_lost_its_sign = turn.has_shown_busy_sign && !turn.shown.has_dead_busy_sign();
+        has_lost_its_sign
+            && (turn.stop.sent_at.is_some() || turn.agrees_with_screen())
+            && self.is_still_for(self.seen.lag(), timers)
+    }
+
     /// An agent may drop a turn whose tool is declined, and draw nothing to say so.
     fn has_stopped_at_a_dialog(&self) -> bool {
         let (turn, idle_after) = (self.turn, self.seen.manner().idle_after);
@@ -183,7 +192,7 @@ impl Case<'_> {
     }
 
     /// Whether the model was asked. The agent's own commands and start-up leave no evidence of their end.
-    fn is_the_models(&self) -> bool {
+    fn was_sent_to_model(&self) -> bool {
         let turn = self.turn;
         let is_recorded = turn.account.exchanges().iter().any(|exchange| exchange.prompt.is_some());
         turn.start.prose().is_some() || is_recorded || (turn.has_worked && turn.shown.has_dead_busy_sign())

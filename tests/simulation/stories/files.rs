@@ -150,6 +150,38 @@ fn a_turn_that_ran_to_its_end_was_not_interrupted() {
 }
 
 #[test]
+fn an_interrupt_that_comes_after_the_next_turn_has_begun_stops_that_one() {
+    let mut rig = running(Traits { file: Some(File::Late(120)), work: 3000, ..quick() });
+    rig.ask();
+    rig.pass(500);
+    let first = rig.interrupt(None).unwrap();
+    rig.type_keys("NEXT\r");
+    rig.pass(12);
+    let second = rig.interrupt(None).unwrap();
+    rig.ends(first, "Stopped");
+    rig.ends(second, "Stopped");
+    assert!(rig.program.work.is_none() && rig.program.turns.len() == 2);
+}
+
+#[test]
+fn a_file_with_no_ends_does_not_hold_an_interrupted_turn_for_good() {
+    let mut rig = running(Traits { file: Some(File::NeverEnds), work: 3000, ..quick() });
+    rig.ask();
+    rig.pass(500);
+    let interrupt = rig.interrupt(None).unwrap();
+    rig.ends(interrupt, "Stopped");
+}
+
+#[test]
+fn a_row_of_an_earlier_prompt_does_not_confirm_a_steer_with_the_same_text() {
+    let mut rig = running(Traits { file: Some(File::Late(0)), work: 20_000, ..quick() });
+    rig.ask();
+    let steer = rig.submit(Submit { when_busy: WhenBusy::Steer, .."go".into() });
+    rig.ends(steer, "Accepted");
+    assert_eq!(rig.program.turns.len(), 2);
+}
+
+#[test]
 fn a_persons_turn_is_found_in_the_file() {
     let mut rig = quiet(File::Late(0));
     rig.type_keys("HELLO\r");
@@ -200,13 +232,13 @@ fn a_bookmark_proves_only_the_same_text_before_any_other_input() {
 fn with_input_that_nobody_watched_a_bookmark_proves_only_a_prompt_right_after_it() {
     let (_, bookmark, next) = bookmarked();
     let successor = logging(File::Late(0));
-    let proves = |host, of, outlived, delay| {
+    let proves = |host, of, call_ended, delay| {
         let next = Exchange { began: Some(bookmark.at + ms(delay)), ..next.clone() };
-        let (bookmark, prompt) = (Bookmark { outlived, ..bookmark.clone() }, next.prompt.as_ref().unwrap().1);
+        let (bookmark, prompt) = (Bookmark { call_ended, ..bookmark.clone() }, next.prompt.as_ref().unwrap().1);
         successor.core.is_bookmarked(host, (runtime(of), &bookmark), prompt, &next)
     };
     assert!(proves(1, 0, false, 5000));
-    for (host, of, outlived) in [(1, 0, true), (2, 0, false), (0, 1, false)] {
-        assert!(proves(host, of, outlived, 500) && !proves(host, of, outlived, 5000));
+    for (host, of, call_ended) in [(1, 0, true), (2, 0, false), (0, 1, false)] {
+        assert!(proves(host, of, call_ended, 500) && !proves(host, of, call_ended, 5000));
     }
 }
