@@ -147,7 +147,8 @@ impl Records {
 
     /// A prompt is on its way. Late rows of the last turn, if they have no time, must not pass for its own.
     pub fn read_up_to_a_prompt(&mut self) {
-        if self.is_local && self.lacks_a_turn && self.pace.every.is_none() {
+        let has_times = self.all().any(|known| known.exchange.began.is_some());
+        if self.is_local && self.lacks_a_turn && !has_times && self.pace.every.is_none() {
             (self.may_find_old_rows, self.is_read_due) = (true, true);
         }
     }
