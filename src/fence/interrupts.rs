@@ -16,6 +16,8 @@ use crate::{Delivery, DialogId, Error, Interrupted, Result, RuntimeId, TurnEnd, 
 const AFTER_CANCEL: Duration = Duration::from_secs(1);
 /// A shell loses a SIGINT that comes while it is starting a command, and a turn gets only one.
 const COMMAND_START: Duration = Duration::from_millis(100);
+/// An agent can report or record a turn before it heeds the key. With no busy sign, it is given this long.
+const WORK_START: Duration = Duration::from_secs(1);
 /// Output that has stayed ahead of the reader for this long is no burst at the end of a turn.
 const FLOOD: Duration = Duration::from_millis(500);
 
@@ -160,7 +162,7 @@ impl Core {
             Activity::Thinking | Activity::Responding if !self.turns.awaits_the_screen() => self.press_interrupt(),
             // An idle screen may be only what the program left behind.
             Activity::Idle if hides_work && self.has_program_left() => return Err(self.not_ready()),
-            Activity::Idle if hides_work => self.press_interrupt(),
+            Activity::Idle if hides_work && self.has_turn_lasted(WORK_START) => self.press_interrupt(),
             Activity::Unknown if !was_sent && self.screen_has_lasted() => return Err(self.not_ready()),
             Activity::Idle if open.is_none() && !about_to_begin && self.fresh && self.keys_settled() => {
                 return Ok(Some(if caller.engaged { Interrupted::Stopped } else { Interrupted::NothingToStop }));
@@ -173,6 +175,10 @@ impl Core {
 
     fn stop(&self) -> Stop {
         self.turns.open().map(Turn::stop).unwrap_or_default()
+    }
+
+    fn has_turn_lasted(&mut self, time: Duration) -> bool {
+        self.turns.open().map(Turn::began).is_some_and(|began| self.lasted(began, time))
     }
 
     fn has_program_left(&self) -> bool {
@@ -195,8 +201,8 @@ impl Core {
     }
 
     fn press_interrupt(&mut self) {
-        let Some((sent, began)) = self.turns.open().map(|turn| (turn.stop().keys, turn.began())) else { return };
-        if self.manner().shell && !self.lasted(began, COMMAND_START) {
+        let Some(sent) = self.turns.open().map(|turn| turn.stop().keys) else { return };
+        if self.manner().shell && !self.has_turn_lasted(COMMAND_START) {
             return;
         }
         let Some(&key) = self.manner().interrupt.get(sent) else { return };

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::{Action, Core, Setup};
+use crate::profile::EndRule;
 use crate::transport::Health;
 use crate::{Delivery, DropCause, Error, Event, ExitStatus, Profile, Result, RuntimeId, SessionHandle};
 
@@ -115,6 +116,7 @@ impl Core {
         if self.submission.as_ref().is_some_and(|submission| submission.lease.is_some()) {
             return Err(Error::SubmissionInProgress {});
         }
+        let has_inferred = self.manner().end_rule == EndRule::Infer;
         self.profile = profile;
         self.reading = std::sync::Arc::default();
         self.fresh = false;
@@ -123,6 +125,9 @@ impl Core {
             self.reports = super::state::Reports::default();
             self.history.forget_activity(now);
             self.turns.change_profile(self.may_read_transcript && self.profile.transcript_file().is_some());
+            if has_inferred {
+                self.turns.take_for_a_command();
+            }
         }
         self.change_setting(&Error::StaleFence { delivery: Delivery::NotWritten });
         Ok(())

@@ -102,6 +102,8 @@ pub struct Reading {
     /// Whether the program has answered the latest echoed turn.
     pub replied: bool,
     pub turn: ShownTurn,
+    /// Whether a line program's output has its `done` sign. `None` if it has no such sign, or is not at its prompt.
+    pub has_run_to_end: Option<bool>,
     /// Whether the sign that it is at rest shows.
     pub at_rest: bool,
     /// Whether it asks for the next key of its interrupt sequence.

@@ -50,6 +50,7 @@ suite! {
         replies::with_the_file_turned_off,
         signs::without_busy_patterns,
         signs::without_busy_patterns_or_the_file,
+        signs::an_interrupt_right_after_the_receipt,
         failures::a_bad_request_fails
     ],
     codex: Codex [
@@ -75,6 +76,7 @@ suite! {
         doubt::a_first_turn_in_doubt,
         doubt::a_later_turn_in_doubt,
         replies::an_unknown_command_has_no_reply,
+        replies::with_work_in_the_background,
         signs::with_quiet_settings,
         failures::a_hook_blocks_the_prompt,
         failures::a_limit_that_it_waits_out,
@@ -98,5 +100,10 @@ suite! {
         headless::headless_failures,
         headless::headless_limits
     ],
-    aider: Aider [dialogs::first_run, dialogs::first_run_by_policy, doubt::a_first_turn_in_doubt],
+    aider: Aider [
+        dialogs::first_run,
+        dialogs::first_run_by_policy,
+        doubt::a_first_turn_in_doubt,
+        signs::a_persons_ctrl_c
+    ],
 }

@@ -135,3 +135,25 @@ pub fn an_unknown_command_has_no_reply(agent: Agent) {
     session.converse("the next turn");
     session.finish(None);
 }
+
+pub fn with_work_in_the_background(agent: Agent) {
+    let lab = Lab::new(agent);
+    let subagent = json!({"description": "look", "prompt": "SUBTASK", "subagent_type": "general-purpose"});
+    let shell = json!({"command": "sleep 60", "run_in_background": true});
+    lab.script(json!({
+        "DELEGATE": [[{"text": "I will ask."}, {"tool": "Agent", "input": subagent}]],
+        "SUBTASK": [[{"until": "go"}, {"text": "the subagent's words"}]],
+        "SHELL": [[{"tool": "Bash", "input": shell}], [{"text": "It runs."}]],
+    }));
+    let mut session = Session::ready_in(lab, |spec| spec);
+    let turn = session.submit("DELEGATE it").turn;
+    session.until("it waits for the subagent", |now| now.screen.contains("Waiting for 1 background agent"));
+    session.assert_stays_open(turn);
+    fs::write(session.lab.path().join("go"), "").unwrap();
+    assert_exact(&session.wait_turn(turn), "I will ask.\n\nLAB_REPLY\n\nLAB_REPLY");
+
+    session.wait_ready();
+    let turn = session.try_submit(Submission::new("a SHELL job")).unwrap().turn;
+    assert_exact(&approving(&session, turn), "It runs.");
+    session.wait_ready();
+}

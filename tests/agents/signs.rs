@@ -105,3 +105,37 @@ pub fn with_no_interrupt_key(agent: Agent) {
     lab.settings(".codex/config.toml", "[tui.keymap.chat]\ninterrupt_turn = []\n");
     assert!(runs_past_an_interrupt(lab));
 }
+
+pub fn an_interrupt_right_after_the_receipt(agent: Agent) {
+    let lab = Lab::new(agent);
+    lab.script(json!({"STREAM": [[{"text": "step 1\n\n"}, {"sleep": 6}, {"text": "the last words"}]]}));
+    let mut session = Session::ready_in(lab, |spec| spec);
+    session.converse("a first turn");
+    session.wait_ready();
+    let turn = session.try_submit(Submission::new("STREAM on")).unwrap().turn;
+    let results = (session.manager.interrupt(&session.handle).unwrap(), session.wait_turn(turn).end);
+    session.wait_ready();
+    // Python can swallow a Ctrl-C.
+    if agent == Agent::Aider && session.snapshot().screen.contains("the last words") {
+        assert_eq!(results, (Interrupted::RanToEnd, TurnEnd::Finished));
+    } else {
+        assert_eq!(results, (Interrupted::Stopped, TurnEnd::Interrupted));
+    }
+}
+
+pub fn a_persons_ctrl_c(agent: Agent) {
+    let mut session = Session::ready(agent, 100);
+    for (text, key, end) in
+        [("LAB_HOLD one", "\x03", TurnEnd::Interrupted), ("LAB_HOLD two", "\x0c", TurnEnd::Finished)]
+    {
+        session.wait_ready();
+        let turn = session.submit(text).turn;
+        let number = session.sent.len();
+        session.until("the reply begins", |now| now.screen.contains(&format!("step {number}.1")));
+        session.manager.write(&session.handle, key).unwrap();
+        if end == TurnEnd::Finished {
+            session.lab.release(number);
+        }
+        assert_eq!(session.wait_turn(turn).end, end);
+    }
+}

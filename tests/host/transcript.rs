@@ -333,6 +333,18 @@ fn a_turn_whose_end_row_is_unfamiliar_comes_into_doubt() {
 }
 
 #[test]
+fn a_shells_command_that_starts_the_agent_ends_under_the_agents_profile() {
+    let agent = Agent::new();
+    let rig = Rig::running(SessionManager::builder(), |_| SessionSpec::new("bash").arg("--norc"));
+    rig.ready();
+    let turn = rig.submit(agent.command([]).map(|word| format!("'{word}'")).join(" ")).unwrap().turn;
+    agent.steer([]);
+    rig.manager.set_profile(&rig.handle, profile()).unwrap();
+    assert_eq!(rig.end_of(turn).end, TurnEnd::Finished);
+    rig.ready();
+}
+
+#[test]
 fn the_readers_thread_ends_with_the_turn() {
     if std::env::var_os("ALONE").is_none() {
         return assert!(this_test_alone("ALONE=1").status().unwrap().success());

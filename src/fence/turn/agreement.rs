@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::profile::ShownTurn;
+use crate::profile::{ShownTurn, letters};
 use crate::transcript::{Exchange, Part};
 
 /// How many words at the end of a reply must be on screen.
@@ -46,6 +46,9 @@ fn lacks_a_word(exchange: &Exchange, screen: &str) -> bool {
 /// Whether the reply on screen ends as the exchange's last message does.
 pub fn replies_agree(exchange: &Exchange, shown: &ShownTurn) -> bool {
     let Some(Part::Text(text) | Part::MoreText(text)) = exchange.parts.last() else { return false };
+    if !shown.reply.is_empty() && letters(text).eq(shown.reply.chars()) {
+        return true;
+    }
     let screen = plain(&shown.reply);
     let (mut rest, mut found) = (screen.as_str(), 0);
     for word in drawn_words(text).take(WORDS) {
@@ -113,7 +116,6 @@ pub fn prompts_may_agree(exchange: &Exchange, echo: Option<&str>) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::profile::letters;
 
     fn record(text: &str) -> Exchange {
         Exchange { parts: vec![Part::Text(text.into())], ..Exchange::default() }
@@ -147,6 +149,7 @@ mod tests {
     #[test]
     fn rendering_does_not_part_a_reply_from_its_record() {
         assert!(agree("Run **`__main__.py`** now.", "Run main.py\n now."));
+        assert!(agree("👍 !", "👍 !"));
         assert!(agree("| a | b |\n|---|---|\n| 1 | 2 |", "┌─┬─┐│ a │ b ││ 1 │ 2 │└─┴─┘"));
         assert!(agree("```python\nx = y\nprint(x)\n```", "1 x = y\n2 print(x)"));
     }
@@ -156,6 +159,6 @@ mod tests {
         assert!(!agree("2", "42"));
         assert!(!agree("It is done.", "It is done. But one test fails."));
         assert!(!agree("It is done. But one test fails.", "It is done."));
-        assert!(!agree("...", "..."));
+        assert!(!agree("...", "?"));
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::ended::{Ended, EndedTurns};
-use super::entry::Entry;
+use super::entry::{Entry, Start};
 use super::open::{Stop, Turn};
 use super::records::{Pace, Records};
 use super::rest::Rest;
@@ -288,6 +288,13 @@ impl Turns {
         (self.records, self.is_rest_sign_proven) = (Records::new(reads_transcript), false);
         self.rest.forget_baseline();
         self.open.iter_mut().filter(|turn| !turn.account.is_seeking()).for_each(|turn| turn.account.spoil());
+    }
+
+    /// The open turn may be a shell's command that started the agent, which no model will answer.
+    pub fn take_for_a_command(&mut self) {
+        if let Some(Turn { start: Start::Entered(entry), .. }) = &mut self.open {
+            entry.prose = None;
+        }
     }
 
     pub fn poll_event(&mut self) -> Option<TurnEvent> {

@@ -63,8 +63,11 @@ impl Case<'_> {
     }
 
     /// Whether the program's own report of work, which its tools cannot forge in the file, holds an end back.
+    ///
+    /// If the file and the screen both say that the turn has finished, the report is of a job in the background.
     fn is_held_by_report(&self, timers: &mut Timers) -> bool {
-        let report = self.work_report().filter(|report| report.by == Reporter::Program);
+        let is_closed = self.turn.shown.own().is_closed() && self.turn.account.end() == Some(&RecordedEnd::Finished);
+        let report = self.work_report().filter(|report| report.by == Reporter::Program && !is_closed);
         report.is_some_and(|report| !timers.lasted(report.at.max(self.still_since()), self.seen.lag()))
     }
 
@@ -232,6 +235,11 @@ impl Case<'_> {
             _ if says_so => was_asked || !turn.has_just_asked,
             _ if turn.is_handed_back(self.seen.reading) => was_asked || turn.may_be_stopped_by_hand,
             _ if turn.stop.has_cancelled_a_dialog => true,
+            _ if let Some(has_run_to_end) = self.seen.reading.has_run_to_end => {
+                let has_failed = self.seen.reading.failure.is_some();
+                let by_hand = turn.may_be_stopped_by_hand && self.was_sent_to_model() && !has_failed;
+                !has_run_to_end && (was_asked || by_hand)
+            }
             // A program that would have said so ran on, if it has closed its reply in the usual way.
             _ => {
                 let is_closed = own.is_closed() || turn.shown.is_back_at_rest();

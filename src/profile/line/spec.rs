@@ -44,6 +44,8 @@ pub struct LineSpec {
     pub clip_mark: Pattern,
     /// Where chrome begins at the end of a reply.
     pub trailer: Pattern,
+    /// How the output of a turn that was not cut short ends.
+    pub done: Pattern,
     /// How long doubtful evidence must last.
     pub settle_ms: u32,
     /// How long after Ctrl-C another would quit the program.
@@ -106,6 +108,7 @@ impl Default for LineSpec {
             wrap_mark: None,
             clip_mark: Pattern::default(),
             trailer: Pattern::default(),
+            done: Pattern::default(),
             settle_ms: 500,
             quit_window_ms: 0,
             dialogs: Vec::new(),

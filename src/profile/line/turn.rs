@@ -8,8 +8,8 @@ use crate::profile::failure::FailureSpec;
 use crate::profile::{Failure, Pattern};
 use crate::screen::{Frame, Position};
 
-/// How many rows at the end of the output are searched for the program's own error.
-const FAILURE_ROWS: u64 = 16;
+/// How many rows at the end of the output are searched for the program's own messages.
+const TAIL_ROWS: u64 = 16;
 
 pub struct Turn {
     /// On the last row of the echo, or at the start of the next.
@@ -51,15 +51,24 @@ impl Turn {
         Reply::plain(text.trim_end().trim_start_matches('\n').to_owned(), oldest > start.line)
     }
 
-    /// The patterns see the last rows as one line, since the program wraps its errors.
+    /// The last rows as one line, since the program wraps its messages.
+    fn tail(&self, frame: Frame<'_>) -> String {
+        let (start, end) = self.span(frame);
+        let tail = rows::between(frame, start.max(rows::row_start(end.line.saturating_sub(TAIL_ROWS))), end);
+        tail.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    /// `None` if the turn is still running, or there is no such `sign`.
+    pub fn shows(&self, frame: Frame<'_>, sign: &Pattern) -> Option<bool> {
+        (self.end.is_some() && sign.is_set()).then(|| sign.is_match(&self.tail(frame)))
+    }
+
     pub fn failure(&mut self, frame: Frame<'_>, spec: &FailureSpec, now: SystemTime) -> Option<Failure> {
         let patterns = [&spec.usage_limit, &spec.sign_in, &spec.other];
         if !patterns.iter().any(|pattern| pattern.is_set()) {
             return None;
         }
-        let (start, end) = self.span(frame);
-        let tail = rows::between(frame, start.max(rows::row_start(end.line.saturating_sub(FAILURE_ROWS))), end);
-        let tail = tail.split_whitespace().collect::<Vec<_>>().join(" ");
+        let tail = self.tail(frame);
         let line = patterns.iter().find_map(|pattern| pattern.find(&tail))?.as_str();
         if self.failure.as_ref().is_none_or(|failure| failure.line != line) {
             self.failure = spec.read(line, now);
