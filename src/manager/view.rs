@@ -23,9 +23,33 @@ pub struct TurnOutput {
     pub errors: String,
 }
 
+/// A final message is most often the whole reply, and is then kept only once.
+struct KeptOutput {
+    output: TurnOutput,
+    is_one_message: bool,
+}
+
+impl KeptOutput {
+    fn new(mut output: TurnOutput) -> Self {
+        let is_one_message = output.reply.final_message == output.reply.text;
+        if is_one_message {
+            output.reply.final_message = Default::default();
+        }
+        Self { output, is_one_message }
+    }
+
+    fn whole(&self) -> TurnOutput {
+        let mut output = self.output.clone();
+        if self.is_one_message {
+            output.reply.final_message = output.reply.text.clone();
+        }
+        output
+    }
+}
+
 pub struct View {
     source: Source,
-    outputs: VecDeque<(TurnId, TurnOutput)>,
+    outputs: VecDeque<(TurnId, KeptOutput)>,
     pub recorder: Option<Recorder>,
 }
 
@@ -150,13 +174,13 @@ impl View {
     /// Keeps what `turn` put out, for as long as `core` remembers the turn.
     pub fn keep_output(&mut self, core: &Core, turn: TurnId, source: &ReplySource) {
         self.outputs.retain(|(kept, _)| *kept != turn && core.end_origin(*kept).is_some());
-        self.outputs.push_back((turn, self.output_from(source)));
+        self.outputs.push_back((turn, KeptOutput::new(self.output_from(source))));
     }
 
     /// What was kept of a turn that has ended, or else the open turn's output so far.
     pub fn output(&self, core: &Core, turn: TurnId) -> TurnOutput {
         let kept = self.outputs.iter().find(|(id, _)| *id == turn);
-        kept.map_or_else(|| self.output_from(&core.open_reply()), |(_, output)| output.clone())
+        kept.map_or_else(|| self.output_from(&core.open_reply()), |(_, kept)| kept.whole())
     }
 
     fn output_from(&self, source: &ReplySource) -> TurnOutput {

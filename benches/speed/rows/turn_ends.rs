@@ -34,7 +34,9 @@ fn recorded_ends(name: &str, folder: &Path, session: &SessionHandle) -> Vec<Stri
 #[cfg(feature = "sqlite")]
 fn completed_messages(file: &Path) -> Vec<String> {
     let database = rusqlite::Connection::open_with_flags(file, rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY).unwrap();
-    let mut query = database.prepare("SELECT id FROM message WHERE data ->> '$.time.completed'").unwrap();
+    let stamps = "SELECT json_object('timestamp', data ->> '$.time.completed') FROM message
+        WHERE data ->> '$.time.completed' ORDER BY rowid";
+    let mut query = database.prepare(stamps).unwrap();
     query.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
 }
 
@@ -43,14 +45,22 @@ fn completed_messages(_: &Path) -> Vec<String> {
     unreachable!("the row is skipped")
 }
 
+/// The time that the agent has written into `row`. aider's has whole seconds only.
+fn stamp(row: &str) -> Option<SystemTime> {
+    match &serde_json::from_str::<Value>(row).ok()?["timestamp"] {
+        Value::String(text) => text.parse::<jiff::Timestamp>().ok()?.try_into().ok(),
+        other => Some(SystemTime::UNIX_EPOCH + Duration::from_millis(other.as_u64()?)),
+    }
+}
+
 fn last_byte(folder: &Path) -> SystemTime {
     let ends = fs::read_to_string(folder.join("ends.jsonl")).unwrap();
     let end: Value = serde_json::from_str(ends.lines().last().unwrap()).unwrap();
     SystemTime::UNIX_EPOCH + Duration::from_secs_f64(end["at"].as_f64().unwrap())
 }
 
-/// From the model's last byte: to `wait_turn`'s return, and to the end's being in the file.
-fn time_a_turn(name: &str, agent: &mut Agent, reply: &str) -> [Duration; 2] {
+/// From the model's last byte: to `wait_turn`'s return, to the end's being in the file, and to the time in that row.
+fn time_a_turn(name: &str, agent: &mut Agent, reply: &str) -> [Option<Duration>; 3] {
     let text = agent.next_text();
     let (folder, session) = (agent.folder.path(), &agent.session);
     let before = recorded_ends(name, folder, session).len();
@@ -69,10 +79,10 @@ fn time_a_turn(name: &str, agent: &mut Agent, reply: &str) -> [Duration; 2] {
         let returned = SystemTime::now();
         assert_eq!((outcome.end, outcome.reply.source), (TurnEnd::Finished, Witness::Agent));
         assert!(outcome.reply.text.ends_with(reply));
-        [returned, watcher.join().unwrap()]
+        [Some(returned), Some(watcher.join().unwrap()), stamp(recorded_ends(name, folder, session).last().unwrap())]
     });
     fs::remove_file(folder.join("go")).unwrap();
-    times.map(|time| time.duration_since(last_byte(folder)).unwrap_or_default())
+    times.map(|time| Some(time?.duration_since(last_byte(folder)).unwrap_or_default()))
 }
 
 pub fn after_the_last_byte(name: &str) {
@@ -85,14 +95,22 @@ pub fn after_the_last_byte(name: &str) {
     let (mut agent, reply) = (Agent::start(name), "The case is fine.");
     let script = json!({"case": [[{"text": "I am looking.\n\n"}, {"until": "go"}, {"text": reply}]]});
     fs::write(agent.folder.path().join("script.json"), script.to_string()).unwrap();
-    let (mut ours, mut recorded) = (Samples::default(), Samples::default());
-    for _ in 0..TURNS {
-        let [returned, in_the_file] = time_a_turn(name, &mut agent, reply);
-        ours.push(returned);
-        recorded.push(in_the_file);
+    let turns: Vec<_> = (0..TURNS).map(|_| time_a_turn(name, &mut agent, reply)).collect();
+    let median = |column: usize| {
+        let mut samples = Samples::default();
+        for turn in &turns {
+            samples.push(turn[column]?);
+        }
+        Some(samples.median())
+    };
+    let ours = median(0).unwrap();
+    for (beside, peer) in [("the end is in the agent's file", median(1)), ("the time in that row", median(2))] {
+        let Some(peer) = peer else { continue };
+        let later = format!("{:+.1} ms", (ours.as_secs_f64() - peer.as_secs_f64()) * 1e3);
+        line(
+            &work,
+            [&format!("{ours:.1?}"), beside, &format!("{peer:.1?}"), &later, "+20 ms"],
+            Some(ours <= peer + ALLOWANCE),
+        );
     }
-    let (ours, peer) = (ours.median(), recorded.median());
-    let later = format!("{:+.1} ms", (ours.as_secs_f64() - peer.as_secs_f64()) * 1e3);
-    let cells = [&format!("{ours:.1?}"), "the end is in the agent's file", &format!("{peer:.1?}"), &later, "+20 ms"];
-    line(&work, cells, Some(ours <= peer + ALLOWANCE));
 }
