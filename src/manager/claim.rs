@@ -53,7 +53,7 @@ pub fn is_in_hook() -> bool {
 /// Where a submission has come to.
 pub enum Reached {
     End(Result<Outcome>),
-    Stage(Call, StageReceipt),
+    Stage(Box<Call>, StageReceipt),
 }
 
 pub struct Claim {
@@ -223,7 +223,7 @@ impl Claim {
                     let reply = self.answer(question, &call.session, call.op);
                     call.session.with(|state, now| state.core.hook_returned(now, call.op, reply));
                 }
-                Note::Staged(receipt) => return Reached::Stage(call, receipt),
+                Note::Staged(receipt) => return Reached::Stage(Box::new(call), receipt),
                 Note::Done(result) => return Reached::End(result),
             }
         }

@@ -64,7 +64,7 @@ impl Shared {
                 Reached::Stage(mut call, receipt) => {
                     let Some(back) = call.park(claim) else { return Ok(receipt) };
                     claim = back;
-                    reached = claim.attend(call).await;
+                    reached = claim.attend(*call).await;
                 }
                 Reached::End(result) => {
                     let receipt = Box::new(receipt(claim.conclude(result))?);

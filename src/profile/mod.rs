@@ -237,6 +237,7 @@ impl Reader {
     }
 
     /// The reply to the latest turn on screen, so far.
+    #[cfg(feature = "__internals")]
     pub fn reply(&self, frame: Frame<'_>) -> Reply {
         self.reply_after(frame, &ShownTurn::default())
     }

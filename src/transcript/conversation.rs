@@ -235,7 +235,7 @@ impl Conversation {
 
     /// How many exchanges have begun after that one.
     pub fn count_after_prompt(&self, time: SystemTime) -> Option<usize> {
-        Some(self.exchanges.len() - 1 - self.position_of_prompt(time)?)
+        self.position_of_prompt(time).map(|at| self.exchanges.len() - 1 - at)
     }
 
     /// How the latest exchange ended.

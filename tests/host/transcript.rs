@@ -242,8 +242,9 @@ fn input_that_the_host_noted_counts_as_coming_between() {
 }
 
 #[test]
-fn a_key_in_doubt_gets_its_receipt_whatever_follows_its_turn() {
+fn a_key_in_doubt_gets_its_receipt_whatever_other_rows_surround_its_turn() {
     let (logging, keyed) = in_doubt();
+    append(&logging.file, lines([json!({"unknown": "a row of a later release"})]));
     append(&logging.file, whole_turn("once") + &whole_turn("later").repeat(40) + "{torn\n");
     let receipt = logging.rig.submit(keyed()).unwrap();
     assert_eq!(*logging.rig.end_of(receipt.turn).reply.text, EXACT);

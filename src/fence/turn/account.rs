@@ -82,12 +82,11 @@ impl Account {
         }
         while let Some(last) = own.last().cloned() {
             let is_lost = last.end.is_none() && !records.follows(last.conversation);
-            if own.iter().any(|exchange| exchange.is_damaged) || (is_lost && records.get(last.id).is_none()) {
+            let next = successor(last.id, records);
+            if own.iter().any(|exchange| exchange.is_damaged) || (is_lost && next.is_none()) {
                 return self.spoil();
             }
-            let Some(next) = successor(last.id, records) else {
-                return if is_lost { self.spoil() } else { () };
-            };
+            let Some(next) = next else { return };
             if next.prompt.is_some() && self.steers > 0 {
                 self.steers -= 1;
             } else if last.end.is_some() {

@@ -100,6 +100,7 @@ impl Core {
     }
 
     /// Whether the host lets a transcript file be read.
+    #[cfg(all(unix, feature = "tmux"))]
     pub fn may_read_transcript(&self) -> bool {
         self.may_read_transcript
     }

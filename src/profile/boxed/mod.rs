@@ -171,10 +171,6 @@ impl BoxReader {
         self.failure.clone()
     }
 
-    pub fn reply(&self, frame: Frame<'_>) -> Reply {
-        self.reply_after(frame, &ShownTurn::default())
-    }
-
     pub fn reply_after(&self, frame: Frame<'_>, earlier: &ShownTurn) -> Reply {
         let Some(spec) = &self.profile.spec().boxed else { return Reply::default() };
         let (pane, foot) = composer::find(&spec.composer, &self.debris, frame)
