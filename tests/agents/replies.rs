@@ -112,6 +112,8 @@ pub fn after_a_resume(agent: Agent) {
     assert_exact(&session.wait_turn(turn), &first);
     session.wait_ready();
     session.replace(|spec| spec.arg("--").args(agent.resume_arguments()));
+    // Gemini CLI shows a composer before it resumes, and drops what is typed while it does.
+    session.until("it has resumed", |now| agent != Agent::Gemini || (now.ready && now.screen.contains("FIRST of two")));
     let turn = session.submit("SECOND of two").turn;
     assert_exact(&session.wait_turn(turn), &second);
     session.finish(None);

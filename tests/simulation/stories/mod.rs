@@ -18,6 +18,7 @@ mod status;
 mod turns;
 mod usage;
 mod withdrawal;
+mod witnesses;
 mod writes;
 
 use std::rc::Rc;

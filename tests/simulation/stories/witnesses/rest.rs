@@ -1,0 +1,125 @@
+//! Between turns: what begins one, and when the session is ready again.
+
+use ptyfence::WhenBusy;
+
+use super::*;
+
+/// The file has just ended a turn whose screen still shows `frame`.
+fn ended_by_the_file(frame: Reading) -> Scene {
+    let mut scene = Scene::new(FILE);
+    scene.ask("go", working("go", ""));
+    scene.record("go");
+    scene.show(frame);
+    scene.answer(0, "hi", RecordedEnd::Finished);
+    assert_eq!(scene.end(), r#"0: Finished by Transcript with "hi""#);
+    scene
+}
+
+#[test]
+fn after_an_end_in_the_file_the_screen_must_close_the_turn_or_stand_still() {
+    for (frame, time) in [(done("go", "hi"), 0), (at_rest(quiet("go", "hi")), 0), (quiet("go", "hi"), 150)] {
+        assert_eq!(ended_by_the_file(frame.clone()).time_to_ready(), time);
+        let mut scene = ended_by_the_file(working("go", "hi"));
+        scene.pass(1000);
+        assert_eq!((scene.state(), scene.snapshot().ready), (RunState::Idle, false));
+        scene.show(frame);
+        assert_eq!((scene.time_to_ready(), scene.turns.len()), (time, 1));
+    }
+    let mut scene = ended_by_the_file(quiet("go", ""));
+    scene.play([quiet("go", ""), quiet("go", "h"), quiet("go", "hi")]);
+    assert_eq!((scene.time_to_ready(), scene.turns.len()), (150, 1));
+}
+
+#[test]
+fn a_submission_waits_out_a_busy_sign_that_outlasts_its_turn() {
+    let mut scene = ended_by_the_file(at_rest(working("go", "hi")));
+    scene.submit("next", WhenBusy::Refuse);
+    scene.pass(100);
+    assert_eq!(scene.sent, "");
+    scene.show(done("go", "hi"));
+    assert!(scene.sent.contains("next"));
+}
+
+#[test]
+fn a_busy_sign_that_stays_after_an_end_in_the_file_is_a_new_turn() {
+    let mut scene = ended_by_the_file(working("go", "hi"));
+    scene.pass(2999);
+    assert_eq!(scene.turns.len(), 1);
+    scene.pass(1);
+    assert_eq!((scene.turns.len(), scene.state()), (2, RunState::Thinking));
+}
+
+#[test]
+fn a_reply_that_grows_by_itself_begins_a_turn() {
+    let nothing: fn(&mut Scene) = |_| {};
+    for (keys, before, frames, turns) in [
+        (SIGNS, nothing, [quiet("go", "a"), quiet("go", "ab")], 1),
+        (PLAIN, nothing, [quiet("go", "a"), quiet("go", "ab")], 0),
+        (SIGNS, nothing, [quiet("go", "a"), done("go", "ab")], 0),
+        (SIGNS, nothing, [quiet("go", "a"), quiet("go", "other")], 0),
+        (SIGNS, nothing, [turn(Activity::Unknown, Stage::Unclosed, "go", "a"), quiet("go", "ab")], 0),
+        (SIGNS, nothing, [quiet("go", "a"), turn(Activity::Unknown, Stage::Unclosed, "go", "ab")], 0),
+        // The key may have scrolled it into view.
+        (SIGNS, |scene| scene.press("\x1b[6~"), [quiet("go", "a"), quiet("go", "ab")], 0),
+        (
+            SIGNS,
+            |scene| ["go", "\r"].into_iter().for_each(|keys| scene.press(keys)),
+            [quiet("go", "a"), quiet("go", "ab")],
+            1,
+        ),
+    ] {
+        let mut scene = Scene::new(keys);
+        scene.pass(3000);
+        before(&mut scene);
+        scene.play(frames);
+        assert_eq!(scene.turns.len(), turns);
+    }
+    let mut scene = Scene::new(SIGNS);
+    scene.play([quiet("go", "a"), quiet("go", "ab")]);
+    assert_eq!(scene.turns.len(), 0, "a resumed agent draws its history as it starts");
+}
+
+#[test]
+fn an_adopted_program_is_in_a_turn_if_the_file_and_the_screen_both_leave_one_open() {
+    for (end, frame, turns) in
+        [(None, quiet("go", "hi"), 1), (None, done("go", "hi"), 0), (Some(RecordedEnd::Finished), quiet("go", "hi"), 0)]
+    {
+        let mut scene = Scene::unseen(FILE, true);
+        scene.record("abandoned");
+        scene.record("go");
+        scene.answer(1, "hi", end);
+        scene.pass(5000);
+        scene.show(frame);
+        assert_eq!((scene.turns.len(), scene.snapshot().ready), (turns, turns == 0));
+        if turns == 1 {
+            scene.answer(1, "", RecordedEnd::Finished);
+            assert_eq!(scene.end(), r#"0: Finished by Transcript with "hi""#);
+        }
+    }
+}
+
+#[test]
+fn work_that_nobody_asked_for_takes_no_exchange_that_ended_long_before() {
+    for (age, reply) in [(500, r#""hi""#), (1500, "the screen")] {
+        let mut scene = Scene::new(FILE);
+        scene.record("");
+        scene.answer(0, "hi", RecordedEnd::Finished);
+        scene.pass(age);
+        scene.play([working("", ""), done("", "hi")]);
+        assert!(scene.end().ends_with(reply));
+    }
+}
+
+#[test]
+fn the_file_is_watched_for_a_while_after_a_persons_enter_and_after_no_other_key() {
+    let mut scene = Scene::new(FILE);
+    scene.press("go");
+    scene.press("\x1b[D");
+    assert_eq!(scene.pace.every, None);
+    scene.press("\r");
+    scene.record("");
+    scene.pass(2999);
+    assert!(scene.pace.every.is_some() && scene.turns.is_empty());
+    scene.pass(1);
+    assert_eq!(scene.pace.every, None);
+}

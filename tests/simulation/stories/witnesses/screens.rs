@@ -1,0 +1,208 @@
+//! What ends a turn, and which text is its own, where the screen is the only witness.
+
+use super::*;
+
+/// A screen that holds an earlier turn.
+fn after_a_turn(last_frame: Reading) -> Scene {
+    let mut scene = Scene::new(SIGNS);
+    scene.ask("one", working("one", ""));
+    scene.play([working("one", "first"), last_frame]);
+    scene.end();
+    scene.pass(5000);
+    scene
+}
+
+#[test]
+fn the_end_of_a_busy_sign_ends_a_turn_only_if_the_sign_stayed_beside_the_reply() {
+    let lost = [working("go", ""), quiet("go", "a"), quiet("go", "ab")];
+    for (keys, frames, outcome) in [
+        (SIGNS, &[working("go", "a"), quiet("go", "ab")][..], "150: Finished by Inferred with the screen"),
+        (SIGNS, &[working("go", ""), quiet("go", "")], "150: Finished by Inferred with the screen"),
+        (SIGNS, &lost[..2], "3000: Finished by Inferred with the screen"),
+        (SIGNS, &lost, "still unknown"),
+        (SIGNS, &[working("go", "a"), quiet("go", "ab"), quiet("go", "abc")], "still unknown"),
+        (
+            SIGNS,
+            &[working("go", "a"), working("go", "ab"), working("go", "abc"), quiet("go", "abc")],
+            "150: Finished by Inferred with the screen",
+        ),
+        (PLAIN, &lost, "150: Finished by Inferred with the screen"),
+        (FILE, &[working("go", "a"), quiet("go", "ab")], "still unknown"),
+    ] {
+        let mut scene = Scene::new(keys);
+        scene.ask("go", quiet("go", ""));
+        scene.play(frames.to_vec());
+        assert_eq!(scene.end(), outcome);
+    }
+}
+
+#[test]
+fn a_growing_reply_is_work_and_a_still_one_is_in_doubt_until_it_is_closed() {
+    let mut scene = Scene::new(SIGNS);
+    scene.ask("go", quiet("go", ""));
+    scene.play([quiet("go", "a"), quiet("go", "ab"), quiet("go", "abc")]);
+    scene.pass(2000);
+    // Its start has scrolled away, which is no growth.
+    scene.show(quiet("go", "bc"));
+    scene.pass(999);
+    assert_eq!((scene.state(), scene.snapshot().state_origin), (RunState::Responding, Origin::Screen));
+    scene.pass(1);
+    assert_eq!(scene.state(), RunState::Unknown);
+    let op = scene.submit("early", ptyfence::WhenBusy::Refuse);
+    assert_eq!(scene.result(op), (0, "NotReady".into()));
+    scene.show(done("go", "bcd"));
+    assert_eq!(scene.end(), "150: Finished by Screen with the screen");
+}
+
+#[test]
+fn a_command_needs_no_evidence() {
+    for keys in [SIGNS, FILE] {
+        let mut scene = Scene::new(keys);
+        scene.ask("/help", quiet("/help", ""));
+        scene.play([quiet("/help", "a"), quiet("/help", "ab")]);
+        assert_eq!(scene.end(), "3000: Finished by Inferred with the screen");
+    }
+}
+
+#[test]
+fn a_sign_of_rest_counts_once_it_has_been_seen_to_go() {
+    let mut scene = Scene::new(FILE);
+    scene.is_local = false;
+    scene.ask("one", at_rest(quiet("one", "")));
+    scene.play([dialog(), at_rest(quiet("one", "first")), at_rest(quiet("one", "first words"))]);
+    assert_eq!(scene.end(), "still unknown");
+    scene.play([quiet("one", "first words"), at_rest(quiet("one", "first words"))]);
+    assert_eq!(scene.end(), "0: Finished by Screen with the screen");
+
+    scene.ask("two", at_rest(quiet("two", "")));
+    assert_eq!(scene.end(), "still unknown");
+    scene.show(at_rest(quiet("two", "second")));
+    assert_eq!(scene.end(), "150: Finished by Screen with the screen");
+
+    scene.ask("three", quiet("three", "third"));
+    assert_eq!(scene.end(), "still unknown");
+}
+
+#[test]
+fn an_earlier_turns_rows_neither_end_the_next_nor_are_its_reply() {
+    let earlier = || with_error(FailureKind::Other, "Error", done("one", "first"));
+    for (frame, outcome) in [
+        (earlier(), "150: Finished by Inferred with nothing"),
+        (done("", "first"), "150: Finished by Inferred with nothing"),
+        (done("one", "first and more"), "150: Finished by Screen with the screen after first"),
+        (done("two", "first"), "150: Finished by Screen with the screen"),
+        (done("", "all new"), "150: Finished by Screen with the screen"),
+        (with_error(FailureKind::Other, "Error", done("two", "")), "150: Failed by Screen with the screen"),
+        (with_error(FailureKind::Other, "Error 2", done("one", "first")), "150: Failed by Screen with nothing"),
+    ] {
+        let mut scene = after_a_turn(earlier());
+        scene.play([Reading { activity: Activity::Thinking, ..earlier() }, frame]);
+        assert_eq!(scene.end(), outcome);
+    }
+}
+
+#[test]
+fn the_same_prompt_with_the_same_reply_is_a_turn_of_its_own() {
+    let mut scene = after_a_turn(done("one", "first"));
+    scene.ask("one", done("one", "first"));
+    assert_eq!(scene.end(), "150: Finished by Screen with the screen");
+
+    let mut scene = after_a_turn(done("one", "first"));
+    scene.press("one\r");
+    scene.play([working("one", ""), working("", "first"), done("", "first")]);
+    assert_eq!(scene.end(), "150: Finished by Screen with the screen");
+}
+
+#[test]
+fn an_echo_that_a_taller_window_shows_again_is_not_a_new_one() {
+    let mut scene = after_a_turn(done("", "first"));
+    scene.play([Reading { activity: Activity::Thinking, ..done("one", "first") }, done("one", "first")]);
+    assert_eq!(scene.end(), "150: Finished by Inferred with nothing");
+}
+
+#[test]
+fn a_prompt_that_comes_back_has_failed_and_is_withdrawn() {
+    let mut scene = after_a_turn(done("one", "first"));
+    scene.ask("two", working("two", ""));
+    scene.show(with_draft("two", done("one", "first")));
+    assert_eq!(scene.end(), "150: Failed by Screen with nothing");
+    scene.pass(100);
+    assert_eq!(scene.sent, "\x15");
+}
+
+#[test]
+fn a_draft_is_not_a_prompt_that_has_come_back() {
+    for (keys, draft) in [("two", "two"), ("", "other words")] {
+        let mut scene = Scene::new(SIGNS);
+        scene.ask("two", working("two", ""));
+        scene.press(keys);
+        scene.show(with_draft(draft, done("two", "second")));
+        assert_eq!(scene.end(), "150: Finished by Screen with the screen");
+        scene.pass(100);
+        assert_eq!(scene.sent, keys);
+    }
+}
+
+#[test]
+fn a_turn_that_stands_still_after_its_dialog_was_dropped_there() {
+    for (frames, outcome) in [
+        (vec![quiet("go", "")], "3000: Finished by Inferred with the screen"),
+        (
+            vec![working("go", ""), working("go", ""), working("go", ""), working("go", ""), quiet("go", "")],
+            "still unknown",
+        ),
+    ] {
+        let mut scene = Scene::new(FILE);
+        scene.ask("go", working("go", ""));
+        scene.show(crate::display::asking(crate::program::Dialog { id: 1, selected: 0 }));
+        scene.play(frames);
+        assert_eq!(scene.end(), outcome);
+    }
+}
+
+#[test]
+fn a_report_of_an_end_is_of_the_last_turn_if_the_reply_goes_on_growing() {
+    for (delay, frame, outcome) in [
+        (100, quiet("go", "ab"), "150: Finished by Reported with the screen"),
+        (140, done("go", "ab"), "150: Finished by Reported with the screen"),
+    ] {
+        let mut scene = Scene::new(SIGNS);
+        scene.ask("go", working("go", ""));
+        scene.show(quiet("go", "a"));
+        scene.host_reports(Status::Idle);
+        assert_eq!(scene.state(), RunState::Idle);
+        scene.pass(delay);
+        scene.show(frame);
+        assert_eq!(scene.end(), outcome);
+    }
+    let mut scene = Scene::new(SIGNS);
+    scene.ask("go", working("go", ""));
+    scene.show(quiet("go", "a"));
+    scene.host_reports(Status::Idle);
+    scene.play([quiet("go", "ab"), quiet("go", "abc"), quiet("go", "abcd")]);
+    assert_eq!(scene.end(), "still unknown");
+}
+
+#[test]
+fn a_report_of_work_begins_a_turn_even_if_the_next_comes_before_a_look() {
+    let mut scene = Scene::new(SIGNS);
+    scene.core.program_reported(scene.now, Status::Working);
+    scene.program_reports(Status::Failed);
+    assert_eq!(scene.end(), "150: Failed by Reported with the screen");
+}
+
+#[test]
+fn a_line_that_is_taken_outdates_only_a_report_of_work_from_before_it_was_typed() {
+    for (report_comes_first, is_standing) in [(true, false), (false, true)] {
+        let mut scene = Scene::new(PLAIN);
+        for is_first in [true, false] {
+            if is_first == report_comes_first { scene.program_reports(Status::Working) } else { scene.press("ls\r") }
+        }
+        scene.show(idle(""));
+        assert_eq!(scene.end(), "still thinking");
+        let mut taken = idle("");
+        taken.trail.lines_taken = 1;
+        scene.show(taken);
+        assert_eq!(scene.end() == "still thinking", is_standing);
+    }
+}
