@@ -19,8 +19,8 @@ ROOT = HERE.parent.parent
 SCRATCH = ROOT / "target" / "mutants"
 # The default schedules. Named, they fail only for a broken guarantee, and not for an outcome that never came about.
 SEEDS = "0..5000"
-# A mutant can loop and allocate without end.
-CPU_SECONDS = 4
+# A mutant can loop and allocate without end. The schedules take about a quarter of this time with no mutant.
+CPU_SECONDS = 16
 MEMORY_KIB = 1 << 20
 
 

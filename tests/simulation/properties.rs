@@ -151,8 +151,7 @@ fn the_guarantees_hold_in_every_schedule() {
     let word = || any::<u64>().no_shrink();
     let schedules = (word(), vec(word(), 0..48)).prop_map(|(seed, steps)| draw_schedule(seed, &steps));
     let tally = std::cell::RefCell::new(Tally::new());
-    let past_faults = if std::env::var("SEEDS").is_err() { &PAST_FAULTS[..] } else { &[] };
-    for seed in seeds().chain(past_faults.iter().copied()) {
+    for seed in seeds().chain(PAST_FAULTS) {
         let config =
             Config { cases: 1, rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Config::default() };
         let result = TestRunner::new(Config { max_shrink_iters: config.max_shrink_iters.min(400), ..config }).run(

@@ -107,3 +107,34 @@ fn a_recovered_turn_runs_on_only_if_it_is_open_and_the_latest() {
     scene.answer(open, "ho", RecordedEnd::Finished);
     assert_eq!(scene.end(), r#"0: Finished by Transcript with "ho""#);
 }
+
+#[test]
+fn a_row_that_was_read_before_the_enter_does_not_confirm_it_whatever_its_time() {
+    let mut scene = Scene::new(FILE);
+    scene.press("\r");
+    scene.record("");
+    let later = scene.wall() + crate::program::ms(60_000);
+    scene.change(0, |exchange| exchange.began = Some(later));
+    let prompt = scene.core.profile().prompt_digest("go");
+    scene.pass(5000);
+    scene.change(0, |exchange| (exchange.prompt, exchange.is_damaged) = (Some(("go".into(), prompt)), true));
+    let op = scene.enter("go");
+    assert_eq!(scene.result(op).1, "Unconfirmed");
+}
+
+#[test]
+fn a_recovered_turn_is_not_the_open_one_if_that_has_another_prompt() {
+    let mut scene = Scene::new(FILE);
+    scene.record("earlier");
+    scene.pass(100);
+    scene.ask("go", working("go", ""));
+    assert_ne!(recover(&mut scene, 0), scene.turns[0]);
+}
+
+#[test]
+fn a_turn_that_has_been_forgotten_is_recovered_anew() {
+    let mut scene = Scene::new(FILE);
+    (0..17).for_each(|number| scene.converse(&format!("turn {number}"), "hi"));
+    let turn = recover(&mut scene, 0);
+    assert_eq!(scene.core.end_origin(turn), Some(Origin::Transcript));
+}

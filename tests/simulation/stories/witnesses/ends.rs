@@ -274,3 +274,44 @@ fn a_new_profile_leaves_the_turn_to_the_screen_and_a_shells_command_to_inference
         assert_eq!(scene.end(), outcome);
     }
 }
+
+#[test]
+fn a_command_sent_into_a_turn_is_not_awaited_in_the_file() {
+    let mut scene = recorded();
+    scene.ask("/status", working("go", ""));
+    scene.answer(0, "hi", RecordedEnd::Finished);
+    assert_eq!(scene.end(), r#"0: Finished by Transcript with "hi""#);
+}
+
+#[test]
+fn the_file_is_read_more_often_when_the_end_is_near() {
+    let every = |scene: &Scene| scene.pace.every.unwrap().as_millis();
+    let mut scene = Scene::new(FILE);
+    scene.ask("go", quiet("go", ""));
+    assert_eq!(every(&scene), 10);
+    scene.show(working("go", ""));
+    assert_eq!(every(&scene), 10);
+    scene.show(quiet("go", ""));
+    assert_eq!(every(&scene), 2);
+    scene.pass(3000);
+    assert_eq!(every(&scene), 250);
+}
+
+#[test]
+fn an_error_left_on_screen_does_not_fail_a_turn_that_the_file_finished_in_words() {
+    let mut scene = recorded();
+    scene.show(with_error(FailureKind::Other, "Error", working("go", "hi")));
+    scene.answer(0, "hi", RecordedEnd::Finished);
+    assert_eq!(scene.end(), r#"0: Finished by Transcript with "hi""#);
+}
+
+#[test]
+fn a_new_profile_can_still_find_a_turn_that_the_last_had_not() {
+    let mut scene = Scene::new(FILE);
+    scene.ask("go", working("go", ""));
+    scene.core.set_profile(scene.now, crate::driver::runtime(0), scene::profile(FILE)).unwrap();
+    scene.show(working("go", ""));
+    scene.record("go");
+    scene.answer(0, "hi", RecordedEnd::Finished);
+    assert_eq!(scene.end(), r#"0: Finished by Transcript with "hi""#);
+}

@@ -206,3 +206,86 @@ fn a_line_that_is_taken_outdates_only_a_report_of_work_from_before_it_was_typed(
         assert_eq!(scene.end() == "still thinking", is_standing);
     }
 }
+
+#[test]
+fn what_the_screen_gains_between_turns_is_not_the_next_turns() {
+    let later = [done("one", "first and a late row"), with_error(FailureKind::Other, "Error", done("one", "first"))];
+    for frame in later {
+        let mut scene = after_a_turn(done("one", "first"));
+        scene.show(frame.clone());
+        scene.play([Reading { activity: Activity::Thinking, ..frame.clone() }, frame]);
+        assert_eq!(scene.end(), "150: Finished by Inferred with nothing");
+    }
+}
+
+#[test]
+fn what_it_gains_right_after_an_enter_or_under_a_draft_may_be() {
+    let covers: [fn(&mut Scene); 2] = [
+        |scene| {
+            scene.press("two\r");
+            scene.show(done("two", "second"));
+        },
+        |scene| scene.show(with_draft("a draft", done("two", "second"))),
+    ];
+    for cover in covers {
+        let mut scene = after_a_turn(done("one", "first"));
+        cover(&mut scene);
+        scene.play([Reading { activity: Activity::Thinking, ..done("two", "second") }, done("two", "second")]);
+        assert_eq!(scene.end(), "150: Finished by Screen with the screen");
+    }
+}
+
+#[test]
+fn an_echo_with_nothing_under_it_is_new_only_if_the_last_one_was_answered() {
+    for (earlier, later, reply) in [
+        (quiet("one", "first"), working("one", ""), "the screen"),
+        (done("one", ""), working("one", ""), "the screen"),
+        (quiet("one", ""), working("one", ""), "nothing"),
+        (done("one", "first"), Reading { activity: Activity::Thinking, ..done("one", "") }, "nothing"),
+    ] {
+        let mut scene = after_a_turn(earlier.clone());
+        scene.play([later, earlier]);
+        assert!(scene.end().ends_with(reply));
+    }
+}
+
+#[test]
+fn what_shows_around_a_dialog_does_not_make_an_earlier_reply_this_turns() {
+    let mut scene = after_a_turn(done("one", "first"));
+    scene.show(Reading { turn: done("", "part of another").turn, ..dialog() });
+    scene.host_reports(Status::Working);
+    assert!(matches!(scene.core.open_reply(), ptyfence::fence::ReplySource::Nothing));
+}
+
+#[test]
+fn a_turn_with_no_evidence_is_not_in_doubt_before_it_has_had_time_to_start() {
+    let mut scene = Scene::new(PLAIN);
+    scene.ask("go", idle(""));
+    scene.pass(2999);
+    assert_eq!(scene.state(), RunState::Thinking);
+    assert_eq!(scene.end(), "1: Finished by Inferred with the screen");
+}
+
+#[test]
+fn work_of_nobodys_asking_needs_evidence_once_its_busy_sign_proves_dead() {
+    let mut scene = Scene::new(SIGNS);
+    scene.play([working("", ""), quiet("", "a"), quiet("", "ab")]);
+    assert_eq!(scene.end(), "still unknown");
+}
+
+#[test]
+fn an_unfamiliar_screen_in_a_turn_is_unknown() {
+    let mut scene = Scene::new(SIGNS);
+    scene.ask("go", working("go", ""));
+    scene.show(Reading::default());
+    assert_eq!(scene.end(), "still unknown");
+}
+
+#[test]
+fn the_same_text_on_its_way_again_has_not_come_back() {
+    let mut scene = Scene::new(SIGNS);
+    scene.ask("go", working("go", ""));
+    scene.submit("go", ptyfence::WhenBusy::Steer);
+    scene.show(with_draft("go", done("go", "hi")));
+    assert_eq!(scene.end(), "150: Finished by Screen with the screen");
+}

@@ -33,6 +33,7 @@ fn a_record_is_tied_to_its_reply_however_that_is_drawn() {
         (&format!("scrolled **away** {twelve}"), &format!("a banner {twelve}")),
         ("The fix is described in [the manual](https://example.org/a/b).", "The fix is described in the manual."),
         (OURS, &format!("{OURS} A tip of the agent's.")),
+        (OURS, &format!("{OURS} {THEIRS} {THEIRS}")),
     ] {
         assert!(is_tied(recorded, drawn), "{recorded}");
     }
@@ -146,4 +147,24 @@ fn a_failure_with_no_words_is_tied_only_if_it_is_alone_and_the_screen_has_none()
         scene.show(quiet("go", drawn));
         assert_eq!(scene.end(), if is_tied { r#"3000: Failed by Transcript with """# } else { "still unknown" });
     }
+}
+
+#[test]
+fn a_short_last_message_may_have_earlier_ones_above_it() {
+    let mut scene = shared();
+    scene.ask("go", working("go", ""));
+    scene.record("go");
+    scene.answer(0, "x", None);
+    scene.show(done("go", "x ok"));
+    scene.answer(0, "ok", RecordedEnd::Finished);
+    assert_eq!(scene.end(), r#"0: Finished by Transcript with "x\n\nok""#);
+}
+
+#[test]
+fn a_persons_enter_begins_no_turn_from_a_conversation_that_is_not_the_sessions() {
+    let mut scene = shared();
+    scene.press("\r");
+    scene.record("theirs");
+    scene.pass(1000);
+    assert_eq!(scene.turns.len(), 0);
 }
