@@ -20,7 +20,7 @@ fn the_next_prompt_in_the_file_confirms_an_enter() {
 
 #[test]
 fn no_row_confirms_an_enter_if_someone_else_could_have_sent_it() {
-    let doubts: [fn(&mut Scene); 3] = [
+    let doubts: [Act; 3] = [
         |scene| scene.core.note_input(scene.now, runtime(0)).unwrap(),
         |scene| scene.health = Health::Unfenced,
         |scene| scene.tie = Tie::Unproven,

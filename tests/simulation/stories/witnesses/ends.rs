@@ -149,7 +149,7 @@ fn no_file_is_awaited_for_a_command_or_a_remote_agent() {
 
 #[test]
 fn a_file_that_is_damaged_or_lost_leaves_the_turn_to_the_screen() {
-    let faults: [fn(&mut Scene); 3] = [
+    let faults: [Act; 3] = [
         |scene| scene.change(0, |exchange| exchange.is_damaged = true),
         |scene| {
             scene.conversations.clear();

@@ -17,6 +17,8 @@ use scene::Scene;
 
 use super::{Activity, FailureKind, Reading, failing, idle, screen};
 
+type Act = fn(&mut Scene);
+
 /// A profile that knows no sign of an end.
 const PLAIN: &str = "";
 const SIGNS: &str = "box.transcript = { done = '^done', interrupted = '^interrupted' }";

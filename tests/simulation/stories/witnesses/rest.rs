@@ -51,7 +51,7 @@ fn a_busy_sign_that_stays_after_an_end_in_the_file_is_a_new_turn() {
 
 #[test]
 fn a_reply_that_grows_by_itself_begins_a_turn() {
-    let nothing: fn(&mut Scene) = |_| {};
+    let nothing: Act = |_| {};
     for (keys, before, frames, turns) in [
         (SIGNS, nothing, [quiet("go", "a"), quiet("go", "ab")], 1),
         (PLAIN, nothing, [quiet("go", "a"), quiet("go", "ab")], 0),

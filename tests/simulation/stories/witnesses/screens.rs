@@ -220,7 +220,7 @@ fn what_the_screen_gains_between_turns_is_not_the_next_turns() {
 
 #[test]
 fn what_it_gains_right_after_an_enter_or_under_a_draft_may_be() {
-    let covers: [fn(&mut Scene); 2] = [
+    let covers: [Act; 2] = [
         |scene| {
             scene.press("two\r");
             scene.show(done("two", "second"));

@@ -145,7 +145,7 @@ fn a_persons_key_has_stopped_a_line_program_that_lacks_its_sign_of_an_end() {
 
 #[test]
 fn a_report_of_work_from_before_a_stop_gives_way_to_a_still_screen() {
-    let stops: [(fn(&mut Scene), &str); 5] = [
+    let stops: [(Act, &str); 5] = [
         (|scene| _ = scene.interrupt(), "3000: Interrupted by Inferred with the screen"),
         (|scene| scene.press("\x1b"), "3000: Finished by Inferred with the screen"),
         (|scene| scene.press("text"), "still thinking"),

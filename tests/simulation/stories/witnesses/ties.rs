@@ -101,7 +101,7 @@ fn a_rival_that_is_open_is_awaited_and_one_that_is_damaged_rules_the_file_out() 
 
 #[test]
 fn a_conversation_that_was_tied_is_trusted_until_a_person_or_a_command_may_have_left_it() {
-    let leavings: [(fn(&mut Scene), bool); 3] = [
+    let leavings: [(Act, bool); 3] = [
         (|_| {}, true),
         (|scene| scene.press("\r"), false),
         (
