@@ -18,9 +18,8 @@ use crate::{
 ///
 /// The other calls are on [`manager`](Self::manager). Of those, `spawn` and `adopt` block while they start a process
 /// or ask tmux, as `restart` does inside `poll`; `key_status`, `allow_resend` and `release_isolation` block on the
-/// ledger. Hooks and the ledger run inside `poll`, so keep them short; so do a keyed submission's reads of the
-/// transcript file. Dropping the last manager blocks, unless
-/// [`shutdown`](Self::shutdown) came first.
+/// ledger. A keyed submission reads the transcript file inside `poll`. Hooks and the ledger run there too, so keep
+/// them short. Dropping the last manager blocks, unless [`shutdown`](Self::shutdown) came first.
 ///
 /// Dropping a future cancels its call: a write that has not begun is taken back, and a submission's text is withdrawn
 /// and its hook run. `stop`, `remove`, `restart` and `shutdown` carry on once they have begun.

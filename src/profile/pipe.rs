@@ -101,7 +101,7 @@ impl PipeReader {
         };
         self.retry = None;
         let lines = self.output.feed(bytes, self.max_text_bytes, max_line);
-        lines.iter().filter(|line| !line.trim().is_empty()).for_each(|line| self.take_line(line));
+        lines.iter().for_each(|line| self.take_line(line));
         lines.iter().any(|line| turn_end.is_match(line))
     }
 
@@ -122,7 +122,7 @@ impl PipeReader {
     }
 
     fn take_line(&mut self, line: &str) {
-        if matches!(self.form, Form::Text) {
+        if matches!(self.form, Form::Text) || line.trim().is_empty() {
             return;
         }
         let (row, spec) = (parse_row(line.as_bytes()), &self.profile.spec().headless);
@@ -177,7 +177,7 @@ impl PipeReader {
     }
 
     fn take_unfinished_lines(&mut self) {
-        if let Some(line) = self.output.take_line().filter(|line| !line.trim().is_empty()) {
+        if let Some(line) = self.output.take_line() {
             self.take_line(&line);
         }
         if let Some(line) = self.errors.take_line() {

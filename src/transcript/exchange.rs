@@ -70,9 +70,16 @@ impl Exchange {
         self.began.is_some_and(|began| time.duration_since(began).is_ok_and(|lead| lead.as_millis() > 0))
     }
 
-    /// Whether its last part is something that the model said.
+    /// Its last part, if that is something that the model said.
+    pub fn last_text(&self) -> Option<&str> {
+        match self.parts.last()? {
+            Part::Text(text) | Part::MoreText(text) => Some(text),
+            Part::Tool(_) => None,
+        }
+    }
+
     pub fn ends_in_text(&self) -> bool {
-        matches!(self.parts.last(), Some(Part::Text(_) | Part::MoreText(_)))
+        self.last_text().is_some()
     }
 }
 

@@ -9,7 +9,7 @@ use ptyfence::{KeyStatus, RuntimeId, SessionManager, SqliteLedger, Submission, T
 
 use crate::agent::Agent;
 use crate::lab::{self, Lab, PATIENCE};
-use crate::support::{end_servers, eventually};
+use crate::support::{Servers, eventually};
 
 /// Set in the first host, which is the same test in another process.
 const FOLDER: &str = "LAB_FIRST_HOST";
@@ -68,21 +68,12 @@ fn be_the_first_host(agent: Agent, folder: &Path) {
     io::stdin().read_to_end(&mut Vec::new()).unwrap();
 }
 
-/// The agent outlives both hosts unless its server goes.
-pub struct Server<'a>(pub &'a Path);
-
-impl Drop for Server<'_> {
-    fn drop(&mut self) {
-        end_servers(&self.0.join("tmux"));
-    }
-}
-
 pub fn a_killed_host_is_replaced(agent: Agent) {
     if let Some(folder) = FirstHost::folder() {
         return be_the_first_host(agent, &folder);
     }
     let lab = Lab::new(agent);
-    let _server = Server(lab.path());
+    let _servers = Servers(lab.path().join("tmux"));
     let (first, runtime) = FirstHost::start(&lab);
     lab.assert_turns(&[FIRST]);
     first.kill();

@@ -6,10 +6,11 @@ use std::time::SystemTime;
 
 use ptyfence::{BoxError, KeyStatus, Ledger, Phase, Record, RuntimeId, SessionManager, SqliteLedger, Submission, Tmux};
 
-use crate::adoption::{FirstHost, Server, host, ledger};
+use crate::adoption::{FirstHost, host, ledger};
 use crate::agent::Agent;
 use crate::lab::{self, Lab, PATIENCE};
 use crate::replies::assert_exact;
+use crate::support::Servers;
 
 const PROMPT: &str = "sent by a doomed host";
 
@@ -56,7 +57,7 @@ fn the_retry_gets_its_receipt(agent: Agent, earlier: &[&str]) {
         return be_the_first_host(agent, &folder, earlier);
     }
     let lab = Lab::new(agent);
-    let _server = Server(lab.path());
+    let _servers = Servers(lab.path().join("tmux"));
     let (first, runtime) = FirstHost::start(&lab);
     first.kill();
 

@@ -17,8 +17,14 @@ struct Piped {
 
 impl Piped {
     fn start(framing: &str, script: &str) -> Self {
+        Self::read_by(
+            Profile::from_toml(&format!("version = 1\nname = 'piped'\n[headless]\n{framing}")).unwrap(),
+            script,
+        )
+    }
+
+    fn read_by(profile: Profile, script: &str) -> Self {
         let (manager, directory) = (SessionManager::new(), TempDir::new().unwrap());
-        let profile = Profile::from_toml(&format!("version = 1\nname = 'piped'\n[headless]\n{framing}")).unwrap();
         let spec = SessionSpec::new("bash").args(["-c", script]).cwd(directory.path()).profile(profile);
         Self { handle: manager.spawn(spec.headless()).unwrap(), manager, directory }
     }
@@ -167,12 +173,8 @@ fn standard_error_is_no_part_of_the_reply() {
 
 /// One turn of a program that stands in for `agent`, by printing what `script` does.
 fn turn_of_a_stand_in(agent: &str, script: &str) -> (TurnEnd, String) {
-    let manager = SessionManager::new();
-    let spec = SessionSpec::new("bash").args(["-c", &format!("cat >/dev/null; {script}")]).headless();
-    let program = manager.spawn(spec.profile(Profile::builtin(agent).unwrap())).unwrap();
-    let turn = manager.submit_guarded(&program, "go").unwrap().turn;
-    let outcome = manager.wait_turn(&program, turn, PATIENCE).unwrap();
-    (outcome.end, outcome.reply.text.into_inner())
+    let piped = Piped::read_by(Profile::builtin(agent).unwrap(), &format!("cat >/dev/null; {script}"));
+    piped.wait(&piped.submit("go").unwrap(), PATIENCE).unwrap()
 }
 
 #[test]

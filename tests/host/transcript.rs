@@ -75,8 +75,12 @@ fn lines(rows: impl IntoIterator<Item = Value>) -> String {
     rows.into_iter().map(|row| format!("{row}\n")).collect()
 }
 
+fn answered(prompt: &str, text: &str) -> String {
+    lines([json!({"prompt": prompt}), json!({"text": text}), json!({"end": true})])
+}
+
 fn whole_turn(prompt: &str) -> String {
-    lines([json!({"prompt": prompt}), json!({"text": EXACT}), json!({"end": true})])
+    answered(prompt, EXACT)
 }
 
 fn append(file: &Path, bytes: impl AsRef<[u8]>) {
@@ -281,10 +285,6 @@ fn tied_by_content() -> (Rig, PathBuf) {
     (rig, home)
 }
 
-fn answered(prompt: &str, text: &str) -> String {
-    lines([json!({"prompt": prompt}), json!({"text": text}), json!({"end": true})])
-}
-
 #[test]
 fn another_sessions_turn_with_the_same_prompt_is_not_taken_for_a_damaged_or_missing_one() {
     let own = "I ran the whole test suite in this folder and 3 tests FAIL. That is all for now.";
@@ -335,11 +335,9 @@ fn a_turn_whose_end_row_is_unfamiliar_comes_into_doubt() {
 
 #[test]
 fn a_shells_command_that_starts_the_agent_ends_under_the_agents_profile() {
-    let agent = Agent::new();
-    let rig = Rig::running(SessionManager::builder(), |_| SessionSpec::new("bash").arg("--norc"));
-    rig.ready();
-    let turn = rig.submit(agent.command([]).map(|word| format!("'{word}'")).join(" ")).unwrap().turn;
-    agent.steer([]);
+    let rig = Rig::bash();
+    let turn = rig.submit(rig.agent.command([]).map(|word| format!("'{word}'")).join(" ")).unwrap().turn;
+    rig.agent.steer([]);
     rig.manager.set_profile(&rig.handle, profile()).unwrap();
     assert_eq!(rig.end_of(turn).end, TurnEnd::Finished);
     rig.ready();

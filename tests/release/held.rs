@@ -1,21 +1,12 @@
 //! A session that the release left in tmux. `tmux.conf` has the commands with which it started one.
 
 use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
 use std::process::Command;
 
 use ptyfence::{SessionHandle, SessionManager, Size, Tmux};
 
-use crate::support::{PATIENCE, end_servers};
+use crate::support::{PATIENCE, Servers};
 use crate::{RUNTIME, read_sample};
-
-struct Servers(PathBuf);
-
-impl Drop for Servers {
-    fn drop(&mut self) {
-        end_servers(&self.0);
-    }
-}
 
 #[test]
 fn its_session_is_adopted_and_takes_a_turn() {

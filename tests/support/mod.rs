@@ -37,6 +37,15 @@ pub use wire::Wire;
 /// The deadline of anything that is expected to happen.
 pub const PATIENCE: Duration = Duration::from_secs(30);
 
+/// Ends the tmux servers in a directory when it is dropped, as their programs outlive every host.
+pub struct Servers(pub std::path::PathBuf);
+
+impl Drop for Servers {
+    fn drop(&mut self) {
+        end_servers(&self.0);
+    }
+}
+
 /// Waits for something that gives no signal, such as a line in a file.
 #[track_caller]
 pub fn eventually(what: &str, condition: impl FnMut() -> bool) {

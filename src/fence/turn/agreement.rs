@@ -34,7 +34,7 @@ fn drawn_words(text: &str) -> impl Iterator<Item = &str> {
 
 /// Whether the screen lacks a short word of the message's end. A link's target may not be drawn.
 fn lacks_a_word(exchange: &Exchange, screen: &str) -> bool {
-    let Some(Part::Text(text) | Part::MoreText(text)) = exchange.parts.last() else { return false };
+    let Some(text) = exchange.last_text() else { return false };
     let ending = &text[text.floor_char_boundary(text.len().saturating_sub(RECORD_END))..];
     let mut pieces = ending.split("](");
     let start = pieces.next().unwrap_or_default();
@@ -45,7 +45,7 @@ fn lacks_a_word(exchange: &Exchange, screen: &str) -> bool {
 
 /// Whether the reply on screen ends as the exchange's last message does.
 pub fn replies_agree(exchange: &Exchange, shown: &ShownTurn) -> bool {
-    let Some(Part::Text(text) | Part::MoreText(text)) = exchange.parts.last() else { return false };
+    let Some(text) = exchange.last_text() else { return false };
     if !shown.reply.is_empty() && letters(text).eq(shown.reply.chars()) {
         return true;
     }

@@ -224,8 +224,7 @@ impl LineReader {
         };
         if let Some(turn) = &mut self.turn {
             reading.replied = turn.end.is_some() || turn.has_output(frame);
-            reading.has_run_to_end = turn.shows(frame, &self.profile.spec().line.done);
-            reading.failure = turn.failure(frame, &self.profile.spec().failures, now);
+            turn.read_ending(frame, self.profile.spec(), now, &mut reading);
         }
         reading.activity = activity.unwrap_or(match &self.turn {
             Some(turn) if turn.has_output(frame) => Activity::Responding,

@@ -5,7 +5,8 @@ use std::time::SystemTime;
 use super::rows::{self, Spot};
 use crate::Reply;
 use crate::profile::failure::FailureSpec;
-use crate::profile::{Failure, Pattern};
+use crate::profile::spec::Spec;
+use crate::profile::{Failure, Pattern, Reading};
 use crate::screen::{Frame, Position};
 
 /// How many rows at the end of the output are searched for the program's own messages.
@@ -58,18 +59,20 @@ impl Turn {
         tail.split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
-    /// `None` if the turn is still running, or there is no such `sign`.
-    pub fn shows(&self, frame: Frame<'_>, sign: &Pattern) -> Option<bool> {
-        (self.end.is_some() && sign.is_set()).then(|| sign.is_match(&self.tail(frame)))
+    /// Reads whether the turn ran to its end, and the program's own error.
+    pub fn read_ending(&mut self, frame: Frame<'_>, spec: &Spec, now: SystemTime, reading: &mut Reading) {
+        let (done, failures) = (&spec.line.done, &spec.failures);
+        let patterns = [&failures.usage_limit, &failures.sign_in, &failures.other];
+        let may_be_done = self.end.is_some() && done.is_set();
+        if may_be_done || patterns.iter().any(|pattern| pattern.is_set()) {
+            let tail = self.tail(frame);
+            reading.has_run_to_end = may_be_done.then(|| done.is_match(&tail));
+            let line = patterns.iter().find_map(|pattern| pattern.find(&tail));
+            reading.failure = line.and_then(|line| self.failure_in(line.as_str(), failures, now));
+        }
     }
 
-    pub fn failure(&mut self, frame: Frame<'_>, spec: &FailureSpec, now: SystemTime) -> Option<Failure> {
-        let patterns = [&spec.usage_limit, &spec.sign_in, &spec.other];
-        if !patterns.iter().any(|pattern| pattern.is_set()) {
-            return None;
-        }
-        let tail = self.tail(frame);
-        let line = patterns.iter().find_map(|pattern| pattern.find(&tail))?.as_str();
+    fn failure_in(&mut self, line: &str, spec: &FailureSpec, now: SystemTime) -> Option<Failure> {
         if self.failure.as_ref().is_none_or(|failure| failure.line != line) {
             self.failure = spec.read(line, now);
         }

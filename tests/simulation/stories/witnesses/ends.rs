@@ -2,22 +2,14 @@
 
 use super::*;
 
-/// A turn with a busy sign, whose prompt is the exchange 0.
-fn recorded() -> Scene {
-    let mut scene = Scene::new(FILE);
-    scene.ask("go", working("go", ""));
-    scene.record("go");
+fn under_way(frame: Reading) -> Scene {
+    let mut scene = in_a_recorded_turn(frame);
     scene.pass(100);
     scene
 }
 
-/// The same with no busy sign.
-fn hidden() -> Scene {
-    let mut scene = Scene::new(FILE);
-    scene.ask("go", quiet("go", ""));
-    scene.record("go");
-    scene.pass(100);
-    scene
+fn recorded() -> Scene {
+    under_way(working("go", ""))
 }
 
 #[test]
@@ -87,7 +79,7 @@ fn a_likely_end_needs_the_screen_to_agree() {
         ("", "a tool", "3000: Finished by Transcript with the screen"),
         ("hi", "hi and a tool", "still unknown"),
     ] {
-        let mut scene = hidden();
+        let mut scene = under_way(quiet("go", ""));
         scene.show(quiet("go", shown));
         scene.answer(0, recorded, RecordedEnd::Likely);
         assert_eq!(scene.end(), outcome);
@@ -96,7 +88,7 @@ fn a_likely_end_needs_the_screen_to_agree() {
 
 #[test]
 fn an_open_exchange_is_work_until_a_busy_sign_that_worked_has_long_gone() {
-    let mut scene = hidden();
+    let mut scene = under_way(quiet("go", ""));
     assert_eq!((scene.end().as_str(), scene.snapshot().state_origin), ("still thinking", Origin::Transcript));
     scene.answer(0, "hi", None);
     assert_eq!((scene.state(), scene.pace.every.unwrap().as_millis()), (RunState::Responding, 10));

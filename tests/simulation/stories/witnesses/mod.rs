@@ -44,6 +44,14 @@ fn done(echo: &str, reply: &str) -> Reading {
     turn(Activity::Idle, Stage::Closed, echo, reply)
 }
 
+/// A turn that begins with `frame`, and whose prompt is the exchange 0.
+fn in_a_recorded_turn(frame: Reading) -> Scene {
+    let mut scene = Scene::new(FILE);
+    scene.ask("go", frame);
+    scene.record("go");
+    scene
+}
+
 fn at_rest(reading: Reading) -> Reading {
     Reading { at_rest: true, ..reading }
 }

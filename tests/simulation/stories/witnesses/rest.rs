@@ -6,9 +6,7 @@ use super::*;
 
 /// The file has just ended a turn whose screen still shows `frame`.
 fn ended_by_the_file(frame: Reading) -> Scene {
-    let mut scene = Scene::new(FILE);
-    scene.ask("go", working("go", ""));
-    scene.record("go");
+    let mut scene = in_a_recorded_turn(working("go", ""));
     scene.show(frame);
     scene.answer(0, "hi", RecordedEnd::Finished);
     assert_eq!(scene.end(), r#"0: Finished by Transcript with "hi""#);

@@ -4,9 +4,7 @@ use super::*;
 
 #[test]
 fn a_turn_with_no_busy_sign_gets_its_key_after_a_second() {
-    let mut scene = Scene::new(FILE);
-    scene.ask("go", quiet("go", ""));
-    scene.record("go");
+    let mut scene = in_a_recorded_turn(quiet("go", ""));
     let op = scene.interrupt();
     scene.pass(999);
     assert_eq!(scene.sent, "");
@@ -32,9 +30,7 @@ fn a_turn_in_doubt_gets_its_key_unless_the_program_has_left() {
 
 #[test]
 fn a_busy_sign_that_outlasts_its_turn_gets_no_key() {
-    let mut scene = Scene::new(FILE);
-    scene.ask("go", working("go", ""));
-    scene.record("go");
+    let mut scene = in_a_recorded_turn(working("go", ""));
     scene.answer(0, "hi", RecordedEnd::Finished);
     let op = scene.interrupt();
     scene.pass(100);
@@ -67,16 +63,12 @@ fn an_interrupt_has_stopped_the_turn_unless_that_closed_in_the_usual_way() {
 
 #[test]
 fn an_end_that_was_recorded_with_words_outweighs_the_screen() {
-    let mut scene = Scene::new(FILE);
-    scene.ask("go", working("go", ""));
-    scene.record("go");
+    let mut scene = in_a_recorded_turn(working("go", ""));
     let op = scene.interrupt();
     scene.answer(0, "hi", RecordedEnd::Finished);
     assert_eq!(scene.result(op).1, "RanToEnd");
 
-    let mut scene = Scene::new(FILE);
-    scene.ask("go", working("go", ""));
-    scene.record("go");
+    let mut scene = in_a_recorded_turn(working("go", ""));
     scene.interrupt();
     scene.answer(0, "", RecordedEnd::Finished);
     scene.show(quiet("go", ""));
