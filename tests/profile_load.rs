@@ -32,9 +32,9 @@ fn a_program_is_known_by_its_file_name() {
 #[test]
 fn a_file_changes_only_the_keys_that_it_sets() {
     let profile = Profile::from_toml("version = 1\nextends = 'gemini'\n[timing]\nidle_after_ms = 7").unwrap();
-    assert_eq!(profile.manner().idle_after, Duration::from_millis(7));
-    assert_eq!(profile.manner().enter_delay, Profile::builtin("gemini").unwrap().manner().enter_delay);
-    assert!(profile.manner().interrupt == [Key::Escape]);
+    assert_eq!(profile.drive_settings().idle_after, Duration::from_millis(7));
+    assert_eq!(profile.drive_settings().enter_delay, Profile::builtin("gemini").unwrap().drive_settings().enter_delay);
+    assert!(profile.drive_settings().interrupt == [Key::Escape]);
 }
 
 #[test]

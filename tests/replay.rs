@@ -126,7 +126,7 @@ fn longest_lull(agent: &str, profile: &Profile) -> Duration {
 fn a_persons_enter_is_waited_on_for_far_longer_than_an_agent_looks_ready() {
     for agent in ["codex", "claude", "gemini", "opencode"] {
         let profile = Profile::builtin(agent).unwrap();
-        let (lull, waited) = (longest_lull(agent, &profile), profile.manner().after_enter);
+        let (lull, waited) = (longest_lull(agent, &profile), profile.drive_settings().after_enter);
         assert!(lull * 5 <= waited, "{agent} looks ready for {lull:?}");
     }
 }

@@ -29,7 +29,7 @@ impl Core {
             return Ok(None);
         }
         self.check_fence(submission.request.fence)?;
-        self.check_fenced()?;
+        self.check_no_direct_client()?;
         let steering = match self.verdict(submission)? {
             Verdict::Go => false,
             Verdict::Steer => true,
@@ -76,7 +76,7 @@ impl Core {
     }
 
     /// Fails while keys can reach the program without moving the epoch.
-    pub(super) fn check_fenced(&self) -> Result<()> {
+    pub(super) fn check_no_direct_client(&self) -> Result<()> {
         match self.health {
             Health::Unfenced => Err(Error::UnfencedClient { delivery: Delivery::NotWritten }),
             _ => Ok(()),
@@ -116,7 +116,8 @@ impl Core {
         if request.kind == Kind::Unproven && screen == Activity::Unknown && !matches!(activity, Activity::Waiting(_)) {
             return Ok(if self.may_press() && self.keys_settled() { Verdict::Go } else { Verdict::Soon });
         }
-        let steers = request.when_busy == WhenBusy::Steer && self.manner().steer && request.kind != Kind::Unproven;
+        let steers =
+            request.when_busy == WhenBusy::Steer && self.drive_settings().steer && request.kind != Kind::Unproven;
         // A busy sign outlasts an end that the file has told of, by a moment.
         let working = activity.is_busy() || (screen.is_busy() && !self.turns.awaits_the_screen());
         let verdict = match activity {

@@ -158,7 +158,7 @@ impl Core {
     /// Whether the next prompt in the agent's own file is this text, with no other input that could have sent it.
     fn is_recorded(&self, press: &Press, lease: &Lease) -> bool {
         // A working agent records a queued prompt when it gets to it, so the row could be of an earlier steer.
-        let is_alone = !lease.shared && !press.was_working && self.check_fenced().is_ok();
+        let is_alone = !lease.shared && !press.was_working && self.check_no_direct_client().is_ok();
         is_alone
             && press.entry.prose.is_some_and(|text| self.turns.records().has_next_prompt(press.entry.pressed, text))
     }
@@ -174,7 +174,7 @@ impl Core {
             return None;
         }
         let composer = self.composer()?;
-        let probe = self.manner().probe;
+        let probe = self.drive_settings().probe;
         let kept = match (lease.plan.compare(composer), composer.caret, probe) {
             (Holds::TextAndNewline, Caret::End, _) if !press.probed => Kept::Newline,
             (Holds::Text(_), Caret::LineStart, Some((_, undo))) if press.probed => Kept::Probe(undo),
@@ -200,7 +200,7 @@ impl Core {
     }
 
     pub(super) fn close_one_shot_input(&mut self) {
-        if self.headless && self.manner().one_shot {
+        if self.headless && self.drive_settings().one_shot {
             self.input_closed = true;
             self.actions.push_back(Action::CloseInput);
         }

@@ -30,7 +30,7 @@ enum Latch {
     GaveUp,
 }
 
-struct Shown {
+struct OpenDialog {
     id: DialogId,
     hash: Digest,
     since: Instant,
@@ -55,7 +55,7 @@ struct Answer {
 
 pub(super) struct Dialogs {
     pub rules: Vec<AnswerRule>,
-    shown: Option<Shown>,
+    shown: Option<OpenDialog>,
     answer: Option<Answer>,
 }
 
@@ -164,7 +164,7 @@ impl Core {
         }
         let result = if self.dialogs.is_answered() { Ok(Outcome::Done) } else { Err(Error::DialogChanged {}) };
         self.end_answer(result);
-        self.dialogs.shown = hash.map(|hash| Shown {
+        self.dialogs.shown = hash.map(|hash| OpenDialog {
             id: DialogId(self.new_id()),
             hash,
             since: self.now,
@@ -191,7 +191,7 @@ impl Core {
         if self.reached(deadline) {
             return self.fail_answer(Error::timed_out(), true);
         }
-        if let Err(error) = self.check_fenced() {
+        if let Err(error) = self.check_no_direct_client() {
             return self.fail_answer(error, false);
         }
         let reading = std::sync::Arc::clone(&self.reading);
@@ -199,7 +199,7 @@ impl Core {
         let free = !self.dialogs.is_answered()
             && self.may_press()
             && self.submission.as_ref().is_none_or(|it| !it.has_lease());
-        if !free || moved_from == Some(dialog.selected) || !self.lasted(since, self.manner().dialog_delay) {
+        if !free || moved_from == Some(dialog.selected) || !self.lasted(since, self.drive_settings().dialog_delay) {
             return;
         }
         // Input that the program has yet to read would move the selection, or answer first.
@@ -209,7 +209,7 @@ impl Core {
         match dialog.steps.get(option) {
             Some(Some(Step::Move(keys))) => self.press(Purpose::Move, keys),
             // An Enter close behind an arrow key is swallowed like one close behind text.
-            Some(Some(Step::Choose(keys))) if self.lasted(selected_at, self.manner().enter_delay) => {
+            Some(Some(Step::Choose(keys))) if self.lasted(selected_at, self.drive_settings().enter_delay) => {
                 self.press(Purpose::Choose, keys);
             }
             _ => {}
@@ -220,7 +220,7 @@ impl Core {
     pub(super) fn policy_will_answer(&self) -> bool {
         let (Some(dialog), Some(shown)) = (&self.reading.dialog, &self.dialogs.shown) else { return false };
         let cancelled = self.interrupts.is_active() || self.interrupts.has_cancelled(shown.id);
-        let allowed = self.owner.is_none() && self.check_running().is_ok() && self.check_fenced().is_ok();
+        let allowed = self.owner.is_none() && self.check_running().is_ok() && self.check_no_direct_client().is_ok();
         let covered = self.dialogs.rules.iter().any(|rule| rule.kind == dialog.kind);
         covered && allowed && !cancelled && dialog.hash == shown.hash && shown.latch == Latch::Unanswered
     }
@@ -229,7 +229,7 @@ impl Core {
         let (Some(dialog), Some(shown)) = (&self.reading.dialog, &self.dialogs.shown) else { return };
         let mut rules = self.dialogs.rules.iter().filter(|rule| rule.kind == dialog.kind);
         let option = rules.find_map(|rule| find_option(&dialog.options, &rule.label));
-        let start = shown.paused_until.max(later(shown.since, self.manner().dialog_delay));
+        let start = shown.paused_until.max(later(shown.since, self.drive_settings().dialog_delay));
         if !self.reached(start) {
             return;
         }

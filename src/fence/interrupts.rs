@@ -183,7 +183,7 @@ impl Core {
 
     fn has_program_left(&self) -> bool {
         let groups = self.interrupts.program_group.zip(self.terminal.tty.foreground);
-        !self.manner().shell && groups.is_some_and(|(program, foreground)| program != foreground)
+        !self.drive_settings().shell && groups.is_some_and(|(program, foreground)| program != foreground)
     }
 
     fn is_cancelling(&self) -> bool {
@@ -195,17 +195,17 @@ impl Core {
         let free = !self.is_cancelling() && !self.dialogs.is_answered() && self.may_press();
         // A dialog that has replaced another is yet to get the id that the key is noted under.
         let is_known = self.reading.dialog.is_none() || self.dialog().is_some();
-        if free && is_known && self.lasted(since, self.manner().dialog_delay) && self.keys_settled() {
+        if free && is_known && self.lasted(since, self.drive_settings().dialog_delay) && self.keys_settled() {
             self.press(Purpose::Cancel, &self.reading.cancel.clone());
         }
     }
 
     fn press_interrupt(&mut self) {
         let Some(sent) = self.turns.open().map(|turn| turn.stop().keys) else { return };
-        if self.manner().shell && !self.has_turn_lasted(COMMAND_START) {
+        if self.drive_settings().shell && !self.has_turn_lasted(COMMAND_START) {
             return;
         }
-        let Some(&key) = self.manner().interrupt.get(sent) else { return };
+        let Some(&key) = self.drive_settings().interrupt.get(sent) else { return };
         let cancelled_at = self.interrupts.cancelled.as_ref().map(|cancelled| cancelled.at);
         let was_cancelled = self.stop().sent_at.is_some() && sent == 0;
         let is_due = sent == 0 || self.reading.interrupt_armed;

@@ -116,7 +116,7 @@ impl Core {
         if self.submission.as_ref().is_some_and(|submission| submission.lease.is_some()) {
             return Err(Error::SubmissionInProgress {});
         }
-        let has_inferred = self.manner().end_rule == EndRule::Infer;
+        let has_inferred = self.drive_settings().end_rule == EndRule::Infer;
         self.profile = profile;
         self.reading = std::sync::Arc::default();
         self.fresh = false;

@@ -4,7 +4,7 @@
 //!
 //! 1. write [`Core::transmit`] to the program and tell [`Core::transmitted`] how that went;
 //! 2. carry out each [`Core::poll_action`];
-//! 3. if [`Core::wants_sight`], take in all pending output and call [`Core::observe`].
+//! 3. if [`Core::wants_sample`], take in all pending output and call [`Core::observe`].
 //!
 //! Whatever depends on the screen or on a deadline is decided inside `observe`. As no call comes between it and the
 //! next `transmit`, text and Enter are only ever written against the latest frame.
@@ -47,7 +47,7 @@ pub use watches::Want;
 pub use writes::{Payload, WriteRequest};
 
 use self::observation::{Moment, Timers};
-use crate::profile::{Composer, Manner, Reading, Terminal};
+use crate::profile::{Composer, DriveSettings, Reading, Terminal};
 use crate::transport::Health;
 use crate::{Delivery, Error, Event, Fence, Limits, Profile, Result, RuntimeId, Size};
 
@@ -216,12 +216,12 @@ impl Core {
         self.actions.pop_front()
     }
 
-    /// When to ask [`wants_sight`](Self::wants_sight) again. `None` while nothing is pending.
+    /// When to ask [`wants_sample`](Self::wants_sample) again. `None` while nothing is pending.
     pub fn deadline(&self) -> Option<Instant> {
         self.recheck
     }
 
-    pub fn wants_sight(&self, now: Instant) -> bool {
+    pub fn wants_sample(&self, now: Instant) -> bool {
         self.look || self.recheck.is_some_and(|at| at <= now)
     }
 
@@ -230,7 +230,7 @@ impl Core {
         self.is_driving() || !self.watches.is_empty()
     }
 
-    /// Whether the next [`Sight`] needs `unread`, which costs system calls.
+    /// Whether the next [`Sample`] needs `unread`, which costs system calls.
     pub fn wants_unread(&self) -> bool {
         let waits_for_keys = self.is_awaited() || self.queue.is_waiting();
         let passes_keys = self.cleanup.is_some() && self.pending_writes() > 0;
@@ -257,29 +257,29 @@ impl Core {
     }
 
     /// Takes the latest look at the program, and moves everything on as far as that allows.
-    pub fn observe(&mut self, now: Instant, sight: Sight) {
+    pub fn observe(&mut self, now: Instant, sample: Sample) {
         self.now = now;
-        (self.wall, self.wall_read_at) = (sight.wall, now);
-        self.recheck = sight.look_again;
-        self.outrun_since = (!sight.drained).then(|| self.outrun_since.unwrap_or(now));
-        if !sight.drained {
+        (self.wall, self.wall_read_at) = (sample.wall, now);
+        self.recheck = sample.look_again;
+        self.outrun_since = (!sample.drained).then(|| self.outrun_since.unwrap_or(now));
+        if !sample.drained {
             // What was left may have been nothing, and then no output is going to ask for a look.
             self.recheck_at(now + if self.is_awaited() { CATCH_UP } else { LAZY_LOOK });
         }
         self.unfinished = false;
-        self.terminal.tty = sight.tty;
-        self.health = sight.health;
+        self.terminal.tty = sample.tty;
+        self.health = sample.health;
         if self.health == Health::Unfenced {
             // A client of the holder's may be typing.
             self.input_log.note_input(self.moment().wall);
         }
-        self.count_unread(sight.unread);
-        let reachable = sight.health.shows_the_screen();
-        let is_latest = reachable && sight.health != Health::Checking && sight.exit.is_none() && sight.drained;
-        self.fresh = is_latest && (sight.reading.is_some() || self.headless);
-        self.is_whole = sight.reading.is_some() || self.headless || !reachable;
+        self.count_unread(sample.unread);
+        let reachable = sample.health.shows_the_screen();
+        let is_latest = reachable && sample.health != Health::Checking && sample.exit.is_none() && sample.drained;
+        self.fresh = is_latest && (sample.reading.is_some() || self.headless);
+        self.is_whole = sample.reading.is_some() || self.headless || !reachable;
         let previous = Arc::clone(&self.reading);
-        if let Some(reading) = sight.reading.filter(|_| reachable) {
+        if let Some(reading) = sample.reading.filter(|_| reachable) {
             self.unseen_output = 0;
             self.reading = Arc::new(reading);
             self.settling.saw(now, previous.composer.as_ref(), self.reading.composer.as_ref());
@@ -288,7 +288,7 @@ impl Core {
         self.release_answers();
         self.track_state(&previous);
         self.step_submission();
-        if let Some(exit) = sight.exit {
+        if let Some(exit) = sample.exit {
             self.exited(exit);
         }
         self.step_cleanup();
@@ -345,8 +345,8 @@ impl Core {
         }
     }
 
-    fn manner(&self) -> &Manner {
-        self.profile.manner()
+    fn drive_settings(&self) -> &DriveSettings {
+        self.profile.drive_settings()
     }
 
     fn composer(&self) -> Option<&Composer> {

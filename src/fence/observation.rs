@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use super::later;
-use crate::profile::{Manner, Reading};
+use crate::profile::{DriveSettings, Reading};
 use crate::{Limits, Profile};
 
 /// One instant by both clocks. Agents stamp their rows by the wall clock.
@@ -25,8 +25,8 @@ pub struct Observation<'a> {
 }
 
 impl Observation<'_> {
-    pub fn manner(&self) -> &Manner {
-        self.profile.manner()
+    pub fn drive_settings(&self) -> &DriveSettings {
+        self.profile.drive_settings()
     }
 
     /// How long one witness may lag behind another.

@@ -157,7 +157,7 @@ impl Core {
         let mut modes = self.terminal.modes;
         // A killed child leaves its flags on, and neither the kernel nor a shell's editor knows what they ask for.
         let tty = self.terminal.tty;
-        if tty.canonical_limit.is_some() || (self.manner().shell && tty.leader_in_foreground == Some(true)) {
+        if tty.canonical_limit.is_some() || (self.drive_settings().shell && tty.leader_in_foreground == Some(true)) {
             modes.kitty_keyboard = 0;
         }
         keys.iter().try_for_each(|key| key.encode(modes, &mut bytes))?;

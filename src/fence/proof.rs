@@ -12,7 +12,7 @@ impl Core {
         submission.stopped.take().map_or(Ok(()), Err)?;
         self.check_epoch(submission)?;
         self.check_deadline(submission)?;
-        self.check_fenced()?;
+        self.check_no_direct_client()?;
         let Some(lease) = submission.lease.as_mut().filter(|_| self.may_press()) else { return Ok(()) };
         if self.is_diverted(lease) {
             return if self.is_deserted() { Ok(()) } else { Err(self.not_ready()) };
@@ -37,7 +37,8 @@ impl Core {
         };
         let proven_at = lease.proof.map_or(self.now, |(_, at)| at);
         lease.proof = Some((proof, proven_at));
-        if !self.lasted(proven_at, self.manner().enter_delay) || !self.has_consent(submission, Question::Enter) {
+        if !self.lasted(proven_at, self.drive_settings().enter_delay) || !self.has_consent(submission, Question::Enter)
+        {
             return Ok(());
         }
         if submission.request.kind == Kind::Stage {

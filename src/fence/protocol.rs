@@ -14,7 +14,7 @@ use crate::{
 pub struct Op(pub(super) u64);
 
 /// One look at the program.
-pub struct Sight {
+pub struct Sample {
     /// `None` while a frame is being drawn. That of a headless program holds only its failure.
     pub reading: Option<Reading>,
     /// Whether all pending output had been taken in.

@@ -32,7 +32,7 @@ impl Core {
     pub fn answer_queries(&mut self, now: Instant, bytes: &[u8], prompted: bool, tty: Tty) {
         self.now = now;
         self.terminal.tty = tty;
-        let at_the_shell = self.manner().shell && tty.leader_in_foreground == Some(true);
+        let at_the_shell = self.drive_settings().shell && tty.leader_in_foreground == Some(true);
         if (at_the_shell && prompted) || !self.is_running() {
             self.answers = None;
             return;

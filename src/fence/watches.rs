@@ -80,7 +80,7 @@ impl Core {
             return Some(Ok(TurnEnd::Limited { resets_at: self.usage.resets_at() }));
         }
         // A dialog can be drawn in steps, each of them whole to look at, and only the last keeps its id.
-        if self.dialogs.since().is_some_and(|since| !self.lasted(since, self.manner().dialog_delay)) {
+        if self.dialogs.since().is_some_and(|since| !self.lasted(since, self.drive_settings().dialog_delay)) {
             return None;
         }
         let dialog = self.dialog();

@@ -176,7 +176,7 @@ impl Core {
             InputKind::Text => Keystroke::Text,
             _ => Keystroke::Other,
         };
-        let holds_input = may_press_enter(bytes) && !self.manner().after_enter.is_zero();
+        let holds_input = may_press_enter(bytes) && !self.drive_settings().after_enter.is_zero();
         self.turns.person_pressed(self.moment(), key, holds_input);
         if holds_input || (key == Keystroke::Enter && self.reads_transcript()) {
             self.look_again();

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::call::{Keep, Letter};
 use super::session::{Deferred, State};
 use super::view::{TurnOutput, View};
-use crate::fence::{Action, Note, Op, Sight, Transmitted};
+use crate::fence::{Action, Note, Op, Sample, Transmitted};
 use crate::screen::{Effects, Modes};
 use crate::transport::{Health, Tty, Wake};
 use crate::{Error, Event, Private, Snapshot, sync};
@@ -55,7 +55,7 @@ impl State {
             }
             if let Some(action) = self.core.poll_action() {
                 self.carry_out(action);
-            } else if !self.core.wants_sight(sync::now()) {
+            } else if !self.core.wants_sample(sync::now()) {
                 break self.core.deadline();
             } else if looks == MAX_LOOKS {
                 break Some(sync::now());
@@ -171,7 +171,7 @@ impl State {
         if let (Some(link), Some(&mut Some(group))) = (&mut self.link, self.view.prompt_group()) {
             link.keep_prompt_group(group);
         }
-        self.core.observe(now, Sight { reading, drained, look_again, tty, health, unread, exit, wall });
+        self.core.observe(now, Sample { reading, drained, look_again, tty, health, unread, exit, wall });
     }
 
     fn carry_out(&mut self, action: Action) {

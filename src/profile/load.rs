@@ -9,7 +9,7 @@ use toml::de::DeTable;
 use toml::{Spanned, Table, Value};
 
 use super::spec::{Framing, Spec};
-use super::{Compiled, EndRule, KeyName, Manner, Profile, builtin};
+use super::{Compiled, DriveSettings, EndRule, KeyName, Profile, builtin};
 use crate::transcript::Rule;
 use crate::{Error, Result};
 
@@ -89,12 +89,12 @@ pub fn compile(name: &str, text: &str) -> Result<Profile> {
         return Err(file.fault(file.place_of(table, key), cause));
     }
     let env = spec.env.clone().into_iter().collect();
-    Ok(Profile(Arc::new(Compiled { manner: manner(&spec), env, table, spec })))
+    Ok(Profile(Arc::new(Compiled { drive_settings: drive_settings(&spec), env, table, spec })))
 }
 
-fn manner(spec: &Spec) -> Manner {
+fn drive_settings(spec: &Spec) -> DriveSettings {
     let millis = |count: u32| Duration::from_millis(count.into());
-    Manner {
+    DriveSettings {
         enter_delay: millis(spec.timing.enter_delay_ms),
         idle_after: millis(spec.timing.idle_after_ms),
         turn_grace: millis(spec.timing.turn_grace_ms),

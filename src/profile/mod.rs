@@ -67,7 +67,7 @@ struct Compiled {
     spec: Spec,
     /// Every key that is set, inherited ones too.
     table: toml::Table,
-    manner: Manner,
+    drive_settings: DriveSettings,
     env: Vec<(String, String)>,
 }
 
@@ -136,8 +136,8 @@ impl Profile {
             self.0.table.to_string()
         }
 
-        fn manner(&self) -> &Manner {
-            &self.0.manner
+        fn drive_settings(&self) -> &DriveSettings {
+            &self.0.drive_settings
         }
 
         /// Variables that the program is started with, unless the host sets them itself.

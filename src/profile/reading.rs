@@ -157,7 +157,7 @@ pub enum EndRule {
 
 /// How a program wants to be driven.
 #[derive(Clone, Default)]
-pub struct Manner {
+pub struct DriveSettings {
     /// How long after the text is proven the program takes Enter as Enter.
     pub enter_delay: Duration,
     /// How long an idle screen must last to end a turn, since a torn frame can look idle.

@@ -32,7 +32,7 @@ pub struct Spec {
     pub boxed: Option<BoxSpec>,
 }
 
-/// The durations of [`Manner`](super::Manner).
+/// The durations of [`DriveSettings`](super::DriveSettings).
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Timing {

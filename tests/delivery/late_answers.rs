@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use ptyfence::Profile;
-use ptyfence::fence::{Core, Payload, Setup, Sight, Transmitted, WriteRequest};
+use ptyfence::fence::{Core, Payload, Sample, Setup, Transmitted, WriteRequest};
 use ptyfence::transport::{Health, Tty};
 
 const ANSWER: &[u8] = b"\x1b[1;1R";
@@ -32,7 +32,7 @@ fn shell_that_was_asked(now: Instant) -> Core {
 
 fn written_at(core: &mut Core, now: Instant, tty: Tty) -> Option<Vec<u8>> {
     let (health, wall) = (Health::Good, SystemTime::UNIX_EPOCH);
-    let sight = Sight { reading: None, drained: true, look_again: None, tty, health, unread: None, exit: None, wall };
+    let sight = Sample { reading: None, drained: true, look_again: None, tty, health, unread: None, exit: None, wall };
     core.observe(now, sight);
     core.transmit().map(|(bytes, _)| bytes.to_vec())
 }

@@ -20,7 +20,7 @@ CHECKS = {
     r"self\.preempt_by_key\(\);": "",
     r"self\.may_press\(\)(?!\);$)": "true",
     r"self\.fresh(?! =)": "true",
-    r"(?<=&& )sight\.drained": "true",
+    r"(?<=&& )sample\.drained": "true",
     r"self\.terminal\.tty\.foreground != lease\.foreground": "false",
     r"self\.is_diverted\(lease\)": "false",
     r"(?<=lease\.foreground \|\| )self\.is_at_dialog\(\)": "false",

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use ptyfence::fence::{Action, AnswerRule, Core, Note, Op, Question, Setup, Sight, Transmitted};
+use ptyfence::fence::{Action, AnswerRule, Core, Note, Op, Question, Sample, Setup, Transmitted};
 use ptyfence::screen::Modes;
 use ptyfence::transport::{Health, Tty};
 use ptyfence::{Event, ExitStatus, Limits, RuntimeId, SessionHandle, Size, StageReceipt, Status, TicketId};
@@ -194,7 +194,7 @@ impl Rig {
             }
             if let Some(action) = self.actions.pop_front() {
                 self.carry_out(action);
-            } else if self.core.wants_sight(self.now) {
+            } else if self.core.wants_sample(self.now) {
                 self.look();
             } else {
                 return self.checker.at_rest(self.core.fence());
@@ -285,7 +285,7 @@ impl Rig {
         self.checker.looking(self.program.has_left, &self.display);
         let look_again = (!is_whole).then(|| self.now + ms(150));
         let (tty, health, exit, wall) = (self.tty, self.health, self.exit, self.wall());
-        self.core.observe(self.now, Sight { reading, drained, look_again, tty, health, unread, exit, wall });
+        self.core.observe(self.now, Sample { reading, drained, look_again, tty, health, unread, exit, wall });
     }
 
     fn carry_out(&mut self, action: Action) {

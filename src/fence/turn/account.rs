@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use super::agreement::{is_closer, prompts_may_agree, replies_agree, replies_are_alike};
 use super::entry::Start;
 use super::records::{Known, Records};
-use super::shown::Shown;
+use super::shown::TurnOnScreen;
 use crate::TurnId;
 use crate::transcript::{Exchange, ExchangeId, RecordedEnd, Tie};
 
@@ -39,7 +39,7 @@ impl Default for Account {
 pub struct Claimant<'a> {
     pub turn: TurnId,
     pub start: &'a Start,
-    pub shown: &'a Shown,
+    pub shown: &'a TurnOnScreen,
     /// Whether the screen has been still for so long that no rival is waited for.
     pub is_overdue: bool,
 }

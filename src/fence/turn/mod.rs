@@ -189,7 +189,7 @@ impl Core {
 
     /// Whether a headless program shows the end of its turns, by a line of output or by its exit.
     pub(super) fn headless_turns_end(&self) -> bool {
-        self.manner().one_shot || self.manner().marks_turn_end
+        self.drive_settings().one_shot || self.drive_settings().marks_turn_end
     }
 
     /// Whether a headless program may be sent a turn. A pipe has no composer or dialog to go wrong.

@@ -7,7 +7,7 @@ use super::account::{Account, Claimant};
 use super::agreement::replies_agree;
 use super::entry::Start;
 use super::records::Records;
-use super::shown::Shown;
+use super::shown::TurnOnScreen;
 use super::{Progress, ReplySource, Signs};
 use crate::TurnId;
 use crate::fence::observation::{Observation, Timers};
@@ -36,7 +36,7 @@ pub struct Turn {
     pub(super) id: TurnId,
     pub(super) began: Instant,
     pub(super) start: Start,
-    pub(super) shown: Shown,
+    pub(super) shown: TurnOnScreen,
     pub(super) account: Account,
     pub(super) stop: Stop,
     pub(super) progress: Progress,
@@ -58,7 +58,7 @@ pub struct Turn {
 }
 
 impl Turn {
-    pub(super) fn new(id: TurnId, began: Instant, start: Start, shown: Shown) -> Self {
+    pub(super) fn new(id: TurnId, began: Instant, start: Start, shown: TurnOnScreen) -> Self {
         Self {
             id,
             began,

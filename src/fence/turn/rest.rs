@@ -114,7 +114,8 @@ impl Rest {
         }
         self.step_phase(seen, records, timers);
         if let Some(pending) = &mut self.pending {
-            pending.holds_input = pending.holds_input && !timers.lasted(pending.since, seen.manner().after_enter);
+            pending.holds_input =
+                pending.holds_input && !timers.lasted(pending.since, seen.drive_settings().after_enter);
             pending.is_watched = pending.is_watched && records.is_on() && !timers.lasted(pending.since, seen.lag());
         }
         let has_taken_a_line = seen.reading.trail.lines_taken > seen.previous.trail.lines_taken && !signs.is_starting;
@@ -151,7 +152,8 @@ impl Rest {
                 {
                     *changed = seen.now.at;
                 }
-                let is_still = !seen.reading.activity.is_busy() && timers.lasted(*changed, seen.manner().idle_after);
+                let is_still =
+                    !seen.reading.activity.is_busy() && timers.lasted(*changed, seen.drive_settings().idle_after);
                 shows_rest(seen) || is_still || timers.lasted(*since, seen.lag())
             }
             Phase::Starting | Phase::Quiet => false,
@@ -168,7 +170,7 @@ impl Rest {
         let has_other_cause = self.last_key.is_some_and(|at| is_recent(at, SCROLLING))
             || self.floor.is_some_and(|floor| is_recent(floor.at, seen.lag()));
         let is_in_view = seen.previous.activity == Activity::Idle && seen.reading.activity == Activity::Idle;
-        seen.manner().end_rule != EndRule::Infer
+        seen.drive_settings().end_rule != EndRule::Infer
             && is_in_view
             && (before.stage, now.stage) == (Stage::Unclosed, Stage::Unclosed)
             && before.grows_into(now)

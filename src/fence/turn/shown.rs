@@ -39,7 +39,7 @@ enum RestSign {
     Back,
 }
 
-pub struct Shown {
+pub struct TurnOnScreen {
     baseline: Baseline,
     share: Share,
     /// Empty while the share is `Nothing`.
@@ -57,7 +57,7 @@ pub struct Shown {
     is_rest_sign_proven: bool,
 }
 
-impl Shown {
+impl TurnOnScreen {
     pub fn new(baseline: Baseline, is_rest_sign_proven: bool) -> Self {
         Self {
             share: if baseline.turn.stage == Stage::Absent { Share::Whole } else { Share::Nothing },

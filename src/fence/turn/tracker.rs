@@ -9,7 +9,7 @@ use super::entry::{Entry, Start};
 use super::open::{Stop, Turn};
 use super::records::{Pace, Records};
 use super::rest::Rest;
-use super::shown::Shown;
+use super::shown::TurnOnScreen;
 use super::verdict::{Case, Verdict};
 use super::{Keystroke, Progress, ReplySource, Signs, TurnEvent};
 use crate::fence::observation::{Moment, Observation, Timers};
@@ -95,7 +95,7 @@ impl Turns {
                     self.outdated_report =
                         signs.report.filter(Report::is_of_work).map(|it| it.at).or(self.outdated_report);
                     self.rest.turn_ended(seen, origin);
-                    self.end(seen.now, (end, origin, failure), seen.manner().records_ends);
+                    self.end(seen.now, (end, origin, failure), seen.drive_settings().records_ends);
                 }
             }
         }
@@ -131,7 +131,7 @@ impl Turns {
             }
             (self.latest_has_worked, self.returnable) = (false, None);
             self.events.push_back(TurnEvent::Began(id));
-            Turn::new(id, now.at, start, Shown::new(baseline, self.is_rest_sign_proven))
+            Turn::new(id, now.at, start, TurnOnScreen::new(baseline, self.is_rest_sign_proven))
         });
         self.open.insert(turn)
     }
@@ -391,7 +391,7 @@ impl Turns {
 fn is_outdated(report: &Report, turn: &Turn, seen: &Observation, signs: &Signs, timers: &mut Timers) -> bool {
     if report.is_of_an_end() {
         // A report of an end was meant for the turn before, if this turn's reply has gone on growing since.
-        let has_grown = turn.shown.grew_at().is_some_and(|at| at > report.at + seen.manner().idle_after);
+        let has_grown = turn.shown.grew_at().is_some_and(|at| at > report.at + seen.drive_settings().idle_after);
         return has_grown && !turn.shown.own().is_closed();
     }
     match turn.stop.sent_at.max(turn.busy_sign_touched_at) {

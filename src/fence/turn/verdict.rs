@@ -72,7 +72,7 @@ impl Case<'_> {
     }
 
     fn is_ended_by_file(&self, timers: &mut Timers) -> bool {
-        let (turn, manner) = (self.turn, self.seen.manner());
+        let (turn, drive_settings) = (self.turn, self.seen.drive_settings());
         let Some((last, end)) = turn.account.last().zip(turn.account.end()) else { return false };
         if turn.account.is_superseded() {
             return true;
@@ -85,9 +85,9 @@ impl Case<'_> {
             _ if turn.account.awaits_a_steer() => self.seen.lag(),
             RecordedEnd::Finished if last.ends_in_text() => return true,
             // The agent may try again, or the screen have more to say of the cause.
-            RecordedEnd::Finished | RecordedEnd::Interrupted | RecordedEnd::Failed(_) => manner.idle_after,
+            RecordedEnd::Finished | RecordedEnd::Interrupted | RecordedEnd::Failed(_) => drive_settings.idle_after,
             RecordedEnd::Likely if turn.shown.is_back_at_rest() && is_undisturbed => Duration::ZERO,
-            RecordedEnd::Likely if turn.shown.has_working_busy_sign() => manner.idle_after,
+            RecordedEnd::Likely if turn.shown.has_working_busy_sign() => drive_settings.idle_after,
             // A tool that the agent has yet to record would be on screen, below the text.
             RecordedEnd::Likely if !last.ends_in_text() || turn.agrees_with_screen() => self.seen.lag(),
             RecordedEnd::Likely => return false,
@@ -104,7 +104,7 @@ impl Case<'_> {
         }
         let is_shown = turn.shown.shows_an_end(reading) || turn.is_handed_back(reading);
         // A line program's prompt is the one from before the turn, until it has taken the line.
-        let is_due = self.seen.manner().end_rule != EndRule::Infer || self.has_run(timers);
+        let is_due = self.seen.drive_settings().end_rule != EndRule::Infer || self.has_run(timers);
         (is_shown && is_due && !self.seen.is_headless).then_some(if reading.reported {
             Origin::Reported
         } else {
@@ -119,23 +119,23 @@ impl Case<'_> {
         turn.has_worked
             || self.seen.is_headless
             || has_answered
-            || timers.lasted(turn.began, self.seen.manner().turn_grace)
+            || timers.lasted(turn.began, self.seen.drive_settings().turn_grace)
     }
 
     /// Ends the turn once the screen has settled, and the file has had its chance to give the reply.
     fn close(&self, origin: Origin, records: &mut Records, timers: &mut Timers) -> Verdict {
-        let (turn, manner) = (self.turn, self.seen.manner());
+        let (turn, drive_settings) = (self.turn, self.seen.drive_settings());
         let is_said_to_be_over = origin == Origin::Reported && turn.has_worked;
         let waiting = Verdict::Open(if is_said_to_be_over { Progress::ReportedOver } else { Progress::Ending });
         let since = self.signs.report.map_or(self.still_since(), |report| report.at.max(self.still_since()));
         let is_current = records.catch_up(since);
         // A report can come before the frame with the last of the reply.
         let settling_since = if turn.shown.own().is_closed() { self.still_since() } else { since };
-        if !timers.lasted(settling_since, manner.idle_after) {
+        if !timers.lasted(settling_since, drive_settings.idle_after) {
             return waiting;
         }
         let is_expected = turn.account.shows_work() || (turn.account.is_seeking() && turn.start.prose().is_some());
-        let is_awaited = is_expected && manner.records_ends && records.may_yet_tell();
+        let is_awaited = is_expected && drive_settings.records_ends && records.may_yet_tell();
         let is_awaited = is_awaited && !turn.is_handed_back(self.seen.reading);
         let must_wait = !is_current || is_awaited || self.work_report().is_some();
         if must_wait && !timers.lasted(since, self.seen.lag()) {
@@ -149,30 +149,32 @@ impl Case<'_> {
 
     /// The screen looks idle, and nothing says that the turn is over.
     fn without_an_end(&self, records: &mut Records, timers: &mut Timers) -> Verdict {
-        let (turn, manner) = (self.turn, self.seen.manner());
+        let (turn, drive_settings) = (self.turn, self.seen.drive_settings());
         if self.work_report().is_some() {
             return Verdict::Open(Progress::Working(Origin::Reported));
         }
         let is_current = records.catch_up(self.still_since()) || self.is_still_for(self.seen.lag(), timers);
-        if manner.records_ends && turn.account.shows_work() && !self.has_file_stalled(timers) {
+        if drive_settings.records_ends && turn.account.shows_work() && !self.has_file_stalled(timers) {
             return Verdict::Open(Progress::Working(Origin::Transcript));
         }
-        let patience = manner.turn_grace.max(self.seen.lag());
+        let patience = drive_settings.turn_grace.max(self.seen.lag());
         let is_answering = turn.shown.grew_at().is_some() && !turn.shown.has_working_busy_sign();
-        let (may_infer, stillness) = match manner.end_rule {
-            EndRule::Infer => (true, manner.idle_after),
-            _ if self.seen.is_headless => (true, manner.idle_after),
+        let (may_infer, stillness) = match drive_settings.end_rule {
+            EndRule::Infer => (true, drive_settings.idle_after),
+            _ if self.seen.is_headless => (true, drive_settings.idle_after),
             _ if self.has_stopped_at_a_dialog() => (true, self.seen.lag()),
             EndRule::RequireEvidence if self.was_sent_to_model() => (false, patience),
             _ if turn.shown.has_dead_busy_sign() && self.was_sent_to_model() => (false, patience),
             _ if is_answering => (true, self.seen.lag()),
-            _ => (true, manner.idle_after),
+            _ => (true, drive_settings.idle_after),
         };
         let has_run = self.has_run(timers);
         match self.is_still_for(stillness, timers) && is_current {
             true if may_infer && has_run => Verdict::Ended(Origin::Inferred),
             true if !may_infer => Verdict::Open(Progress::InDoubt),
-            _ if is_answering && manner.end_rule != EndRule::Infer => Verdict::Open(Progress::Working(Origin::Screen)),
+            _ if is_answering && drive_settings.end_rule != EndRule::Infer => {
+                Verdict::Open(Progress::Working(Origin::Screen))
+            }
             _ if turn.has_worked => Verdict::Open(Progress::Ending),
             _ => Verdict::Open(Progress::Awaited),
         }
@@ -189,7 +191,7 @@ impl Case<'_> {
 
     /// An agent may drop a turn whose tool is declined, and draw nothing to say so.
     fn has_stopped_at_a_dialog(&self) -> bool {
-        let (turn, idle_after) = (self.turn, self.seen.manner().idle_after);
+        let (turn, idle_after) = (self.turn, self.seen.drive_settings().idle_after);
         let is_still_since_then = turn.dialog_left_at.is_some_and(|at| self.still_since() <= at + 2 * idle_after);
         is_still_since_then && turn.has_shown_busy_sign && !turn.shown.has_dead_busy_sign()
     }
@@ -243,7 +245,7 @@ impl Case<'_> {
             // A program that would have said so ran on, if it has closed its reply in the usual way.
             _ => {
                 let is_closed = own.is_closed() || turn.shown.is_back_at_rest();
-                was_asked && !(self.seen.manner().shows_interruptions && is_closed && !own.reply.is_empty())
+                was_asked && !(self.seen.drive_settings().shows_interruptions && is_closed && !own.reply.is_empty())
             }
         }
     }

@@ -3,7 +3,7 @@
 use super::composer::Input;
 use super::origin::{self, Origin};
 use super::pile;
-use super::prompt::{self, Shown};
+use super::prompt::{self, ShownPrompt};
 use super::rows::{self, Spot};
 use super::spec::{LineSpec, Margin};
 use super::typed::{EndKey, Keyboard, Typed};
@@ -12,7 +12,7 @@ use crate::screen::{Frame, MarkKind, Position};
 use crate::transport::Tty;
 
 pub struct Line {
-    pub prompt: Shown,
+    pub prompt: ShownPrompt,
     /// The latest mark that it has accounted for.
     pub serial: u64,
     /// The key that should end it, once that is written.
@@ -62,7 +62,7 @@ pub enum Fate {
 }
 
 impl Line {
-    pub fn new(prompt: Shown, frame: Frame<'_>) -> Self {
+    pub fn new(prompt: ShownPrompt, frame: Frame<'_>) -> Self {
         Self {
             prompt,
             serial: rows::last_serial(frame),

@@ -19,7 +19,7 @@ use std::time::{Duration, SystemTime};
 
 use editor::{Ending, Fate, Line};
 use origin::Origin;
-use prompt::{Search, Shown};
+use prompt::{Search, ShownPrompt};
 use rows::Spot;
 pub use spec::LineSpec;
 use turn::Turn;
@@ -40,7 +40,7 @@ pub struct LineReader {
     pub(super) joined: bool,
     line: Option<Line>,
     /// The last primary prompt.
-    known: Option<Shown>,
+    known: Option<ShownPrompt>,
     /// The foreground group at the first prompt.
     pub(super) group: Option<u32>,
     /// The facts at the last read.
@@ -173,14 +173,14 @@ impl LineReader {
         }
     }
 
-    fn find_prompt(&self, frame: Frame<'_>, tty: &Tty) -> Option<Shown> {
+    fn find_prompt(&self, frame: Frame<'_>, tty: &Tty) -> Option<ShownPrompt> {
         let (spec, typed) = (&self.profile.spec().line, &self.keys.typed);
         let ahead = (typed.touched || self.queued.0 > 0).then_some(typed);
         let (since, known, command) = (self.since, self.known.as_ref(), self.command.trim());
         Search { spec, frame, tty, since, known, command, ahead, joined: self.joined }.find()
     }
 
-    fn open(&mut self, prompt: Shown, frame: Frame<'_>, tty: &Tty) {
+    fn open(&mut self, prompt: ShownPrompt, frame: Frame<'_>, tty: &Tty) {
         if let Some(turn) = &mut self.turn {
             turn.end.get_or_insert(prompt.start);
         }
@@ -280,7 +280,7 @@ impl LineReader {
         }
         let line = self.line.as_mut()?;
         if line.prompt.continuation && line.ending.is_none() && self.queued.0 == 0 {
-            out.cancel.clone_from(&profile.manner().interrupt);
+            out.cancel.clone_from(&profile.drive_settings().interrupt);
             return Some(Activity::Waiting(WaitReason::Continuation));
         }
         let mut composer = line.composer(spec, frame, tty, &mut self.keys);

@@ -1,6 +1,6 @@
 //! Where input begins, as the prompt is repainted, moved or printed over.
 
-use super::prompt::{self, Shown};
+use super::prompt::{self, ShownPrompt};
 use super::rows::{self, Spot};
 use super::spec::{LineSpec, Margin};
 use super::typed::Typed;
@@ -15,7 +15,7 @@ pub enum Origin {
     Lost,
 }
 
-pub fn locate(spec: &LineSpec, frame: Frame<'_>, prompt: &Shown, typed: &Typed) -> Origin {
+pub fn locate(spec: &LineSpec, frame: Frame<'_>, prompt: &ShownPrompt, typed: &Typed) -> Origin {
     let (origin, cursor) = (prompt.origin.at(frame), frame.cursor());
     let intact = is_intact(frame, prompt, origin);
     if intact && cursor.line == origin.line && cursor.col == origin.col {
@@ -59,7 +59,7 @@ pub fn locate(spec: &LineSpec, frame: Frame<'_>, prompt: &Shown, typed: &Typed) 
     repainted.or(intact.then_some(origin)).map_or(Origin::Lost, Origin::At)
 }
 
-fn untouched(frame: Frame<'_>, prompt: &Shown, origin: Option<Position>) -> Origin {
+fn untouched(frame: Frame<'_>, prompt: &ShownPrompt, origin: Option<Position>) -> Origin {
     let cursor = frame.cursor();
     let same_line = origin.filter(|origin| *origin < cursor && rows::next_line(frame, origin.line) > cursor.line);
     let line = prompt::text_before(frame, cursor);
@@ -86,7 +86,7 @@ pub fn past_blanks(frame: Frame<'_>, origin: Position, typed: &Typed) -> Option<
     (at > origin && at.line <= last && !may_be_typed).then_some(at)
 }
 
-pub fn is_intact(frame: Frame<'_>, prompt: &Shown, origin: Position) -> bool {
+pub fn is_intact(frame: Frame<'_>, prompt: &ShownPrompt, origin: Position) -> bool {
     origin.line < frame.top()
         || origin <= frame.cursor()
             && prompt.text.ends_with(&rows::between(frame, rows::row_start(origin.line), origin))

@@ -10,7 +10,7 @@ use crate::transport::Tty;
 
 /// A prompt on screen.
 #[derive(Clone)]
-pub struct Shown {
+pub struct ShownPrompt {
     /// Its last line.
     pub text: String,
     /// That line without any output before the prompt, where the two can be told apart.
@@ -42,7 +42,7 @@ pub struct Search<'a> {
     /// Marks up to this serial belong to earlier lines.
     pub since: u64,
     /// The last primary prompt.
-    pub known: Option<&'a Shown>,
+    pub known: Option<&'a ShownPrompt>,
     /// The command taken since then.
     pub command: &'a str,
     /// Type-ahead, which may already be behind the prompt.
@@ -94,7 +94,7 @@ fn match_at_end(pattern: &Pattern, text: &str) -> Option<usize> {
 }
 
 impl Search<'_> {
-    pub fn find(&self) -> Option<Shown> {
+    pub fn find(&self) -> Option<ShownPrompt> {
         if self.frame.modes().alternate_screen || self.spec.raw && self.tty.canonical_limit.is_some() {
             return None;
         }
@@ -111,11 +111,11 @@ impl Search<'_> {
         marks.into_iter().flatten().max_by_key(|mark| mark.serial)
     }
 
-    fn shown(&self, text: &str, start: Position, origin: Spot) -> Shown {
+    fn shown(&self, text: &str, start: Position, origin: Spot) -> ShownPrompt {
         let paste_on = self.mark(MarkKind::PasteOn).filter(|_| self.spec.paste_mode != Some(PasteMode::AfterPrompt));
         let starts = [self.mark(MarkKind::Finished), self.opening(), paste_on];
         let first = starts.into_iter().flatten().min_by_key(|mark| mark.serial);
-        Shown {
+        ShownPrompt {
             text: text.into(),
             own: text.into(),
             start: first.map_or(Spot::Fixed(start), Spot::Marked),
@@ -130,7 +130,7 @@ impl Search<'_> {
         }
     }
 
-    fn by_marks(&self) -> Option<Shown> {
+    fn by_marks(&self) -> Option<ShownPrompt> {
         let input = input_mark(self.frame, self.since)?;
         let start = rows::line_start(self.frame, input.at);
         let editing = self.frame.modes().bracketed_paste;
@@ -138,10 +138,10 @@ impl Search<'_> {
             return None;
         }
         let shown = self.shown(&rows::between(self.frame, start, input.at), start, Spot::Marked(input));
-        Some(Shown { marked: true, ..shown })
+        Some(ShownPrompt { marked: true, ..shown })
     }
 
-    fn by_pattern(&self) -> Option<Shown> {
+    fn by_pattern(&self) -> Option<ShownPrompt> {
         let (spec, modes) = (self.spec, self.frame.modes());
         let editor_gone = self.known.is_some_and(|known| known.paste) && !modes.bracketed_paste;
         if !spec.prompt.is_set() || editor_gone || spec.hides_cursor && !modes.cursor_visible {
@@ -166,11 +166,11 @@ impl Search<'_> {
         let sure = !mid_line || self.known.is_some_and(|known| known.own == text);
         let origin = Spot::Fixed(rows::after(self.frame, start, text));
         let shown = self.shown(text, rows::after(self.frame, start, &text[..at]), origin);
-        Some(Shown { continuation, sure, mid_line: mid_line && self.ahead.is_none(), ..shown })
+        Some(ShownPrompt { continuation, sure, mid_line: mid_line && self.ahead.is_none(), ..shown })
     }
 
     /// A prompt of any look, on the word of a line editor that has begun.
-    fn by_editor(&self) -> Option<Shown> {
+    fn by_editor(&self) -> Option<ShownPrompt> {
         let (frame, spec, modes) = (self.frame, self.spec, self.frame.modes());
         let paste_on = frame.mark(MarkKind::PasteOn).filter(|_| modes.bracketed_paste && spec.paste_mode.is_some());
         // A mark that has come with its end was judged above.

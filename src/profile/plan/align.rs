@@ -55,12 +55,12 @@ fn widest(blanks: &str) -> usize {
 
 /// A composer's text, and the width at which the program wraps it, or 0.
 #[derive(Clone, Copy)]
-pub struct Shown<'a> {
+pub struct ShownText<'a> {
     pub text: &'a str,
     pub width: usize,
 }
 
-impl<'a> Shown<'a> {
+impl<'a> ShownText<'a> {
     /// Whether the row that ends at `end` had no room for `blanks` more cells and the word at `next`.
     pub fn wraps(&self, end: usize, blanks: usize, next: usize) -> bool {
         let row = self.text[..end].rsplit('\n').next().unwrap_or_default();

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Plan;
-use super::align::{BLANKS, Shown, ends_unsure, split_gap};
+use super::align::{BLANKS, ShownText, ends_unsure, split_gap};
 use crate::profile::spec::Placeholder;
 use crate::profile::{Composer, Holds, Proof};
 
@@ -20,12 +20,12 @@ impl Plan {
         if !composer.clipped && composer.text == self.drawn() {
             return Holds::Text(Proof::Whole);
         }
-        let shown = Shown { text: &composer.text, width: composer.width.into() };
+        let shown = ShownText { text: &composer.text, width: composer.width.into() };
         let holds = self.spelled_out(shown, composer.clipped).or_else(|| self.collapsed(shown));
         holds.unwrap_or_else(|| if !composer.clipped && self.starts_with(shown) { Holds::Part } else { Holds::Other })
     }
 
-    fn spelled_out(&self, shown: Shown<'_>, clipped: bool) -> Option<Holds> {
+    fn spelled_out(&self, shown: ShownText<'_>, clipped: bool) -> Option<Holds> {
         let ((visible, ending), (wanted, wanted_ending)) = (split_gap(shown.text), split_gap(self.drawn()));
         let blank_cell = ending.starts_with(' ') && ending.len() > wanted_ending.len() && ends_unsure(wanted);
         let ending = &ending[usize::from(blank_cell)..];
@@ -47,7 +47,7 @@ impl Plan {
     }
 
     /// Judges what is shown `before` the first visible character of a text that starts with the blanks `indent`.
-    fn after(&self, shown: Shown<'_>, before: &str, indent: &str, proof: Proof) -> Option<Holds> {
+    fn after(&self, shown: ShownText<'_>, before: &str, indent: &str, proof: Proof) -> Option<Holds> {
         let (foreign, gap) = split_gap(before);
         if foreign.is_empty() && (self.rules().trims_start || gap == indent) {
             return Some(Holds::Text(proof));
@@ -66,7 +66,7 @@ impl Plan {
         Some(Holds::After([foreign, theirs].concat()))
     }
 
-    fn collapsed(&self, shown: Shown<'_>) -> Option<Holds> {
+    fn collapsed(&self, shown: ShownText<'_>) -> Option<Holds> {
         let (placeholder, place) = self.placeholder_in(shown.text)?;
         let ending = &shown.text[place.end..];
         let space = if placeholder.space_after { " " } else { "" };
@@ -94,7 +94,7 @@ impl Plan {
         })
     }
 
-    fn starts_with(&self, shown: Shown<'_>) -> bool {
+    fn starts_with(&self, shown: ShownText<'_>) -> bool {
         let (drawn, (visible, ending)) = (self.drawn(), split_gap(shown.text));
         if drawn.starts_with(shown.text) {
             return drawn.len() > shown.text.len();

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use ptyfence::fence::{
-    Action, AnswerRule, Core, Hooks, Kind, Payload, Request, Setup, Sight, Transmitted, WriteRequest,
+    Action, AnswerRule, Core, Hooks, Kind, Payload, Request, Sample, Setup, Transmitted, WriteRequest,
 };
 use ptyfence::profile::{Prompt, Reading};
 use ptyfence::screen::{Effects, Modes};
@@ -72,14 +72,14 @@ impl Fenced {
                 core.transmitted(now, Transmitted::Bytes(bytes.len()));
             }
             let _: Vec<Action> = std::iter::from_fn(|| core.poll_action()).collect();
-            if has_looked && !core.wants_sight(now) {
+            if has_looked && !core.wants_sample(now) {
                 let _ = (core.snapshot(SessionHandle::new("fuzzed", core.runtime())), core.diagnose());
                 return;
             }
             let (reading, health, unread) = (Some(reading.clone()), Health::Good, Some(0));
             core.observe(
                 now,
-                Sight { reading, drained: true, look_again: None, tty, health, unread, exit: None, wall },
+                Sample { reading, drained: true, look_again: None, tty, health, unread, exit: None, wall },
             );
             has_looked = true;
         }

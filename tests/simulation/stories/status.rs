@@ -93,7 +93,7 @@ fn a_report_that_the_screen_does_not_contradict_stands() {
 fn the_programs_own_word_does_not_make_an_unknown_screen_idle() {
     let mut rig = agent();
     rig.core.program_reported(rig.now, Status::Idle);
-    assert!(!rig.core.wants_sight(rig.now));
+    assert!(!rig.core.wants_sample(rig.now));
     rig.show(Reading::default());
     assert_eq!(rig.state().0, RunState::Unknown);
     rig.watch(Want::Nothing).unwrap();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
 use ptyfence::fence::{
-    Action, Core, Hooks, Kind, Note, Op, Outcome, Pace, Payload, ReplySource, Request, Setup, Sight, Transmitted,
+    Action, Core, Hooks, Kind, Note, Op, Outcome, Pace, Payload, ReplySource, Request, Sample, Setup, Transmitted,
     WriteRequest,
 };
 use ptyfence::profile::Prompt;
@@ -102,7 +102,7 @@ impl Scene {
         reading.trail.transcript.clone_from(&self.echoes);
         let tty = Tty { foreground: Some(self.foreground), ..Tty::default() };
         let (reading, health, wall) = (Some(reading), self.health, self.wall());
-        let sight = Sight { reading, drained: true, look_again: None, tty, health, unread: Some(0), exit: None, wall };
+        let sight = Sample { reading, drained: true, look_again: None, tty, health, unread: Some(0), exit: None, wall };
         self.core.observe(self.now, sight);
     }
 
@@ -156,7 +156,7 @@ impl Scene {
                 self.core.transmitted(self.now, Transmitted::Bytes(count));
             } else if let Some(action) = self.core.poll_action() {
                 self.carry_out(action);
-            } else if self.core.wants_sight(self.now) {
+            } else if self.core.wants_sample(self.now) {
                 self.look();
             } else if self.pace.every.is_some() && !self.unread.is_empty() {
                 self.read_file();
