@@ -28,8 +28,8 @@ impl Core {
         if !self.is_free_of_old_text(submission)? || (admitting && !self.has_consent(submission, Question::Admit)) {
             return Ok(None);
         }
-        self.check_fence(submission.request.fence)?;
-        self.check_no_direct_client()?;
+        self.fence.check(submission.request.fence)?;
+        self.seen.check_no_direct_client()?;
         let steering = match self.verdict(submission)? {
             Verdict::Go => false,
             Verdict::Steer => true,
@@ -38,30 +38,30 @@ impl Core {
             Verdict::Busy => return Err(self.not_ready()),
         };
         // A paste that a write left open holds a draft that no screen shows.
-        let in_paste = self.terminal.modes.bracketed_paste && self.settling.paste_lapses().is_some();
-        if in_paste || self.composer().is_some_and(|composer| !composer.text.is_empty()) {
+        let in_paste = self.seen.terminal.modes.bracketed_paste && self.settling.paste_lapses().is_some();
+        if in_paste || self.seen.composer().is_some_and(|composer| !composer.text.is_empty()) {
             return Err(Error::ComposerNotEmpty { delivery: Delivery::NotWritten });
         }
         let plan = self.plan(submission)?;
 
         if admitting {
-            submission.epoch = Some(self.epoch);
+            submission.epoch = Some(self.fence.epoch());
             submission.consent = Consent::Due;
             submission.phase = Phase::Committed;
             if submission.request.hooks.commit {
-                submission.phase = Phase::Committing { since: self.now };
-                self.actions.push_back(Action::Tell(submission.op, Note::Ask(Question::Commit)));
+                submission.phase = Phase::Committing { since: self.seen.now.at };
+                self.actions.push(Action::Tell(submission.op, Note::Ask(Question::Commit)));
                 return Ok(None);
             }
         }
         if self.is_blind(submission) && !self.has_consent(submission, Question::Enter) {
             return Ok(None);
         }
-        if self.headless {
-            self.actions.push_back(Action::BeginPipeTurn);
+        if self.seen.is_headless {
+            self.actions.push(Action::BeginPipeTurn);
         }
         self.outbox.chunks.push_back(Chunk::new(Sender::Text(plan.clone()), Vec::new()));
-        let (before, foreground) = (Arc::clone(&self.reading), self.terminal.tty.foreground);
+        let (before, foreground) = (Arc::clone(&self.seen.reading), self.seen.terminal.tty.foreground);
         let (shared, astray) = (false, false);
         submission.lease = Some(Lease { plan, before, foreground, steering, proof: None, presses: 0, shared, astray });
         submission.phase = Phase::Writing;
@@ -70,15 +70,7 @@ impl Core {
 
     pub(super) fn check_epoch(&self, submission: &Submission) -> Result<()> {
         match submission.epoch {
-            Some(epoch) if epoch != self.epoch => Err(Error::Preempted { delivery: Delivery::NotWritten }),
-            _ => Ok(()),
-        }
-    }
-
-    /// Fails while keys can reach the program without moving the epoch.
-    pub(super) fn check_no_direct_client(&self) -> Result<()> {
-        match self.health {
-            Health::Unfenced => Err(Error::UnfencedClient { delivery: Delivery::NotWritten }),
+            Some(epoch) if epoch != self.fence.epoch() => Err(Error::Preempted { delivery: Delivery::NotWritten }),
             _ => Ok(()),
         }
     }
@@ -96,10 +88,10 @@ impl Core {
 
     fn verdict(&mut self, submission: &Submission) -> Result<Verdict> {
         let request = &submission.request;
-        if self.health == Health::ProbeFailed {
+        if self.seen.health == Health::ProbeFailed {
             return Ok(Verdict::Busy);
         }
-        if self.headless {
+        if self.seen.is_headless {
             let ready = self.takes_a_frame();
             return Ok(if !ready {
                 Verdict::Busy
@@ -112,12 +104,12 @@ impl Core {
         if !request.foreground && self.refuses_work() {
             return Err(self.not_ready());
         }
-        let (screen, activity) = (self.reading.activity, self.state.activity());
+        let (screen, activity) = (self.seen.reading.activity, self.state.activity());
         if request.kind == Kind::Unproven && screen == Activity::Unknown && !matches!(activity, Activity::Waiting(_)) {
             return Ok(if self.may_press() && self.keys_settled() { Verdict::Go } else { Verdict::Soon });
         }
         let steers =
-            request.when_busy == WhenBusy::Steer && self.drive_settings().steer && request.kind != Kind::Unproven;
+            request.when_busy == WhenBusy::Steer && self.seen.drive_settings().steer && request.kind != Kind::Unproven;
         // A busy sign outlasts an end that the file has told of, by a moment.
         let working = activity.is_busy() || (screen.is_busy() && !self.turns.awaits_the_screen());
         let verdict = match activity {
@@ -125,7 +117,7 @@ impl Core {
             _ if self.state.get() == RunState::Starting => return Ok(Verdict::Busy),
             _ if working && !steers => return Ok(Verdict::Busy),
             // Possibly a torn frame.
-            _ if self.composer().is_none() || screen == Activity::Unknown => {
+            _ if self.seen.composer().is_none() || screen == Activity::Unknown => {
                 return Ok(if self.screen_has_lasted() { Verdict::Busy } else { Verdict::Soon });
             }
             _ if working => Verdict::Steer,
@@ -139,12 +131,12 @@ impl Core {
 
     fn plan(&self, submission: &Submission) -> Result<Plan> {
         let prompt = &submission.request.prompt;
-        if self.headless {
-            Plan::framed(prompt, &self.profile)
+        if self.seen.is_headless {
+            Plan::framed(prompt, &self.seen.profile)
         } else if submission.request.kind == Kind::Unproven {
-            Plan::unproven(prompt, &self.profile, &self.terminal)
+            Plan::unproven(prompt, &self.seen.profile, &self.seen.terminal)
         } else {
-            Plan::new(prompt, &self.profile, &self.terminal)
+            Plan::new(prompt, &self.seen.profile, &self.seen.terminal)
         }
     }
 
@@ -157,12 +149,12 @@ impl Core {
 
     /// The first byte moves the epoch for everyone else.
     pub(super) fn text_began(&mut self) {
-        self.epoch += 1;
+        self.fence.move_epoch();
         self.turns.text_began();
-        self.input_log.note_input(self.moment().wall);
+        self.input_log.note_input(self.seen.now.wall);
         if let Some(submission) = &mut self.submission {
             // A key that arrived during a blind write has moved it already, and may.
-            submission.epoch = Some(self.epoch);
+            submission.epoch = Some(self.fence.epoch());
         }
     }
 
@@ -171,16 +163,16 @@ impl Core {
         submission.phase = Phase::Proving;
         submission.consent = Consent::Due;
         if submission.request.kind == Kind::Unproven {
-            let sent = Unproven { sha256: submission.request.sha256, written_at: self.wall };
-            self.last_submit = Some(self.wall);
+            let sent = Unproven { sha256: submission.request.sha256, written_at: self.seen.now.wall };
+            self.last_submit = Some(self.seen.now.wall);
             // If the program keeps the text, the next submission must see that first.
             self.key_written(crate::screen::InputKind::Text);
             self.close_one_shot_input();
             self.end_submission(Ok(Outcome::Unproven(sent)));
-        } else if self.headless {
+        } else if self.seen.is_headless {
             self.enter_sent();
         } else {
-            self.settling.expect_echo(self.now);
+            self.settling.expect_echo(self.seen.now.at);
         }
     }
 }

@@ -130,7 +130,7 @@ impl Core {
 
     pub fn has_text_to_release(&self) -> Result<bool> {
         // Nobody can edit half a text in a pipe, and the next would be joined to it.
-        if self.headless && self.cleanup.as_ref().is_some_and(|it| matches!(it.residue, Residue::Inherited)) {
+        if self.seen.is_headless && self.cleanup.as_ref().is_some_and(|it| matches!(it.residue, Residue::Inherited)) {
             return Err(Error::NoTerminal {});
         }
         Ok(self.is_isolated())
@@ -151,21 +151,21 @@ impl Core {
     /// Erases the draft that a snapshot with `fence` saw.
     pub fn clear_composer(&mut self, now: Instant, runtime: RuntimeId, fence: Fence) -> Result<Op> {
         self.check_live(now, runtime)?;
-        self.check_fence(Some(fence))?;
-        if self.headless {
+        self.fence.check(Some(fence))?;
+        if self.seen.is_headless {
             return Err(Error::NoTerminal {});
         }
         if self.submission.is_some() || self.cleanup.as_ref().is_some_and(Cleanup::is_running) {
             return Err(Error::SubmissionInProgress {});
         }
-        let op = self.new_op();
-        let foreground = self.terminal.tty.foreground;
+        let op = self.actions.new_op();
+        let foreground = self.seen.terminal.tty.foreground;
         let mut cleanup = Cleanup { seen: true, ..Cleanup::new(Residue::Everything, foreground) };
         match self.cleanup.take() {
             // Erasing cannot take back an Enter that is still on its way, nor text that has yet to show.
-            Some(old) if matches!(old.residue, Residue::Entered) || self.composer_is_empty() => cleanup = old,
+            Some(old) if matches!(old.residue, Residue::Entered) || self.seen.composer_is_empty() => cleanup = old,
             Some(old) => (cleanup.closing, cleanup.announced) = (old.closing, old.announced),
-            None if self.composer().is_none() => return Err(self.not_ready()),
+            None if self.seen.composer().is_none() => return Err(self.not_ready()),
             None => {}
         }
         cleanup.caller = Some(op);
@@ -194,14 +194,14 @@ impl Core {
     }
 
     fn begin_attempt(&mut self) {
-        let deadline = later(self.now, self.limits.withdrawal_timeout);
+        let deadline = later(self.seen.now.at, self.seen.limits.withdrawal_timeout);
         let Some(cleanup) = &mut self.cleanup else { return };
         cleanup.attempt = Some(deadline);
         cleanup.paused = false;
         // Erasing twice is harmless only where nobody else's text stands in front.
         cleanup.erased.take_if(|erased| erased.leaves.is_empty());
         self.send_closing();
-        self.look_again();
+        self.timers.step_again();
     }
 
     fn send_closing(&mut self) {
@@ -231,9 +231,9 @@ impl Core {
 
     /// From its first byte, since the rest may fail: counted again, the Backspaces would reach a person's draft.
     pub(super) fn erase_began(&mut self) {
-        self.settling.sent(self.now);
+        self.settling.sent(self.seen.now.at);
         if self.cleanup.as_ref().is_some_and(|cleanup| cleanup.caller.is_some()) {
-            self.epoch += 1;
+            self.fence.move_epoch();
             // Otherwise the empty composer would be taken to owe the draft's last key.
             self.key_written(crate::screen::InputKind::Keys);
         }
@@ -270,13 +270,13 @@ impl Core {
         let progress =
             if self.may_press() && cleanup.closing.is_empty() { self.progress(&mut cleanup) } else { Progress::Wait };
         let at_dialog = self.is_at_dialog() && !matches!(progress, Progress::Gone);
-        let (attempt, resumes) = (cleanup.attempt, cleanup.paused && !at_dialog && self.composer().is_some());
+        let (attempt, resumes) = (cleanup.attempt, cleanup.paused && !at_dialog && self.seen.composer().is_some());
         cleanup.paused |= at_dialog && attempt.is_some();
         self.held.met_dialog |= at_dialog && attempt.is_some();
         let erase = match progress {
             Progress::Erase { ref keys, ref leaves } if attempt.is_some() && !at_dialog => {
-                let shown = self.composer().map(|composer| composer.text.clone()).unwrap_or_default();
-                let clipped = self.composer().is_some_and(|composer| composer.clipped);
+                let shown = self.seen.composer().map(|composer| composer.text.clone()).unwrap_or_default();
+                let clipped = self.seen.composer().is_some_and(|composer| composer.clipped);
                 cleanup.erased = Some(Erased { shown, leaves: leaves.clone(), clipped, sent: false });
                 cleanup.seen = true;
                 Some(keys)
@@ -290,7 +290,7 @@ impl Core {
             (Progress::Hopeless, None) => self.announce_isolation(),
             (_, None) => {}
             (Progress::Hopeless, _) => self.give_up_cleanup(),
-            (_, Some(deadline)) if at_dialog || self.reached(deadline) => self.give_up_cleanup(),
+            (_, Some(deadline)) if at_dialog || self.timers.reached(deadline) => self.give_up_cleanup(),
             _ => {
                 if let Some(keys) = erase {
                     self.press(Purpose::Erase, keys);
@@ -313,18 +313,18 @@ impl Core {
                 // A draft that would not go is still the person's.
                 self.cleanup = None;
             }
-            self.finish(op, Err(error));
+            self.actions.finish(op, Err(error));
         }
         self.announce_isolation();
         self.withdrawal_ended(Delivery::Stranded);
         self.release_held();
-        self.look_again();
+        self.timers.step_again();
     }
 
     fn announce_isolation(&mut self) {
         let running = self.is_running();
         if self.cleanup.as_mut().is_some_and(|cleanup| !std::mem::replace(&mut cleanup.announced, true)) && running {
-            self.emit(Event::Isolated(true));
+            self.actions.emit(Event::Isolated(true));
         }
     }
 
@@ -332,13 +332,13 @@ impl Core {
         let Some(cleanup) = self.cleanup.take() else { return };
         self.queue.stranded = None;
         if cleanup.announced {
-            self.emit(Event::Isolated(false));
+            self.actions.emit(Event::Isolated(false));
         }
         self.withdrawal_ended(if result.is_ok() { Delivery::Withdrawn } else { Delivery::Stranded });
         self.release_held();
         if let Some(op) = cleanup.caller {
-            self.finish(op, result);
+            self.actions.finish(op, result);
         }
-        self.look_again();
+        self.timers.step_again();
     }
 }

@@ -149,13 +149,13 @@ impl Core {
         let client: Arc<str> = client.into();
         self.drop_input_of(&client);
         if !self.clients.cursors.contains_key(&client)
-            && self.clients.cursors.len() >= self.limits.cursors
+            && self.clients.cursors.len() >= self.seen.limits.cursors
             && let Some(oldest) = self.clients.oldest()
         {
             self.drop_input_of(&oldest);
             self.clients.evict(&oldest);
         }
-        let generation = self.new_id();
+        let generation = self.ids.next();
         let sequence = match self.clients.cursors.remove(&client) {
             Some(cursor) => cursor.sequence,
             None => (!self.clients.adopted && !self.clients.was_evicted(&client)).then(Sequence::default),
@@ -172,7 +172,7 @@ impl Core {
 
     /// Does nothing to a connection that is not current.
     pub fn detach(&mut self, now: Instant, connection: &ConnectionId) {
-        self.now = now;
+        self.set_time(now);
         if let Ok(cursor) = self.clients.cursor(connection) {
             cursor.attached = false;
             self.drop_input_of(&connection.client);
@@ -194,7 +194,7 @@ impl Core {
         let writes = number - sequence.next;
         *sequence = Sequence { watermark: number, next: number, partial: None };
         let client = Some(connection.client.to_string());
-        self.emit(Event::InputDropped { client, cause: DropCause::Skipped, writes });
+        self.actions.emit(Event::InputDropped { client, cause: DropCause::Skipped, writes });
         Ok(())
     }
 
@@ -202,7 +202,11 @@ impl Core {
         let error = Error::Superseded { delivery: Delivery::NotWritten };
         let writes = self.fail_writes(|write| write.connection.as_ref().is_some_and(|id| id.client == *client), &error);
         if writes > 0 {
-            self.emit(Event::InputDropped { client: Some(client.to_string()), cause: DropCause::Superseded, writes });
+            self.actions.emit(Event::InputDropped {
+                client: Some(client.to_string()),
+                cause: DropCause::Superseded,
+                writes,
+            });
         }
     }
 }

@@ -55,30 +55,32 @@ impl Core {
     }
 
     pub(super) fn enter_sent(&mut self) {
-        let pressed = self.moment();
+        let pressed = self.seen.now;
         let Some(submission) = &mut self.submission else { return };
         let request = &submission.request;
         let is_recorded = self.turns.records().is_on();
-        let digest = || if is_recorded { self.profile.prompt_digest(request.prompt.as_str()) } else { request.sha256 };
+        let digest =
+            || if is_recorded { self.seen.profile.prompt_digest(request.prompt.as_str()) } else { request.sha256 };
         let prose = (!request.command).then(digest);
         let entry = Entry { pressed, prose };
         self.turns.entered(entry, submission.lease.as_ref().is_some_and(|lease| lease.presses > 0));
         submission.phase = Phase::Confirming(Press {
-            at: self.now,
-            wall: self.wall,
-            screen: Arc::clone(&self.reading),
+            at: self.seen.now.at,
+            wall: self.seen.now.wall,
+            screen: Arc::clone(&self.seen.reading),
             turn_before: self.turns.latest(),
-            was_working: self.reading.activity.is_busy() || self.state.activity().is_busy(),
+            was_working: self.seen.reading.activity.is_busy() || self.state.activity().is_busy(),
             entry,
-            kernel_echoes: self.terminal.tty.canonical_limit.is_some() || self.terminal.tty.echo == Some(true),
+            kernel_echoes: self.seen.terminal.tty.canonical_limit.is_some()
+                || self.seen.terminal.tty.echo == Some(true),
             probed: false,
         });
         submission.consent = Consent::Due;
-        submission.request.deadline = submission.request.deadline.max(self.now + LEAST_PATIENCE);
+        submission.request.deadline = submission.request.deadline.max(self.seen.now.at + LEAST_PATIENCE);
         if let Some(lease) = &mut submission.lease {
             lease.presses += 1;
         }
-        self.last_submit = Some(self.wall);
+        self.last_submit = Some(self.seen.now.wall);
     }
 
     /// An error that leaves the phase at `Confirming` means that the delivery is unknown.
@@ -90,13 +92,13 @@ impl Core {
             let queued = lease.steering && press.was_working;
             let accepted = Acceptance {
                 turn_before: press.turn_before,
-                plan: Some(&lease.plan).filter(|_| !self.headless),
+                plan: Some(&lease.plan).filter(|_| !self.seen.is_headless),
                 is_steer: queued,
-                was_echoed: !self.headless && self.is_echoed(press, lease),
-                has_left_the_composer: self.composer_is_empty(),
+                was_echoed: !self.seen.is_headless && self.is_echoed(press, lease),
+                has_left_the_composer: self.seen.composer_is_empty(),
             };
             let receipt = Receipt {
-                runtime: self.runtime,
+                runtime: self.fence.runtime(),
                 turn: self.turn_accepted(&accepted),
                 sha256: submission.request.sha256,
                 proof: lease.proof.map_or(Proof::Read, |(proof, _)| proof),
@@ -107,10 +109,10 @@ impl Core {
             self.close_one_shot_input();
             return Ok(Some(Outcome::Accepted(receipt)));
         }
-        self.turns.keep_watching(self.now);
+        self.turns.keep_watching(self.seen.now.at);
         let unconfirmed = Error::Unconfirmed { delivery: Delivery::NotWritten };
         // A person needs their keys to answer a dialog, so that is not waited out.
-        if self.reached(submission.request.deadline) || (self.held.met_dialog && self.is_stuck()) {
+        if self.timers.reached(submission.request.deadline) || (self.held.met_dialog && self.is_stuck()) {
             return Err(submission.stopped.take().unwrap_or(unconfirmed));
         }
         if self.held.met_dialog {
@@ -118,7 +120,7 @@ impl Core {
             return Ok(None);
         }
         let Some(kept) = self.sign_of_kept_text(press, lease) else { return Ok(None) };
-        let may_press_again = submission.stopped.is_none() && lease.presses < self.limits.enter_presses;
+        let may_press_again = submission.stopped.is_none() && lease.presses < self.seen.limits.enter_presses;
         match kept {
             Kept::Newline if may_press_again => self.press(Purpose::Undo, &[Key::Backspace]),
             Kept::Probe(undo) if may_press_again => self.press(Purpose::Undo, &[undo]),
@@ -128,37 +130,37 @@ impl Core {
             }
         }
         // The program gets its `enter_delay` again.
-        lease.proof = lease.proof.map(|(proof, _)| (proof, self.now));
+        lease.proof = lease.proof.map(|(proof, _)| (proof, self.seen.now.at));
         Ok(None)
     }
 
     fn is_taken(&mut self, press: &Press, lease: &Lease, command: bool) -> bool {
-        if self.headless {
+        if self.seen.is_headless {
             return !self.has_unread_input();
         }
         if self.is_recorded(press, lease) {
             return true;
         }
-        if self.reading.trail.lines_taken > press.screen.trail.lines_taken {
+        if self.seen.reading.trail.lines_taken > press.screen.trail.lines_taken {
             return !(press.kernel_echoes && self.has_unread_input());
         }
-        if self.composer().is_none() {
+        if self.seen.composer().is_none() {
             // A dialog hides the composer, so only the echo can show that the text has left it.
-            return self.reading.activity != Activity::Unknown && self.is_echoed(press, lease);
+            return self.seen.reading.activity != Activity::Unknown && self.is_echoed(press, lease);
         }
         // The program's own commands leave no echo and start no work. Work can begin unasked, in a torn frame.
         let is_likely = command || self.turns.began_work_after(press.turn_before);
-        self.composer_is_empty() && (self.is_echoed(press, lease) || (is_likely && self.is_steady()))
+        self.seen.composer_is_empty() && (self.is_echoed(press, lease) || (is_likely && self.is_steady()))
     }
 
     fn is_echoed(&self, press: &Press, lease: &Lease) -> bool {
-        lease.plan.echoed(&press.screen, &self.reading) && lease.plan.echoed(&lease.before, &self.reading)
+        lease.plan.echoed(&press.screen, &self.seen.reading) && lease.plan.echoed(&lease.before, &self.seen.reading)
     }
 
     /// Whether the next prompt in the agent's own file is this text, with no other input that could have sent it.
     fn is_recorded(&self, press: &Press, lease: &Lease) -> bool {
         // A working agent records a queued prompt when it gets to it, so the row could be of an earlier steer.
-        let is_alone = !lease.shared && !press.was_working && self.check_no_direct_client().is_ok();
+        let is_alone = !lease.shared && !press.was_working && self.seen.check_no_direct_client().is_ok();
         is_alone
             && press.entry.prose.is_some_and(|text| self.turns.records().has_next_prompt(press.entry.pressed, text))
     }
@@ -166,20 +168,20 @@ impl Core {
     /// Presses the probe key if there is no sign yet.
     fn sign_of_kept_text(&mut self, press: &Press, lease: &Lease) -> Option<Kept> {
         let at_rest = self.state.activity() == Activity::Idle || (lease.steering && self.state.activity().is_busy());
-        if !self.may_press() || !at_rest || self.terminal.tty.foreground != lease.foreground {
+        if !self.may_press() || !at_rest || self.seen.terminal.tty.foreground != lease.foreground {
             return None;
         }
         // An interrupt can put back the text of a turn that did run.
-        if lease.plan.echoed(&press.screen, &self.reading) {
+        if lease.plan.echoed(&press.screen, &self.seen.reading) {
             return None;
         }
-        let composer = self.composer()?;
-        let probe = self.drive_settings().probe;
+        let composer = self.seen.composer()?;
+        let probe = self.seen.drive_settings().probe;
         let kept = match (lease.plan.compare(composer), composer.caret, probe) {
             (Holds::TextAndNewline, Caret::End, _) if !press.probed => Kept::Newline,
             (Holds::Text(_), Caret::LineStart, Some((_, undo))) if press.probed => Kept::Probe(undo),
             (Holds::Text(_), Caret::End, Some((probe, _))) if !press.probed => {
-                if self.lasted(press.at, EARLIEST_PROBE.max(self.settling.short() * 2)) {
+                if self.timers.lasted(press.at, EARLIEST_PROBE.max(self.settling.short() * 2)) {
                     self.press(Purpose::Probe, &[probe]);
                 }
                 return None;
@@ -200,9 +202,9 @@ impl Core {
     }
 
     pub(super) fn close_one_shot_input(&mut self) {
-        if self.headless && self.drive_settings().one_shot {
+        if self.seen.is_headless && self.seen.drive_settings().one_shot {
             self.input_closed = true;
-            self.actions.push_back(Action::CloseInput);
+            self.actions.push(Action::CloseInput);
         }
     }
 }

@@ -130,33 +130,33 @@ impl Core {
         if self.dialogs.answer.as_ref().is_some_and(|answer| answer.caller.is_some()) {
             return Err(Error::SubmissionInProgress {});
         }
-        let op = self.new_op();
+        let op = self.actions.new_op();
         let moved_from = self.dialogs.answer.take().and_then(|answer| answer.moved_from);
         self.dialogs.answer = Some(Answer { caller: Some(op), option, deadline, moved_from });
-        self.look_again();
+        self.timers.step_again();
         Ok(op)
     }
 
     pub(super) fn dialog(&self) -> Option<Dialog> {
         let shown = self.dialogs.shown.as_ref()?;
-        let reading = self.reading.dialog.as_ref().filter(|reading| reading.hash == shown.hash)?;
+        let reading = self.seen.reading.dialog.as_ref().filter(|reading| reading.hash == shown.hash)?;
         let (question, options) = (reading.question.clone().into(), reading.options.clone().into());
         Some(Dialog { id: shown.id, kind: reading.kind, question, options })
     }
 
     pub(super) fn track_dialog(&mut self) {
-        let hash = self.reading.dialog.as_ref().map(|dialog| dialog.hash);
-        let selected = self.reading.dialog.as_ref().and_then(|dialog| dialog.selected);
+        let hash = self.seen.reading.dialog.as_ref().map(|dialog| dialog.hash);
+        let selected = self.seen.reading.dialog.as_ref().and_then(|dialog| dialog.selected);
         if let Some(shown) = &mut self.dialogs.shown {
             let differs = hash != Some(shown.hash);
             if !differs && shown.selected.0 != selected {
-                shown.selected = (selected, self.now);
+                shown.selected = (selected, self.seen.now.at);
             }
-            shown.differs_since = differs.then(|| shown.differs_since.unwrap_or(self.now));
+            shown.differs_since = differs.then(|| shown.differs_since.unwrap_or(self.seen.now.at));
             let Some(since) = shown.differs_since else { return };
             // A torn frame neither ends a dialog nor, half drawn, makes a new one of it.
-            let may_be_torn = hash.is_some() || self.reading.activity == Activity::Unknown;
-            if may_be_torn && !(self.lasted(since, self.torn_frame_time()) && self.fresh) {
+            let may_be_torn = hash.is_some() || self.seen.reading.activity == Activity::Unknown;
+            if may_be_torn && !(self.timers.lasted(since, self.torn_frame_time()) && self.seen.is_fresh) {
                 return;
             }
         } else if hash.is_none() {
@@ -165,14 +165,14 @@ impl Core {
         let result = if self.dialogs.is_answered() { Ok(Outcome::Done) } else { Err(Error::DialogChanged {}) };
         self.end_answer(result);
         self.dialogs.shown = hash.map(|hash| OpenDialog {
-            id: DialogId(self.new_id()),
+            id: DialogId(self.ids.next()),
             hash,
-            since: self.now,
-            selected: (selected, self.now),
+            since: self.seen.now.at,
+            selected: (selected, self.seen.now.at),
             differs_since: None,
             latch: Latch::Unanswered,
             failed_writes: 0,
-            paused_until: self.now,
+            paused_until: self.seen.now.at,
         });
     }
 
@@ -180,7 +180,7 @@ impl Core {
         let Some(shown) = &self.dialogs.shown else { return };
         let (hash, since, latch, (_, selected_at)) = (shown.hash, shown.since, shown.latch, shown.selected);
         if let Latch::AwaitingDismissal { since, overdue: false } = latch
-            && self.lasted(since, DISMISSAL)
+            && self.timers.lasted(since, DISMISSAL)
         {
             self.latch(Latch::AwaitingDismissal { since, overdue: true });
         }
@@ -188,18 +188,21 @@ impl Core {
             self.apply_policy();
         }
         let Some(&Answer { option, deadline, moved_from, .. }) = self.dialogs.answer.as_ref() else { return };
-        if self.reached(deadline) {
+        if self.timers.reached(deadline) {
             return self.fail_answer(Error::timed_out(), true);
         }
-        if let Err(error) = self.check_no_direct_client() {
+        if let Err(error) = self.seen.check_no_direct_client() {
             return self.fail_answer(error, false);
         }
-        let reading = std::sync::Arc::clone(&self.reading);
+        let reading = std::sync::Arc::clone(&self.seen.reading);
         let Some(dialog) = reading.dialog.as_ref().filter(|dialog| dialog.hash == hash) else { return };
         let free = !self.dialogs.is_answered()
             && self.may_press()
             && self.submission.as_ref().is_none_or(|it| !it.has_lease());
-        if !free || moved_from == Some(dialog.selected) || !self.lasted(since, self.drive_settings().dialog_delay) {
+        if !free
+            || moved_from == Some(dialog.selected)
+            || !self.timers.lasted(since, self.seen.drive_settings().dialog_delay)
+        {
             return;
         }
         // Input that the program has yet to read would move the selection, or answer first.
@@ -209,7 +212,9 @@ impl Core {
         match dialog.steps.get(option) {
             Some(Some(Step::Move(keys))) => self.press(Purpose::Move, keys),
             // An Enter close behind an arrow key is swallowed like one close behind text.
-            Some(Some(Step::Choose(keys))) if self.lasted(selected_at, self.drive_settings().enter_delay) => {
+            Some(Some(Step::Choose(keys)))
+                if self.timers.lasted(selected_at, self.seen.drive_settings().enter_delay) =>
+            {
                 self.press(Purpose::Choose, keys);
             }
             _ => {}
@@ -218,24 +223,25 @@ impl Core {
 
     /// Whether the policy has an answer to the dialog, and has yet to give it.
     pub(super) fn policy_will_answer(&self) -> bool {
-        let (Some(dialog), Some(shown)) = (&self.reading.dialog, &self.dialogs.shown) else { return false };
+        let (Some(dialog), Some(shown)) = (&self.seen.reading.dialog, &self.dialogs.shown) else { return false };
         let cancelled = self.interrupts.is_active() || self.interrupts.has_cancelled(shown.id);
-        let allowed = self.owner.is_none() && self.check_running().is_ok() && self.check_no_direct_client().is_ok();
+        let allowed =
+            self.fence.owner().is_none() && self.check_running().is_ok() && self.seen.check_no_direct_client().is_ok();
         let covered = self.dialogs.rules.iter().any(|rule| rule.kind == dialog.kind);
         covered && allowed && !cancelled && dialog.hash == shown.hash && shown.latch == Latch::Unanswered
     }
 
     fn apply_policy(&mut self) {
-        let (Some(dialog), Some(shown)) = (&self.reading.dialog, &self.dialogs.shown) else { return };
+        let (Some(dialog), Some(shown)) = (&self.seen.reading.dialog, &self.dialogs.shown) else { return };
         let mut rules = self.dialogs.rules.iter().filter(|rule| rule.kind == dialog.kind);
         let option = rules.find_map(|rule| find_option(&dialog.options, &rule.label));
-        let start = shown.paused_until.max(later(shown.since, self.drive_settings().dialog_delay));
-        if !self.reached(start) {
+        let start = shown.paused_until.max(later(shown.since, self.seen.drive_settings().dialog_delay));
+        if !self.timers.reached(start) {
             return;
         }
         match option {
             Some(option) => {
-                let deadline = later(self.now, self.limits.call_timeout);
+                let deadline = later(self.seen.now.at, self.seen.limits.call_timeout);
                 self.dialogs.answer = Some(Answer { caller: None, option, deadline, moved_from: None });
             }
             None => self.latch(Latch::GaveUp),
@@ -246,27 +252,28 @@ impl Core {
         let Some(shown) = &mut self.dialogs.shown else { return };
         shown.latch = latch;
         if let Some(cause) = self.dialogs.trouble() {
-            self.emit(Event::Issue(Issue::new(cause, self.dialog_evidence())));
+            self.actions.emit(Event::Issue(Issue::new(cause, self.dialog_evidence())));
         }
     }
 
     pub(super) fn dialog_evidence(&self) -> String {
-        self.reading
+        self.seen
+            .reading
             .dialog
             .as_ref()
             .map_or_else(|| "the program waits for input".into(), |dialog| dialog.question.clone())
     }
 
     pub(super) fn answer_sent(&mut self, purpose: Purpose) {
-        self.epoch += 1;
+        self.fence.move_epoch();
         self.void_stage();
-        let selected = self.reading.dialog.as_ref().and_then(|dialog| dialog.selected);
+        let selected = self.seen.reading.dialog.as_ref().and_then(|dialog| dialog.selected);
         if purpose == Purpose::Choose {
             self.key_written(InputKind::Keys);
             self.cleanup_passed_by();
-            self.latch(Latch::AwaitingDismissal { since: self.now, overdue: false });
+            self.latch(Latch::AwaitingDismissal { since: self.seen.now.at, overdue: false });
             self.dialogs.answer.take_if(|answer| answer.caller.is_none());
-            self.look_again();
+            self.timers.step_again();
         } else if let Some(answer) = &mut self.dialogs.answer {
             answer.moved_from = Some(selected);
         }
@@ -277,8 +284,8 @@ impl Core {
         self.fail_answer(error, false);
         let Some(shown) = self.dialogs.shown.as_mut().filter(|_| by_policy) else { return };
         shown.failed_writes += 1;
-        shown.paused_until = self.now + RETRY_PAUSE;
-        if shown.failed_writes >= self.limits.dialog_attempts {
+        shown.paused_until = self.seen.now.at + RETRY_PAUSE;
+        if shown.failed_writes >= self.seen.limits.dialog_attempts {
             self.latch(Latch::GaveUp);
         }
     }
@@ -286,11 +293,11 @@ impl Core {
     /// A person's key takes the dialog out of the library's hands, and keeps the policy off it while they type.
     pub(super) fn preempt_answer(&mut self) {
         let Some(shown) = &mut self.dialogs.shown else { return };
-        shown.paused_until = later(self.now, self.limits.typing_pause);
+        shown.paused_until = later(self.seen.now.at, self.seen.limits.typing_pause);
         if !self.dialogs.is_answered() {
             self.fail_answer(Error::Preempted { delivery: Delivery::NotWritten }, false);
         }
-        self.recheck_at(self.now + super::LAZY_LOOK);
+        self.timers.wake_at(self.seen.now.at + super::LAZY_LOOK);
     }
 
     pub(super) fn fail_answer(&mut self, error: Error, policy_gives_up: bool) {
@@ -321,7 +328,7 @@ impl Core {
 
     fn end_answer(&mut self, result: Result<Outcome>) {
         if let Some(op) = self.dialogs.answer.take().and_then(|answer| answer.caller) {
-            self.finish(op, result);
+            self.actions.finish(op, result);
         }
     }
 }

@@ -19,14 +19,14 @@ impl Core {
         if matches!(cleanup.residue, Residue::Brackets) {
             return Progress::Gone;
         }
-        if self.headless {
+        if self.seen.is_headless {
             if !matches!(cleanup.residue, Residue::Entered) || self.has_unread_input() {
                 return Progress::Hopeless;
             }
             self.close_one_shot_input();
             return Progress::Gone;
         }
-        let reading = std::sync::Arc::clone(&self.reading);
+        let reading = std::sync::Arc::clone(&self.seen.reading);
         let composer = reading.composer.as_ref();
         if matches!(cleanup.residue, Residue::Entered | Residue::Inherited) {
             cleanup.awaits_paste &= composer.is_none_or(|composer| composer.text.is_empty());
@@ -42,7 +42,7 @@ impl Core {
                 _ => Progress::Hopeless,
             };
         }
-        let Some(composer) = composer.filter(|_| self.terminal.tty.foreground == cleanup.foreground) else {
+        let Some(composer) = composer.filter(|_| self.seen.terminal.tty.foreground == cleanup.foreground) else {
             return self.wait_until_stuck();
         };
         match &cleanup.erased {
@@ -71,7 +71,7 @@ impl Core {
         match &cleanup.residue {
             Residue::Text(plan) => self.erase_own_text(plan, composer, cleanup),
             Residue::SplitBracket if !PASTE_START.ends_with(composer.text.as_bytes()) => self.wait_until_stuck(),
-            _ => Progress::Erase { keys: self.profile.clear(composer), leaves: String::new() },
+            _ => Progress::Erase { keys: self.seen.profile.clear(composer), leaves: String::new() },
         }
     }
 

@@ -70,10 +70,10 @@ impl Core {
         deadline: Instant,
     ) -> Result<Op> {
         self.check_live(now, runtime)?;
-        let op = self.new_op();
+        let op = self.actions.new_op();
         let open = self.turns.open().map(Turn::id);
         if turn.is_some() && turn != open {
-            self.finish(op, Ok(Outcome::Interrupted(Interrupted::NothingToStop)));
+            self.actions.finish(op, Ok(Outcome::Interrupted(Interrupted::NothingToStop)));
             return Ok(op);
         }
         let preempted = Error::Preempted { delivery: Delivery::NotWritten };
@@ -84,7 +84,7 @@ impl Core {
         if self.owes_closing() {
             self.retry_cleanup();
         }
-        let wall = self.moment().wall;
+        let wall = self.seen.now.wall;
         let key_sent =
             self.stop().sent_at.filter(|_| turn.is_none()).map(|at| wall - now.saturating_duration_since(at));
         self.interrupts.callers.push(Caller {
@@ -95,23 +95,23 @@ impl Core {
             engaged: open.is_some(),
             was_sent: self.stop().sent_at.is_some(),
         });
-        self.look_again();
+        self.timers.step_again();
         Ok(op)
     }
 
     pub(super) fn step_interrupts(&mut self) {
         self.withdraw_restored_prompt();
-        let (dialog, screen) = (self.dialogs.id(), self.reading.activity);
+        let (dialog, screen) = (self.dialogs.id(), self.seen.reading.activity);
         if let Some(cancelled) = &mut self.interrupts.cancelled {
             cancelled.is_over |= cancelled.dialog != dialog || screen == Activity::Idle || screen.is_busy();
         }
-        if screen.is_busy() || (self.turns.open().is_none() && self.composer_is_empty()) {
-            self.interrupts.program_group = self.terminal.tty.foreground;
+        if screen.is_busy() || (self.turns.open().is_none() && self.seen.composer_is_empty()) {
+            self.interrupts.program_group = self.seen.terminal.tty.foreground;
         }
         for mut caller in std::mem::take(&mut self.interrupts.callers) {
             match self.step_caller(&mut caller) {
                 Ok(None) => self.interrupts.callers.push(caller),
-                Ok(Some(done)) => self.finish(caller.op, Ok(Outcome::Interrupted(done))),
+                Ok(Some(done)) => self.actions.finish(caller.op, Ok(Outcome::Interrupted(done))),
                 Err(error) => self.fail_caller(&caller, error),
             }
         }
@@ -127,7 +127,7 @@ impl Core {
         caller.turn = caller.turn.or(open);
         caller.engaged |= open.is_some();
         caller.was_sent |= caller.turn == open && self.stop().sent_at.is_some();
-        let timed_out = self.reached(caller.deadline);
+        let timed_out = self.timers.reached(caller.deadline);
         if let Some(turn) = caller.turn.filter(|&turn| Some(turn) != open) {
             if !timed_out && self.may_yet_withdraw() {
                 return Ok(None);
@@ -138,7 +138,7 @@ impl Core {
                 _ => Interrupted::RanToEnd,
             }));
         }
-        match self.health {
+        match self.seen.health {
             _ if timed_out => return Err(Error::timed_out()),
             Health::Offline => return Err(Error::Offline { delivery: Delivery::NotWritten }),
             Health::ProbeFailed => return Err(self.not_ready()),
@@ -147,14 +147,14 @@ impl Core {
         // A turn whose Enter is out is about to begin, and is the one to stop.
         let is_entered = self.turns.may_begin() || self.submission.as_ref().is_some_and(|it| it.entered_at().is_some());
         let about_to_begin = open.is_none() && is_entered;
-        if self.headless {
+        if self.seen.is_headless {
             return Ok(if about_to_begin { None } else { self.signal(caller) });
         }
         let was_sent = self.stop().sent_at.is_some() || self.is_cancelling();
         let hides_work = self.state.activity().is_busy() || self.is_turn_in_doubt();
-        let screen = self.reading.activity;
+        let screen = self.seen.reading.activity;
         match screen {
-            Activity::Waiting(_) if self.reading.cancel.is_empty() => return Err(self.not_ready()),
+            Activity::Waiting(_) if self.seen.reading.cancel.is_empty() => return Err(self.not_ready()),
             Activity::Waiting(_) => {
                 caller.engaged = true;
                 self.press_cancel();
@@ -164,7 +164,7 @@ impl Core {
             Activity::Idle if hides_work && self.has_program_left() => return Err(self.not_ready()),
             Activity::Idle if hides_work && self.has_turn_lasted(WORK_START) => self.press_interrupt(),
             Activity::Unknown if !was_sent && self.screen_has_lasted() => return Err(self.not_ready()),
-            Activity::Idle if open.is_none() && !about_to_begin && self.fresh && self.keys_settled() => {
+            Activity::Idle if open.is_none() && !about_to_begin && self.seen.is_fresh && self.keys_settled() => {
                 return Ok(Some(if caller.engaged { Interrupted::Stopped } else { Interrupted::NothingToStop }));
             }
             // An open turn with an idle screen is about to show work or to end. A key now would meet an idle program.
@@ -178,12 +178,12 @@ impl Core {
     }
 
     fn has_turn_lasted(&mut self, time: Duration) -> bool {
-        self.turns.open().map(Turn::began).is_some_and(|began| self.lasted(began, time))
+        self.turns.open().map(Turn::began).is_some_and(|began| self.timers.lasted(began, time))
     }
 
     fn has_program_left(&self) -> bool {
-        let groups = self.interrupts.program_group.zip(self.terminal.tty.foreground);
-        !self.drive_settings().shell && groups.is_some_and(|(program, foreground)| program != foreground)
+        let groups = self.interrupts.program_group.zip(self.seen.terminal.tty.foreground);
+        !self.seen.drive_settings().shell && groups.is_some_and(|(program, foreground)| program != foreground)
     }
 
     fn is_cancelling(&self) -> bool {
@@ -194,25 +194,26 @@ impl Core {
         let since = self.dialogs.since().unwrap_or(self.history.activity_since());
         let free = !self.is_cancelling() && !self.dialogs.is_answered() && self.may_press();
         // A dialog that has replaced another is yet to get the id that the key is noted under.
-        let is_known = self.reading.dialog.is_none() || self.dialog().is_some();
-        if free && is_known && self.lasted(since, self.drive_settings().dialog_delay) && self.keys_settled() {
-            self.press(Purpose::Cancel, &self.reading.cancel.clone());
+        let is_known = self.seen.reading.dialog.is_none() || self.dialog().is_some();
+        if free && is_known && self.timers.lasted(since, self.seen.drive_settings().dialog_delay) && self.keys_settled()
+        {
+            self.press(Purpose::Cancel, &self.seen.reading.cancel.clone());
         }
     }
 
     fn press_interrupt(&mut self) {
         let Some(sent) = self.turns.open().map(|turn| turn.stop().keys) else { return };
-        if self.drive_settings().shell && !self.has_turn_lasted(COMMAND_START) {
+        if self.seen.drive_settings().shell && !self.has_turn_lasted(COMMAND_START) {
             return;
         }
-        let Some(&key) = self.drive_settings().interrupt.get(sent) else { return };
+        let Some(&key) = self.seen.drive_settings().interrupt.get(sent) else { return };
         let cancelled_at = self.interrupts.cancelled.as_ref().map(|cancelled| cancelled.at);
         let was_cancelled = self.stop().sent_at.is_some() && sent == 0;
-        let is_due = sent == 0 || self.reading.interrupt_armed;
+        let is_due = sent == 0 || self.seen.reading.interrupt_armed;
         // A program that prints faster than it is read never shows a latest frame, and is plainly at work.
-        let floods = self.outrun_since.is_some_and(|since| self.lasted(since, FLOOD));
+        let floods = self.seen.outrun_since.is_some_and(|since| self.timers.lasted(since, FLOOD));
         let may_press = self.may_press() || (floods && self.is_way_clear());
-        if is_due && may_press && cancelled_at.is_none_or(|at| !was_cancelled || self.lasted(at, AFTER_CANCEL)) {
+        if is_due && may_press && cancelled_at.is_none_or(|at| !was_cancelled || self.timers.lasted(at, AFTER_CANCEL)) {
             if sent == 0 {
                 self.spare_draft();
             }
@@ -222,7 +223,8 @@ impl Core {
 
     /// A draft that was there first is the person's, even if it is the prompt, recalled from the history.
     fn spare_draft(&mut self) {
-        let has_draft = self.composer().is_some_and(|composer| !composer.text.is_empty()) && self.cleanup.is_none();
+        let has_draft =
+            self.seen.composer().is_some_and(|composer| !composer.text.is_empty()) && self.cleanup.is_none();
         let may_have_draft = has_draft || (self.settling.has_key() && !self.keys_settled());
         self.turns.set_may_have_draft(may_have_draft);
     }
@@ -237,27 +239,28 @@ impl Core {
         // A program that was given its task on the command line has no turn.
         let sent_at = if is_open { self.stop().sent_at } else { self.interrupts.signalled };
         if sent_at.is_none() {
-            self.turns.set_stop(Stop { sent_at: Some(self.now), ..Stop::default() });
-            self.interrupts.signalled = Some(self.now);
-            self.actions.push_back(Action::SendInterrupt);
+            self.turns.set_stop(Stop { sent_at: Some(self.seen.now.at), ..Stop::default() });
+            self.interrupts.signalled = Some(self.seen.now.at);
+            self.actions.push(Action::SendInterrupt);
         }
         let at = self.interrupts.signalled?;
-        self.lasted(at, self.settling.long()).then_some(Interrupted::Signalled)
+        self.timers.lasted(at, self.settling.long()).then_some(Interrupted::Signalled)
     }
 
     pub(super) fn interrupt_sent(&mut self, purpose: Purpose) {
-        self.epoch += 1;
+        self.fence.move_epoch();
         self.key_written(InputKind::Keys);
         let before = self.stop();
         self.turns.set_stop(Stop {
-            sent_at: Some(self.now),
+            sent_at: Some(self.seen.now.at),
             keys: before.keys + usize::from(purpose == Purpose::Interrupt),
             has_cancelled_a_dialog: before.has_cancelled_a_dialog || purpose == Purpose::Cancel,
         });
         let open = self.turns.open().map(Turn::id);
         self.interrupts.callers.iter_mut().for_each(|caller| caller.was_sent |= caller.turn == open);
         if purpose == Purpose::Cancel {
-            self.interrupts.cancelled = Some(Cancelled { dialog: self.dialogs.id(), at: self.now, is_over: false });
+            self.interrupts.cancelled =
+                Some(Cancelled { dialog: self.dialogs.id(), at: self.seen.now.at, is_over: false });
             self.cleanup_passed_by();
             // An answer behind the cancel key would land on whatever comes next.
             self.fail_answer(Error::Preempted { delivery: Delivery::NotWritten }, false);
@@ -269,10 +272,10 @@ impl Core {
         if self.cleanup.is_some() {
             self.turns.take_returned_text(|_| true);
         }
-        let composer = self.reading.composer.as_ref();
+        let composer = self.seen.reading.composer.as_ref();
         let is_back = |plan: &Plan| composer.is_some_and(|it| matches!(plan.compare(it), Holds::Text(_)));
         if let Some(plan) = self.turns.take_returned_text(is_back) {
-            self.begin_cleanup(Cleanup::of_restored(plan, &self.terminal));
+            self.begin_cleanup(Cleanup::of_restored(plan, &self.seen.terminal));
         }
     }
 
@@ -283,13 +286,13 @@ impl Core {
 
     fn fail_caller(&mut self, caller: &Caller, error: Error) {
         let sent = caller.engaged && (self.is_cancelling() || self.stop().sent_at.is_some());
-        self.finish(caller.op, Err(error.after(if sent { Delivery::Unknown } else { Delivery::NotWritten })));
+        self.actions.finish(caller.op, Err(error.after(if sent { Delivery::Unknown } else { Delivery::NotWritten })));
     }
 
     pub(super) fn fail_interrupts(&mut self, error: &Error) {
         for caller in std::mem::take(&mut self.interrupts.callers) {
-            match self.life.exit.filter(|_| self.headless && caller.engaged) {
-                Some(exit) => self.finish(caller.op, Ok(Outcome::Interrupted(Interrupted::Exited(exit)))),
+            match self.life.exit().filter(|_| self.seen.is_headless && caller.engaged) {
+                Some(exit) => self.actions.finish(caller.op, Ok(Outcome::Interrupted(Interrupted::Exited(exit)))),
                 None => self.fail_caller(&caller, error.clone()),
             }
         }

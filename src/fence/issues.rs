@@ -9,7 +9,7 @@ impl Core {
     /// The state and the issues, as of the latest `observe`.
     pub fn diagnose(&self) -> (RunState, Vec<Issue>) {
         let state = self.state.get();
-        if let Some(exit) = self.life.exit {
+        if let Some(exit) = self.life.exit() {
             return (state, vec![Issue::new(Cause::Ended, format!("{exit:?}"))]);
         }
         let mut issues = Vec::new();
@@ -18,22 +18,23 @@ impl Core {
                 issues.push(Issue::new(cause, evidence));
             }
         };
-        let stalled = |since| later(since, self.limits.stall) <= self.now;
+        let stalled = |since| later(since, self.seen.limits.stall) <= self.seen.now.at;
         let failure = self.failure();
         let failure_line = failure.map_or("the program reported an error", |failure| &failure.line);
 
         note(state == RunState::Offline, Cause::Offline, "the holder does not answer");
         note(
-            self.health == Health::Unfenced,
+            self.seen.health == Health::Unfenced,
             Cause::UnfencedClient,
             "a client that can type is attached to the holder",
         );
-        note(self.health == Health::ProbeFailed, Cause::UnknownScreen, "the holder's probe failed");
+        note(self.seen.health == Health::ProbeFailed, Cause::UnknownScreen, "the holder's probe failed");
         let is_only_said_to_be_idle = state == RunState::Idle
-            && self.reading.activity == Activity::Unknown
-            && later(self.history.activity_since(), self.torn_frame_time()) <= self.now;
+            && self.seen.reading.activity == Activity::Unknown
+            && later(self.history.activity_since(), self.torn_frame_time()) <= self.seen.now.at;
         note(
-            ((self.state.stays_unknown() && !self.is_turn_in_doubt()) || is_only_said_to_be_idle) && !self.headless,
+            ((self.state.stays_unknown() && !self.is_turn_in_doubt()) || is_only_said_to_be_idle)
+                && !self.seen.is_headless,
             Cause::UnknownScreen,
             "the profile does not know this screen",
         );
@@ -53,11 +54,11 @@ impl Core {
         note(
             self.is_isolated(),
             Cause::Isolated,
-            self.composer().map_or("no composer is in view", |composer| &composer.text),
+            self.seen.composer().map_or("no composer is in view", |composer| &composer.text),
         );
         let quiet = self.turns.open().is_some_and(|turn| stalled(turn.began().max(self.history.progressed())));
         note(quiet && state.is_busy(), Cause::Inactive, "the turn has shown no progress");
-        let draft = self.composer().map_or("", |composer| &composer.text);
+        let draft = self.seen.composer().map_or("", |composer| &composer.text);
         note(self.queue.blocked_since.is_some_and(stalled), Cause::QueueBlocked, draft);
         note(self.queue.paused, Cause::QueuePaused, "a queued prompt's delivery is unknown");
         if let Some(limit) = &self.usage.limit {

@@ -7,60 +7,20 @@ use crate::profile::EndRule;
 use crate::transport::Health;
 use crate::{Delivery, DropCause, Error, Event, ExitStatus, Profile, Result, RuntimeId, SessionHandle};
 
-const MAX_OWNER_BYTES: usize = 256;
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Stage {
-    #[default]
-    Running,
-    /// New calls are refused, and a submission is being brought to a true outcome.
-    WindingDown,
-    /// Nothing more is written.
-    Ending,
-    Gone,
-}
-
-#[derive(Default)]
-pub(super) struct Life {
-    stage: Stage,
-    /// What calls are told once the runtime is past `Running`.
-    reason: Option<Error>,
-    closing: bool,
-    pub exit: Option<ExitStatus>,
-}
-
-impl Life {
-    pub fn refusal(&self) -> Option<Error> {
-        match self.exit {
-            Some(_) if !self.closing && self.stage == Stage::Gone => {
-                Some(Error::Exited { delivery: Delivery::NotWritten })
-            }
-            _ => self.reason.clone(),
-        }
-    }
-
-    pub fn is_gone(&self) -> bool {
-        self.stage == Stage::Gone
-    }
-}
-
 impl Core {
     /// The look-up that comes before any other refusal.
     pub fn check_runtime(&mut self, now: Instant, runtime: RuntimeId) -> Result<()> {
-        self.now = now;
-        if self.life.closing {
+        self.set_time(now);
+        if self.life.is_closing() {
             return Err(Error::Closing { delivery: Delivery::NotWritten });
         }
-        if runtime != self.runtime {
-            return Err(Error::StaleRuntime { delivery: Delivery::NotWritten });
-        }
-        Ok(())
+        self.fence.check_runtime(runtime)
     }
 
     pub(super) fn check_running(&self) -> Result<()> {
         match self.life.refusal() {
             Some(error) => Err(error),
-            None if self.health == Health::Offline => Err(Error::Offline { delivery: Delivery::NotWritten }),
+            None if self.seen.health == Health::Offline => Err(Error::Offline { delivery: Delivery::NotWritten }),
             None => Ok(()),
         }
     }
@@ -72,24 +32,24 @@ impl Core {
 
     /// Whether the program may still be written to.
     pub fn is_running(&self) -> bool {
-        self.life.stage <= Stage::WindingDown
+        self.life.may_be_written_to()
     }
 
     pub(super) fn is_stopping(&self) -> bool {
-        self.life.stage == Stage::WindingDown
+        self.life.is_winding_down()
     }
 
     pub fn is_closing(&self) -> bool {
-        self.life.closing
+        self.life.is_closing()
     }
 
     /// Whether [`Action::EndProgram`] should leave a program that has a holder running, for the next host.
     pub fn spares_a_held_program(&self) -> bool {
-        self.is_closing() && self.life.exit.is_none()
+        self.is_closing() && self.life.exit().is_none()
     }
 
     pub fn exit_status(&self) -> Option<ExitStatus> {
-        self.life.exit
+        self.life.exit()
     }
 
     /// What calls are told because the runtime is ending or has ended.
@@ -99,13 +59,9 @@ impl Core {
 
     pub fn set_owner(&mut self, now: Instant, runtime: RuntimeId, owner: Option<String>) -> Result<()> {
         self.check_runtime(now, runtime)?;
-        if let Some(size) = owner.as_ref().map(String::len).filter(|&size| size > MAX_OWNER_BYTES) {
-            return Err(Error::TooLarge { size, limit: MAX_OWNER_BYTES });
-        }
-        if owner != self.owner {
-            self.owner.clone_from(&owner);
+        if self.fence.set_owner(owner.clone())? {
             self.change_setting(&Error::Preempted { delivery: Delivery::NotWritten });
-            self.emit(Event::OwnerChanged(owner));
+            self.actions.emit(Event::OwnerChanged(owner));
         }
         Ok(())
     }
@@ -116,15 +72,13 @@ impl Core {
         if self.submission.as_ref().is_some_and(|submission| submission.lease.is_some()) {
             return Err(Error::SubmissionInProgress {});
         }
-        let has_inferred = self.drive_settings().end_rule == EndRule::Infer;
-        self.profile = profile;
-        self.reading = std::sync::Arc::default();
-        self.fresh = false;
+        let has_inferred = self.seen.drive_settings().end_rule == EndRule::Infer;
+        self.seen.change_profile(profile);
         // On pipes nothing shows the end of a turn a second time.
-        if !self.headless {
+        if !self.seen.is_headless {
             self.reports = super::state::Reports::default();
             self.history.forget_activity(now);
-            self.turns.change_profile(self.may_read_transcript && self.profile.transcript_file().is_some());
+            self.turns.change_profile(self.may_read_transcript && self.seen.profile.transcript_file().is_some());
             if has_inferred {
                 self.turns.take_for_a_command();
             }
@@ -134,7 +88,7 @@ impl Core {
     }
 
     fn change_setting(&mut self, error: &Error) {
-        self.setting += 1;
+        self.fence.move_setting();
         self.void_stage();
         if self.submission.as_ref().is_some_and(|submission| submission.epoch.is_some()) {
             self.fail_submission(error.clone());
@@ -142,34 +96,31 @@ impl Core {
         if !self.dialogs.is_answered() {
             self.fail_answer(error.clone(), false);
         }
-        self.look_again();
+        self.timers.step_again();
     }
 
     /// Begins to end the runtime: `reason` is what its calls are told. [`Action::EndProgram`] follows once no
     /// submission's text is left to account for.
     pub fn wind_down(&mut self, now: Instant, reason: Error) {
-        self.now = now;
-        self.life.closing |= matches!(reason, Error::Closing { .. });
-        if self.life.stage != Stage::Running {
+        self.set_time(now);
+        if !self.life.wind_down(&reason) {
             return;
         }
-        self.life.stage = Stage::WindingDown;
-        self.life.reason = Some(reason.clone());
         self.drop_pending(&reason);
         self.fail_submissions(&reason);
         self.hurry_submission(reason);
-        self.look_again();
+        self.timers.step_again();
     }
 
     fn drop_pending(&mut self, reason: &Error) {
         let writes = self.fail_writes(|_| true, reason);
         if writes > 0 {
-            self.emit(Event::InputDropped { client: None, cause: DropCause::RuntimeEnded, writes });
+            self.actions.emit(Event::InputDropped { client: None, cause: DropCause::RuntimeEnded, writes });
         }
         self.fail_resizes(reason);
         self.fail_queue(reason);
         self.fail_interrupts(reason);
-        if self.life.exit.is_some() {
+        if self.life.exit().is_some() {
             self.end_dialog_by_exit(reason);
         }
         self.fail_answer(reason.clone(), false);
@@ -182,9 +133,8 @@ impl Core {
     }
 
     fn end_program(&mut self) {
-        if self.is_running() {
-            self.life.stage = Stage::Ending;
-            self.actions.push_back(Action::EndProgram);
+        if self.life.stop_writing() {
+            self.actions.push(Action::EndProgram);
         }
         self.outbox.chunks.clear();
         self.answers = None;
@@ -193,32 +143,27 @@ impl Core {
 
     /// The program has exited, and its last output has been observed.
     pub(super) fn exited(&mut self, exit: ExitStatus) {
-        if self.life.exit.is_some() {
-            return;
-        }
-        self.life.exit = Some(exit);
-        let reason = self.life.reason.get_or_insert(Error::Exited { delivery: Delivery::NotWritten }).clone();
-        if self.is_running() {
-            self.life.stage = Stage::Ending;
-            self.actions.push_back(Action::EndProgram);
+        let Some(reason) = self.life.note_exit(exit) else { return };
+        if self.life.stop_writing() {
+            self.actions.push(Action::EndProgram);
         }
         self.drop_pending(&reason);
         self.abandon_submissions(&reason);
         self.end_program();
         self.end_turn_by_exit(exit);
         self.publish_state();
-        self.emit(Event::Exited(exit));
-        self.look_again();
+        self.actions.emit(Event::Exited(exit));
+        self.timers.step_again();
     }
 
     /// An [`Action::EndProgram`] is done: the program is reaped with `exit`, or, with `None`, left to its holder.
     pub fn reaped(&mut self, now: Instant, exit: Option<ExitStatus>) {
-        self.now = now;
+        self.set_time(now);
         if let Some(exit) = exit {
             self.exited(exit);
         }
-        self.life.stage = Stage::Gone;
-        self.look_again();
+        self.life.note_gone();
+        self.timers.step_again();
     }
 
     /// Whether the program is gone, so that another may be started.
@@ -233,17 +178,18 @@ impl Core {
         let setup = Setup {
             runtime: handle.runtime(),
             seed,
-            profile: self.profile.clone(),
-            size: self.terminal.size,
-            headless: self.headless,
+            profile: self.seen.profile.clone(),
+            size: self.seen.terminal.size,
+            headless: self.seen.is_headless,
             adopted: false,
             reads_transcript: self.may_read_transcript,
             rules: std::mem::take(&mut self.dialogs.rules),
-            limits: std::sync::Arc::clone(&self.limits),
+            limits: std::sync::Arc::clone(&self.seen.limits),
         };
         let old = std::mem::replace(self, Self::new(now, setup));
-        (self.owner, self.last_op, self.actions) = (old.owner, old.last_op, old.actions);
-        self.emit(Event::Restarted(handle));
-        self.emit(self.state_event());
+        self.fence = super::epoch::CurrentFence::new(handle.runtime(), seed >> 12, old.fence.owner().map(String::from));
+        self.actions = old.actions;
+        self.actions.emit(Event::Restarted(handle));
+        self.actions.emit(self.state_event());
     }
 }

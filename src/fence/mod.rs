@@ -9,15 +9,18 @@
 //! Whatever depends on the screen or on a deadline is decided inside `observe`. As no call comes between it and the
 //! next `transmit`, text and Enter are only ever written against the latest frame.
 
+mod actions;
 mod admission;
 mod bookmarks;
 mod cleanup;
 mod clients;
 mod confirmation;
 mod dialogs;
+mod epoch;
 mod erasing;
 mod interrupts;
 mod issues;
+mod life;
 mod lifecycle;
 mod observation;
 mod outbox;
@@ -29,12 +32,12 @@ mod settling;
 mod stages;
 mod state;
 mod submission;
+mod timers;
 mod turn;
 mod usage;
 mod watches;
 mod writes;
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -46,13 +49,13 @@ pub use turn::{Pace, ReplySource};
 pub use watches::Want;
 pub use writes::{Payload, WriteRequest};
 
-use self::observation::{Moment, Timers};
-use crate::profile::{Composer, DriveSettings, Reading, Terminal};
+use self::observation::Observation;
+use self::timers::{LAZY_LOOK, Timers};
 use crate::transport::Health;
-use crate::{Delivery, Error, Event, Fence, Limits, Profile, Result, RuntimeId, Size};
+use crate::{Fence, Limits, Profile, RuntimeId, Size};
+pub use observation::Sample;
+pub use timers::later;
 
-/// How long output may go unread by the profile when nobody is waiting on it.
-const LAZY_LOOK: Duration = Duration::from_millis(20);
 /// How soon a look that left output unread is followed by another, when a call is waiting.
 const CATCH_UP: Duration = Duration::from_millis(1);
 /// Output up to this size since the last look is no flood, and a waiter gets it read at once.
@@ -77,42 +80,15 @@ pub struct Setup {
 
 /// The delivery state of one session.
 pub struct Core {
-    runtime: RuntimeId,
-    profile: Profile,
-    headless: bool,
+    seen: Observation,
+    fence: epoch::CurrentFence,
+    life: life::Life,
+    timers: Timers,
+    actions: actions::Actions,
+    ids: actions::Ids,
     /// Whether a one-shot program has had its end of file.
     input_closed: bool,
     may_read_transcript: bool,
-    limits: Arc<Limits>,
-    owner: Option<String>,
-    epoch: u64,
-    setting: u64,
-    last_id: u64,
-    last_op: u64,
-
-    now: Instant,
-    wall: SystemTime,
-    /// When `wall` was the time.
-    wall_read_at: Instant,
-    look: bool,
-    /// Whether a step of the running `observe` has asked for another.
-    unfinished: bool,
-    recheck: Option<Instant>,
-    actions: VecDeque<Action>,
-
-    terminal: Terminal,
-    health: Health,
-    reading: Arc<Reading>,
-    /// Whether `reading` is of a whole frame with no output behind it. Only a flood's interrupt is written on any other.
-    fresh: bool,
-    /// Whether the latest look found no frame being drawn.
-    is_whole: bool,
-    /// Since when every look has left output unread.
-    outrun_since: Option<Instant>,
-    unread: Option<usize>,
-    unseen_output: usize,
-
-    life: lifecycle::Life,
     outbox: outbox::Outbox,
     answers: Option<queries::Answers>,
     held: writes::Held,
@@ -142,33 +118,14 @@ impl Core {
         let base = setup.seed >> 12;
         let reads_transcript = setup.reads_transcript && !setup.headless && setup.profile.transcript_file().is_some();
         Self {
-            runtime: setup.runtime,
-            profile: setup.profile,
-            headless: setup.headless,
+            seen: Observation::new(now, setup.profile, setup.limits, setup.size, setup.headless),
+            fence: epoch::CurrentFence::new(setup.runtime, base, None),
+            life: life::Life::default(),
+            timers: Timers::new(now),
+            actions: actions::Actions::default(),
+            ids: actions::Ids::after(base),
             input_closed: false,
             may_read_transcript: setup.reads_transcript,
-            limits: setup.limits,
-            owner: None,
-            epoch: 0,
-            setting: base,
-            last_id: base,
-            last_op: 0,
-            now,
-            wall: SystemTime::UNIX_EPOCH,
-            wall_read_at: now,
-            look: true,
-            unfinished: false,
-            recheck: None,
-            actions: VecDeque::new(),
-            terminal: Terminal { size: setup.size, ..Terminal::default() },
-            health: Health::Good,
-            reading: Arc::default(),
-            fresh: false,
-            is_whole: false,
-            outrun_since: None,
-            unread: None,
-            unseen_output: 0,
-            life: lifecycle::Life::default(),
             outbox: outbox::Outbox::default(),
             answers: None,
             held: writes::Held::default(),
@@ -193,36 +150,36 @@ impl Core {
     }
 
     pub fn runtime(&self) -> RuntimeId {
-        self.runtime
+        self.fence.runtime()
     }
 
     pub fn profile(&self) -> &Profile {
-        &self.profile
+        &self.seen.profile
     }
 
     pub fn limits(&self) -> &Limits {
-        &self.limits
+        &self.seen.limits
     }
 
     pub fn size(&self) -> Size {
-        self.terminal.size
+        self.seen.terminal.size
     }
 
     pub fn fence(&self) -> Fence {
-        Fence { runtime: self.runtime, epoch: self.epoch, setting: self.setting }
+        self.fence.get()
     }
 
     pub fn poll_action(&mut self) -> Option<Action> {
-        self.actions.pop_front()
+        self.actions.pop()
     }
 
     /// When to ask [`wants_sample`](Self::wants_sample) again. `None` while nothing is pending.
     pub fn deadline(&self) -> Option<Instant> {
-        self.recheck
+        self.timers.next()
     }
 
     pub fn wants_sample(&self, now: Instant) -> bool {
-        self.look || self.recheck.is_some_and(|at| at <= now)
+        self.timers.is_due(now)
     }
 
     /// Whether a call is waiting on the screen. If not, a look may leave output for later.
@@ -235,60 +192,54 @@ impl Core {
         let waits_for_keys = self.is_awaited() || self.queue.is_waiting();
         let passes_keys = self.cleanup.is_some() && self.pending_writes() > 0;
         let answers = passes_keys || self.dialogs.is_answering() || self.policy_will_answer();
-        self.headless || answers || (waits_for_keys && self.settling.has_key()) || self.confirmation_needs_unread()
+        self.seen.is_headless
+            || answers
+            || (waits_for_keys && self.settling.has_key())
+            || self.confirmation_needs_unread()
     }
 
     /// The program printed `bytes` bytes, after which its modes are `modes`.
     pub fn output(&mut self, now: Instant, bytes: usize, modes: crate::screen::Modes) {
-        self.now = now;
-        if modes.bracketed_paste && !self.terminal.modes.bracketed_paste {
+        self.set_time(now);
+        if modes.bracketed_paste && !self.seen.terminal.modes.bracketed_paste {
             self.settling.forget_paste();
         }
-        self.terminal.modes = modes;
-        self.unseen_output = self.unseen_output.saturating_add(bytes);
+        self.seen.terminal.modes = modes;
+        self.seen.unseen_output = self.seen.unseen_output.saturating_add(bytes);
         self.settling.output(now);
         self.history.note_output(now);
         let awaited = !self.watches.is_empty() || self.dialogs.is_up();
-        if self.is_driving() || (awaited && self.unseen_output <= SMALL_OUTPUT && self.history.take_eager_look(now)) {
-            self.look = true;
+        if self.is_driving()
+            || (awaited && self.seen.unseen_output <= SMALL_OUTPUT && self.history.take_eager_look(now))
+        {
+            self.timers.step_again();
         } else {
-            self.recheck_at(now + LAZY_LOOK);
+            self.timers.wake_at(now + LAZY_LOOK);
         }
     }
 
     /// Takes the latest look at the program, and moves everything on as far as that allows.
     pub fn observe(&mut self, now: Instant, sample: Sample) {
-        self.now = now;
-        (self.wall, self.wall_read_at) = (sample.wall, now);
-        self.recheck = sample.look_again;
-        self.outrun_since = (!sample.drained).then(|| self.outrun_since.unwrap_or(now));
+        self.set_time(now);
+        self.timers.begin_step();
+        sample.look_again.into_iter().for_each(|at| self.timers.wake_at(at));
         if !sample.drained {
             // What was left may have been nothing, and then no output is going to ask for a look.
-            self.recheck_at(now + if self.is_awaited() { CATCH_UP } else { LAZY_LOOK });
+            self.timers.wake_in(if self.is_awaited() { CATCH_UP } else { LAZY_LOOK });
         }
-        self.unfinished = false;
-        self.terminal.tty = sample.tty;
-        self.health = sample.health;
-        if self.health == Health::Unfenced {
-            // A client of the holder's may be typing.
-            self.input_log.note_input(self.moment().wall);
-        }
+        let exit = sample.exit;
         self.count_unread(sample.unread);
-        let reachable = sample.health.shows_the_screen();
-        let is_latest = reachable && sample.health != Health::Checking && sample.exit.is_none() && sample.drained;
-        self.fresh = is_latest && (sample.reading.is_some() || self.headless);
-        self.is_whole = sample.reading.is_some() || self.headless || !reachable;
-        let previous = Arc::clone(&self.reading);
-        if let Some(reading) = sample.reading.filter(|_| reachable) {
-            self.unseen_output = 0;
-            self.reading = Arc::new(reading);
-            self.settling.saw(now, previous.composer.as_ref(), self.reading.composer.as_ref());
+        self.seen.take_in(sample);
+        if self.seen.health == Health::Unfenced {
+            // A client of the holder's may be typing.
+            self.input_log.note_input(self.seen.now.wall);
         }
+        self.settling.saw(now, self.seen.previous.composer.as_ref(), self.seen.reading.composer.as_ref());
 
         self.release_answers();
-        self.track_state(&previous);
+        self.track_state();
         self.step_submission();
-        if let Some(exit) = sample.exit {
+        if let Some(exit) = exit {
             self.exited(exit);
         }
         self.step_cleanup();
@@ -300,7 +251,7 @@ impl Core {
         self.step_queue();
         self.step_watches();
         self.step_lifecycle();
-        self.look = self.unfinished;
+        self.seen.end_step();
     }
 
     /// Whether something that writes is following the screen.
@@ -311,73 +262,8 @@ impl Core {
             || self.dialogs.is_answering()
     }
 
-    /// Asks for another `observe`, also from inside one.
-    fn look_again(&mut self) {
-        self.look = true;
-        self.unfinished = true;
+    fn set_time(&mut self, now: Instant) {
+        self.seen.set_time(now);
+        self.timers.set_time(now);
     }
-
-    fn moment(&self) -> Moment {
-        Moment { at: self.now, wall: self.wall + self.now.saturating_duration_since(self.wall_read_at) }
-    }
-
-    fn timers(&mut self) -> Timers<'_> {
-        Timers::new(self.now, &mut self.recheck)
-    }
-
-    fn recheck_at(&mut self, at: Instant) {
-        self.timers().wake_at(at);
-    }
-
-    fn reached(&mut self, at: Instant) -> bool {
-        self.timers().reached(at)
-    }
-
-    fn lasted(&mut self, since: Instant, time: Duration) -> bool {
-        self.timers().lasted(since, time)
-    }
-
-    fn check_fence(&self, fence: Option<Fence>) -> Result<()> {
-        match fence {
-            Some(fence) if fence.runtime != self.runtime => Err(Error::StaleRuntime { delivery: Delivery::NotWritten }),
-            Some(fence) if fence != self.fence() => Err(Error::StaleFence { delivery: Delivery::NotWritten }),
-            _ => Ok(()),
-        }
-    }
-
-    fn drive_settings(&self) -> &DriveSettings {
-        self.profile.drive_settings()
-    }
-
-    fn composer(&self) -> Option<&Composer> {
-        self.reading.composer.as_ref()
-    }
-
-    fn composer_is_empty(&self) -> bool {
-        self.composer().is_some_and(|composer| composer.text.is_empty())
-    }
-
-    fn new_op(&mut self) -> Op {
-        self.last_op += 1;
-        Op(self.last_op)
-    }
-
-    fn new_id(&mut self) -> u64 {
-        self.last_id += 1;
-        self.last_id
-    }
-
-    fn finish(&mut self, op: Op, result: Result<Outcome>) {
-        self.actions.push_back(Action::Tell(op, Note::Done(result)));
-    }
-
-    fn emit(&mut self, event: Event) {
-        self.actions.push_back(Action::Emit(event));
-    }
-}
-
-/// `at + time`, where a host may have passed `Duration::MAX` to mean no deadline.
-pub fn later(at: Instant, time: Duration) -> Instant {
-    const TEN_YEARS: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
-    at + time.min(TEN_YEARS)
 }

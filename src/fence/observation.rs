@@ -1,64 +1,163 @@
-//! What the fence gives each of its machines in a step.
+//! The latest facts about the program and its terminal, before any machine has made something of them.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::later;
-use crate::profile::{DriveSettings, Reading};
-use crate::{Limits, Profile};
+use super::timers::Moment;
+use crate::profile::{Composer, DriveSettings, Reading, Terminal};
+use crate::transport::{ExitStatus, Health, Tty};
+use crate::{Delivery, Error, Key, Limits, Profile, Result, Size};
 
-/// One instant by both clocks. Agents stamp their rows by the wall clock.
-#[derive(Clone, Copy)]
-pub struct Moment {
-    pub at: Instant,
+/// What the driver finds in one look at the program.
+pub struct Sample {
+    /// `None` while a frame is being drawn. That of a headless program holds only its failure.
+    pub reading: Option<Reading>,
+    /// Whether all pending output had been taken in.
+    pub drained: bool,
+    /// When to look again, if the frame or its reading was not final.
+    pub look_again: Option<Instant>,
+    pub tty: Tty,
+    pub health: Health,
+    /// How much input the program has yet to read, if that was wanted and can be known.
+    pub unread: Option<usize>,
+    /// How the program ended, if it has. The reading is then of its last frame.
+    pub exit: Option<ExitStatus>,
     pub wall: SystemTime,
 }
 
-pub struct Observation<'a> {
+pub struct Observation {
     pub now: Moment,
-    pub reading: &'a Reading,
-    pub previous: &'a Reading,
+    /// When the wall clock was last read.
+    sampled: Moment,
+    pub profile: Profile,
+    pub limits: Arc<Limits>,
+    pub is_headless: bool,
+    pub terminal: Terminal,
+    pub health: Health,
+    pub reading: Arc<Reading>,
+    /// The reading that the running step has replaced. Between steps it is `reading`.
+    pub previous: Arc<Reading>,
     /// Whether `reading` is of a whole frame with no output behind it.
     pub is_fresh: bool,
-    pub is_headless: bool,
-    pub profile: &'a Profile,
-    pub limits: &'a Limits,
+    /// Whether the latest look found no frame being drawn.
+    pub is_whole: bool,
+    /// Since when every look has left output unread.
+    pub outrun_since: Option<Instant>,
+    /// Bytes of input that the program has yet to read, if they were counted.
+    pub unread: Option<usize>,
+    /// Bytes of output since `reading`.
+    pub unseen_output: usize,
 }
 
-impl Observation<'_> {
+impl Observation {
+    pub fn new(at: Instant, profile: Profile, limits: Arc<Limits>, size: Size, is_headless: bool) -> Self {
+        let (now, reading) = (Moment { at, wall: SystemTime::UNIX_EPOCH }, Arc::<Reading>::default());
+        Self {
+            now,
+            sampled: now,
+            profile,
+            limits,
+            is_headless,
+            terminal: Terminal { size, ..Terminal::default() },
+            health: Health::Good,
+            previous: Arc::clone(&reading),
+            reading,
+            is_fresh: false,
+            is_whole: false,
+            outrun_since: None,
+            unread: None,
+            unseen_output: 0,
+        }
+    }
+
+    pub fn set_time(&mut self, at: Instant) {
+        self.now = Moment { at, wall: self.sampled.wall + at.saturating_duration_since(self.sampled.at) };
+    }
+
+    pub fn take_in(&mut self, sample: Sample) {
+        self.now.wall = sample.wall;
+        self.sampled = self.now;
+        self.outrun_since = (!sample.drained).then(|| self.outrun_since.unwrap_or(self.now.at));
+        (self.terminal.tty, self.health, self.unread) = (sample.tty, sample.health, sample.unread);
+        let is_reachable = sample.health.shows_the_screen();
+        let is_latest = is_reachable && sample.health != Health::Checking && sample.exit.is_none() && sample.drained;
+        self.is_fresh = is_latest && (sample.reading.is_some() || self.is_headless);
+        self.is_whole = sample.reading.is_some() || self.is_headless || !is_reachable;
+        if let Some(reading) = sample.reading.filter(|_| is_reachable) {
+            (self.reading, self.unseen_output) = (Arc::new(reading), 0);
+        }
+    }
+
+    pub fn end_step(&mut self) {
+        self.previous = Arc::clone(&self.reading);
+    }
+
+    /// What the old profile has read says nothing about what the new one will.
+    pub fn change_profile(&mut self, profile: Profile) {
+        (self.profile, self.reading, self.is_fresh) = (profile, Arc::default(), false);
+        self.end_step();
+    }
+
     pub fn drive_settings(&self) -> &DriveSettings {
         self.profile.drive_settings()
     }
 
-    /// How long one witness may lag behind another.
+    /// How long the screen, a report or the transcript file may lag behind the others.
     pub fn lag(&self) -> Duration {
         self.limits.report_contradiction
     }
-}
 
-/// Collects the earliest time at which a machine needs another step.
-pub struct Timers<'a> {
-    now: Instant,
-    next: &'a mut Option<Instant>,
-}
-
-impl<'a> Timers<'a> {
-    pub fn new(now: Instant, next: &'a mut Option<Instant>) -> Self {
-        Self { now, next }
+    pub fn composer(&self) -> Option<&Composer> {
+        self.reading.composer.as_ref()
     }
 
-    pub fn wake_at(&mut self, at: Instant) {
-        *self.next = Some(self.next.map_or(at, |next| next.min(at)));
+    pub fn composer_is_empty(&self) -> bool {
+        self.composer().is_some_and(|composer| composer.text.is_empty())
     }
 
-    /// Whether `at` has come. If not, there will be another step when it does.
-    pub fn reached(&mut self, at: Instant) -> bool {
-        if at > self.now {
-            self.wake_at(at);
+    pub fn shows_a_draft(&self) -> bool {
+        self.composer().is_some_and(|composer| !composer.text.is_empty())
+    }
+
+    pub fn foreground(&self) -> Option<u32> {
+        self.terminal.tty.foreground
+    }
+
+    /// Whether the kernel, and not the program, edits lines.
+    pub fn is_canonical(&self) -> bool {
+        self.terminal.tty.canonical_limit.is_some()
+    }
+
+    /// Whether the program is a shell, and none of its commands has the terminal.
+    pub fn is_at_the_shell(&self) -> bool {
+        self.drive_settings().shell && self.terminal.tty.leader_in_foreground == Some(true)
+    }
+
+    /// Whether a headless program shows the end of its turns, by a line of output or by its exit.
+    pub fn shows_pipe_turns_end(&self) -> bool {
+        self.drive_settings().one_shot || self.drive_settings().marks_turn_end
+    }
+
+    /// Fails while a client of the holder can type without moving the epoch.
+    pub fn check_no_direct_client(&self) -> Result<()> {
+        match self.health {
+            Health::Unfenced => Err(Error::UnfencedClient { delivery: Delivery::NotWritten }),
+            _ => Ok(()),
         }
-        at <= self.now
     }
 
-    pub fn lasted(&mut self, since: Instant, time: Duration) -> bool {
-        self.reached(later(since, time))
+    pub fn check_has_terminal(&self) -> Result<()> {
+        if self.is_headless { Err(Error::NoTerminal {}) } else { Ok(()) }
+    }
+
+    /// The bytes of `keys` in the modes that the program has set.
+    pub fn encode(&self, keys: &[Key]) -> Result<Vec<u8>> {
+        let (mut bytes, mut modes) = (Vec::new(), self.terminal.modes);
+        // A killed child leaves its kitty flags on, and neither the kernel nor a shell's editor can read such keys.
+        if self.is_canonical() || self.is_at_the_shell() {
+            modes.kitty_keyboard = 0;
+        }
+        keys.iter().try_for_each(|key| key.encode(modes, &mut bytes))?;
+        Ok(bytes)
     }
 }

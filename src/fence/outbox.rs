@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::writes::Write;
 use super::{Core, Transmitted};
 use crate::profile::Plan;
-use crate::{Error, Key, Result};
+use crate::{Error, Key};
 
 /// Whose bytes a chunk holds, and so who hears when they are out.
 pub(super) enum Sender {
@@ -91,7 +91,7 @@ impl Core {
     }
 
     pub fn transmitted(&mut self, now: Instant, result: Transmitted) {
-        self.now = now;
+        self.set_time(now);
         let Some(mut chunk) = self.outbox.chunks.pop_front() else { return };
         match result {
             Transmitted::Bytes(count) if count > 0 => {
@@ -107,7 +107,7 @@ impl Core {
             Transmitted::Bytes(_) | Transmitted::Blocked => {
                 self.outbox.blocked = true;
                 let passes_isolation = self.is_isolated() && self.is_at_dialog() && self.outbox.chunks.is_empty();
-                self.look_again();
+                self.timers.step_again();
                 match chunk.sender {
                     Sender::Keys(_) if chunk.sent == 0 => {}
                     Sender::Text(_) if chunk.sent == 0 => self.text_blocked(),
@@ -119,7 +119,7 @@ impl Core {
                 }
             }
             Transmitted::Failed(error) => {
-                self.look_again();
+                self.timers.step_again();
                 self.chunk_failed(chunk, Error::io(error));
             }
         }
@@ -130,13 +130,13 @@ impl Core {
     /// The program has made room for more input.
     pub fn writable(&mut self) {
         if std::mem::take(&mut self.outbox.blocked) {
-            self.look_again();
+            self.timers.step_again();
         }
     }
 
     /// Whether keys chosen from the latest reading may be written.
     pub(super) fn may_press(&self) -> bool {
-        self.fresh && self.is_way_clear()
+        self.seen.is_fresh && self.is_way_clear()
     }
 
     pub(super) fn is_way_clear(&self) -> bool {
@@ -145,32 +145,20 @@ impl Core {
 
     pub(super) fn press(&mut self, purpose: Purpose, keys: &[Key]) {
         debug_assert!(self.is_way_clear());
-        match self.encode(keys) {
+        match self.seen.encode(keys) {
             Ok(bytes) if !bytes.is_empty() => self.outbox.chunks.push_back(Chunk::new(Sender::Keys(purpose), bytes)),
             Ok(_) => {}
             Err(error) => self.keys_failed(purpose, error),
         }
     }
 
-    pub(super) fn encode(&self, keys: &[Key]) -> Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        let mut modes = self.terminal.modes;
-        // A killed child leaves its flags on, and neither the kernel nor a shell's editor knows what they ask for.
-        let tty = self.terminal.tty;
-        if tty.canonical_limit.is_some() || (self.drive_settings().shell && tty.leader_in_foreground == Some(true)) {
-            modes.kitty_keyboard = 0;
-        }
-        keys.iter().try_for_each(|key| key.encode(modes, &mut bytes))?;
-        Ok(bytes)
-    }
-
     fn chunk_sent(&mut self, chunk: Chunk) {
         // A keystroke with nothing waiting on it needs no look at the screen.
         if self.answers.is_some() || self.is_awaited() || self.cleanup.is_some() {
-            self.look_again();
+            self.timers.step_again();
         }
         if !matches!(chunk.sender, Sender::Write(_) | Sender::Answers) {
-            self.settling.sent(self.now);
+            self.settling.sent(self.seen.now.at);
         }
         match chunk.sender {
             Sender::Write(write) => self.write_sent(write, &chunk.bytes),

@@ -12,16 +12,18 @@ impl Core {
         submission.stopped.take().map_or(Ok(()), Err)?;
         self.check_epoch(submission)?;
         self.check_deadline(submission)?;
-        self.check_no_direct_client()?;
+        self.seen.check_no_direct_client()?;
         let Some(lease) = submission.lease.as_mut().filter(|_| self.may_press()) else { return Ok(()) };
         if self.is_diverted(lease) {
             return if self.is_deserted() { Ok(()) } else { Err(self.not_ready()) };
         }
-        let working = self.reading.activity.is_busy() || self.state.activity().is_busy();
+        let working = self.seen.reading.activity.is_busy() || self.state.activity().is_busy();
         let allowed = if working { lease.steering } else { self.state.activity() == Activity::Idle };
-        let shown = self.composer().map(|composer| (lease.plan.compare(composer), composer.caret));
+        let shown = self.seen.composer().map(|composer| (lease.plan.compare(composer), composer.caret));
         let proof = match shown {
-            Some((Holds::Text(proof), Caret::End)) if allowed && self.reading.activity != Activity::Unknown => proof,
+            Some((Holds::Text(proof), Caret::End)) if allowed && self.seen.reading.activity != Activity::Unknown => {
+                proof
+            }
             // Anything else may be a torn frame, and only counts once it has lasted.
             _ if working && !allowed && self.screen_has_lasted() => return Err(self.not_ready()),
             Some((Holds::After(_), _)) if self.is_steady() => {
@@ -35,9 +37,10 @@ impl Core {
             }
             _ => return Ok(()),
         };
-        let proven_at = lease.proof.map_or(self.now, |(_, at)| at);
+        let proven_at = lease.proof.map_or(self.seen.now.at, |(_, at)| at);
         lease.proof = Some((proof, proven_at));
-        if !self.lasted(proven_at, self.drive_settings().enter_delay) || !self.has_consent(submission, Question::Enter)
+        if !self.timers.lasted(proven_at, self.seen.drive_settings().enter_delay)
+            || !self.has_consent(submission, Question::Enter)
         {
             return Ok(());
         }

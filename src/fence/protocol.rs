@@ -1,10 +1,6 @@
 //! What passes between the fence and its driver.
 
-use std::time::{Instant, SystemTime};
-
 use super::{Pace, ReplySource};
-use crate::profile::Reading;
-use crate::transport::{Health, Tty};
 use crate::{
     Error, Event, ExitStatus, Interrupted, Receipt, Result, Size, StageReceipt, TicketId, TurnEnd, TurnId, Unproven,
 };
@@ -12,23 +8,6 @@ use crate::{
 /// One call in progress. Never reused in a session, restarts included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Op(pub(super) u64);
-
-/// One look at the program.
-pub struct Sample {
-    /// `None` while a frame is being drawn. That of a headless program holds only its failure.
-    pub reading: Option<Reading>,
-    /// Whether all pending output had been taken in.
-    pub drained: bool,
-    /// When to look again, if the frame or its reading was not final.
-    pub look_again: Option<Instant>,
-    pub tty: Tty,
-    pub health: Health,
-    /// How much input the program has yet to read, if that was wanted and can be known.
-    pub unread: Option<usize>,
-    /// How the program ended, if it has. The reading is then of its last words.
-    pub exit: Option<ExitStatus>,
-    pub wall: SystemTime,
-}
 
 /// What a submission needs from its caller's hooks. Reply with `Core::hook_returned`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -30,9 +30,9 @@ impl Core {
 
     /// The terminal has `bytes` to answer. `prompted` is whether a line editor has started since the last query.
     pub fn answer_queries(&mut self, now: Instant, bytes: &[u8], prompted: bool, tty: Tty) {
-        self.now = now;
-        self.terminal.tty = tty;
-        let at_the_shell = self.drive_settings().shell && tty.leader_in_foreground == Some(true);
+        self.set_time(now);
+        self.seen.terminal.tty = tty;
+        let at_the_shell = self.seen.drive_settings().shell && tty.leader_in_foreground == Some(true);
         if (at_the_shell && prompted) || !self.is_running() {
             self.answers = None;
             return;
@@ -41,7 +41,7 @@ impl Core {
         if bytes.is_empty() {
             return;
         }
-        let between_prompts = at_the_shell && !self.terminal.modes.bracketed_paste;
+        let between_prompts = at_the_shell && !self.seen.terminal.modes.bracketed_paste;
         let (foreground, not_before) = if between_prompts { (None, now + AWAIT_PROMPT) } else { (tty.foreground, now) };
         let answers = self.answers.get_or_insert(Answers { bytes: Vec::new(), foreground, asked_at: now, not_before });
         if answers.bytes.len() + bytes.len() <= MAX_BYTES || answers.bytes.is_empty() {
@@ -52,21 +52,21 @@ impl Core {
 
     /// Whether answers wait and would land between writes, outside any paste.
     pub(super) fn answers_may_go(&self) -> bool {
-        self.answers.as_ref().is_some_and(|answers| answers.not_before <= self.now)
-            && self.terminal.tty.canonical_limit.is_none()
+        self.answers.as_ref().is_some_and(|answers| answers.not_before <= self.seen.now.at)
+            && self.seen.terminal.tty.canonical_limit.is_none()
             && !self.outbox.blocked
             && !self.outbox.is_mid_chunk()
             && !self.owes_closing()
-            && !self.settling.in_paste(self.now)
+            && !self.settling.in_paste(self.seen.now.at)
     }
 
     pub(super) fn release_answers(&mut self) {
         self.drop_stale_answers();
         if let Some(at) = self.settling.paste_lapses().filter(|_| self.answers.is_some()) {
-            self.reached(at);
+            self.timers.reached(at);
         }
-        if self.answers.is_some() && self.terminal.tty.canonical_limit.is_some() {
-            self.recheck_at(self.now + MODE_POLL);
+        if self.answers.is_some() && self.seen.terminal.tty.canonical_limit.is_some() {
+            self.timers.wake_at(self.seen.now.at + MODE_POLL);
         }
         if self.answers_may_go()
             && let Some(answers) = self.answers.take()
@@ -79,14 +79,20 @@ impl Core {
     }
 
     pub(super) fn answers_blocked(&mut self, bytes: Vec<u8>) {
-        self.answers =
-            Some(Answers { bytes, foreground: self.terminal.tty.foreground, asked_at: self.now, not_before: self.now });
+        self.answers = Some(Answers {
+            bytes,
+            foreground: self.seen.terminal.tty.foreground,
+            asked_at: self.seen.now.at,
+            not_before: self.seen.now.at,
+        });
     }
 
     fn drop_stale_answers(&mut self) {
         let Some(&Answers { foreground, asked_at, not_before, .. }) = self.answers.as_ref() else { return };
-        self.reached(not_before);
-        if (foreground.is_some() && foreground != self.terminal.tty.foreground) || self.lasted(asked_at, MAX_AGE) {
+        self.timers.reached(not_before);
+        if (foreground.is_some() && foreground != self.seen.terminal.tty.foreground)
+            || self.timers.lasted(asked_at, MAX_AGE)
+        {
             self.answers = None;
         }
     }

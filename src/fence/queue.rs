@@ -52,11 +52,11 @@ impl Core {
     ) -> Result<TicketId> {
         self.check_runtime(now, runtime)?;
         self.life.refusal().map_or(Ok(()), Err)?;
-        prompt.check(&self.profile, self.headless)?;
-        if self.queue.entries.len() >= self.limits.queued_prompts {
-            return Err(Error::LimitReached { what: "queued prompts", limit: self.limits.queued_prompts });
+        prompt.check(&self.seen.profile, self.seen.is_headless)?;
+        if self.queue.entries.len() >= self.seen.limits.queued_prompts {
+            return Err(Error::LimitReached { what: "queued prompts", limit: self.seen.limits.queued_prompts });
         }
-        let id = TicketId(self.new_id());
+        let id = TicketId(self.ids.next());
         self.queue.entries.push_back(Entry { id, expires, failures: 0 });
         self.queue_changed();
         Ok(id)
@@ -101,7 +101,7 @@ impl Core {
 
     /// The submission of an [`Action::Dequeue`] ended with `failure`, or with none. Says whether the prompt stays.
     pub fn queue_attempted(&mut self, now: Instant, id: TicketId, failure: Option<&Error>) -> bool {
-        self.now = now;
+        self.set_time(now);
         let Ok(at) = self.queue.position(id) else { return false };
         self.queue.running = None;
         let is_stranded = failure.is_some_and(|error| error.delivery() == Delivery::Stranded);
@@ -133,31 +133,32 @@ impl Core {
             .filter(|entry| self.queue.running != Some(entry.id))
             .filter_map(|entry| entry.expires)
             .min()
-            && self.reached(at)
+            && self.timers.reached(at)
         {
-            let now = self.now;
+            let now = self.seen.now.at;
             self.unqueue(
                 |entry| entry.expires.is_some_and(|at| at <= now),
                 &Error::Expired { delivery: Delivery::NotWritten },
             );
         }
-        let has_draft = self.submission.is_none() && self.composer().is_some_and(|composer| !composer.text.is_empty());
+        let has_draft =
+            self.submission.is_none() && self.seen.composer().is_some_and(|composer| !composer.text.is_empty());
         let blocked = has_draft && self.queue.is_waiting();
-        self.queue.blocked_since = blocked.then(|| self.queue.blocked_since.unwrap_or(self.now));
+        self.queue.blocked_since = blocked.then(|| self.queue.blocked_since.unwrap_or(self.seen.now.at));
 
         let Some(id) = self.queue.entries.front().map(|entry| entry.id) else { return };
-        let free = !self.queue.paused && self.queue.running.is_none() && self.owner.is_none();
+        let free = !self.queue.paused && self.queue.running.is_none() && self.fence.owner().is_none();
         if free
-            && self.fresh
+            && self.seen.is_fresh
             && self.is_at_rest()
             && !self.refuses_work()
-            && self.queue.retry_at.is_none_or(|at| self.reached(at))
-            && self.settling.last_key.is_none_or(|at| self.lasted(at, self.limits.typing_pause))
+            && self.queue.retry_at.is_none_or(|at| self.timers.reached(at))
+            && self.settling.last_key.is_none_or(|at| self.timers.lasted(at, self.seen.limits.typing_pause))
             && self.keys_settled()
         {
             self.queue.running = Some(id);
-            self.actions.push_back(Action::Dequeue(id));
-            self.emit(Event::QueueChanged);
+            self.actions.push(Action::Dequeue(id));
+            self.actions.emit(Event::QueueChanged);
         }
     }
 
@@ -179,7 +180,7 @@ impl Core {
         self.queue.entries.retain(|entry| {
             let goes = running != Some(entry.id) && doomed(entry);
             if goes {
-                self.actions.push_back(Action::Unqueue(entry.id, error.clone()));
+                self.actions.push(Action::Unqueue(entry.id, error.clone()));
             }
             !goes
         });
@@ -189,7 +190,7 @@ impl Core {
     }
 
     fn queue_changed(&mut self) {
-        self.emit(Event::QueueChanged);
-        self.look_again();
+        self.actions.emit(Event::QueueChanged);
+        self.timers.step_again();
     }
 }

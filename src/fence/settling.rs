@@ -114,13 +114,14 @@ impl Settling {
 impl Core {
     /// Input that could change the composer has reached the program.
     pub(super) fn key_written(&mut self, kind: InputKind) {
-        let (now, long) = (self.now, self.settling.long());
-        let alone = self.unseen_output == 0 && self.settling.key.as_ref().is_none_or(|key| key.at + long <= now);
-        let is_text = kind == InputKind::Text && (self.composer().is_some() || self.state.get() == RunState::Starting);
+        let (now, long) = (self.seen.now.at, self.settling.long());
+        let alone = self.seen.unseen_output == 0 && self.settling.key.as_ref().is_none_or(|key| key.at + long <= now);
+        let is_text =
+            kind == InputKind::Text && (self.seen.composer().is_some() || self.state.get() == RunState::Starting);
         if is_text {
             self.settling.expect_echo(now);
         }
-        let before = (alone && kind == InputKind::Key).then(|| Arc::clone(&self.reading));
+        let before = (alone && kind == InputKind::Key).then(|| Arc::clone(&self.seen.reading));
         self.settling.key = Some(Undrawn { at: now, is_text, before });
     }
 
@@ -131,22 +132,22 @@ impl Core {
         }
         let Some(key) = &self.settling.key else { return true };
         let (at, is_text) = (key.at, key.is_text);
-        let drawn = key.before.as_ref().is_some_and(|before| before.composer != self.reading.composer);
-        if is_text && self.composer().is_some_and(|composer| !composer.text.is_empty()) {
+        let drawn = key.before.as_ref().is_some_and(|before| before.composer != self.seen.reading.composer);
+        if is_text && self.seen.composer().is_some_and(|composer| !composer.text.is_empty()) {
             // More may come, but a draft it is.
             return true;
         }
-        if self.composer().is_some() && self.has_unread_input() {
+        if self.seen.composer().is_some() && self.has_unread_input() {
             return false;
         }
         let must_draw = is_text || self.settling.unechoed.is_some() || self.settling.open_paste.is_some();
-        let settled = if must_draw && self.composer_is_empty() {
-            self.lasted(at, self.settling.long())
+        let settled = if must_draw && self.seen.composer_is_empty() {
+            self.timers.lasted(at, self.settling.long())
         } else {
-            drawn || self.lasted(at.max(self.settling.stirred), self.settling.short())
+            drawn || self.timers.lasted(at.max(self.settling.stirred), self.settling.short())
         };
         // A key that was read late has had no time to draw.
-        let settled = settled && (drawn || self.lasted(self.settling.read_at, self.settling.short() / 2));
+        let settled = settled && (drawn || self.timers.lasted(self.settling.read_at, self.settling.short() / 2));
         if settled {
             self.settling.key = None;
             self.settling.unechoed = None;
@@ -158,35 +159,35 @@ impl Core {
     pub(super) fn count_unread(&mut self, unread: Option<usize>) {
         let is_unanswered =
             |key: &Undrawn| key.before.is_none() && self.history.last_output().is_none_or(|at| at < key.at);
-        let has_read = match (self.unread, unread) {
+        let has_read = match (self.seen.unread, unread) {
             (Some(before), unread) => before > unread.unwrap_or(0),
             // Nobody was counting, so keys that have brought no output may have been read only now.
             (None, Some(_)) => self.settling.key.as_ref().is_some_and(is_unanswered),
             (None, None) => false,
         };
         if has_read {
-            self.settling.read_at = self.now;
+            self.settling.read_at = self.seen.now.at;
         }
-        self.unread = unread;
     }
 
     /// Whether the program is known not to have read all of its input. If so, this is asked again soon.
     pub(super) fn has_unread_input(&mut self) -> bool {
-        let unread = self.unread.is_some_and(|bytes| bytes > 0);
+        let unread = self.seen.unread.is_some_and(|bytes| bytes > 0);
         if unread {
-            let waited = self.now - self.settling.stirred.max(self.settling.last_key.unwrap_or(self.settling.stirred));
-            self.recheck_at(self.now + (waited / 4).clamp(UNREAD_POLL, UNREAD_POLL * 50));
+            let waited =
+                self.seen.now.at - self.settling.stirred.max(self.settling.last_key.unwrap_or(self.settling.stirred));
+            self.timers.wake_at(self.seen.now.at + (waited / 4).clamp(UNREAD_POLL, UNREAD_POLL * 50));
         }
         unread
     }
 
     /// Whether the composer has stood still since the library last wrote, for long enough to be no torn frame.
     pub(super) fn is_steady(&mut self) -> bool {
-        self.lasted(self.settling.stirred, self.settling.short())
+        self.timers.lasted(self.settling.stirred, self.settling.short())
     }
 
     /// Whether it has stood still for so long that waiting is no use.
     pub(super) fn is_stuck(&mut self) -> bool {
-        self.lasted(self.settling.stirred, self.settling.long())
+        self.timers.lasted(self.settling.stirred, self.settling.long())
     }
 }

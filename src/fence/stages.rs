@@ -28,7 +28,7 @@ impl Core {
         submission.consent = Consent::Due;
         submission.phase = Phase::Proving;
         let op = submission.op;
-        self.look_again();
+        self.timers.step_again();
         Ok(op)
     }
 
@@ -41,7 +41,7 @@ impl Core {
 
     fn staged(&mut self, now: Instant, runtime: RuntimeId, given: &StageReceipt) -> Result<&mut Submission> {
         self.check_live(now, runtime)?;
-        if given.fence.runtime != self.runtime {
+        if given.fence.runtime != self.fence.runtime() {
             return Err(Error::StaleRuntime { delivery: Delivery::Stranded });
         }
         if let Some(Submission { phase: Phase::Staged { expires, .. }, .. }) = &self.submission
@@ -65,14 +65,14 @@ impl Core {
 
     pub(super) fn rest_staged(&mut self, submission: &mut Submission) {
         let receipt = StageReceipt {
-            id: StageId(self.new_id()),
+            id: StageId(self.ids.next()),
             sha256: submission.request.sha256,
-            owner: self.owner.clone(),
+            owner: self.fence.owner().map(String::from),
             fence: self.fence(),
         };
-        self.actions.push_back(Action::Tell(submission.op, Note::Staged(receipt.clone())));
-        submission.phase = Phase::Staged { receipt, expires: later(self.now, self.limits.stage_lifetime) };
-        self.look_again();
+        self.actions.push(Action::Tell(submission.op, Note::Staged(receipt.clone())));
+        submission.phase = Phase::Staged { receipt, expires: later(self.seen.now.at, self.seen.limits.stage_lifetime) };
+        self.timers.step_again();
     }
 
     /// The fence has changed with the text untouched, so the text is withdrawn.

@@ -133,8 +133,8 @@ impl Submission {
 impl Core {
     pub fn submit(&mut self, now: Instant, runtime: RuntimeId, request: Request) -> Result<Op> {
         self.check_live(now, runtime)?;
-        request.prompt.check(&self.profile, self.headless)?;
-        if self.headless && request.kind == Kind::Stage {
+        request.prompt.check(&self.seen.profile, self.seen.is_headless)?;
+        if self.seen.is_headless && request.kind == Kind::Stage {
             return Err(Error::NoTerminal {});
         }
         self.check_owner(&request)?;
@@ -146,11 +146,11 @@ impl Core {
                     return Err(Error::SubmissionInProgress {});
                 }
                 // A call that is bound to fail does not get to spoil another.
-                self.check_fence(request.fence)?;
+                self.fence.check(request.fence)?;
                 true
             }
         };
-        let op = self.new_op();
+        let op = self.actions.new_op();
         let mut submission = Submission {
             op,
             request,
@@ -168,13 +168,13 @@ impl Core {
         } else {
             self.submission = Some(submission);
         }
-        self.look_again();
+        self.timers.step_again();
         Ok(op)
     }
 
     /// The reply to a [`Note::Ask`]. Ignored if the submission has ended meanwhile.
     pub fn hook_returned(&mut self, now: Instant, op: Op, result: Result<()>) {
-        self.now = now;
+        self.set_time(now);
         let Some(submission) = self.submission.as_mut().filter(|submission| submission.op == op) else { return };
         match (result, &submission.phase) {
             (Err(error), _) => self.fail_submission(error),
@@ -185,25 +185,25 @@ impl Core {
             (Ok(()), _) if submission.consent == Consent::Asked => submission.consent = Consent::Given,
             (Ok(()), _) => {}
         }
-        self.look_again();
+        self.timers.step_again();
     }
 
     pub(super) fn cancel_submission(&mut self, op: Op) {
         let error = Error::Cancelled { delivery: Delivery::NotWritten };
         if self.successor.take_if(|successor| successor.op == op).is_some() {
-            self.finish(op, Err(error));
+            self.actions.finish(op, Err(error));
         } else if self.submission.as_ref().is_some_and(|submission| submission.op == op) {
             self.hurry_submission(error);
         }
     }
 
     pub(super) fn check_owner(&self, request: &Request) -> Result<()> {
-        if self.owner.is_some() && !request.foreground { Err(Error::TakenOver {}) } else { Ok(()) }
+        if self.fence.owner().is_some() && !request.foreground { Err(Error::TakenOver {}) } else { Ok(()) }
     }
 
     /// Whether text and Enter go out in one piece, with no proof between them.
     pub(super) fn is_blind(&self, submission: &Submission) -> bool {
-        self.headless || submission.request.kind == Kind::Unproven
+        self.seen.is_headless || submission.request.kind == Kind::Unproven
     }
 
     fn is_blind_write(&self) -> bool {
@@ -217,7 +217,7 @@ impl Core {
         let wanted = if question == Question::Admit { hooks.admit } else { hooks.enter };
         if wanted && submission.consent == Consent::Due {
             submission.consent = Consent::Asked;
-            self.actions.push_back(Action::Tell(submission.op, Note::Ask(question)));
+            self.actions.push(Action::Tell(submission.op, Note::Ask(question)));
         }
         !wanted || submission.consent == Consent::Given
     }
@@ -228,7 +228,7 @@ impl Core {
             // Admission waits for the key, and then finds what it did.
             None | Some(Phase::Admitting) => {}
             // The proof finds that the epoch has moved.
-            Some(Phase::Proving) => self.look_again(),
+            Some(Phase::Proving) => self.timers.step_again(),
             // The person is editing the text, and may send it.
             Some(Phase::Staged { .. }) => self.end_submission(Err(error.after(Delivery::Unknown))),
             // Half of it could not be taken back, so the key follows all of it.
@@ -240,14 +240,14 @@ impl Core {
     /// Fails the submission in the slot and the one waiting for it.
     pub(super) fn fail_submissions(&mut self, error: &Error) {
         if let Some(successor) = self.successor.take() {
-            self.finish(successor.op, Err(error.clone()));
+            self.actions.finish(successor.op, Err(error.clone()));
         }
         self.fail_submission(error.clone());
     }
 
     /// Fails the submission, and cuts short its wait for a confirmation.
     pub(super) fn hurry_submission(&mut self, error: Error) {
-        let deadline = later(self.now, self.limits.withdrawal_timeout);
+        let deadline = later(self.seen.now.at, self.seen.limits.withdrawal_timeout);
         if let Some(submission) = &mut self.submission {
             submission.request.deadline = submission.request.deadline.min(deadline);
         }
@@ -257,7 +257,7 @@ impl Core {
     /// Stops the submission short of any further Enter. Its outcome follows once its text is accounted for.
     pub(super) fn fail_submission(&mut self, error: Error) {
         let Some(mut submission) = self.submission.take() else { return };
-        self.look_again();
+        self.timers.step_again();
         let cleanup = match (&submission.phase, &submission.lease) {
             (Phase::Withdrawing(_) | Phase::Confirming(_), _) => {
                 submission.stopped.get_or_insert(error);
@@ -284,7 +284,7 @@ impl Core {
     fn cut_text(&mut self, foreground: Option<u32>) -> Option<Cleanup> {
         let chunk = self.outbox.take(|sender| matches!(sender, Sender::Text(_))).filter(|chunk| chunk.sent > 0)?;
         let Sender::Text(plan) = chunk.sender else { return None };
-        Some(if self.headless { Cleanup::inherited() } else { Cleanup::of_cut(&plan, chunk.sent, foreground) })
+        Some(if self.seen.is_headless { Cleanup::inherited() } else { Cleanup::of_cut(&plan, chunk.sent, foreground) })
     }
 
     /// The clean-up has had its try.
@@ -302,8 +302,8 @@ impl Core {
         self.submission = self.successor.take();
         // Held keys go first, so that they are out by the time the caller hears.
         self.release_held();
-        self.finish(submission.op, result);
-        self.look_again();
+        self.actions.finish(submission.op, result);
+        self.timers.step_again();
     }
 
     /// Ends the submission at once, as its program is gone or out of reach.
@@ -319,7 +319,7 @@ impl Core {
     }
 
     pub(super) fn step_submission(&mut self) {
-        if self.health == Health::Offline {
+        if self.seen.health == Health::Offline {
             return self.abandon_submissions(&Error::Offline { delivery: Delivery::NotWritten });
         }
         let Some(mut submission) = self.submission.take() else { return };
@@ -330,7 +330,7 @@ impl Core {
         let may_stray = !self.is_blind(&submission) && self.cleanup.as_ref().is_none_or(Cleanup::awaits_text);
         if let Some(lease) = &mut submission.lease {
             // A successor in the same process group, or beyond ssh, shows only in that the composer has gone.
-            lease.astray |= may_stray && (is_diverted || (self.composer().is_none() && self.is_stuck()));
+            lease.astray |= may_stray && (is_diverted || (self.seen.composer().is_none() && self.is_stuck()));
         }
         let step = match submission.phase {
             Phase::Admitting | Phase::Committed => self.step_admission(&mut submission),
@@ -338,7 +338,7 @@ impl Core {
             Phase::Writing => self.check_deadline(&submission).map(|()| None),
             Phase::Proving => self.step_proof(&mut submission).map(|()| None),
             Phase::Confirming(_) => self.step_confirmation(&mut submission),
-            Phase::Staged { expires, .. } if self.reached(expires) => {
+            Phase::Staged { expires, .. } if self.timers.reached(expires) => {
                 Err(Error::Expired { delivery: Delivery::NotWritten })
             }
             Phase::Committing { .. } | Phase::Staged { .. } | Phase::Withdrawing(_) => Ok(None),
@@ -355,15 +355,15 @@ impl Core {
 
     /// Whether input now goes to something other than the composer that the lease began with.
     pub(super) fn is_diverted(&self, lease: &Lease) -> bool {
-        self.terminal.tty.foreground != lease.foreground || self.is_at_dialog()
+        self.seen.terminal.tty.foreground != lease.foreground || self.is_at_dialog()
     }
 
     /// Whether nothing has the terminal, as just before an exit is known.
     pub(super) fn is_deserted(&self) -> bool {
-        self.terminal.tty.foreground.is_none() && !self.is_at_dialog()
+        self.seen.terminal.tty.foreground.is_none() && !self.is_at_dialog()
     }
 
     pub(super) fn check_deadline(&mut self, submission: &Submission) -> Result<()> {
-        if self.reached(submission.request.deadline) { Err(Error::timed_out()) } else { Ok(()) }
+        if self.timers.reached(submission.request.deadline) { Err(Error::timed_out()) } else { Ok(()) }
     }
 }

@@ -41,7 +41,7 @@ impl Core {
     pub fn clear_limit(&mut self, now: Instant, runtime: RuntimeId) -> Result<()> {
         self.check_live(now, runtime)?;
         self.usage = Usage { limit: None, line_is_stale: true };
-        self.look_again();
+        self.timers.step_again();
         Ok(())
     }
 
@@ -51,18 +51,19 @@ impl Core {
             && self.usage.limit.as_ref().is_none_or(|limit| limit.line != line)
         {
             let tries = self.usage.limit.as_ref().map_or(0, |limit| limit.tries);
-            let wait = resets_at.map_or(self.backoff(tries), |at| at.duration_since(self.wall).unwrap_or_default());
-            self.usage.limit = Some(Limit { line, resets_at, until: later(self.now, wait), tries });
+            let wait =
+                resets_at.map_or(self.backoff(tries), |at| at.duration_since(self.seen.now.wall).unwrap_or_default());
+            self.usage.limit = Some(Limit { line, resets_at, until: later(self.seen.now.at, wait), tries });
         }
         if let Some(&Limit { resets_at: Some(_), until, .. }) = self.usage.limit.as_ref()
-            && self.reached(until)
+            && self.timers.reached(until)
         {
             self.usage = Usage { limit: None, line_is_stale: true };
         }
     }
 
     fn backoff(&self, tries: u32) -> std::time::Duration {
-        self.limits.limit_backoff.saturating_mul(1 << tries.min(MAX_DOUBLINGS))
+        self.seen.limits.limit_backoff.saturating_mul(1 << tries.min(MAX_DOUBLINGS))
     }
 
     /// A turn was submitted during the limit, which uses up the one try.
@@ -70,7 +71,7 @@ impl Core {
         let Some(mut limit) = self.usage.limit.take() else { return };
         if limit.resets_at.is_none() {
             limit.tries += 1;
-            limit.until = later(self.now, self.backoff(limit.tries));
+            limit.until = later(self.seen.now.at, self.backoff(limit.tries));
         }
         self.usage.limit = Some(limit);
     }
@@ -79,7 +80,7 @@ impl Core {
     pub(super) fn hindrance(&self) -> Option<WaitReason> {
         let at_rest = self.state.activity() == Activity::Idle && self.turns.open().is_none();
         let failure = self.failure().map(|failure| failure.kind);
-        let is_at_work = self.state.activity().is_busy() || (self.headless && self.turns.open().is_some());
+        let is_at_work = self.state.activity().is_busy() || (self.seen.is_headless && self.turns.open().is_some());
         let retrying = matches!(failure, Some(FailureKind::UsageLimit { .. })) && is_at_work;
         if self.usage.limit.is_some() && (at_rest || retrying) {
             Some(WaitReason::UsageLimit)
@@ -91,7 +92,7 @@ impl Core {
     /// Whether automation must stay away for now.
     pub(super) fn refuses_work(&mut self) -> bool {
         match (self.hindrance(), self.usage.limit.as_ref()) {
-            (Some(WaitReason::UsageLimit), Some(&Limit { until, .. })) => !self.reached(until),
+            (Some(WaitReason::UsageLimit), Some(&Limit { until, .. })) => !self.timers.reached(until),
             (hindrance, _) => hindrance.is_some(),
         }
     }

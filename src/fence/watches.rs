@@ -32,21 +32,21 @@ impl Watch {
 
 impl Core {
     pub fn watch(&mut self, now: Instant, runtime: RuntimeId, want: Want, deadline: Instant) -> Result<Op> {
-        self.now = now;
-        if runtime != self.runtime {
+        self.set_time(now);
+        if runtime != self.fence.runtime() {
             return Err(Error::StaleRuntime { delivery: Delivery::NotWritten });
         }
-        let op = self.new_op();
+        let op = self.actions.new_op();
         self.watches.push(Watch { op, want, deadline });
-        self.look_again();
+        self.timers.step_again();
         Ok(op)
     }
 
     pub(super) fn step_watches(&mut self) {
         for watch in std::mem::take(&mut self.watches) {
             match self.granted(watch.want) {
-                Some(result) => self.finish(watch.op, result),
-                None if self.reached(watch.deadline) => self.finish(watch.op, Err(watch.timed_out())),
+                Some(result) => self.actions.finish(watch.op, result),
+                None if self.timers.reached(watch.deadline) => self.actions.finish(watch.op, Err(watch.timed_out())),
                 None => self.watches.push(watch),
             }
         }
@@ -56,11 +56,11 @@ impl Core {
         match want {
             Want::Ready => match self.life.refusal() {
                 Some(error) => Some(Err(error)),
-                None => (self.fresh && self.is_ready() && self.keys_settled()).then_some(Ok(Outcome::Done)),
+                None => (self.seen.is_fresh && self.is_ready() && self.keys_settled()).then_some(Ok(Outcome::Done)),
             },
             Want::Turn(turn) => self.turn_end(turn).map(|end| end.map(Outcome::Turn)),
-            Want::Gone => self.life.is_gone().then(|| Ok(Outcome::Ended(self.life.exit.unwrap_or_default()))),
-            Want::WholeFrame => (self.is_whole || !self.is_running()).then_some(Ok(Outcome::Done)),
+            Want::Gone => self.life.is_gone().then(|| Ok(Outcome::Ended(self.life.exit().unwrap_or_default()))),
+            Want::WholeFrame => (self.seen.is_whole || !self.is_running()).then_some(Ok(Outcome::Done)),
             Want::Nothing => None,
         }
     }
@@ -80,30 +80,31 @@ impl Core {
             return Some(Ok(TurnEnd::Limited { resets_at: self.usage.resets_at() }));
         }
         // A dialog can be drawn in steps, each of them whole to look at, and only the last keeps its id.
-        if self.dialogs.since().is_some_and(|since| !self.lasted(since, self.drive_settings().dialog_delay)) {
+        if self.dialogs.since().is_some_and(|since| !self.timers.lasted(since, self.seen.drive_settings().dialog_delay))
+        {
             return None;
         }
         let dialog = self.dialog();
         // One that has replaced another is yet to get its id.
-        if dialog.is_none() && self.reading.dialog.is_some() {
+        if dialog.is_none() && self.seen.reading.dialog.is_some() {
             return None;
         }
         // A report can come before its dialog is drawn, or outlast it.
-        let is_drawn = matches!(self.reading.activity, crate::profile::Activity::Waiting(_));
+        let is_drawn = matches!(self.seen.reading.activity, crate::profile::Activity::Waiting(_));
         let is_going = self.dialogs.is_answering() || (self.dialogs.is_answered() && self.dialogs.trouble().is_none());
         // A program that still shows work may be holding the dialog back for a moment.
-        let patience = if self.reading.activity.is_busy() { self.settling.long() } else { self.torn_frame_time() };
-        let stands = is_drawn || self.lasted(self.history.silent_since(), patience);
+        let patience = if self.seen.reading.activity.is_busy() { self.settling.long() } else { self.torn_frame_time() };
+        let stands = is_drawn || self.timers.lasted(self.history.silent_since(), patience);
         (stands && !is_going && !self.policy_will_answer() && self.keys_settled())
             .then_some(Ok(TurnEnd::Blocked { reason, dialog }))
     }
 
     /// Ends a call whose caller no longer waits for it, as soon as that is safe. It still gets its `Done`.
     pub fn cancel(&mut self, now: Instant, op: Op) {
-        self.now = now;
+        self.set_time(now);
         if let Some(at) = self.watches.iter().position(|watch| watch.op == op) {
             self.watches.remove(at);
-            return self.finish(op, Err(Error::Cancelled { delivery: Delivery::NotWritten }));
+            return self.actions.finish(op, Err(Error::Cancelled { delivery: Delivery::NotWritten }));
         }
         self.cancel_submission(op);
         self.cancel_write(op);
@@ -113,10 +114,10 @@ impl Core {
 
     /// Ends every wait: with what it waits for if that has come, and else with `error`.
     pub fn fail_watches(&mut self, now: Instant, error: &Error) {
-        self.now = now;
+        self.set_time(now);
         self.step_watches();
         for watch in std::mem::take(&mut self.watches) {
-            self.finish(watch.op, Err(error.clone()));
+            self.actions.finish(watch.op, Err(error.clone()));
         }
     }
 }

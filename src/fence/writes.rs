@@ -51,22 +51,22 @@ pub(super) struct Held {
 impl Core {
     pub fn write(&mut self, now: Instant, runtime: RuntimeId, request: WriteRequest) -> Result<Op> {
         self.check_runtime(now, runtime)?;
-        if self.headless {
-            self.emit(Event::KeysRefused);
+        if self.seen.is_headless {
+            self.actions.emit(Event::KeysRefused);
             return Err(Error::NoTerminal {});
         }
         let (key, mut bytes) = match request.payload {
             Payload::Bytes(bytes) => (None, bytes),
-            Payload::Key(key) => (Some(key), self.encode(&[key])?),
+            Payload::Key(key) => (Some(key), self.seen.encode(&[key])?),
         };
-        let op = self.new_op();
+        let op = self.actions.new_op();
         let resumed_at = match self.clients.place(request.connection.as_ref(), request.sequence, &bytes)? {
             Place::Written => {
-                self.finish(op, Ok(Outcome::Done));
+                self.actions.finish(op, Ok(Outcome::Done));
                 return Ok(op);
             }
             Place::Pending => {
-                let limit = self.limits.held_writes;
+                let limit = self.seen.limits.held_writes;
                 let first = self
                     .pending_writes_mut()
                     .find(|write| write.connection == request.connection && write.sequence == request.sequence);
@@ -77,10 +77,10 @@ impl Core {
             Place::Next { offset } => offset,
         };
         self.check_running()?;
-        if bytes.len() > self.limits.input_bytes {
-            return Err(Error::TooLarge { size: bytes.len(), limit: self.limits.input_bytes });
+        if bytes.len() > self.seen.limits.input_bytes {
+            return Err(Error::TooLarge { size: bytes.len(), limit: self.seen.limits.input_bytes });
         }
-        self.check_fence(request.fence)?;
+        self.fence.check(request.fence)?;
 
         let kind = classify(&bytes);
         bytes.drain(..resumed_at);
@@ -97,7 +97,7 @@ impl Core {
         if holds {
             self.held.writes.push_back((write, bytes));
             self.retry_cleanup();
-            self.look_again();
+            self.timers.step_again();
         } else {
             self.send(write, bytes);
         }
@@ -108,7 +108,7 @@ impl Core {
     pub fn note_input(&mut self, now: Instant, runtime: RuntimeId) -> Result<()> {
         self.check_live(now, runtime)?;
         self.input_arrived();
-        self.input_log.note_input(self.moment().wall);
+        self.input_log.note_input(self.seen.now.wall);
         self.key_written(InputKind::Keys);
         self.share_composer();
         Ok(())
@@ -116,16 +116,16 @@ impl Core {
 
     pub fn resize(&mut self, now: Instant, runtime: RuntimeId, size: Size) -> Result<Op> {
         self.check_live(now, runtime)?;
-        size.check(self.limits.max_size)?;
-        if self.headless {
+        size.check(self.seen.limits.max_size)?;
+        if self.seen.is_headless {
             return Err(Error::NoTerminal {});
         }
-        if self.held.resizes.len() >= self.limits.held_writes {
+        if self.held.resizes.len() >= self.seen.limits.held_writes {
             return Err(Error::HoldOverflow {});
         }
-        let op = self.new_op();
-        if size == self.terminal.size && self.held.resizes.is_empty() {
-            self.finish(op, Ok(Outcome::Done));
+        let op = self.actions.new_op();
+        if size == self.seen.terminal.size && self.held.resizes.is_empty() {
+            self.actions.finish(op, Ok(Outcome::Done));
         } else {
             self.held.resizes.push((op, size));
             self.release_resizes();
@@ -135,15 +135,15 @@ impl Core {
 
     /// The outcome of an [`Action::Resize`].
     pub fn resized(&mut self, op: Op, size: Size, result: std::io::Result<()>) {
-        if result.is_ok() && size != self.terminal.size {
-            self.terminal.size = size;
-            self.setting += 1;
+        if result.is_ok() && size != self.seen.terminal.size {
+            self.seen.terminal.size = size;
+            self.fence.move_setting();
             self.key_written(InputKind::Keys);
             self.void_stage();
-            self.emit(Event::Resized(size));
+            self.actions.emit(Event::Resized(size));
         }
-        self.look_again();
-        self.finish(op, result.map(|()| Outcome::Done).map_err(Error::io));
+        self.timers.step_again();
+        self.actions.finish(op, result.map(|()| Outcome::Done).map_err(Error::io));
     }
 
     /// Whether a write made now would wait for the end of submission `op`.
@@ -158,8 +158,8 @@ impl Core {
 
     /// Moves the epoch, which cancels whatever was counting on the composer as it was.
     fn input_arrived(&mut self) {
-        self.epoch += 1;
-        self.settling.last_key = Some(self.now);
+        self.fence.move_epoch();
+        self.settling.last_key = Some(self.seen.now.at);
         self.turns.person_typed();
         self.preempt_by_key();
         self.preempt_answer();
@@ -167,8 +167,8 @@ impl Core {
 
     fn input_written(&mut self, kind: InputKind, bytes: &[u8]) {
         self.key_written(kind);
-        self.input_log.note_input(self.moment().wall);
-        self.settling.follow_paste(self.now, bytes);
+        self.input_log.note_input(self.seen.now.wall);
+        self.settling.follow_paste(self.seen.now.at, bytes);
         self.turns.person_typed();
         let key = match kind {
             _ if self.is_at_dialog() => Keystroke::InDialog,
@@ -176,10 +176,10 @@ impl Core {
             InputKind::Text => Keystroke::Text,
             _ => Keystroke::Other,
         };
-        let holds_input = may_press_enter(bytes) && !self.drive_settings().after_enter.is_zero();
-        self.turns.person_pressed(self.moment(), key, holds_input);
+        let holds_input = may_press_enter(bytes) && !self.seen.drive_settings().after_enter.is_zero();
+        self.turns.person_pressed(self.seen.now, key, holds_input);
         if holds_input || (key == Keystroke::Enter && self.reads_transcript()) {
-            self.look_again();
+            self.timers.step_again();
         }
     }
 
@@ -194,7 +194,7 @@ impl Core {
     }
 
     fn check_room(&mut self, holds: bool, bytes: usize) -> Result<()> {
-        let Self { held, outbox, limits, .. } = self;
+        let (held, outbox, limits) = (&mut self.held, &self.outbox, &self.seen.limits);
         let full = if holds {
             let waiting: usize = held.writes.iter().map(|(_, bytes)| bytes.len()).sum();
             // Latched, so that no later key gets in after an earlier one was refused.
@@ -216,7 +216,7 @@ impl Core {
         self.outbox.chunks.push_back(Chunk::new(Sender::Write(write), bytes));
         if waits {
             // For its deadline.
-            self.look_again();
+            self.timers.step_again();
         }
     }
 
@@ -265,7 +265,7 @@ impl Core {
 
     fn answer_write(&mut self, write: Write, result: &Result<Outcome>) {
         for op in std::iter::once(write.op).chain(write.repeats) {
-            self.finish(op, result.clone());
+            self.actions.finish(op, result.clone());
         }
     }
 
@@ -293,7 +293,7 @@ impl Core {
             self.write_failed(write, sent, &bytes, error.clone());
         }
         if count > 0 {
-            self.look_again();
+            self.timers.step_again();
             self.pass_empty_frame();
         }
         count
@@ -301,7 +301,7 @@ impl Core {
 
     pub(super) fn fail_resizes(&mut self, error: &Error) {
         for (op, _) in std::mem::take(&mut self.held.resizes) {
-            self.finish(op, Err(error.clone()));
+            self.actions.finish(op, Err(error.clone()));
         }
     }
 
@@ -355,21 +355,21 @@ impl Core {
 
     fn release_first(&mut self) -> bool {
         let Some((write, bytes)) = self.held.writes.pop_front() else { return false };
-        let bytes = write.key.and_then(|key| self.encode(&[key]).ok()).unwrap_or(bytes);
+        let bytes = write.key.and_then(|key| self.seen.encode(&[key]).ok()).unwrap_or(bytes);
         self.send(write, bytes);
         true
     }
 
     fn release_resizes(&mut self) {
         if !self.is_leased() {
-            self.actions.extend(self.held.resizes.drain(..).map(|(op, size)| Action::Resize(op, size)));
+            self.held.resizes.drain(..).for_each(|(op, size)| self.actions.push(Action::Resize(op, size)));
         }
     }
 
     fn expire_writes(&mut self) {
         let entered = self.submission.as_ref().and_then(|submission| submission.entered_at());
         let first_held = self.held.writes.front().map(|(write, _)| write.op);
-        let patience = self.limits.hold_after_enter;
+        let patience = self.seen.limits.hold_after_enter;
         let deadline = move |write: &Write| match entered {
             Some(at) if first_held.is_some_and(|first| write.op >= first) => {
                 write.deadline.min(later(at.max(write.arrived), patience))
@@ -377,8 +377,8 @@ impl Core {
             _ => write.deadline,
         };
         let earliest = self.pending_writes_mut().map(|write| deadline(write)).min();
-        if earliest.is_some_and(|at| self.reached(at)) {
-            let now = self.now;
+        if earliest.is_some_and(|at| self.timers.reached(at)) {
+            let now = self.seen.now.at;
             self.fail_writes(|write| deadline(write) <= now, &Error::timed_out());
         }
     }

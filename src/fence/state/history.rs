@@ -2,8 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use crate::fence::LAZY_LOOK;
-use crate::fence::observation::{Observation, Timers};
+use crate::fence::observation::Observation;
+use crate::fence::timers::LAZY_LOOK;
+use crate::fence::timers::Timers;
 use crate::profile::Activity;
 
 /// A program that has drawn nothing familiar is still starting while it keeps drawing, up to [`LONGEST_START`].

@@ -2,7 +2,8 @@
 
 use std::time::Instant;
 
-use crate::fence::observation::{Observation, Timers};
+use crate::fence::observation::Observation;
+use crate::fence::timers::Timers;
 use crate::profile::Activity;
 use crate::{Origin, Status};
 

@@ -9,34 +9,35 @@ impl Core {
     /// The state as of the latest `observe`. The driver fills in `pid` and `screen`.
     pub fn snapshot(&self, handle: SessionHandle) -> Snapshot {
         let (state, reason) = (self.state.get(), self.state.reason());
-        let alive = self.life.exit.is_none();
-        let composer = self.composer().filter(|_| alive).map(|composer| composer.text.clone());
-        let screen_says_why = matches!(self.reading.activity, Activity::Waiting(_)) || self.hindrance().is_some();
+        let alive = self.life.exit().is_none();
+        let composer = self.seen.composer().filter(|_| alive).map(|composer| composer.text.clone());
+        let screen_says_why = matches!(self.seen.reading.activity, Activity::Waiting(_)) || self.hindrance().is_some();
         Snapshot {
             handle,
             state,
             state_origin: self.state.origin(),
             reason,
-            reason_origin: reason
-                .map(|_| if screen_says_why && !self.reading.reported { Origin::Screen } else { Origin::Reported }),
+            reason_origin: reason.map(|_| {
+                if screen_says_why && !self.seen.reading.reported { Origin::Screen } else { Origin::Reported }
+            }),
             dialog: self.dialog().filter(|_| state == RunState::Waiting),
             limit_resets_at: self.usage.resets_at().filter(|_| alive),
-            connected: alive && self.health != Health::Offline,
+            connected: alive && self.seen.health != Health::Offline,
             alive,
             ready: self.is_ready(),
             isolated: alive && self.is_isolated(),
             queue_paused: self.queue.paused,
-            exit: self.life.exit,
+            exit: self.life.exit(),
             pid: None,
             fence: self.fence(),
-            owner: self.owner.clone(),
-            size: self.terminal.size,
+            owner: self.fence.owner().map(String::from),
+            size: self.seen.terminal.size,
             composer_sha256: composer.as_ref().map(Digest::of),
             composer: composer.map(Private::new),
             pending_writes: self.pending_writes(),
             last_submit: self.last_submit,
             turn: self.turns.latest(),
-            witness: if self.headless { Witness::Agent } else { self.turns.witness() },
+            witness: if self.seen.is_headless { Witness::Agent } else { self.turns.witness() },
             screen: Private::default(),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::records::{Known, Records};
 use crate::Digest;
-use crate::fence::observation::Moment;
+use crate::fence::timers::Moment;
 
 /// An Enter that may begin a turn.
 #[derive(Clone, Copy)]

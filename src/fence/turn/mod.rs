@@ -94,9 +94,9 @@ pub enum TurnEvent {
 impl Core {
     /// The answer to an [`Action::ReadTranscript`], or news from a later read. The read began at `read_at`.
     pub fn transcript_read(&mut self, now: Instant, read_at: Instant, update: Update) {
-        self.now = now;
+        self.set_time(now);
         self.turns.records_mut().take(now, read_at, update);
-        self.look_again();
+        self.timers.step_again();
     }
 
     /// Whether the host lets a transcript file be read.
@@ -113,9 +113,9 @@ impl Core {
     /// The turn that `exchange` is, so that the receipt of a submission that was left in doubt can name it.
     pub fn recover_turn(&mut self, now: Instant, runtime: RuntimeId, exchange: &Arc<Exchange>) -> Result<TurnId> {
         self.check_runtime(now, runtime)?;
-        let turn = self.turns.recover(self.moment(), exchange);
+        let turn = self.turns.recover(self.seen.now, exchange);
         self.route_turn_events();
-        self.look_again();
+        self.timers.step_again();
         Ok(turn)
     }
 
@@ -134,35 +134,35 @@ impl Core {
             match event {
                 TurnEvent::Began(turn) => {
                     self.usage.turn_began();
-                    self.emit(Event::TurnStarted(turn));
+                    self.actions.emit(Event::TurnStarted(turn));
                 }
                 TurnEvent::Ended { turn, end, reply } => {
                     if end == TurnEnd::Finished {
                         self.usage.turn_succeeded();
                     }
-                    self.actions.push_back(Action::KeepReply(turn, reply));
-                    self.emit(Event::TurnEnded { turn, end });
+                    self.actions.push(Action::KeepReply(turn, reply));
+                    self.actions.emit(Event::TurnEnded { turn, end });
                     // The next turn may be in the file already.
-                    self.look_again();
+                    self.timers.step_again();
                 }
-                TurnEvent::Recovered(turn, reply) => self.actions.push_back(Action::KeepReply(turn, reply)),
+                TurnEvent::Recovered(turn, reply) => self.actions.push(Action::KeepReply(turn, reply)),
             }
         }
-        if let Some(pace) = self.turns.records_mut().poll_read(self.now) {
-            self.actions.push_back(Action::ReadTranscript(pace));
+        if let Some(pace) = self.turns.records_mut().poll_read(self.seen.now.at) {
+            self.actions.push(Action::ReadTranscript(pace));
         }
     }
 
     /// Gives the turn of a submission that the program took.
     pub(super) fn turn_accepted(&mut self, accepted: &Acceptance) -> TurnId {
         self.usage_tried();
-        self.look_again();
+        self.timers.step_again();
         if self.turns.would_begin(accepted) {
             // A quick program on pipes has ended the turn before it is seen to have read it.
-            let (is_headless, epoch) = (self.headless, self.epoch);
+            let (is_headless, epoch) = (self.seen.is_headless, self.fence.epoch());
             self.reports.forget_if(|report| report.is_of_an_end() && !(is_headless && report.epoch == epoch));
         }
-        let turn = self.turns.accept(self.moment(), accepted);
+        let turn = self.turns.accept(self.seen.now, accepted);
         self.route_turn_events();
         turn
     }
@@ -170,31 +170,26 @@ impl Core {
     pub(super) fn end_turn_by_exit(&mut self, exit: ExitStatus) {
         let has_run_out = self.input_closed && exit.code.is_some();
         let was_stopped = self.turns.open().is_some_and(|turn| turn.stop().sent_at.is_some());
-        let end = match self.reading.failure.as_ref().filter(|_| has_run_out && !was_stopped).map(|it| it.kind) {
+        let end = match self.seen.reading.failure.as_ref().filter(|_| has_run_out && !was_stopped).map(|it| it.kind) {
             Some(FailureKind::UsageLimit { resets_at }) => TurnEnd::Limited { resets_at },
             Some(_) => TurnEnd::Failed,
             None if has_run_out && exit.code == Some(0) => TurnEnd::Finished,
             None => TurnEnd::Died(exit),
         };
-        self.turns.end_unseen(self.moment(), end, Origin::Process);
+        self.turns.end_unseen(self.seen.now, end, Origin::Process);
         self.route_turn_events();
     }
 
     /// The program's own error that ends the latest turn, or its notice that it is retrying.
     pub(super) fn failure(&self) -> Option<&Failure> {
         let ended = self.turns.latest_ended().filter(|ended| ended.origin == Origin::Transcript);
-        let shown = self.reading.failure.as_ref();
+        let shown = self.seen.reading.failure.as_ref();
         shown.filter(|it| it.kind != FailureKind::Other).or(ended.and_then(|ended| ended.failure.as_ref())).or(shown)
-    }
-
-    /// Whether a headless program shows the end of its turns, by a line of output or by its exit.
-    pub(super) fn headless_turns_end(&self) -> bool {
-        self.drive_settings().one_shot || self.drive_settings().marks_turn_end
     }
 
     /// Whether a headless program may be sent a turn. A pipe has no composer or dialog to go wrong.
     pub(super) fn takes_a_frame(&self) -> bool {
-        let busy = self.turns.open().is_some() && (self.headless_turns_end() || self.state.activity().is_busy());
+        let busy = self.turns.open().is_some() && (self.seen.shows_pipe_turns_end() || self.state.activity().is_busy());
         !busy && !self.input_closed && !self.is_at_dialog()
     }
 }

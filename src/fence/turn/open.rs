@@ -10,7 +10,8 @@ use super::records::Records;
 use super::shown::TurnOnScreen;
 use super::{Progress, ReplySource, Signs};
 use crate::TurnId;
-use crate::fence::observation::{Observation, Timers};
+use crate::fence::observation::Observation;
+use crate::fence::timers::Timers;
 use crate::profile::{Activity, Holds, Plan, Reading};
 use crate::transcript::{Exchange, RecordedEnd};
 

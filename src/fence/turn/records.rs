@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::fence::observation::Moment;
+use crate::fence::timers::Moment;
 use crate::transcript::{ConversationId, Exchange, ExchangeId, FollowedConversation, Place, Tie, Update};
 use crate::{Digest, TurnId};
 

@@ -7,8 +7,9 @@ use super::entry::{Entry, Start};
 use super::records::{Known, Records};
 use super::shown::Baseline;
 use crate::Origin;
-use crate::fence::later;
-use crate::fence::observation::{Moment, Observation, Timers};
+use crate::fence::observation::Observation;
+use crate::fence::timers::later;
+use crate::fence::timers::{Moment, Timers};
 use crate::profile::{Activity, EndRule, Stage};
 
 /// Work that shows later than this after an Enter has another cause.
@@ -80,7 +81,7 @@ impl Rest {
         let (since, changed) = (seen.now.at, seen.now.at);
         let lags = origin == Origin::Transcript && !shows_rest(seen);
         self.phase = if lags { Phase::ScreenLags { since, changed } } else { Phase::Quiet };
-        (self.floor, self.baseline) = (Some(seen.now), Baseline::of(seen.reading));
+        (self.floor, self.baseline) = (Some(seen.now), Baseline::of(&seen.reading));
     }
 
     pub fn take_start(&mut self, now: Moment) -> (Start, Baseline) {
@@ -126,8 +127,8 @@ impl Rest {
         // A menu that text in the composer has opened may cover the end of the transcript.
         let is_in_full_view = seen.reading.composer.as_ref().is_some_and(|composer| composer.text.is_empty());
         let is_before_any_turn = !matches!(self.phase, Phase::Joining { .. }) && !self.may_be_entered(seen);
-        if is_in_full_view && is_before_any_turn && seen.is_fresh && !self.baseline.is_of(seen.reading) {
-            self.baseline = Baseline::of(seen.reading);
+        if is_in_full_view && is_before_any_turn && seen.is_fresh && !self.baseline.is_of(&seen.reading) {
+            self.baseline = Baseline::of(&seen.reading);
         }
         false
     }
@@ -204,6 +205,6 @@ impl Rest {
 
 /// Whether the screen itself says that no turn is running.
 fn shows_rest(seen: &Observation) -> bool {
-    let reading = seen.reading;
+    let reading = &seen.reading;
     seen.is_fresh && !reading.activity.is_busy() && (reading.turn.is_closed() || reading.at_rest)
 }

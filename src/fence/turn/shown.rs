@@ -79,7 +79,7 @@ impl TurnOnScreen {
     }
 
     pub fn step(&mut self, seen: &Observation) {
-        let (reading, now) = (seen.reading, &seen.reading.turn);
+        let (reading, now) = (&seen.reading, &seen.reading.turn);
         // A dialog or a menu may cover any part of the transcript, and of the signs.
         let is_in_full_view = reading.activity == Activity::Idle || reading.activity.is_busy();
         self.rest_sign = match (self.rest_sign, reading.at_rest) {

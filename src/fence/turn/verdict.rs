@@ -6,8 +6,9 @@ use super::agreement::is_quoted;
 use super::open::Turn;
 use super::records::Records;
 use super::{Progress, Signs};
-use crate::fence::observation::{Observation, Timers};
+use crate::fence::observation::Observation;
 use crate::fence::state::{Report, Reporter};
+use crate::fence::timers::Timers;
 use crate::profile::{Activity, EndRule, Failure, FailureKind, Stage};
 use crate::transcript::RecordedEnd;
 use crate::{Origin, Status, TurnEnd};
@@ -20,7 +21,7 @@ pub enum Verdict {
 /// One turn's evidence in one step.
 pub struct Case<'a> {
     pub turn: &'a Turn,
-    pub seen: &'a Observation<'a>,
+    pub seen: &'a Observation,
     pub signs: &'a Signs,
 }
 
@@ -97,7 +98,7 @@ impl Case<'_> {
 
     /// What, beside the file, says that the turn is over.
     fn shown_end(&self, timers: &mut Timers) -> Option<Origin> {
-        let (turn, reading) = (self.turn, self.seen.reading);
+        let (turn, reading) = (self.turn, &self.seen.reading);
         let is_reported = self.signs.report.is_some_and(|report| report.is_of_an_end());
         if is_reported && self.signs.activity == Activity::Idle && self.has_run(timers) {
             return Some(Origin::Reported);
@@ -113,7 +114,7 @@ impl Case<'_> {
     }
 
     fn has_run(&self, timers: &mut Timers) -> bool {
-        let (turn, reading) = (self.turn, self.seen.reading);
+        let (turn, reading) = (self.turn, &self.seen.reading);
         let has_answered =
             (reading.replied && turn.shown.earlier_part().is_some()) || turn.shown.failure(reading).is_some();
         turn.has_worked
@@ -136,7 +137,7 @@ impl Case<'_> {
         }
         let is_expected = turn.account.shows_work() || (turn.account.is_seeking() && turn.start.prose().is_some());
         let is_awaited = is_expected && drive_settings.records_ends && records.may_yet_tell();
-        let is_awaited = is_awaited && !turn.is_handed_back(self.seen.reading);
+        let is_awaited = is_awaited && !turn.is_handed_back(&self.seen.reading);
         let must_wait = !is_current || is_awaited || self.work_report().is_some();
         if must_wait && !timers.lasted(since, self.seen.lag()) {
             return waiting;
@@ -205,7 +206,7 @@ impl Case<'_> {
 
     /// The error that the turn has ended in. The screen's is preferred, unless only the file's has a known cause.
     pub fn failure(&self) -> Option<Failure> {
-        let shown = self.turn.shown.failure(self.seen.reading).cloned();
+        let shown = self.turn.shown.failure(&self.seen.reading).cloned();
         match self.turn.account.end() {
             Some(RecordedEnd::Failed(message)) if shown.as_ref().is_none_or(|it| it.kind == FailureKind::Other) => {
                 Some(self.seen.profile.failure_in(message, self.seen.now.wall))
@@ -222,7 +223,9 @@ impl Case<'_> {
             Some(FailureKind::UsageLimit { resets_at }) => TurnEnd::Limited { resets_at },
             Some(_) => TurnEnd::Failed,
             None if self.signs.report.is_some_and(|report| report.status == Status::Failed) => TurnEnd::Failed,
-            None if self.turn.account.end().is_none() && self.turn.is_handed_back(self.seen.reading) => TurnEnd::Failed,
+            None if self.turn.account.end().is_none() && self.turn.is_handed_back(&self.seen.reading) => {
+                TurnEnd::Failed
+            }
             None => TurnEnd::Finished,
         }
     }
@@ -235,7 +238,7 @@ impl Case<'_> {
         match turn.account.end() {
             Some(RecordedEnd::Finished) if has_last_word => false,
             _ if says_so => was_asked || !turn.has_just_asked,
-            _ if turn.is_handed_back(self.seen.reading) => was_asked || turn.may_be_stopped_by_hand,
+            _ if turn.is_handed_back(&self.seen.reading) => was_asked || turn.may_be_stopped_by_hand,
             _ if turn.stop.has_cancelled_a_dialog => true,
             _ if let Some(has_run_to_end) = self.seen.reading.has_run_to_end => {
                 let has_failed = self.seen.reading.failure.is_some();
