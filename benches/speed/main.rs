@@ -3,7 +3,7 @@
 #![cfg_attr(not(target_os = "linux"), allow(unused))]
 
 #[cfg(target_os = "linux")]
-#[path = "../../tests/soak/kit/mod.rs"]
+#[path = "../../tests/support/kit/mod.rs"]
 #[allow(dead_code, reason = "the soak uses the rest")]
 mod kit;
 #[cfg(target_os = "linux")]

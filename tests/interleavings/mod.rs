@@ -2,7 +2,7 @@
 //!
 //! `INTERLEAVINGS` sets the schedules for each test and scheduler. They are seeded, so a failure repeats.
 
-#[path = "../soak/kit/editor.rs"]
+#[path = "../support/kit/editor.rs"]
 mod editor;
 mod races;
 pub mod reactor;

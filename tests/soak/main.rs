@@ -5,6 +5,7 @@
 #![cfg_attr(not(target_os = "linux"), allow(unused))]
 
 #[cfg(target_os = "linux")]
+#[path = "../support/kit/mod.rs"]
 #[allow(dead_code, reason = "the benchmarks use the rest")]
 mod kit;
 #[cfg(target_os = "linux")]

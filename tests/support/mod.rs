@@ -13,6 +13,8 @@
 //! - For a manager of your own, spawn `Agent::new().spec([])`. Unsteered, it answers at once and logs its turns.
 //! - `race` has a typist who races submissions to any program, and a judge.
 //! - With `PTYFENCE_TRANSPORT=tmux` and the `tmux` feature, tmux holds every rig's session.
+//!
+//! `kit/` and `probe.rs` are not part of this module. A target that needs one includes it by its own `#[path]`.
 
 #![allow(dead_code, unused_imports, reason = "each test binary uses its own part")]
 

@@ -3,6 +3,14 @@
 #![cfg(unix)]
 
 mod ending;
+#[cfg(feature = "tmux")]
+#[path = "../support/holder.rs"]
+mod holder;
+#[path = "../support/probe.rs"]
 mod probe;
 mod process;
 mod reactor;
+#[cfg(feature = "tmux")]
+mod tmux;
+#[cfg(not(feature = "tmux"))]
+mod without_tmux;

@@ -1,8 +1,10 @@
-//! What the transports do to the host's own process. The tests take turns, since each changes or counts all of it.
+//! What the transports do to the host's own process.
+//!
+//! Each test changes or counts something process-wide, so the tests have a binary of their own and run one at a time.
 
 #![cfg(target_os = "linux")]
 
-#[path = "transport/probe.rs"]
+#[path = "../support/probe.rs"]
 mod probe;
 
 use std::io::ErrorKind;

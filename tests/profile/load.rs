@@ -79,7 +79,7 @@ fn a_file_is_named_in_its_error() {
 
 #[test]
 fn crlf_and_a_bom_read_the_same() {
-    let text = include_str!("../src/profile/builtin/bash.toml");
+    let text = include_str!("../../src/profile/builtin/bash.toml");
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     assert_eq!(Profile::from_toml(&windows).unwrap().source(), Profile::from_toml(text).unwrap().source());
 }
@@ -95,9 +95,9 @@ fn a_prompt_pattern_is_kept_in_the_source() {
 #[test]
 fn the_examples_in_the_manual_load() {
     let pages = [
-        include_str!("../docs/profiles.md"),
-        include_str!("../docs/headless.md"),
-        include_str!("../docs/transcripts.md"),
+        include_str!("../../docs/profiles.md"),
+        include_str!("../../docs/headless.md"),
+        include_str!("../../docs/transcripts.md"),
     ];
     let examples: Vec<_> = pages.iter().flat_map(|page| page.split("```toml").skip(1)).collect();
     assert!(examples.len() >= 4);
