@@ -58,10 +58,11 @@ mod private;
 mod reply;
 mod size;
 mod state;
-#[cfg_attr(all(test, unix), path = "../tests/interleavings/sync/mod.rs")]
+#[cfg_attr(all(test, unix, feature = "__internals"), path = "../tests/interleavings/sync/mod.rs")]
 mod sync;
 
-#[cfg(all(test, unix))]
+// The package leaves out `tests/`, and the dev-dependency that turns `__internals` on. So its unit tests skip these.
+#[cfg(all(test, unix, feature = "__internals"))]
 #[path = "../tests/interleavings/mod.rs"]
 mod interleavings;
 
