@@ -13,7 +13,7 @@ pub struct Diagnosis {
     pub handle: SessionHandle,
     /// What the program is doing.
     pub state: RunState,
-    /// What keeps it from working.
+    /// What keeps the session from working.
     pub issues: Vec<Issue>,
 }
 
@@ -31,11 +31,11 @@ impl Diagnosis {
 pub struct Issue {
     /// What is wrong.
     pub cause: Cause,
-    /// What shows it: often a line of the screen.
+    /// The evidence for the issue, often a line of the screen.
     pub evidence: Private<String>,
     /// What to do about it.
     pub remedy: String,
-    /// When it ends by itself, if that is known.
+    /// When the issue ends by itself, if that is known.
     pub until: Option<SystemTime>,
 }
 
@@ -44,7 +44,7 @@ pub struct Issue {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Cause {
-    /// A usage limit holds.
+    /// A usage limit is in force.
     UsageLimit,
     /// The program needs someone to sign in.
     SignIn,
@@ -52,23 +52,23 @@ pub enum Cause {
     Unanswered,
     /// The dialog policy could not write its answer, or no option had its label.
     AnswerFailed,
-    /// A dialog was answered and did not go.
+    /// A dialog was answered and is still on screen.
     DialogStuck,
     /// The latest turn ended in the program's own error.
     TurnFailed,
     /// Input is isolated.
     Isolated,
-    /// A turn has shown no output for long.
+    /// A turn has shown no output for a long time.
     Inactive,
-    /// A draft has blocked the queue for long.
+    /// A draft has blocked the queue for a long time.
     QueueBlocked,
     /// The queue is paused after a prompt whose delivery is unknown.
     QueuePaused,
     /// The profile does not know the screen, or a probe failed.
     UnknownScreen,
-    /// Someone can type into the session's holder without passing the fence.
+    /// Someone can type into the session's holder, such as tmux, without passing the fence.
     UnfencedClient,
-    /// The session's holder cannot be reached.
+    /// The session's holder, such as tmux, cannot be reached.
     Offline,
     /// The program has exited.
     Ended,

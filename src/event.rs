@@ -11,7 +11,7 @@ use crate::{Dialog, ExitStatus, Issue, Private, RunState, SessionHandle, Size, T
 pub enum Event {
     /// Bytes for a viewer's terminal. Queries that the library answered are left out.
     Output(Private<Arc<[u8]>>),
-    /// Bytes that bring a terminal of `size` to the present screen and modes. Later output continues from it.
+    /// Bytes that bring a terminal of `size` to the present screen and modes. Later output continues from there.
     #[non_exhaustive]
     Repaint { bytes: Private<Arc<[u8]>>, size: Size },
     /// The subscriber fell behind and lost `bytes` of output and `events` other events.
@@ -41,7 +41,7 @@ pub enum Event {
     QueueChanged,
     /// Something went wrong that no call reports. `diagnostics` lists it while it lasts.
     Issue(Issue),
-    /// The program ended. All of its output came before.
+    /// The program ended. All of its output came before this event.
     Exited(ExitStatus),
     /// The session has a new runtime, with this handle. A `Repaint` follows.
     Restarted(SessionHandle),
@@ -52,10 +52,10 @@ pub enum Event {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum DropCause {
-    /// Its client attached again, or detached.
+    /// The input's client attached again, or detached.
     Superseded,
-    /// Its client skipped past it.
+    /// The input's client skipped past it.
     Skipped,
-    /// The runtime that it was meant for ended or was replaced.
+    /// The runtime that the input was meant for ended or was replaced.
     RuntimeEnded,
 }

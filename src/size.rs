@@ -26,7 +26,7 @@ impl Size {
     /// The smallest terminal: a wide character needs two columns.
     pub const MIN: Size = Size::new(2, 1);
 
-    /// A size of `cols` by `rows`. The call that takes it checks its range.
+    /// A size of `cols` by `rows`. The range is checked later, by the call that is given the size.
     pub const fn new(cols: u16, rows: u16) -> Self {
         Self { cols, rows }
     }

@@ -31,7 +31,7 @@ pub enum RunState {
     Waiting,
     /// The program has exited.
     Ended,
-    /// The session's holder cannot be reached.
+    /// The session's holder, such as tmux, cannot be reached.
     Offline,
     /// The screen is unfamiliar, the probe failed, or a turn shows neither work nor an end.
     Unknown,
@@ -92,17 +92,17 @@ serde_as_text!(RunState);
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum WaitReason {
-    /// It asks whether it may run a tool.
+    /// The program asks whether it may run a tool.
     Permission,
-    /// It asks whether it may trust the folder.
+    /// The program asks whether it may trust the folder.
     Trust,
-    /// It needs someone to sign in.
+    /// The program needs someone to sign in.
     SignIn,
-    /// It asks something else.
+    /// The program asks something else.
     Question,
     /// A shell or REPL wants the rest of an unfinished command.
     Continuation,
-    /// A usage limit stops it; [`Snapshot::limit_resets_at`] may say until when.
+    /// A usage limit stops the program; [`Snapshot::limit_resets_at`] may say until when.
     UsageLimit,
 }
 
@@ -119,7 +119,7 @@ pub enum Origin {
     Process,
     /// The agent wrote it in its transcript file.
     Transcript,
-    /// Nothing showed it. A turn is taken to be over, as the program has shown no work for a while.
+    /// No evidence showed it. A turn is taken to be over because the program has shown no work for a while.
     Inferred,
 }
 
@@ -132,7 +132,7 @@ pub enum Status {
     Idle,
     /// A turn is running.
     Working,
-    /// It cannot go on by itself.
+    /// The program cannot go on by itself.
     Blocked(WaitReason),
     /// The turn ended in an error.
     Failed,
@@ -143,9 +143,9 @@ pub enum Status {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Dialog {
-    /// Names this appearance of it, for `answer_dialog`.
+    /// Names this appearance of the dialog, for `answer_dialog`.
     pub id: DialogId,
-    /// What it is about.
+    /// What the dialog is about.
     pub kind: WaitReason,
     /// The text above the options.
     pub question: Private<String>,
@@ -155,18 +155,19 @@ pub struct Dialog {
 
 /// The runtime, input epoch, owner and size that one snapshot saw.
 ///
-/// A call that is given one goes ahead only if none of them has changed since, even there and back.
+/// A call that is given a fence goes ahead only if none of these has changed since.
+/// A change that was undone counts too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Fence {
     pub(crate) runtime: RuntimeId,
     pub(crate) epoch: u64,
-    /// Moves with each change of owner, size or profile, and starts afresh in each host.
+    /// Changes with each change of owner, size or profile, and starts afresh in each host.
     pub(crate) setting: u64,
 }
 
 impl Fence {
-    /// The runtime that it was taken in.
+    /// The runtime that the snapshot was taken in.
     pub fn runtime(&self) -> RuntimeId {
         self.runtime
     }
@@ -188,19 +189,19 @@ pub struct Snapshot {
     pub state: RunState,
     /// Where `state` came from.
     pub state_origin: Origin,
-    /// Why it is waiting, if it is.
+    /// Why the program is waiting, if it is.
     pub reason: Option<WaitReason>,
     /// Where `reason` came from.
     pub reason_origin: Option<Origin>,
     /// The dialog on screen.
     pub dialog: Option<Dialog>,
-    /// When the usage limit ends, if one holds and the program said.
+    /// When the usage limit ends, if one is in force and the program gave a time.
     pub limit_resets_at: Option<SystemTime>,
     /// Whether the program's terminal or pipes can be reached.
     pub connected: bool,
     /// Whether the program is still running, as far as is known.
     pub alive: bool,
-    /// Whether it is idle with an empty composer, and no submission or isolation is in the way.
+    /// Whether the program is idle with an empty composer, and no submission or isolation is in the way.
     pub ready: bool,
     /// Whether input is isolated because submitted text may still be in the composer.
     pub isolated: bool,

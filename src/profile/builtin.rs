@@ -41,7 +41,7 @@ builtins! {
 /// The profile for a program that has none of its own.
 pub const FALLBACK: &str = "line";
 
-/// Fails with the cause.
+/// The built-in profile called `name`, or else an error message that lists the names.
 pub fn named(name: &str) -> Result<&'static Builtin, String> {
     ALL.iter().find(|builtin| builtin.name == name).ok_or_else(|| {
         let names: Vec<_> = ALL.iter().map(|builtin| builtin.name).collect();
@@ -54,7 +54,7 @@ impl Builtin {
         self.compiled.get_or_init(|| load::compile(self.name, self.text)).clone()
     }
 
-    /// Answers without compiling any pattern.
+    /// Whether this profile is the one for `program`. No pattern is compiled to find out.
     pub fn serves(&self, program: &str) -> bool {
         let read = || toml::from_str::<Header>(self.text).map(|header| header.programs).unwrap_or_default();
         self.programs.get_or_init(read).iter().any(|name| name == program)

@@ -14,14 +14,14 @@ use super::{Failure, FailureKind, Pattern};
 #[serde(default, deny_unknown_fields)]
 pub struct FailureSpec {
     pub usage_limit: Pattern,
-    /// Searched for in a limit's line. Its groups give a delay, or a time on the clock.
+    /// Searched for in a line that matches `usage_limit`. Its groups give a delay, or a time on the clock.
     pub reset: Pattern,
     pub sign_in: Pattern,
     pub other: Pattern,
 }
 
 impl FailureSpec {
-    /// The failure that `line` tells of, if any. `now` is when the line was first seen.
+    /// The failure that `line` reports, if any. `now` is when the line was first seen.
     pub fn read(&self, line: &str, now: SystemTime) -> Option<Failure> {
         let kind = if self.usage_limit.is_match(line) {
             let resets_at = self.reset.captures_iter(line).find_map(|found| reset_time(&found, now));

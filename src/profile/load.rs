@@ -15,7 +15,7 @@ use crate::{Error, Result};
 
 const VERSION: i64 = 1;
 
-/// The keys that are read before the rest, which a newer version may have changed.
+/// The keys that are read first, because a newer version of the format may have changed all the others.
 #[derive(Deserialize)]
 pub struct Header {
     version: Option<Spanned<i64>>,
@@ -80,7 +80,7 @@ pub fn compile(name: &str, text: &str) -> Result<Profile> {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let file = File { name, text: &text };
     let table = file.flatten()?;
-    // Merged values have no place in any file, so the file is read alone first.
+    // Merged values have no line number, so the file is first parsed alone to locate its errors.
     let mut spec: Spec = file.parse()?;
     if spec.extends.is_some() {
         spec = table.clone().try_into().map_err(|error| file.fault(None, error.message()))?;

@@ -1,4 +1,4 @@
-//! Values of a profile that are checked as they are read, so that a fault has a line.
+//! Values of a profile that are checked while they are parsed, so that an error has a line number.
 
 use std::fmt;
 

@@ -7,7 +7,8 @@ use super::{Failure, Profile};
 use crate::transcript::{Conversation, ConversationId, RecordedEnd, facts_of, parse_row, reply_of};
 use crate::{ExitStatus, Limits, Reply, Witness};
 
-/// How much of a line of plain text is searched. It is its own limit, so that a small reply hides no end.
+/// How much of a line of plain text is searched. This is separate from the reply's limit, so that a small limit there
+/// cannot hide the end of a turn.
 const LONGEST_LINE: usize = 1 << 20;
 
 /// The end of what one pipe has carried in this turn, and its unfinished line.
@@ -52,7 +53,7 @@ impl Stream {
     }
 }
 
-/// What the program prints, which its command line decides and its first line shows.
+/// Whether the program prints plain text or rows of JSON. Its command line decides that, and its first line shows it.
 enum Form {
     Undecided,
     Text,
@@ -69,9 +70,9 @@ pub struct PipeReader {
     form: Form,
     /// The latest line of standard error that names an error, without its marker.
     error: Option<String>,
-    /// The latest that says that it is retrying, until there is more output.
+    /// The latest line of standard error that says that the program is retrying. More standard output clears it.
     retry: Option<String>,
-    /// Kept, since a reset time counts from when its line was first read.
+    /// The last failure read. It is kept, since a reset time counts from when its line was first read.
     failure: Option<Failure>,
 }
 
@@ -105,7 +106,7 @@ impl PipeReader {
         lines.iter().any(|line| turn_end.is_match(line))
     }
 
-    /// The same for standard error.
+    /// Like `feed`, for standard error.
     pub fn feed_errors(&mut self, bytes: &[u8]) -> bool {
         let lines = self.errors.feed(bytes, self.max_text_bytes, LONGEST_LINE);
         lines.iter().for_each(|line| self.take_error_line(line));
@@ -155,7 +156,7 @@ impl PipeReader {
 
     /// The error that the latest turn has ended in, or that the program is retrying after.
     ///
-    /// Plain output is the model's own words, unless the program has failed by its `exit`.
+    /// Plain output is taken for the model's own words, and is searched for an error only if `exit` is a failure.
     pub fn failure(&mut self, exit: Option<ExitStatus>, now: SystemTime) -> Option<Failure> {
         if exit.is_some() {
             self.take_unfinished_lines();
@@ -199,7 +200,8 @@ impl PipeReader {
         self.errors.text()
     }
 
-    /// What the rows say, or else the output since the turn began, with the line that ended it: that may hold the answer.
+    /// The reply in the JSON rows, or else the output since the turn began. That output includes the line that ended
+    /// the turn, which may hold the answer.
     pub fn reply(&self) -> Reply {
         if let Form::Rows(conversation) = &self.form {
             return reply_of(&conversation.exchanges());

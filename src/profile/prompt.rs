@@ -16,7 +16,8 @@ pub struct Prompt {
 }
 
 impl Prompt {
-    /// Fails with `TooLarge` or `UnsafeText`. `command` is the caller's mark that it may run as one.
+    /// Fails with `TooLarge` or `UnsafeText`.
+    /// With `command`, the caller allows the text to run as a command of the program.
     pub fn new(text: &str, command: bool, max_bytes: usize) -> Result<Self> {
         if text.len() > max_bytes {
             return Err(Error::TooLarge { size: text.len(), limit: max_bytes });

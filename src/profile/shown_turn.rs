@@ -1,6 +1,6 @@
-//! The latest turn as one frame shows it, and how to tell it from that of another frame.
+//! The latest turn as one frame shows it, and how to compare that with the turn in another frame.
 
-/// The end of a reply is known by this many bytes.
+/// The end of a reply is recognised by this many bytes.
 const ENDING: usize = 64;
 /// A shorter overlap at the top of the screen could be chance.
 const LEAST_OVERLAP: usize = 12;
@@ -11,15 +11,15 @@ pub enum Stage {
     /// No turn shows.
     #[default]
     Absent,
-    /// Nothing closes it, which is no evidence that it runs.
+    /// Nothing closes the turn. That is no evidence that it is still running.
     Unclosed,
-    /// A `done` row, the program's own error or the next prompt closes it.
+    /// A `done` row, the program's own error or the next prompt closes the turn.
     Closed,
-    /// The program says that it was interrupted.
+    /// The program says that the turn was interrupted.
     CutShort,
 }
 
-/// Its texts have no white space, so that they stay the same when they are wrapped anew.
+/// The latest turn in one frame. The texts have no white space, so that they stay the same when they are rewrapped.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct ShownTurn {
     pub stage: Stage,
@@ -38,7 +38,7 @@ impl ShownTurn {
         matches!(self.stage, Stage::Closed | Stage::CutShort)
     }
 
-    /// Where this reply ends in `later`, if that shows its end.
+    /// The offset in `later` at which this reply ends, if `later` shows that end.
     pub fn end_in(&self, later: &str) -> Option<usize> {
         let reply = self.reply.as_str();
         if reply.is_empty() {

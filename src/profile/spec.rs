@@ -47,9 +47,9 @@ pub struct Timing {
 #[serde(default, deny_unknown_fields)]
 pub struct Keys {
     pub interrupt: Vec<KeyName>,
-    /// Two keys, or none.
+    /// A key that moves to the start of the line and a key that moves back, or no keys.
     pub probe: Vec<KeyName>,
-    /// Sent once to empty the composer. With neither this nor `clear_row`, Backspace and Delete do it.
+    /// Sent once to empty the composer. If neither this nor `clear_row` is set, Backspace and Delete are used.
     pub clear: Vec<KeyName>,
     /// Sent once for each row of text, after `clear`.
     pub clear_row: Vec<KeyName>,
@@ -64,7 +64,7 @@ pub enum EraseUnit {
     Char,
     /// A code point and those of no width after it.
     Cell,
-    /// The largest unit, so the default: a wrong guess leaves some of our text and takes none of a person's.
+    /// The largest unit, and so the default: a wrong guess leaves some of our text, but erases none of a person's.
     #[default]
     Grapheme,
 }
@@ -72,15 +72,15 @@ pub enum EraseUnit {
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TextRules {
-    /// Text that the program would run, not read.
+    /// Text that the program would run as a command, instead of passing it to the model.
     pub command: Pattern,
     /// Prose that the program would run as a command unless a space goes first.
     pub awkward_start: Pattern,
     /// Endings that would swallow Enter.
     pub awkward_ending: Pattern,
-    /// What is added to those.
+    /// What is appended to a text that matches `awkward_ending`.
     pub ending_suffix: String,
-    /// How a tab is drawn. Unset, it is blanks up to a tab stop.
+    /// How a tab is drawn. If unset, a tab is drawn as blanks up to a tab stop.
     pub tab: Option<String>,
     /// Whether the composer holds `tab` in place of a tab.
     pub tab_expands: bool,
@@ -126,13 +126,13 @@ pub enum MultiLine {
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Placeholder {
-    /// Its group `count` is the number shown; where that takes no part, the number is 0.
+    /// The group `count` is the number shown. If that group does not match, the number is 0.
     pub pattern: Pattern,
     pub count: Count,
     /// Whether the program trims the paste before it counts.
     #[serde(default)]
     pub trimmed: bool,
-    /// Whether the program puts a space after it.
+    /// Whether the program puts a space after the placeholder.
     #[serde(default)]
     pub space_after: bool,
 }
@@ -153,13 +153,13 @@ pub struct Headless {
     pub template: Option<Template>,
     /// The line of output that ends a turn.
     pub turn_end: Pattern,
-    /// What its lines mean, where the program prints JSON.
+    /// What each line of output means, if the program prints JSON.
     pub rows: Vec<Rule>,
-    /// What its first line of JSON has, and a model's answer in JSON has not.
+    /// Conditions that the program's first line of JSON meets, and that a model's answer in JSON does not.
     pub first_row: Conditions,
     /// What stands before the program's own error, on a line of standard error.
     pub error: Pattern,
-    /// A line of standard error which says that it is retrying. `[failures]` reads it.
+    /// A line of standard error which says that the program is retrying. `[failures]` reads the line.
     pub retry: Pattern,
 }
 
@@ -195,7 +195,7 @@ impl TryFrom<String> for Template {
 }
 
 impl Spec {
-    /// The first fault that no one value shows, as its table, its key and the cause.
+    /// The first fault that checking each value alone would miss, as its table, its key and the cause.
     pub fn fault(&self) -> Option<(&'static str, &'static str, &'static str)> {
         let bad_variable =
             |(name, value): (&String, &String)| name.is_empty() || name.contains(['=', '\0']) || value.contains('\0');

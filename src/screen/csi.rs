@@ -1,4 +1,4 @@
-//! What each control character, escape and control sequence does. No count costs more than one screenful.
+//! What each control character, escape and control sequence does. A huge count costs no more than one screenful.
 
 use std::time::Instant;
 
@@ -51,7 +51,7 @@ impl Terminal {
                 effects.answer(DEVICE_ATTRIBUTES);
                 return Relay::Nothing;
             }
-            // The end of a string that was too long.
+            // The terminator of an overlong string, which was itself dropped.
             (0, b'\\') => return Relay::Nothing,
             _ => {}
         }
@@ -169,7 +169,8 @@ impl Terminal {
         self.tab_stops[col] = on;
     }
 
-    /// Viewers are told the character, because one that joined at a repaint did not see it printed.
+    /// Repeats the last printed character.
+    /// Viewers get the character itself, because a viewer that joined at a repaint did not see it printed.
     fn repeat(&mut self, count: usize) -> Relay {
         let Some(character) = self.last_printed else { return Relay::Nothing };
         (0..count).for_each(|_| self.print(character));

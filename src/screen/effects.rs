@@ -8,9 +8,9 @@ const MAX_STATUSES: usize = 64;
 /// What one call of [`Screen::feed`](super::Screen::feed) produced. The caller empties it.
 #[derive(Default)]
 pub struct Effects {
-    /// The output for viewers: all of it but the queries that were answered here.
+    /// The output for viewers: everything except the queries that were answered here.
     pub output: Vec<u8>,
-    /// Answers to the program's queries, in order. Capped; a whole answer is dropped, never part of one.
+    /// Answers to the program's queries, in order. An answer that would pass the cap is dropped whole.
     pub answers: Vec<u8>,
     /// Whether bracketed paste was turned on, or a prompt was marked, after the last query in `answers`.
     pub prompted_after_query: bool,
@@ -26,7 +26,7 @@ impl Effects {
         }
     }
 
-    /// Past the cap the oldest goes, because the latest is the one that holds.
+    /// At the cap the oldest status is dropped, because only the latest is still true.
     pub(super) fn report(&mut self, status: Status) {
         if self.statuses.len() >= MAX_STATUSES {
             self.statuses.remove(0);

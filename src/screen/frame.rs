@@ -15,13 +15,13 @@ pub struct Position {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MarkKind {
-    /// Mode 2004 was set: a line editor began.
+    /// Mode 2004 was set: a line editor began to read a line.
     PasteOn,
-    /// Mode 2004 was reset: it ended.
+    /// Mode 2004 was reset: the line editor stopped reading.
     PasteOff,
     /// OSC 133;A or 133;P.
     Prompt,
-    /// The same with `k=s` or `k=c`.
+    /// OSC 133;A or 133;P with `k=s` or `k=c`.
     ContinuationPrompt,
     /// OSC 133;B.
     Input,
@@ -31,7 +31,7 @@ pub enum MarkKind {
     Finished,
 }
 
-/// Where the cursor was when the program sent a sequence that structures a line session.
+/// Where the cursor was when the program marked the start or end of a prompt, an input or a command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mark {
     pub kind: MarkKind,
@@ -44,7 +44,7 @@ pub struct Mark {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cell {
     pub col: u16,
-    /// Where its text starts in [`Row::text`].
+    /// Where the cell's text starts in [`Row::text`].
     pub offset: usize,
     pub style: Style,
 }
@@ -83,7 +83,7 @@ impl<'a> Frame<'a> {
         &self.terminal.title
     }
 
-    /// The cursor, shown or not. Its row on screen is `line - top()`.
+    /// The cursor's position, even if the cursor is hidden. Its row on screen is `line - top()`.
     pub fn cursor(&self) -> Position {
         self.terminal.position()
     }
@@ -104,7 +104,7 @@ impl<'a> Frame<'a> {
     }
 
     /// The text of an absolute line, on screen or in the history, and whether it wraps into the next.
-    /// Only a line that wraps keeps its trailing blanks. `None` if the history no longer has it.
+    /// Only a line that wraps keeps its trailing blanks. `None` if the line has left the history.
     pub fn line(&self, line: u64) -> Option<(String, bool)> {
         let Some(row) = line.checked_sub(self.top()) else { return self.terminal.history.get(line) };
         let line = self.terminal.page.lines.get(usize::try_from(row).ok()?)?;

@@ -43,7 +43,7 @@ pub enum Key {
     Alt(char),
 }
 
-/// A key's first name is the one that it is written as.
+/// A key that has several names is serialized and shown under the first.
 const NAMES: [(&str, Key); 23] = [
     ("enter", Key::Enter),
     ("escape", Key::Escape),
@@ -92,7 +92,7 @@ impl Key {
             Key::Tab => "\t".into(),
             Key::BackTab => "\x1b[Z".into(),
             Key::Backspace => "\x7f".into(),
-            // A bare Enter would submit. Line editors take this one for a new line, or ignore it.
+            // A bare Enter would submit. Line editors take Escape-Enter for a new line, or ignore it.
             Key::ShiftEnter => "\x1b\r".into(),
             Key::Up => cursor('A'),
             Key::Down => cursor('B'),
@@ -115,7 +115,7 @@ impl Key {
         })
     }
 
-    /// `None` where these flags leave the key as it was.
+    /// The key in the kitty keyboard protocol. `None` if `flags` leave the legacy encoding in force.
     fn kitty(self, flags: u8) -> Option<String> {
         const SHIFT: u8 = 1;
         const ALT: u8 = 2;
@@ -148,7 +148,7 @@ impl Key {
         })
     }
 
-    /// The name that parses back to it. There is no `Display`, because this holds what was typed.
+    /// The name that parses back to this key. `Key` has no `Display`, because a name can reveal what was typed.
     fn name(self) -> String {
         match self {
             Key::F(number) => format!("f{number}"),

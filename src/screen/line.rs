@@ -5,11 +5,12 @@ use std::ops::Range;
 use super::pen::Pen;
 use super::{Cell, Row, Style};
 
-/// A glyph is a character, this right half of a wide one, or `CLUSTER` plus an index into `Line::clusters`.
+/// A glyph is a character's code point, `SPACER` for the right half of a wide character,
+/// or `CLUSTER` plus an index into `Line::clusters`.
 const SPACER: u32 = 0x11_0000;
 const CLUSTER: u32 = 0x20_0000;
 const BLANK: u32 = b' ' as u32;
-/// Combining marks past this are dropped.
+/// Combining marks that would make a cluster longer than this are dropped.
 const MAX_CLUSTER_BYTES: usize = 64;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -21,8 +22,8 @@ pub(super) enum Wrap {
     Padded,
 }
 
-/// Glyphs and pens lie apart so that runs of them copy fast, and only as far as they were written so that
-/// erasing costs nothing.
+/// Glyphs and pens are in separate vectors, so that runs of them copy fast. Both reach only as far as the row was
+/// written, so that erasing costs nothing.
 #[derive(Default)]
 pub(super) struct Line {
     glyphs: Vec<u32>,
@@ -61,17 +62,17 @@ impl Line {
         col - usize::from(self.glyph(col) == SPACER)
     }
 
-    /// The cells up to the last that is not a blank.
+    /// The number of cells up to the last that is not a blank.
     pub fn text_len(&self) -> usize {
         self.glyphs.iter().rposition(|&glyph| glyph != BLANK).map_or(0, |last| last + 1)
     }
 
-    /// The cells up to the last that is not a blank in this pen.
+    /// The number of cells up to the last that is not a blank in the pen `blank`.
     pub fn painted_len(&self, cols: usize, blank: Pen) -> usize {
         self.text_len().max((0..cols).rfind(|&col| self.pen(col) != blank).map_or(0, |last| last + 1))
     }
 
-    /// The cells of text, where a wrapped row's trailing blanks are text too.
+    /// The number of cells of text. A wrapped row's trailing blanks count as text.
     pub fn joinable_len(&self, cols: usize) -> usize {
         match self.wrap {
             Wrap::None => self.text_len(),
@@ -88,7 +89,7 @@ impl Line {
         }
     }
 
-    /// The text of the first `len` cells as UTF-8, in a buffer whose room is used again.
+    /// The text of the first `len` cells as UTF-8. Reuses the allocation of `buffer`.
     pub fn encode(&self, len: usize, mut buffer: Vec<u8>) -> Vec<u8> {
         buffer.clear();
         buffer.reserve_exact(len);
@@ -115,7 +116,7 @@ impl Line {
             len = (len..end).rfind(|&col| self.pen(col).style() != Style::default()).map_or(len, |last| last + 1);
         }
         let (mut cells, mut offset, mut col) = (Vec::with_capacity(len), 0, 0);
-        // A run of one pen at a time, because unpacking a pen costs more than a cell does.
+        // Cells are taken in runs of one pen, because unpacking a pen costs more than building a cell.
         while col < len {
             let pen = self.pen(col);
             let (style, end) = (pen.style(), (col..len).find(|&col| self.pen(col) != pen).unwrap_or(len));
@@ -207,7 +208,7 @@ impl Line {
     }
 
     fn set_cluster(&mut self, col: usize, cluster: String) {
-        // Overwritten cells leave their clusters behind.
+        // Overwritten cells leave their clusters behind, so the unused ones are dropped when they pile up.
         if self.clusters.len() >= 2 * self.glyphs.len() {
             let mut old = std::mem::take(&mut self.clusters);
             for glyph in self.glyphs.iter_mut().filter(|glyph| **glyph >= CLUSTER) {

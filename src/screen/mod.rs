@@ -1,4 +1,4 @@
-//! Bytes to a [`Frame`], and answers to the program's queries. Knows no one program.
+//! Turns output into a [`Frame`], and answers the program's queries. Nothing here is specific to one program.
 //!
 //! `scan` cuts output into whole sequences, `stream` hands them to the `terminal` and decides what viewers get.
 //!
@@ -56,9 +56,9 @@ impl Screen {
         self.stream.feed(&mut self.terminal, bytes, now, effects);
     }
 
-    /// While a synchronized update is open or a sequence is unfinished, when that times out.
+    /// When the open synchronized update or the unfinished sequence times out, if there is one.
     ///
-    /// It stays, in the past, until more output comes: arm a timer only while it is in the future.
+    /// The deadline stays set after it has passed, until more output comes. Arm a timer only while it is in the future.
     pub fn update_deadline(&self) -> Option<Instant> {
         self.terminal.update_opened.max(self.stream.unfinished_since()).map(|since| since + UPDATE_TIMEOUT)
     }
@@ -68,7 +68,8 @@ impl Screen {
         self.update_deadline().is_none_or(|deadline| deadline <= now).then(|| self.last_frame())
     }
 
-    /// The screen as it stands, whole or not: for the last words of a program that has exited.
+    /// The screen as it stands, even in the middle of an update.
+    /// This shows the last output of a program that has exited.
     pub fn last_frame(&self) -> Frame<'_> {
         Frame::of(&self.terminal)
     }
@@ -85,7 +86,7 @@ impl Screen {
     /// Bytes that bring any terminal of this size to this screen, cursor, pen and modes, such that the
     /// [`Effects::output`] of later feeds continues it with no gap or overlap.
     ///
-    /// Hyperlinks, underline colours, images and changes to the palette are not kept, so not repainted.
+    /// Hyperlinks, underline colours, images and changes to the palette are not kept, so they are not repainted.
     pub fn repaint(&self) -> Vec<u8> {
         self.terminal.repaint().into_bytes()
     }

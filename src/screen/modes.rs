@@ -41,7 +41,8 @@ pub(super) const SWITCHES: [(&str, u16); 19] = [
     ("?", 1007),
 ];
 
-/// Colour-scheme and size notifications: each viewer would send its own, and they would count as keys.
+/// The modes for colour-scheme and size notifications. Viewers never see them turned on, since each viewer would send
+/// notifications of its own, which would count as keys.
 const NOTIFICATIONS: [u16; 2] = [2031, 2048];
 const MAX_SAVED_FLAGS: usize = 16;
 
@@ -165,7 +166,7 @@ impl Terminal {
             if with_cursor {
                 self.save_cursor();
             }
-            // Its rows are allocated as they are written, so that switching to and fro is cheap.
+            // The alternate screen's rows are allocated as they are written, so that switching screens is cheap.
             self.covered = Some(std::mem::replace(&mut self.page, Page::new(0, self.rows)));
             self.erase_lines(0..self.rows);
         } else if !alternate && let Some(main) = self.covered.take() {

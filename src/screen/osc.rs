@@ -1,4 +1,4 @@
-//! Strings: titles, prompt marks and status reports.
+//! Control strings (OSC, DCS and the like): titles, prompt marks and status reports.
 
 use super::effects::{Effects, Relay};
 use super::terminal::Terminal;
@@ -12,7 +12,7 @@ impl Terminal {
     pub fn string(&mut self, kind: u8, body: &[u8], terminator: &str, effects: &mut Effects) -> Relay {
         match kind {
             b']' => self.command(&String::from_utf8_lossy(body), terminator, effects),
-            // A sixel image. Other device strings, and the graphics commands in APC, draw replies.
+            // A sixel image is relayed. Other DCS strings, and graphics commands in APC, would make viewers reply.
             b'P' if body.iter().find(|byte| !matches!(byte, b'0'..=b';')) == Some(&b'q') => Relay::Same,
             _ => Relay::Nothing,
         }

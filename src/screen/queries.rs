@@ -1,4 +1,4 @@
-//! Answers to the program's questions. No question reaches a viewer, answered or not: each viewer would reply.
+//! Answers to the program's queries. No query reaches a viewer, answered or not, since each viewer would reply.
 
 use super::effects::{Effects, Relay};
 use super::scan::Csi;
@@ -11,14 +11,15 @@ const CELL_WIDTH: usize = 8;
 const CELL_HEIGHT: usize = 16;
 const FOREGROUND: u32 = 0xffffff;
 const BACKGROUND: u32 = 0x000000;
-/// xterm's.
+/// xterm's default palette.
 const BASE_COLORS: [u32; 16] = [
     0x000000, 0xcd0000, 0x00cd00, 0xcdcd00, 0x0000ee, 0xcd00cd, 0x00cdcd, 0xe5e5e5, 0x7f7f7f, 0xff0000, 0x00ff00,
     0xffff00, 0x5c5cff, 0xff00ff, 0x00ffff, 0xffffff,
 ];
 
 impl Terminal {
-    /// Takes a control sequence that changes nothing here.
+    /// Handles a control sequence that changes no state here:
+    /// answers a known query, drops any other query, and relays the rest.
     pub fn query(&self, csi: &Csi, effects: &mut Effects) -> Relay {
         let (rows, cols, private) = (self.rows, self.cols, csi.prefix == b'?');
         let marker = if private { "?" } else { "" };

@@ -21,7 +21,8 @@ impl Terminal {
         if self.region.len() < self.rows {
             painter.out += &format!("\x1b[{};{}r", self.region.start + 1, self.region.end);
         }
-        // Setting origin mode moves the cursor, and the other modes would disturb the drawing of a pending wrap.
+        // Origin mode is set before the cursor is placed, since setting it moves the cursor. The other modes are set
+        // afterwards, since they would disturb the drawing of a pending wrap.
         painter.switches(self.switches, Switches::ORIGIN);
         let row = self.cursor.row.saturating_sub(self.addressable().start);
         if self.cursor.col == self.cols {
@@ -107,7 +108,8 @@ impl Painter {
         self.move_to(row, 0);
         (0..len).for_each(|col| self.cell(line, col));
         if line.is_wrapped() {
-            // Only printing past the edge makes a terminal wrap. What that leaves on the next row is erased.
+            // Only printing past the edge makes a terminal wrap.
+            // The character that lands on the next row is then erased.
             self.set_pen(line.pen(self.cols - 1));
             self.out.push(if line.wrap == Wrap::Padded { '\u{3000}' } else { ' ' });
             self.set_pen(Pen::PLAIN);

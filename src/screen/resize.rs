@@ -1,4 +1,4 @@
-//! A change of size: the main screen's text flows anew, and the alternate screen is cut.
+//! A change of size: the main screen's text is reflowed, and the alternate screen is cropped.
 
 use std::collections::VecDeque;
 
@@ -76,7 +76,8 @@ fn reflow(old: &VecDeque<Line>, old_cols: usize, cols: usize, places: &mut [Plac
     for (row, source) in old.iter().enumerate() {
         let mut len = source.joinable_len(old_cols);
         if !source.is_wrapped() {
-            // Blanks before the cursor were typed. Coloured ones are kept only as far as they fit.
+            // Blanks before the cursor were typed, so they wrap like text.
+            // Coloured blanks after the text are kept only as far as they fit.
             len = len.max(if old_places[0].0 == row { old_places[0].1 } else { 0 });
         }
         let mut follow = |cells: std::ops::Range<usize>, to: Place| {

@@ -1,4 +1,4 @@
-//! Finds where a run of text or an escape sequence ends. It keeps no state: an unfinished one is scanned again.
+//! Finds where a run of text or an escape sequence ends. There is no state: an unfinished sequence is scanned again.
 
 pub(super) const BEL: u8 = 0x07;
 pub(super) const CAN: u8 = 0x18;
@@ -54,7 +54,7 @@ pub(super) enum Ending {
 }
 
 pub(super) enum Token<'a> {
-    /// Its parts are in the `Csi` that the scan was given.
+    /// A control sequence. Its parts are in the `Csi` that was passed to the scan.
     Csi,
     Escape {
         intermediate: u8,
@@ -66,7 +66,7 @@ pub(super) enum Token<'a> {
         body: &'a [u8],
         terminator: &'static str,
     },
-    /// A control character at this index interrupts the sequence. It acts first.
+    /// A control character at this index interrupts the sequence, and takes effect before the sequence does.
     Control(usize),
     /// Cancelled or malformed.
     Void,

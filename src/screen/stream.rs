@@ -1,4 +1,4 @@
-//! Drives the terminal with whole characters and sequences, and copies for viewers those that they should see.
+//! Feeds the terminal whole characters and sequences, and copies to the viewers' output those that viewers should see.
 //!
 //! Viewers get nothing unfinished or malformed, so leaving a query out can never join its neighbours into another.
 
@@ -70,7 +70,7 @@ impl Stream {
     }
 }
 
-/// What stands where a run stopped.
+/// Why `run` stopped.
 enum Stop {
     End,
     Unfinished,
@@ -127,7 +127,7 @@ fn run(terminal: &mut Terminal, bytes: &[u8], now: Instant, effects: &mut Effect
     (at, stop)
 }
 
-/// Prints the character past ASCII that `bytes` starts with. `None` if it is unfinished.
+/// Prints the non-ASCII character that `bytes` starts with. `None` if the character is unfinished.
 fn character(terminal: &mut Terminal, bytes: &[u8]) -> Option<(Relay, usize)> {
     let len = (bytes[0].leading_ones() as usize).min(bytes.len());
     match std::str::from_utf8(&bytes[..len]) {

@@ -64,7 +64,7 @@ pub(super) struct Terminal {
     pub title: String,
     pub saved_titles: Vec<String>,
     pub history: History,
-    /// The latest of each kind, oldest first.
+    /// The latest mark of each kind, oldest first.
     pub marks: Vec<Mark>,
     pub last_printed: Option<char>,
 }
@@ -116,7 +116,7 @@ impl Terminal {
         &mut self.page.lines[self.cursor.row]
     }
 
-    /// The cursor's column, with a pending wrap taken as the last.
+    /// The cursor's column. While a wrap is pending, that is the last column.
     pub fn col(&self) -> usize {
         self.cursor.col.min(self.cols - 1)
     }
@@ -207,7 +207,7 @@ impl Terminal {
             self.cursor.col = self.col();
             return;
         }
-        // Under the scroll region, the bottom row has no next one.
+        // When the bottom row lies below the scroll region, there is no next row to wrap into.
         let has_next = self.cursor.row + 1 < self.rows || self.region.end == self.rows;
         self.line().wrap = if has_next { wrap } else { Wrap::None };
         self.cursor.col = 0;

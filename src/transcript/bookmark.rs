@@ -6,17 +6,17 @@ use serde::{Deserialize, Serialize};
 
 use crate::Proof;
 
-/// A ledger record has a fixed size, and this much of it is for a place's two names as JSON.
+/// A ledger record has a fixed size. This much of it is for a place's file and conversation names, as JSON.
 const MAX_NAME_BYTES: usize = 480;
 
 /// The end of one conversation's rows, as last read.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
     pub file: String,
-    /// Its name, in a file that several share.
+    /// The conversation's name, if several conversations share the file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub conversation: Option<String>,
-    /// In bytes, or for a database in the positions of its query.
+    /// How much of the file had been read: bytes, or for a database the positions of its query.
     pub length: u64,
 }
 
@@ -26,7 +26,7 @@ impl Place {
     }
 }
 
-/// It holds no text. This is also its stored form, in a ledger record.
+/// A bookmark holds no prompt text. A ledger record stores it in this same form.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Bookmark {
     /// `None` if the agent had yet to make its file.
@@ -35,7 +35,8 @@ pub struct Bookmark {
     pub at: SystemTime,
     /// How many hosts had the runtime before this one.
     pub host: u32,
-    /// Whether the host lived to end the submission's call. It may then have written more input, which only it knows of.
+    /// Whether the host lived to finish the submission's call. If so, that host may have written more input since,
+    /// which no other host knows of.
     pub call_ended: bool,
     pub proof: Proof,
 }

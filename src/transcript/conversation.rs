@@ -11,10 +11,10 @@ use crate::Profile;
 
 /// How many exchanges can still be changed by a row.
 const KEPT: usize = 16;
-/// What a message or a part counts for beside its text, so that empty ones cannot grow without bound.
+/// Each message and part counts for this many bytes beside its text, so that empty ones cannot pile up without bound.
 const MESSAGE_BYTES: usize = 64;
 
-/// A row that means something.
+/// A row in which the profile's rules found at least one fact.
 #[derive(Default)]
 pub struct Row {
     pub position: u64,
@@ -42,9 +42,10 @@ impl Message {
     }
 }
 
+/// An exchange that later rows can still change.
 #[derive(Default)]
 struct Growing {
-    /// All but its parts and its end, which `messages` have.
+    /// The exchange without its parts and its end, which are in `messages`.
     outline: Exchange,
     prompt_id: Option<String>,
     messages: Vec<Message>,
@@ -57,7 +58,7 @@ struct Growing {
 }
 
 impl Growing {
-    /// A later message takes back any end but an interruption, after which the agent may still tidy its rows.
+    /// A later message cancels any end except an interruption, after which the agent may still tidy its rows.
     fn end(&self) -> Option<&RecordedEnd> {
         if self.was_interrupted { Some(&RecordedEnd::Interrupted) } else { self.messages.last()?.end.as_ref() }
     }
@@ -66,11 +67,11 @@ impl Growing {
         self.positions.get(id?).copied()
     }
 
-    /// Whether a message that is not in it yet would be of other work.
+    /// Whether this exchange has ended in such a way that the new `message` must belong to another.
     fn is_closed_to(&self, message: &Message) -> bool {
         match self.end() {
             None | Some(RecordedEnd::Likely) => false,
-            // The agent may try again by itself.
+            // After a failure the agent may retry by itself, so only a bare end starts another exchange.
             Some(RecordedEnd::Failed(_)) => message.end.is_some() && message.parts.is_empty(),
             Some(RecordedEnd::Finished | RecordedEnd::Interrupted) => true,
         }
@@ -90,7 +91,7 @@ impl Growing {
         }
         if self.bytes > max_bytes {
             self.outline.is_damaged = true;
-            // The end still counts for a program on pipes.
+            // The parts are dropped, but the end is kept: a headless program has no screen to show it.
             let end = self.end().cloned();
             self.messages = vec![Message { id: None, parts: Vec::new(), end }];
             (self.positions, self.has_text, self.bytes) = (HashMap::new(), false, MESSAGE_BYTES);
@@ -108,9 +109,9 @@ pub struct Conversation {
     profile: Profile,
     max_bytes: usize,
     exchanges: VecDeque<Growing>,
-    /// Whether rows were passed over since the last prompt.
+    /// Whether rows were skipped since the last prompt.
     has_gap: bool,
-    /// A prompt that `changes` gave before it was known to be history.
+    /// A prompt that `changes` had already returned when a later row showed it to be replayed history.
     taken_back: Option<Exchange>,
 }
 
@@ -129,7 +130,7 @@ impl Conversation {
         self.id
     }
 
-    /// Rows were passed over or could not be read. They may have been of the open exchange, or a prompt.
+    /// Notes that rows were skipped or unreadable. They may have belonged to the open exchange, or held a prompt.
     pub fn note_gap(&mut self) {
         self.has_gap = true;
         if let Some(open) = self.exchanges.back_mut().filter(|last| last.end() != Some(&RecordedEnd::Finished)) {
@@ -213,7 +214,7 @@ impl Conversation {
         self.exchanges.len() - 1
     }
 
-    /// The exchanges that have changed since this was last asked, oldest first.
+    /// The exchanges that have changed since the last call, oldest first.
     pub fn changes(&mut self, tie: Tie) -> impl Iterator<Item = Arc<Exchange>> {
         let changed =
             self.exchanges.iter_mut().filter_map(|it| std::mem::take(&mut it.has_changed).then(|| it.exchange()));
@@ -233,7 +234,7 @@ impl Conversation {
         Some(Arc::new(self.exchanges[self.position_of_prompt(time)?].exchange()))
     }
 
-    /// How many exchanges have begun after that one.
+    /// How many exchanges have begun after the one that `first_prompt` returns.
     pub fn count_after_prompt(&self, time: SystemTime) -> Option<usize> {
         self.position_of_prompt(time).map(|at| self.exchanges.len() - 1 - at)
     }

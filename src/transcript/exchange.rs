@@ -8,19 +8,19 @@ use crate::{Digest, Reply, ToolCall, Witness};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ConversationId(pub u64);
 
-/// The same for every reader of the file in one host.
+/// Every reader of the file in one host gives an exchange the same id.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ExchangeId(pub u64);
 
-/// What shows that a conversation is the session's.
+/// The evidence that a conversation is the session's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tie {
-    /// Nothing yet: it is where the agent keeps them, and may be another process's.
+    /// None yet: the file is where the agent keeps its conversations, but may be another process's.
     #[default]
     Unproven,
-    /// The process names it, or holds it open.
+    /// The process names the file, or holds it open.
     Process,
-    /// The library chose its path, and told only this process.
+    /// The library chose the file's path, and told only this process.
     Private,
 }
 
@@ -28,7 +28,7 @@ pub enum Tie {
 pub enum Part {
     /// A message of its own.
     Text(Arc<str>),
-    /// It goes on from the text before it, if there is one.
+    /// Continues the text before it, if there is one.
     MoreText(Arc<str>),
     Tool(Arc<ToolCall>),
 }
@@ -39,7 +39,7 @@ pub enum RecordedEnd {
     /// The agent usually stops here, and writes no row to say so.
     Likely,
     Interrupted,
-    /// With the agent's own message.
+    /// Holds the agent's own error message.
     Failed(Arc<str>),
 }
 
@@ -50,13 +50,13 @@ pub struct Exchange {
     pub tie: Tie,
     /// The text, and its [`prompt_digest`](crate::Profile::prompt_digest). Work that the agent began by itself has none.
     pub prompt: Option<(Arc<str>, Digest)>,
-    /// When the agent made its first row, which can be well before it wrote it.
+    /// When the agent created the exchange's first row, which can be well before the row reached the file.
     pub began: Option<SystemTime>,
     pub parts: Vec<Part>,
     pub end: Option<RecordedEnd>,
-    /// Whether its start lies before the part of the file that was read.
+    /// Whether the exchange starts before the part of the file that was read.
     pub lacks_start: bool,
-    /// Whether a row of it could not be read, or it has outgrown the cap.
+    /// Whether one of its rows could not be read, or the exchange has outgrown the size cap.
     pub is_damaged: bool,
 }
 
@@ -65,12 +65,13 @@ impl Exchange {
         self.prompt.as_ref().is_some_and(|(_, recorded)| *recorded == digest)
     }
 
-    /// Agents give times in whole milliseconds, so one within the same millisecond is not before.
+    /// Agents give times in whole milliseconds,
+    /// so a start less than a millisecond before `time` does not count as before.
     pub fn began_before(&self, time: SystemTime) -> bool {
         self.began.is_some_and(|began| time.duration_since(began).is_ok_and(|lead| lead.as_millis() > 0))
     }
 
-    /// Its last part, if that is something that the model said.
+    /// The last part, if that is something that the model said.
     pub fn last_text(&self) -> Option<&str> {
         match self.parts.last()? {
             Part::Text(text) | Part::MoreText(text) => Some(text),

@@ -1,4 +1,4 @@
-//! A path for an agent that writes a fit transcript only when it is told where.
+//! A transcript path that the library chooses, for an agent that writes a usable transcript only when told where.
 
 use std::fs::{self, DirBuilder};
 use std::io;
@@ -13,7 +13,7 @@ use crate::{Profile, RuntimeId};
 pub struct GivenFile(PathBuf);
 
 impl GivenFile {
-    /// Makes the folder and sets the variable, unless the profile has none or the user has chosen a path.
+    /// Makes the folder and sets the variable, unless the profile names no variable or the user has chosen a path.
     pub fn offer(profile: &Profile, launch: &mut Launch, runtime: RuntimeId) -> io::Result<Option<Self>> {
         let spec = profile.transcript_file().and_then(|spec| spec.given.as_ref());
         let Some(spec) = spec.filter(|spec| !is_chosen(spec, launch)) else { return Ok(None) };

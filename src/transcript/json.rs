@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-/// A parsed value can take a hundred times the room of its text.
+/// The cap on values in one row. A parsed value can take a hundred times the memory of its text.
 const MAX_VALUES: usize = 1 << 17;
 
-/// `None` if it is no JSON, or has too many values.
+/// `None` if `text` is not JSON, or has too many values.
 pub fn parse_row(text: &[u8]) -> Option<Value> {
     (text.len() <= MAX_VALUES || count_values(text) <= MAX_VALUES).then(|| serde_json::from_slice(text).ok()).flatten()
 }

@@ -10,11 +10,11 @@ use super::source::Item;
 use super::spec::{FileSpec, Format};
 use crate::transport::{FileIdentity, open_regular_file};
 
-/// How much of a file's past is read, so that a huge one costs no more than this.
+/// How much of an existing file is read, from its end, so that a huge file costs no more than this.
 const TAIL: u64 = 2 << 20;
-/// With more than this unread, all but the tail is passed over.
+/// When more than this is unread, all but the last `TAIL` bytes are skipped.
 const MAX_BACKLOG: u64 = 64 << 20;
-/// A longer row is passed over.
+/// A longer row is skipped.
 const MAX_ROW: usize = 32 << 20;
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
@@ -28,17 +28,18 @@ struct OpenRow {
 
 pub struct Lines {
     path: PathBuf,
-    /// The file is open only while it is read, as a session may follow dozens.
+    /// Tells the file from a replacement. The file is open only during a read, as a session may follow dozens.
     identity: FileIdentity,
     /// How much has been read.
     length: u64,
-    /// The unfinished line, or `None` while one is being passed over.
+    /// The unfinished line, or `None` while a line is being skipped.
     line: Option<Vec<u8>>,
     open_row: Option<OpenRow>,
 }
 
 impl Lines {
-    /// Starts at `from`, or else near the end. `sink` first gets the file's first line, which may say whose it is.
+    /// Starts at `from`, or else near the end. If the start of a JSON file is skipped, `sink` still gets the first
+    /// line, which may say whose file it is.
     pub fn open(path: &Path, from: Option<u64>, spec: &FileSpec, sink: &mut impl FnMut(Item)) -> io::Result<Self> {
         let file = open_regular_file(path)?;
         let metadata = file.metadata()?;
@@ -70,7 +71,7 @@ impl Lines {
         sink(Item::Gap);
     }
 
-    /// Gives what has been added. Fails if the file has been cut, replaced or removed.
+    /// Passes the rows that have been added to `sink`. Fails if the file has been truncated, replaced or removed.
     pub fn read(&mut self, spec: &FileSpec, sink: &mut impl FnMut(Item)) -> io::Result<()> {
         if self.path.metadata()?.len() == self.length {
             return Ok(());
@@ -95,7 +96,7 @@ impl Lines {
         Ok(())
     }
 
-    /// Takes a piece of a line, which has its newline if it is the last.
+    /// Takes a piece of a line. The line's last piece ends in the newline.
     fn take(&mut self, piece: &[u8], spec: &FileSpec, sink: &mut impl FnMut(Item)) {
         let position = self.length();
         self.length += piece.len() as u64;
@@ -124,7 +125,7 @@ impl Lines {
         }
     }
 
-    /// Nothing marks the end of a row of text, so it is given again under its id each time that it has grown.
+    /// Nothing marks the end of a row of text, so the row is sent again under the same id whenever it has grown.
     fn give_open_row(&mut self, sink: &mut impl FnMut(Item)) {
         if let Some(OpenRow { position, head, body, has_grown }) = &mut self.open_row
             && std::mem::take(has_grown)

@@ -11,21 +11,21 @@ use super::spec::{FileSpec, PointerSpec};
 use super::template::Template;
 use crate::transport::{Launch, ProcessId, can_inspect_processes, foreground_processes, read_small_file};
 
-/// How many files with no tie to the process are followed: those written last.
+/// How many files with no tie to the process are followed. The most recently written are chosen.
 const MAX_UNPROVEN: usize = 64;
-/// A file that has not been written for this long holds no running turn that could be told to be the session's.
+/// A file that has not been written for this long holds no running turn that could be matched to the session.
 const STALE: Duration = Duration::from_secs(3600);
 
 /// The session whose file is looked for.
 #[derive(Clone)]
 pub struct Subject {
-    /// The process that leads its terminal.
+    /// The process that leads the session's terminal.
     pub pid: u32,
     pub launch: Launch,
     pub given: Option<PathBuf>,
 }
 
-/// What a search found. There is one only if the agent runs on this machine.
+/// What a search found. A search finds nothing unless the agent runs on this machine.
 pub struct Found {
     pub files: Vec<(PathBuf, Tie)>,
     pub cwd: PathBuf,
@@ -49,7 +49,7 @@ impl Agent {
         }
     }
 
-    /// With links resolved, as the system names an open file.
+    /// The agent's own folder, with links resolved, since that is how the system names an open file.
     fn home(&self, spec: &FileSpec) -> Option<String> {
         let home = self.cwd.join(spec.home.iter().find_map(|home| home.fill(|name| self.variable(name)))?);
         let resolved = if cfg!(unix) { home.canonicalize().unwrap_or(home) } else { home };
@@ -73,7 +73,8 @@ impl Names<'_> {
         }
     }
 
-    /// A relative path is in the agent's home, or failing that its working folder. `wild` matches any value.
+    /// The glob for `template`, in which the name `wild` matches any value. A relative path starts in the agent's home,
+    /// or failing that in its working folder.
     fn glob(&self, template: &Template, wild: &str) -> Option<String> {
         let escaped = |name: &str| self.value(name).map(|value| glob::Pattern::escape(&value));
         let path = template.fill(|name| if name == wild { Some("*".into()) } else { escaped(name) })?;
@@ -81,7 +82,8 @@ impl Names<'_> {
         Path::new(&base).join(path).into_os_string().into_string().ok()
     }
 
-    /// The id in the pointer file at `path`. It is one part of a path, whatever the file says.
+    /// The id in a pointer file's content.
+    /// `None` unless the id is a single path component, since the file is not trusted.
     fn id_in(&self, spec: &PointerSpec, pointer: &Value) -> Option<String> {
         let field = spec.field.fill(|name| Some(self.value(name)?.replace('~', "~0").replace('/', "~1")))?;
         let id = pointer.pointer(&field)?.as_str()?;
@@ -120,14 +122,14 @@ fn recently_written(glob: &str) -> Vec<(PathBuf, Tie)> {
     let mut files: Vec<_> = matching(glob).filter_map(written).collect();
     files.sort_by(|one, other| other.cmp(one));
     let is_recent = |at: &SystemTime| !at.elapsed().is_ok_and(|age| age > STALE);
-    // The latest is kept at any age: a database's own file is seldom written.
+    // The latest file is kept at any age, because a database's main file is seldom written.
     let recent = files.into_iter().enumerate().take_while(|(index, (at, _))| *index == 0 || is_recent(at));
     recent.take(MAX_UNPROVEN).map(|(_, (_, path))| (path, Tie::Unproven)).collect()
 }
 
 pub struct Locator {
     subject: Subject,
-    /// The agent's processes, oldest first. Finding them costs a look at every process of the system.
+    /// The agent's processes, oldest first. They are cached, since finding them means inspecting every process.
     agents: Vec<Agent>,
 }
 
@@ -164,7 +166,7 @@ impl Locator {
             return is_agent(&command).then_some(agent).into_iter().collect();
         }
         let agent = |id: ProcessId| {
-            // A process can hide these, as Codex does from users other than root.
+            // A process can hide its environment and folder, as Codex does from users other than root.
             let env = Some(id.environment()).filter(|env| !env.is_empty()).unwrap_or_else(|| launch.env.clone());
             Agent { pid: id.pid, id: Some(id), env, cwd: id.cwd().unwrap_or_else(|| launch.cwd.clone()) }
         };
@@ -187,7 +189,7 @@ impl Locator {
     }
 }
 
-/// Whether the process has a pointer file of its own.
+/// Whether a pointer file named after the process's pid leads to a transcript, and whether another process shares that.
 enum Pointed {
     No,
     ToItsOwnFile,

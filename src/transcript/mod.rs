@@ -1,7 +1,7 @@
 //! The agent's own log of its conversation: finds the file, and turns its rows into [`Exchange`]s.
 //!
-//! It only reads. The agent's tools can write the file, so every size is capped and no content is trusted to be well
-//! formed. Whose turn an exchange is, the fence decides.
+//! This module only reads. The agent's tools can write the file, so every size is capped and no content is trusted to
+//! be well formed. The fence decides which turn an exchange belongs to.
 
 mod bookmark;
 mod conversation;

@@ -1,4 +1,4 @@
-//! Follows every file that may be one runtime's. Every call may block.
+//! Follows every file that may be one runtime's transcript. Every call may block.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -31,7 +31,7 @@ pub struct Update {
     /// Whether the agent runs on this machine, so that a file can be expected.
     pub is_local: bool,
     pub conversations: Vec<FollowedConversation>,
-    /// Those that are new or have changed, each conversation's in order.
+    /// The exchanges that are new or have changed, in order within each conversation.
     pub exchanges: Vec<Arc<Exchange>>,
 }
 
@@ -42,7 +42,7 @@ pub struct TranscriptReader {
     /// The agent's working folder, if it runs on this machine.
     cwd: Option<PathBuf>,
     sources: Vec<Source>,
-    /// Files that say that they are another's, and are not opened again.
+    /// Files whose rows show that they are a subagent's or another folder's. They are not opened again.
     foreign: Vec<(PathBuf, Tie)>,
 }
 
@@ -90,7 +90,7 @@ impl TranscriptReader {
 
     /// The first prompt that was recorded after `bookmark`, if that can be told.
     ///
-    /// With `is_same_runtime`, the files that are tied to the process count too: it may have begun a new one.
+    /// With `is_same_runtime`, the files that are tied to the process count too, since it may have begun a new file.
     pub fn next_prompt(&mut self, bookmark: &Bookmark, is_same_runtime: bool) -> Option<Arc<Exchange>> {
         let spec = self.profile.transcript_file()?;
         let noted = bookmark.place.as_ref().map(|it| (PathBuf::from(&it.file), it.conversation.as_ref(), it.length));

@@ -29,7 +29,7 @@ impl JsonPointer {
         value.pointer(&self.0)
     }
 
-    /// A string, or a number as it is written.
+    /// The value at this place as text, if it is a string or a number.
     pub fn word(&self, value: &Value) -> Option<String> {
         match self.get(value)? {
             Value::String(text) => Some(text.clone()),
@@ -106,12 +106,12 @@ pub struct Rule {
     means: Meaning,
     #[serde(default)]
     when: Conditions,
-    /// An array of the row. The keys below are then of each element that meets `where`.
+    /// An array in the row. The keys below then apply to each of its elements that meets `where`.
     each: Option<JsonPointer>,
     #[serde(default, rename = "where")]
     element: Conditions,
     text: Option<JsonPointer>,
-    /// Only its last match in the text is kept.
+    /// Only this pattern's last match in the text is kept.
     #[serde(default)]
     take: Pattern,
     /// Every match is removed from the text.
@@ -119,7 +119,7 @@ pub struct Rule {
     cut: Pattern,
     name: Option<JsonPointer>,
     input: Option<JsonPointer>,
-    /// Whether a row that it applies to is hidden from the later rules.
+    /// Whether a row that this rule applies to is hidden from the later rules.
     #[serde(default)]
     last: bool,
 }
@@ -134,7 +134,7 @@ pub enum Fact {
     /// The prompt just before this row was history, which the agent has written again.
     Replay,
     Part(Part),
-    /// The last message again, which counts only if no text came before.
+    /// A repeat of the last message. It counts only if the exchange has no text yet.
     FinalText(Arc<str>),
     Work,
     End(RecordedEnd),
@@ -190,7 +190,7 @@ impl Rule {
     }
 }
 
-/// What `row` says, in order. Neighbouring rules over one array keep that array's order.
+/// What `row` says, in order. Consecutive rules over the same array give their facts in the array's order.
 pub fn facts_of(rules: &[Rule], row: &Value) -> Vec<Fact> {
     let mut facts = Vec::new();
     for group in rules.chunk_by(|one, next| one.each.is_some() && one.each == next.each) {

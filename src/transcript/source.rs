@@ -16,18 +16,18 @@ use super::sqlite::Database;
 use super::{ConversationId, Exchange, FollowedConversation, Place, Tie};
 use crate::Profile;
 
-/// How many conversations of one shared file are followed: those written last.
+/// How many conversations of one shared file are followed. The most recently written are kept.
 const MAX_CONVERSATIONS: usize = 128;
 
-/// What a file gives.
+/// What reading a file yields.
 pub enum Item {
     Row {
         position: u64,
         value: Value,
     },
-    /// The first row, of a file whose start is otherwise passed over.
+    /// The first row of a file whose start is otherwise skipped.
     Header(Value),
-    /// Rows were passed over, or could not be read.
+    /// Rows were skipped, or could not be read.
     Gap,
 }
 
@@ -61,9 +61,9 @@ struct Content {
     path: PathBuf,
     profile: Profile,
     max_bytes: usize,
-    /// By name, the one that was written last at the end.
+    /// Each conversation with its name. The most recently written comes last.
     conversations: Vec<(Option<String>, Conversation)>,
-    /// Whether a conversation that is met from now on may have lost its start.
+    /// Whether rows were skipped, so that a conversation first seen from now on may lack its start.
     has_gap: bool,
     is_a_subagents: bool,
     folder: Option<PathBuf>,
@@ -199,7 +199,7 @@ impl Source {
 
     /// Reads up to the first prompt of the conversation `name` that is not from before `time`, and through its turn.
     ///
-    /// Fails if a row before it could not be read, as that may have been a prompt.
+    /// Fails if an earlier row could not be read, as that row may have been a prompt.
     pub fn first_prompt(
         mut self,
         spec: &FileSpec,

@@ -10,11 +10,11 @@ use crate::profile::Pattern;
 #[serde(default, deny_unknown_fields)]
 pub struct FileSpec {
     pub off: bool,
-    /// The agent's process, by the first two words of its command line. With none on this machine, nothing is read.
+    /// Matches the first two words of the agent's command line. If no process on this machine matches, nothing is read.
     pub process: Pattern,
-    /// The agent's own folder: the first whose variables are all set.
+    /// The agent's own folder. The first template whose variables are all set is used.
     pub home: Vec<Template>,
-    /// A glob for its files: the first whose variables are all set.
+    /// A glob for the agent's files. The first template whose variables are all set is used.
     pub files: Vec<Template>,
     pub pointer: Option<PointerSpec>,
     /// Whether a file that the process holds open is its own.
@@ -48,7 +48,7 @@ pub enum Format {
 pub struct PointerSpec {
     pub file: Template,
     pub field: Template,
-    /// The field with the process's start time, which tells its file from one that an earlier holder of the pid left.
+    /// The field with the process's start time. It exposes a file left by an earlier process with the same pid.
     pub started: Option<JsonPointer>,
 }
 
@@ -65,7 +65,7 @@ pub struct GivenSpec {
     pub settings: Vec<String>,
 }
 
-/// Where every row has these facts.
+/// Where in a row each of these values is.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Fields {
@@ -73,14 +73,14 @@ pub struct Fields {
     pub id: Option<JsonPointer>,
     /// RFC 3339, or milliseconds since 1970.
     pub time: Option<JsonPointer>,
-    /// For a file that several conversations share.
+    /// The conversation's name, in a file that several conversations share.
     pub conversation: Option<JsonPointer>,
-    /// The id of the prompt that the row answers, where that need not be the latest.
+    /// The id of the prompt that the row answers, for an agent whose rows may answer an earlier prompt than the latest.
     pub answers: Option<JsonPointer>,
 }
 
 impl FileSpec {
-    /// The first fault that no one value shows, as its key and the cause.
+    /// The first fault that checking each value alone would miss, as its key and the cause.
     pub fn fault(&self) -> Option<(&'static str, &'static str)> {
         let is_bad_variable = |given: &GivenSpec| given.variable.is_empty() || given.variable.contains(['=', '\0']);
         if self.off {
@@ -102,7 +102,7 @@ impl FileSpec {
         }
     }
 
-    /// Whether this build is to read the file.
+    /// Whether the file is to be read: the table is not `off`, and this build supports the format.
     pub fn is_usable(&self) -> bool {
         !self.off && (self.format != Format::Sqlite || cfg!(feature = "sqlite"))
     }

@@ -1,4 +1,4 @@
-//! Follows the rows that a profile's query gives of a database, which may change until they are final.
+//! Follows the rows that a profile's query selects from a database. A row may change until it is final.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -16,15 +16,15 @@ use super::spec::FileSpec;
 const TAIL: i64 = 256;
 /// How many positions are searched for the prompt that followed a bookmark.
 const AFTER_A_BOOKMARK: i64 = 4096;
-/// The last positions are always read again: a row that is deleted leaves its position to the next.
+/// This many of the last positions are always read again, because the next row reuses a deleted row's position.
 const OVERLAP: i64 = 8;
-/// How many rows that are not final are watched. A process that crashed leaves its rows so for good.
+/// How many rows that are not final are watched. A process that crashed never makes its rows final.
 const MAX_WATCHED: usize = 256;
-/// The file decides what a table's name stands for, and can make a query endless.
+/// The time limit of one read. The file defines what a table's name stands for, so it can make a query endless.
 const QUERY_TIME: Duration = Duration::from_secs(2);
 const STEPS_BETWEEN_CHECKS: i32 = 10_000;
 
-/// A row as it was last given.
+/// A row as it was last passed to the sink.
 struct Given {
     hash: u64,
     is_final: bool,
@@ -36,7 +36,7 @@ pub struct Database {
     version: Option<i64>,
     /// Nothing up to this position is read.
     floor: i64,
-    /// Nor anything past this one.
+    /// Nothing past this position is read.
     ceiling: Option<i64>,
     /// The highest position read.
     last: i64,
@@ -62,10 +62,10 @@ impl Database {
         self.last.try_into().unwrap_or(0)
     }
 
-    /// Gives the rows that are new or have changed. A database that is busy, or has no such table yet, has none.
+    /// Passes new and changed rows to `sink`. A database that is busy, or lacks the table so far, yields none.
     pub fn read(&mut self, spec: &FileSpec, sink: &mut impl FnMut(Item)) {
         if let Err(error) = self.try_read(spec, sink) {
-            // The message could quote a row.
+            // Only the code is logged, because the message could quote a row.
             tracing::trace!(code = ?error.sqlite_error_code(), "a transcript database could not be read");
         }
     }

@@ -11,11 +11,12 @@ use crate::TurnId;
 use crate::transcript::{Exchange, ExchangeId, RecordedEnd, Tie};
 
 enum Binding {
-    /// These could be the turn, in conversations that may be another process's.
+    /// No exchange is known to be the turn's.
+    /// These candidates could be, but their conversations may be another process's.
     Seeking(Vec<Arc<Exchange>>),
-    /// Never empty.
+    /// The turn's own exchanges. Never empty.
     Bound(Vec<Arc<Exchange>>),
-    /// A later turn has begun after these.
+    /// A later turn has begun after the exchanges in `own`.
     Superseded { own: Vec<Arc<Exchange>>, next_began: Option<SystemTime> },
     /// The file cannot be trusted for this turn.
     Spoiled,
@@ -23,9 +24,9 @@ enum Binding {
 
 pub struct Account {
     binding: Binding,
-    /// Texts that the library has sent into the turn, and the file has yet to show.
+    /// How many texts the library has sent into the running turn that the file has yet to show.
     steers: usize,
-    /// Enters of a person's during the turn, each of which may have sent a prompt.
+    /// How many Enters of a person's during the turn no recorded prompt explains yet. Each may have sent a prompt.
     enters: usize,
 }
 
@@ -35,12 +36,12 @@ impl Default for Account {
     }
 }
 
-/// Whose account it is.
+/// The turn whose exchanges are sought.
 pub struct Claimant<'a> {
     pub turn: TurnId,
     pub start: &'a Start,
     pub shown: &'a TurnOnScreen,
-    /// Whether the screen has been still for so long that no rival is waited for.
+    /// Whether the screen has been still for so long that candidates with no end are no longer waited for.
     pub is_overdue: bool,
 }
 
@@ -50,7 +51,7 @@ impl Account {
         self.binding = Binding::Bound(vec![Arc::clone(exchange)]);
     }
 
-    /// The file is no longer read by the same rules.
+    /// Stops trusting the file for this turn.
     pub fn spoil(&mut self) {
         self.binding = Binding::Spoiled;
     }
@@ -74,7 +75,8 @@ impl Account {
         self.follow(claimant, records);
     }
 
-    /// Brings the turn's exchanges up to date, and places those that have come after them.
+    /// Brings the turn's exchanges up to date,
+    /// and decides whether each later exchange continues the turn or follows it.
     fn follow(&mut self, claimant: &Claimant, records: &mut Records) {
         let Binding::Bound(own) = &mut self.binding else { return };
         for exchange in own.iter_mut() {
@@ -93,7 +95,7 @@ impl Account {
                 self.binding = Binding::Superseded { own: std::mem::take(own), next_began: next.began };
                 return;
             } else if next.prompt.is_some() && next.tie != Tie::Private {
-                // Nobody sent this prompt here, so another process has the conversation open too.
+                // Unless a person's Enter here explains this prompt, another process has the conversation open too.
                 let Some(enters) = self.enters.checked_sub(1) else { return self.spoil() };
                 self.enters = enters;
             }
@@ -180,19 +182,20 @@ fn candidates(claimant: &Claimant, earlier: &[Arc<Exchange>], records: &Records)
     free.filter(|known| is_in_time(known) && fits(&known.exchange)).map(|known| Arc::clone(&known.exchange)).collect()
 }
 
-/// The candidate that is the turn's: by its tie, or else as the only one whose reply is on screen.
+/// The candidate that is the turn's: one that is tied to the session, or else the one whose reply best fits the screen.
 fn choose(claimant: &Claimant, candidates: &[Arc<Exchange>], records: &mut Records) -> Option<Arc<Exchange>> {
     let is_certain = |it: &&Arc<Exchange>| it.tie != Tie::Unproven || (candidates.len() == 1 && records.trusts(it));
     if let Some(certain) = candidates.iter().find(is_certain) {
         return Some(Arc::clone(certain));
     }
     let (shown, have_all_ended) = (claimant.shown.own(), candidates.iter().all(|exchange| exchange.end.is_some()));
-    // A damaged one may be the turn, and cannot be compared.
+    // A damaged candidate may be the turn, and cannot be compared with the screen.
     if (!have_all_ended && !claimant.is_overdue) || candidates.iter().any(|exchange| exchange.is_damaged) {
         return None;
     }
     let mut ended = candidates.iter().filter(|exchange| exchange.end.is_some());
-    // One that is still open may be the turn, and the screen show only its start.
+    // A loose match counts only if all candidates have ended.
+    // An open one may be the turn, with only its start on screen.
     let fits = |it: &&Arc<Exchange>| replies_agree(it, shown) || (have_all_ended && replies_are_alike(it, shown));
     let fitting: Vec<_> = ended.clone().filter(fits).collect();
     let says_the_same = |one: &Exchange, other: &Exchange| (&one.parts, &one.end) == (&other.parts, &other.end);
@@ -202,7 +205,7 @@ fn choose(claimant: &Claimant, candidates: &[Arc<Exchange>], records: &mut Recor
         let is_wordless = |it: &&Arc<Exchange>| it.parts.is_empty() && shown.reply.is_empty();
         return ended.find(is_wordless).filter(|_| claimant.is_overdue && candidates.len() == 1).cloned();
     };
-    // Of several that say the same, any gives the reply, but none shows which conversation is the session's.
+    // If several candidates have the same reply, any will do, but none shows which conversation is the session's.
     if have_all_ended && fitting.iter().filter(|exchange| says_the_same(best, exchange)).count() == 1 {
         records.confirm(Some(best.conversation));
     }

@@ -7,32 +7,33 @@ use crate::transcript::{Exchange, Part};
 
 /// How many words at the end of a reply must be on screen.
 const WORDS: usize = 12;
-/// How many bytes the screen may show between two of them, such as line numbers.
+/// How many bytes the screen may show between two of those words, such as line numbers.
 const GAP: usize = 16;
-/// A longer word may be split across the rows of a table's cell.
+/// Only words up to this length must be on screen whole. A longer word may be split across the rows of a table's cell.
 const SHORT_WORD: usize = 8;
 /// How many bytes of an echo must be in the prompt.
 const ECHO: usize = 24;
-/// Texts are likened by their runs of this many bytes.
+/// Texts are compared by their substrings of this many bytes, called runs.
 const RUN: usize = 6;
-/// How many bytes at the end of a record, or of the screen, are looked for in the other.
+/// How many bytes at the end of the recorded text are looked for on screen, and the other way round.
 const ENDING: usize = 240;
 /// Fewer runs than this could agree by chance.
 const LEAST_RUNS: usize = 8;
-/// More than a screen holds.
+/// How many bytes at the end of a text are compared: more than a screen holds.
 const RECORD_END: usize = 16 << 10;
 
 fn plain(text: &str) -> String {
     text.chars().filter(|character| character.is_alphanumeric()).collect()
 }
 
-/// The words of a message, from its end. A fence's language is not drawn.
+/// The words of a message, last first. Code fences are left out, since their language name is not drawn.
 fn drawn_words(text: &str) -> impl Iterator<Item = &str> {
     let lines = text.lines().rev().filter(|line| !line.trim_start().starts_with("```"));
     lines.flat_map(|line| line.rsplit(|character: char| !character.is_alphanumeric())).filter(|word| !word.is_empty())
 }
 
-/// Whether the screen lacks a short word of the message's end. A link's target may not be drawn.
+/// Whether the screen lacks a short word from the end of the last message.
+/// Link targets are ignored, as they may not be drawn.
 fn lacks_a_word(exchange: &Exchange, screen: &str) -> bool {
     let Some(text) = exchange.last_text() else { return false };
     let ending = &text[text.floor_char_boundary(text.len().saturating_sub(RECORD_END))..];
@@ -58,7 +59,7 @@ pub fn replies_agree(exchange: &Exchange, shown: &ShownTurn) -> bool {
             None => return false,
         }
     }
-    // A short reply that is all that was said must be all that shows: "2" is not the end of "42".
+    // A short reply that is the exchange's only part must be all that the screen shows: "2" is not the end of "42".
     let may_have_more = found == WORDS || exchange.parts.len() > 1;
     found > 0 && (may_have_more || rest.chars().all(char::is_numeric) && text.contains("```") || rest.is_empty())
 }
@@ -67,7 +68,7 @@ fn runs(text: &str, last_bytes: usize) -> HashSet<&[u8]> {
     text.as_bytes()[text.len().saturating_sub(last_bytes)..].windows(RUN).collect()
 }
 
-/// The end of what the model said, and asked of its tools.
+/// The letters and digits at the end of the model's messages and tool inputs.
 fn record_of(exchange: &Exchange) -> String {
     let mut record = String::new();
     for part in exchange.parts.iter().rev() {
@@ -83,7 +84,8 @@ fn record_of(exchange: &Exchange) -> String {
     record
 }
 
-/// Whether the two are mostly the same near their ends. Rendering drops links and cells, and adds rows of its own.
+/// Whether the recorded and the shown reply are mostly the same near their ends. The match is loose, because rendering
+/// drops links and table cells, and adds rows of its own.
 pub fn replies_are_alike(exchange: &Exchange, shown: &ShownTurn) -> bool {
     let (record, screen) = (record_of(exchange), plain(&shown.reply));
     let ends_in = |one: &str, other: &str| {
@@ -93,7 +95,7 @@ pub fn replies_are_alike(exchange: &Exchange, shown: &ShownTurn) -> bool {
     (ends_in(&record, &screen) || ends_in(&screen, &record)) && !lacks_a_word(exchange, &screen)
 }
 
-/// Whether, where two records differ, the screen clearly has the words of the first.
+/// Whether, where `exchange` and `rival` differ, the screen clearly has the words of `exchange`.
 pub fn is_closer(exchange: &Exchange, rival: &Exchange, shown: &ShownTurn) -> bool {
     let texts = [record_of(exchange), record_of(rival), plain(&shown.reply)];
     let [own, other, screen] = texts.each_ref().map(|text| runs(text, RECORD_END));
@@ -101,7 +103,7 @@ pub fn is_closer(exchange: &Exchange, rival: &Exchange, shown: &ShownTurn) -> bo
     shown_only_of(&own, &other) >= 4 * shown_only_of(&other, &own) + RUN
 }
 
-/// Whether the model's own words hold the start of `line`, so that it is no message of the program's.
+/// Whether the model's own words hold the start of `line`, in which case the line is not the program's own message.
 pub fn is_quoted(exchange: &Exchange, line: &str) -> bool {
     let line = plain(line);
     exchange.ends_in_text() && record_of(exchange).contains(&line[..line.floor_char_boundary(ECHO)])

@@ -20,7 +20,7 @@ pub struct Ended {
 }
 
 impl Ended {
-    /// A turn that was over before the fence knew of it. One with no end was dropped for a later prompt.
+    /// A turn that was over before the fence knew of it. An exchange with no end was abandoned for a later prompt.
     pub fn recorded(id: TurnId, exchange: &Exchange) -> Self {
         let (end, origin) = match exchange.end {
             Some(RecordedEnd::Finished | RecordedEnd::Likely) => (TurnEnd::Finished, Origin::Transcript),
@@ -32,7 +32,8 @@ impl Ended {
     }
 }
 
-/// In the order in which they ran. A driver keeps their replies, and drops those of turns that are no longer here.
+/// The ended turns, in the order in which they ran.
+/// A driver keeps their replies, and drops a reply once its turn is no longer here.
 #[derive(Default)]
 pub struct EndedTurns(VecDeque<Ended>);
 

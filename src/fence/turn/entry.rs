@@ -1,4 +1,4 @@
-//! What set a turn off, which says from when on a recorded exchange can be its own.
+//! What started a turn. The start decides how early a recorded exchange may have begun and still be the turn's.
 
 use super::records::{Known, Records};
 use crate::Digest;
@@ -8,15 +8,16 @@ use crate::fence::observation::Moment;
 #[derive(Clone, Copy)]
 pub struct Entry {
     pub pressed: Moment,
-    /// The [`prompt_digest`](crate::Profile::prompt_digest) of its text, if the library sent that to the model.
+    /// The [`prompt_digest`](crate::Profile::prompt_digest) of the entered text,
+    /// if the library sent that text to the model.
     pub prose: Option<Digest>,
 }
 
 #[derive(Clone, Copy)]
 pub enum Start {
     Entered(Entry),
-    /// The work was first seen a little after `recent`. `floor` is the end of the turn before, or the program's start;
-    /// an adopted program has none.
+    /// No Enter explains the work, which was first seen a little after `recent`. `floor` is the end of the turn before,
+    /// or the program's start; an adopted program has none.
     Unasked {
         floor: Option<Moment>,
         recent: Moment,

@@ -17,9 +17,9 @@ use crate::transcript::{Exchange, RecordedEnd};
 /// What the library has done to stop a turn.
 #[derive(Clone, Copy, Default)]
 pub struct Stop {
-    /// When it last sent a key or a signal.
+    /// When the library last sent a key or a signal.
     pub sent_at: Option<Instant>,
-    /// How many keys of the interrupt sequence it has sent.
+    /// How many keys of the interrupt sequence the library has sent.
     pub keys: usize,
     pub has_cancelled_a_dialog: bool,
 }
@@ -42,11 +42,12 @@ pub struct Turn {
     pub(super) progress: Progress,
     /// Whether a busy sign, a dialog or a report has shown work. Until then an idle screen is the one from before.
     pub(super) has_worked: bool,
-    /// Whether no key has come since a dialog. An agent calls it an interruption when its question is declined.
+    /// Whether a dialog has shown and no person's key has come since.
+    /// An agent reports a declined question as an interruption.
     pub(super) has_just_asked: bool,
     /// Whether a person has pressed a key that is neither text nor Enter.
     pub(super) may_be_stopped_by_hand: bool,
-    /// When a person last did so while the screen showed work.
+    /// When a person last pressed such a key while the busy sign showed.
     pub(super) busy_sign_touched_at: Option<Instant>,
     pub(super) shows_busy_sign: bool,
     pub(super) has_shown_busy_sign: bool,
@@ -143,7 +144,7 @@ impl Turn {
         is_taken_back || (!self.may_have_draft && self.submitted.as_ref().is_some_and(holds_it))
     }
 
-    /// The text, unless a person may have typed the same.
+    /// The plan of the submitted text, unless a person may have typed the same text.
     pub(super) fn into_plan(self) -> Option<Plan> {
         self.submitted.filter(|_| !self.may_have_draft).map(|submitted| submitted.plan)
     }
@@ -152,10 +153,10 @@ impl Turn {
         self.account.last().is_some_and(|last| replies_agree(last, self.shown.own()))
     }
 
-    /// Where the reply is to be had. With `is_whole`, a file that may lack the rest of it will not do.
+    /// Where to take the reply from. With `is_whole`, the file is not used if it may lack the rest of the reply.
     pub(super) fn reply_source(&self, is_whole: bool) -> ReplySource {
         let is_complete = !is_whole || self.account.end().is_some() || self.agrees_with_screen();
-        // A file with nothing to say of a reply that is on screen is in a format that the profile half knows.
+        // If the screen shows a reply and the file has none, the profile only partly understands the file's format.
         let has_reply = self.account.has_parts()
             || matches!(self.account.end(), Some(RecordedEnd::Failed(_)))
             || (self.account.end().is_some() && self.shown.own().reply.is_empty());

@@ -10,10 +10,11 @@ use crate::{Digest, TurnId};
 
 const KEPT_EXCHANGES: usize = 64;
 
-/// How a driver is to go on reading the transcript files. It first reads them at once, and answers even with no news.
+/// How a driver is to go on reading the transcript files. On each new request the driver reads them at once, and
+/// reports back even if nothing is new.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Pace {
-    /// `None` to stop.
+    /// The time between reads, or `None` to stop reading.
     pub every: Option<Duration>,
     /// Whether the turn may be in a file that has yet to be found.
     pub searches: bool,
@@ -21,6 +22,7 @@ pub struct Pace {
 
 pub struct Known {
     pub exchange: Arc<Exchange>,
+    /// When the exchange was first read.
     /// `None` if it was written while nobody read the file, so that it may be of any age.
     appeared: Option<Instant>,
     pub owner: Option<TurnId>,
@@ -40,17 +42,17 @@ impl Known {
 pub struct Records {
     is_on: bool,
     is_local: bool,
-    /// When the latest read began. It holds all that was written before.
+    /// When the latest read began. That read saw everything that was written before then.
     read_at: Option<Instant>,
     conversations: Vec<FollowedConversation>,
     exchanges: VecDeque<Known>,
-    /// A conversation that no process is tied to, whose latest reply was the one on screen.
+    /// A conversation with no tie to the process, trusted because its latest reply was the one on screen.
     confirmed: Option<ConversationId>,
-    /// Whether the latest turn was waited for in vain, so that the next is not.
+    /// Whether the file was waited for in vain in the latest turn. If so, the next turn does not wait for it.
     has_failed_to_tell: bool,
     /// Whether the latest turn ended without its rows, which may yet come.
     lacks_a_turn: bool,
-    /// Whether the next read may find such rows.
+    /// Whether the next read may find those late rows.
     may_find_old_rows: bool,
     pace: Pace,
     asked_at: Option<Instant>,
@@ -92,7 +94,7 @@ impl Records {
         }
     }
 
-    /// Whether it is known to be of this session's conversation.
+    /// Whether `exchange` is known to belong to this session's conversation.
     pub fn trusts(&self, exchange: &Exchange) -> bool {
         exchange.tie != Tie::Unproven || self.confirmed == Some(exchange.conversation)
     }
@@ -117,7 +119,8 @@ impl Records {
         next.is_some_and(|next| next.exchange.has_prompt(prompt))
     }
 
-    /// The end of the session's conversation: of several, that with the latest exchange.
+    /// Where the session's conversation ends in its file.
+    /// Of several conversations, the one with the latest exchange counts.
     pub fn place(&self) -> Option<Place> {
         let own = || self.conversations.iter().filter(|it| it.tie != Tie::Unproven || self.confirmed == Some(it.id));
         let latest = |it: &&FollowedConversation| {
@@ -130,7 +133,7 @@ impl Records {
         self.is_on
     }
 
-    /// Whether a file of this session's is being read, and has told of the latest turn.
+    /// Whether a file of this session's is being read, and was not waited for in vain in the latest turn.
     pub fn is_in_use(&self) -> bool {
         let is_own = |it: &FollowedConversation| it.tie != Tie::Unproven || self.confirmed == Some(it.id);
         self.conversations.iter().any(is_own) && !self.has_failed_to_tell
@@ -145,7 +148,8 @@ impl Records {
         self.lacks_a_turn = !was_recorded;
     }
 
-    /// A prompt is on its way. Late rows of the last turn, if they have no time, must not pass for its own.
+    /// Called when a prompt is about to be sent. If rows have no times, asks for a read now, so that late rows of the
+    /// last turn cannot pass for the new prompt's.
     pub fn read_up_to_a_prompt(&mut self) {
         let has_times = self.all().any(|known| known.exchange.began.is_some());
         if self.is_local && self.lacks_a_turn && !has_times && self.pace.every.is_none() {
@@ -157,7 +161,7 @@ impl Records {
         self.has_failed_to_tell = true;
     }
 
-    /// Whether a read has begun since `since`. If none has, one is asked for.
+    /// Whether a read has begun since `since`. If none has, requests one.
     pub fn catch_up(&mut self, since: Instant) -> bool {
         let is_current = !self.is_on || self.read_at >= Some(since);
         self.is_read_due |= !is_current && self.asked_at < Some(since);

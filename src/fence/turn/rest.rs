@@ -1,4 +1,4 @@
-//! The time between turns: what may begin the next one, and what is only left of the last.
+//! The time between turns: which signs begin the next turn, and which are only left over from the last.
 
 use std::time::{Duration, Instant};
 
@@ -15,19 +15,22 @@ use crate::profile::{Activity, EndRule, Stage};
 const LONGEST_START: Duration = Duration::from_secs(30);
 /// Work shows at most this long after the agent records its start.
 const LONGEST_UNSEEN: Duration = Duration::from_secs(1);
-/// For this long after a key, more of a reply on screen may only have been scrolled into view.
+/// For this long after a key, a reply that grows on screen may only have been scrolled into view.
 const SCROLLING: Duration = Duration::from_secs(1);
 
+/// An Enter whose turn has yet to show.
 struct Pending {
     entry: Entry,
     since: Instant,
-    /// Whether automation stays away, as an idle screen may hide the turn. The library's own call sees to that itself.
+    /// Whether automated input is held back, since an idle screen may hide the turn. False after the library's own
+    /// Enter, whose call holds input back by itself.
     holds_input: bool,
     is_watched: bool,
 }
 
 enum Phase {
-    /// The first read of the file is out. It shows an adopted program's turn, and what is older than the first.
+    /// Waits for the first read of the file. That read shows an adopted program's running turn, and which exchanges are
+    /// older than the session's first turn.
     Joining {
         since: Instant,
     },
@@ -100,7 +103,7 @@ impl Rest {
         }
     }
 
-    /// Says whether a turn has begun, unless one `is_open`.
+    /// Returns whether a new turn has begun. Always false while a turn `is_open`.
     pub fn step(
         &mut self,
         seen: &Observation,

@@ -26,12 +26,13 @@ impl Baseline {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Share {
     Nothing,
-    /// It has no echo of its own, and goes on below the baseline's reply.
+    /// This turn has no echo of its own, and continues below the baseline's reply.
     Rest,
     Whole,
 }
 
-/// Whether a sign that the agent is at rest has gone and come back. One that never goes says nothing of the turn.
+/// Whether the agent's at-rest sign has disappeared and come back.
+/// A sign that never disappears says nothing of the turn.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum RestSign {
     Unchanged,
@@ -42,18 +43,20 @@ enum RestSign {
 pub struct TurnOnScreen {
     baseline: Baseline,
     share: Share,
-    /// Empty while the share is `Nothing`.
+    /// This turn's part of the screen. Empty while `share` is `Nothing`.
     own: ShownTurn,
     echo: Option<String>,
-    /// Whether the fence saw the submitted text echoed anew, which tells a repeated prompt from its forerunner.
+    /// Whether the fence saw a new echo of the submitted text.
+    /// This tells a repeated prompt from the same prompt before it.
     was_echoed: bool,
     grew_at: Option<Instant>,
     has_grown_under_its_echo: bool,
     was_busy_beside_reply: bool,
-    /// How many looks found a longer reply and no busy sign.
+    /// How many observations found a longer reply and no busy sign.
     unsigned_growths: u32,
     rest_sign: RestSign,
-    /// Whether an earlier turn has shown that the sign goes during work. A quick turn is over before it can.
+    /// Whether an earlier turn has shown that the at-rest sign disappears during work.
+    /// A quick turn can end before the sign does.
     is_rest_sign_proven: bool,
 }
 
@@ -139,7 +142,7 @@ impl TurnOnScreen {
         self.echo.as_deref()
     }
 
-    /// What to leave out of a reply off the screen, or `None` if none of that is this turn's.
+    /// What to leave out of a reply that is read from the screen. `None` if nothing on screen belongs to this turn.
     pub fn earlier_part(&self) -> Option<ShownTurn> {
         match self.share {
             Share::Nothing => None,
@@ -167,17 +170,19 @@ impl TurnOnScreen {
         self.grew_at
     }
 
-    /// Whether nothing of the turn shows, nor has any reply to it.
+    /// Whether the turn's echo is not on screen, and no reply ever appeared under it.
     pub fn is_retracted(&self) -> bool {
         self.own.echo.is_none() && !self.has_grown_under_its_echo
     }
 
-    /// Whether the busy sign was seen to stay while the agent answered, so that its going means something.
+    /// Whether the busy sign was seen to stay while the agent answered,
+    /// so that its disappearance is evidence of an end.
     pub fn has_working_busy_sign(&self) -> bool {
         self.was_busy_beside_reply && !self.has_dead_busy_sign()
     }
 
-    /// The last of a reply can come in the frame in which the sign goes, so one growth without it proves nothing.
+    /// Whether the reply keeps growing with no busy sign. One such growth proves nothing, since the last of a reply can
+    /// come in the frame in which the sign disappears.
     pub fn has_dead_busy_sign(&self) -> bool {
         self.unsigned_growths > 1
     }

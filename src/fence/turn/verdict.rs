@@ -62,7 +62,8 @@ impl Case<'_> {
         self.signs.report.filter(Report::is_of_work)
     }
 
-    /// Whether the program's own report of work, which its tools cannot forge in the file, holds an end back.
+    /// Whether the program's own report of work holds back an end that the file records. The program's tools can forge
+    /// a row in the file, but not that report.
     ///
     /// If the file and the screen both say that the turn has finished, the report is of a job in the background.
     fn is_held_by_report(&self, timers: &mut Timers) -> bool {
@@ -84,7 +85,7 @@ impl Case<'_> {
         let stillness = match end {
             _ if turn.account.awaits_a_steer() => self.seen.lag(),
             RecordedEnd::Finished if last.ends_in_text() => return true,
-            // The agent may try again, or the screen have more to say of the cause.
+            // The agent may retry, or the screen may yet show more about the cause.
             RecordedEnd::Finished | RecordedEnd::Interrupted | RecordedEnd::Failed(_) => drive_settings.idle_after,
             RecordedEnd::Likely if turn.shown.is_back_at_rest() && is_undisturbed => Duration::ZERO,
             RecordedEnd::Likely if turn.shown.has_working_busy_sign() => drive_settings.idle_after,
@@ -95,7 +96,7 @@ impl Case<'_> {
         self.is_still_for(stillness, timers) && self.seen.is_fresh
     }
 
-    /// What, beside the file, says that the turn is over.
+    /// The evidence other than the file, if any, that the turn is over: a report or the screen.
     fn shown_end(&self, timers: &mut Timers) -> Option<Origin> {
         let (turn, reading) = (self.turn, self.seen.reading);
         let is_reported = self.signs.report.is_some_and(|report| report.is_of_an_end());
@@ -103,7 +104,7 @@ impl Case<'_> {
             return Some(Origin::Reported);
         }
         let is_shown = turn.shown.shows_an_end(reading) || turn.is_handed_back(reading);
-        // A line program's prompt is the one from before the turn, until it has taken the line.
+        // Until a line program has taken the line, the prompt on screen is still the one from before the turn.
         let is_due = self.seen.drive_settings().end_rule != EndRule::Infer || self.has_run(timers);
         (is_shown && is_due && !self.seen.is_headless).then_some(if reading.reported {
             Origin::Reported
@@ -147,7 +148,7 @@ impl Case<'_> {
         Verdict::Ended(origin)
     }
 
-    /// The screen looks idle, and nothing says that the turn is over.
+    /// The verdict when the screen looks idle, and nothing says that the turn is over.
     fn without_an_end(&self, records: &mut Records, timers: &mut Timers) -> Verdict {
         let (turn, drive_settings) = (self.turn, self.seen.drive_settings());
         if self.work_report().is_some() {
@@ -180,7 +181,8 @@ impl Case<'_> {
         }
     }
 
-    /// Whether a busy sign that worked has long gone, after an interrupt or the last recorded words, with no end row.
+    /// Whether to stop waiting for the file's end row: a reliable busy sign has long been gone, and either the turn was
+    /// interrupted or the screen ends in the last recorded words.
     fn has_file_stalled(&self, timers: &mut Timers) -> bool {
         let turn = self.turn;
         let has_lost_its_sign = turn.has_shown_busy_sign && !turn.shown.has_dead_busy_sign();
@@ -189,6 +191,7 @@ impl Case<'_> {
             && self.is_still_for(self.seen.lag(), timers)
     }
 
+    /// Whether the screen has been still since a dialog closed.
     /// An agent may drop a turn whose tool is declined, and draw nothing to say so.
     fn has_stopped_at_a_dialog(&self) -> bool {
         let (turn, idle_after) = (self.turn, self.seen.drive_settings().idle_after);
@@ -203,14 +206,15 @@ impl Case<'_> {
         turn.start.prose().is_some() || is_recorded || (turn.has_worked && turn.shown.has_dead_busy_sign())
     }
 
-    /// The error that the turn has ended in. The screen's is preferred, unless only the file's has a known cause.
+    /// The error that the turn has ended in.
+    /// A failure that the file records is used unless the screen shows one with a known cause.
     pub fn failure(&self) -> Option<Failure> {
         let shown = self.turn.shown.failure(self.seen.reading).cloned();
         match self.turn.account.end() {
             Some(RecordedEnd::Failed(message)) if shown.as_ref().is_none_or(|it| it.kind == FailureKind::Other) => {
                 Some(self.seen.profile.failure_in(message, self.seen.now.wall))
             }
-            // Whatever the screen shows may be the model's own words, or a retry's notice.
+            // The file records a normal end, so an error on screen may be the model's own words, or a retry's notice.
             Some(RecordedEnd::Finished) if self.turn.account.last().is_some_and(|last| last.ends_in_text()) => None,
             _ => shown.filter(|shown| !self.turn.account.last().is_some_and(|last| is_quoted(last, &shown.line))),
         }
@@ -242,7 +246,7 @@ impl Case<'_> {
                 let by_hand = turn.may_be_stopped_by_hand && self.was_sent_to_model() && !has_failed;
                 !has_run_to_end && (was_asked || by_hand)
             }
-            // A program that would have said so ran on, if it has closed its reply in the usual way.
+            // A program that marks interruptions was not interrupted if it has closed its reply in the usual way.
             _ => {
                 let is_closed = own.is_closed() || turn.shown.is_back_at_rest();
                 was_asked && !(self.seen.drive_settings().shows_interruptions && is_closed && !own.reply.is_empty())

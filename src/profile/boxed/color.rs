@@ -1,4 +1,4 @@
-//! What a colour says, whatever the theme.
+//! Classifies colours in ways that hold in any theme.
 
 use crate::screen::{Color, Style};
 
@@ -21,7 +21,7 @@ const BASIC: [[u8; 3]; 16] = [
     [255, 255, 255],
 ];
 
-/// As xterm shows it.
+/// The colour as xterm shows it. `None` for the default colour.
 fn rgb(color: Color) -> Option<[u8; 3]> {
     match color {
         Color::Default => None,

@@ -9,12 +9,12 @@ use super::spec::ComposerSpec;
 use crate::profile::{Caret, Composer, Pattern};
 use crate::screen::{Color, Frame, Row};
 
-/// More blanks than any marker ends in.
+/// Blanks that are added to a row before a marker is matched: more than any marker ends in.
 const PADDING: &str = "                ";
 
 pub struct Found<'a> {
     pub pane: Pane<'a>,
-    /// Its rows, edges included.
+    /// The composer's rows, edges included.
     pub rows: Range<u16>,
     pub composer: Composer,
 }
@@ -34,7 +34,7 @@ struct Line {
 }
 
 impl Line {
-    /// `None` unless the row starts with `marker`, whose blanks at the end of a row need not be drawn.
+    /// `None` unless the row starts with `marker`. Blanks that end the marker need not be drawn on an empty row.
     fn after(marker: &Pattern, row: Row) -> Option<Self> {
         let start = marker.find(&[&row.text, PADDING].concat()).filter(|found| found.start() == 0)?.end();
         Some(Self { row, start })
@@ -162,7 +162,8 @@ fn read<'a>(
     let caret = offset_at(&line.row, col).max(line.start);
     let whole = |line: &'_ Line| line.text(line.row.text.len()).to_owned();
 
-    // A program that draws its own caret inverts that cell, which hides whether it is faint.
+    // Cells ahead of the caret are a suggestion if all are faint. An inverse cell counts as faint, because a program
+    // that draws its own caret inverts that cell and so hides its colour.
     let real = |line: &'a Line, from| ink(&line.row, from).filter(|cell| !debris.starts(&line.row.text[cell.offset..]));
     let ahead = || real(line, caret).chain(below.iter().flat_map(|line| real(line, line.start)));
     let faint_ahead = ahead().any(|cell| is_faint(cell.style))

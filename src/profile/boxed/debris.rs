@@ -1,4 +1,4 @@
-//! Pieces of joined emoji that are on screen though the program does not know it.
+//! Debris: pieces of joined emoji that stay on screen without the program knowing.
 //!
 //! A program gives a joined emoji two cells, and the terminal two for each of its parts. The program then never
 //! erases the later parts.
@@ -26,7 +26,7 @@ impl Debris {
         text.starts_with(|first| self.has(first))
     }
 
-    /// Whether `text` shows nothing else.
+    /// Whether `text` has nothing but debris and blanks.
     pub fn is_all(&self, text: &str) -> bool {
         text.chars().all(|character| matches!(character, ' ' | '\u{200d}' | '\u{fe0f}') || self.has(character))
     }

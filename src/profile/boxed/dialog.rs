@@ -18,17 +18,18 @@ const MARGIN: usize = 5;
 
 pub struct Found<'a> {
     pub pane: Pane<'a>,
-    /// The first row that belongs to it.
+    /// The dialog's first row.
     pub top: u16,
     pub dialog: DialogReading,
 }
 
+/// A dialog's options, as a list or as buttons.
 struct Options {
-    /// The row of the first one.
+    /// The row of the first option.
     row: usize,
     labels: Vec<String>,
     selected: Option<usize>,
-    /// The keys to the previous one and to the next.
+    /// The keys that select the previous option and the next.
     moves: (Key, Key),
 }
 
@@ -87,7 +88,7 @@ impl Options {
 }
 
 fn buttons(spec: &DialogSpec, pane: &Pane<'_>, inside: Range<usize>) -> Option<Options> {
-    // On a narrow screen they run past the panel's edge.
+    // On a narrow screen the buttons run past the panel's edge.
     let wide = Pane { frame: pane.frame, cols: pane.cols.start..pane.frame.size().cols };
     let mut rows = inside.rev().filter_map(|index| u16::try_from(index).ok());
     let index = rows.find(|&index| spec.buttons.is_match(&wide.text(index)))?;
@@ -122,7 +123,7 @@ fn list(spec: &DialogSpec, rows: &[String], inside: Range<usize>, width: usize) 
             indent(index) == column && (index == at || index == 0 || !runs_on(&rows[index - 1], text(index), width))
         }
     };
-    // Only numbers can carry a list across a blank row.
+    // Only a numbered list continues across a blank row.
     let in_list = |index: &usize| {
         starts_option(*index) || indent(*index) >= column + usize::from(numbered) || numbered && rows[*index].is_empty()
     };
@@ -159,13 +160,13 @@ fn number(text: &str) -> Option<(u8, &str)> {
     Some((number.parse().ok()?, label))
 }
 
-/// Where the last text in `rows` starts that has two blank rows above it.
+/// The first row of the last paragraph in `rows` that has two blank rows above it, or else 0.
 fn paragraph_start(rows: &[String]) -> usize {
     let starts = |three: &[String]| three[0].is_empty() && three[1].is_empty() && !three[2].is_empty();
     rows.windows(3).rposition(starts).map_or(0, |at| at + 2)
 }
 
-/// Permission comes first, as the command that it quotes could read like any other kind.
+/// Permission is tested first, since the command that such a dialog quotes could match any other kind.
 fn kind(spec: &DialogSpec, question: &str) -> WaitReason {
     let kinds = [
         (&spec.permission, WaitReason::Permission),

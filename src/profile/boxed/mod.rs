@@ -27,13 +27,13 @@ pub struct BoxReader {
     started: bool,
     /// When the composer appeared, at start-up or after a dialog.
     composer_since: Option<SystemTime>,
-    /// Whether it has shown a turn. Until then its transcript is a welcome screen.
+    /// Whether the program has shown a turn. Until then its transcript is a welcome screen.
     has_turn: bool,
-    /// Whether it was busy, or was sent Enter, since it last showed that it is not busy.
+    /// Whether the program was busy, or was sent Enter, since it last showed that it is not busy.
     may_be_busy: bool,
-    /// Whether it has shown that it has an insert mode.
+    /// Whether the program has ever shown the `insert_mode` sign.
     has_insert_mode: bool,
-    /// Kept, since "resets 3pm" means the 3pm after the line appeared.
+    /// The last failure read. It is kept, since "resets 3pm" means the first 3pm after the line appeared.
     failure: Option<Failure>,
     debris: Debris,
 }
@@ -73,7 +73,8 @@ impl BoxReader {
 
     pub fn read(&mut self, frame: Frame<'_>, tty: &Tty, now: SystemTime) -> Reading {
         let profile = self.profile.clone();
-        // A full-screen program reads keys itself, so whatever is on screen now was left by one.
+        // A full-screen program turns off the kernel's line editing.
+        // While that is on, any composer on screen is a leftover.
         let Some(spec) = profile.spec().boxed.as_ref().filter(|_| tty.canonical_limit.is_none()) else {
             return Reading::default();
         };
@@ -118,7 +119,7 @@ impl BoxReader {
 
         let mut notices = turn.last_notices();
         let failure = if activity.is_busy() {
-            // A notice above the sign can say more, such as the zone of a reset time.
+            // During a retry, a notice above the retry sign can say more, such as the time zone of a reset.
             notices.retain(|_| retry.is_some());
             self.failure_in(notices.into_iter().chain(retry), now)
         } else {
@@ -139,7 +140,8 @@ impl BoxReader {
         reading
     }
 
-    /// With no composer, a title is no evidence: a program that has quit leaves its title behind.
+    /// Reads a frame with no composer.
+    /// The title is no evidence here, since a program that has quit leaves its title behind.
     fn elsewhere(&mut self, spec: &BoxSpec, frame: Frame<'_>, now: SystemTime) -> Reading {
         let Some(dialog::Found { pane, top, dialog }) = dialog::find(spec, frame) else { return Reading::default() };
         self.composer_since = None;
@@ -163,7 +165,7 @@ impl BoxReader {
         reading
     }
 
-    /// The failure that the first of `lines` to tell of one tells of.
+    /// The failure in the first of `lines` that reports one. A line that was read last time keeps its reset time.
     fn failure_in(&mut self, lines: impl IntoIterator<Item = String>, now: SystemTime) -> Option<Failure> {
         let known = |line: &String| self.failure.clone().filter(|failure| failure.line == *line);
         self.failure =

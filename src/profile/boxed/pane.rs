@@ -25,7 +25,7 @@ impl<'a> Pane<'a> {
         self.cols == (0..self.frame.size().cols)
     }
 
-    /// Cells keep their columns on screen.
+    /// The part of a row that lies in the pane. Cells keep their screen columns.
     pub fn row(&self, index: u16) -> Row {
         let mut row = self.frame.row(index);
         if !self.is_whole() {
@@ -49,7 +49,7 @@ impl<'a> Pane<'a> {
         index > 0 && self.frame.line(self.frame.top() + u64::from(index) - 1).is_some_and(|(_, wrapped)| wrapped)
     }
 
-    /// A row, and those that it spilled into.
+    /// A row, joined with the rows that the terminal wrapped it into.
     pub fn row_with_spill(&self, index: u16) -> Row {
         let mut row = self.row(index);
         for (next, count) in (index + 1..self.height()).take_while(|&next| self.is_spill(next)).zip(1..) {
@@ -87,7 +87,7 @@ pub fn cell_at(row: &Row, offset: usize) -> Option<&Cell> {
     row.cells.iter().find(|cell| cell.offset >= offset)
 }
 
-/// The cells that show something, from a place in the row's text on.
+/// The cells that are not blank, from the offset `from` in the row's text on.
 pub fn ink(row: &Row, from: usize) -> impl Iterator<Item = &Cell> {
     row.cells.iter().filter(move |cell| cell.offset >= from && !row.text[cell.offset..].starts_with([' ', '\u{a0}']))
 }

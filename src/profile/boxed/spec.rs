@@ -16,7 +16,7 @@ pub struct BoxSpec {
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ComposerSpec {
-    /// What stands before the text on the first row. Unset, that row is like the rest.
+    /// What stands before the text on the first row. If unset, the first row is like the rest.
     pub first: Pattern,
     /// What stands before the text on each later row.
     pub rest: Pattern,
@@ -26,8 +26,8 @@ pub struct ComposerSpec {
     pub shaded: bool,
     /// Whether only the columns that `bottom` matches belong to the program's main pane.
     pub crop: bool,
-    /// Whether the program prints whole rows and draws the caret as an inverse cell. A row that it measured wrongly
-    /// then spills into the next, and the cursor is only near the caret.
+    /// Whether the program prints whole rows and draws the caret as an inverse cell. A row whose width the program
+    /// misjudged then spills into the next, and the terminal's cursor is only near the caret.
     pub drawn_caret: bool,
     /// Rows inside the edges that hold no text.
     pub pad_top: u16,
@@ -37,13 +37,14 @@ pub struct ComposerSpec {
     /// Marks of text that is out of view, on an edge or at the end of the row next to it.
     pub more_above: Pattern,
     pub more_below: Pattern,
-    /// For a program that has no such marks.
+    /// When the composer starts to scroll, for a program that draws no such marks.
     pub height: Height,
-    /// A suggestion that is known by its words, for themes in which it is not grey.
+    /// Matches a suggestion by its words, for themes in which suggestions are not grey.
     pub suggestion: Pattern,
 }
 
-/// The number of rows at which the composer starts to scroll: a share of the screen's, less some, within bounds.
+/// The number of rows at which the composer starts to scroll:
+/// `percent` of the screen's rows, minus `less`, kept between `min` and `max`.
 #[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Height {
@@ -71,26 +72,27 @@ impl Height {
 pub struct StatusSpec {
     /// Rows between the transcript and the composer.
     pub chrome: Pattern,
-    /// That a dialog may yet replace the first composer. It counts before the first turn, for `start_ms` at most.
+    /// Shows that a dialog may yet replace the first composer. Counts before the first turn, for `start_ms` at most.
     pub starting: Sign,
     pub start_ms: u32,
     pub busy: Sign,
-    /// That it is at rest. It ends a turn only once it has been seen to go during one.
+    /// Shows that the program is at rest. The sign ends a turn only once it has been seen to disappear during a turn.
     pub idle: Sign,
-    /// That `busy` may be cut off. A reply that no `done` row or notice has closed then counts as work.
+    /// Shows that the `busy` sign may be cut off. A reply that no `done` row or notice has closed then counts as work.
     pub busy_hidden: Sign,
-    /// Whether text in the composer hides it too.
+    /// Whether text in the composer also hides the `busy` sign.
     pub draft_hides_busy: bool,
-    /// That keys would not be taken as text: another mode, or an overlay.
+    /// Shows that keys would not be taken as text, because of another mode or an overlay.
     pub modal: Sign,
-    /// That keys are taken as text, in a program that does not mark its other mode.
+    /// Shows that keys are taken as text, in a program that does not mark its other mode.
     pub insert_mode: Sign,
     pub interrupt_armed: Sign,
-    /// That the program is retrying. The match is read by `[failures]`.
+    /// Shows that the program is retrying. The match is read by `[failures]`.
     pub retry: Sign,
 }
 
-/// Something that live chrome shows in any of three places. Rows are joined by newlines.
+/// A pattern for each of three places: the title, and the chrome above and below the composer. A match in any of them
+/// counts. Rows are joined by newlines.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Sign {
@@ -133,7 +135,7 @@ pub struct TranscriptSpec {
 pub struct DialogSpec {
     /// How the screen's text ends while a dialog is up, with its white space collapsed.
     pub ending: Pattern,
-    /// The row above the question. Unset, two blank rows are.
+    /// The row above the question. If unset, the question starts after two blank rows.
     pub top: Pattern,
     /// What is cut from each row.
     pub border: Pattern,

@@ -16,20 +16,20 @@ enum Kind {
     Notice,
     Done,
     Aside,
-    /// It goes on from the row above.
+    /// A row that continues the row above.
     More,
 }
 
-/// The rows from the latest echo's last marker down, without their markers.
+/// The rows below the latest echo's last marked row, without their markers.
 pub struct Turn {
     rows: Vec<(Kind, String)>,
-    /// Whether its start is out of sight.
+    /// Whether the turn's start is out of sight.
     cut: bool,
     echo: Option<String>,
-    /// Whether a row that says that it was cut short follows the last of the reply.
+    /// Whether a row that matches `interrupted` follows the end of the reply.
     is_cut_short: bool,
     marks_messages: bool,
-    /// How many of the rows lie below the first `skip` row, which is the edge of an echo that has one.
+    /// How many of the rows lie below the topmost `skip` row. If the echo has a bottom edge, that row is the edge.
     below_the_echo: usize,
 }
 
@@ -91,7 +91,7 @@ impl Turn {
         self.rows.iter().any(|(kind, _)| *kind != Kind::More) || self.cut && self.rows.len() > LOOK_BACK
     }
 
-    /// Whether it ends in a reply that nothing has closed.
+    /// Whether the turn ends in a reply that nothing has closed.
     pub fn is_open(&self) -> bool {
         let last = self.rows.iter().rfind(|(kind, _)| *kind != Kind::More);
         last.map_or(self.cut, |(kind, _)| *kind == Kind::Reply)
@@ -110,7 +110,7 @@ impl Turn {
         blocks.filter(|block| block[0].0 == Kind::Notice).map(words).collect()
     }
 
-    /// `has_failed` says whether it ends in the program's own error.
+    /// `has_failed` says whether the turn ends in the program's own error.
     pub fn shown(&self, has_failed: bool) -> ShownTurn {
         let last = self.rows.iter().rfind(|(kind, _)| matches!(kind, Kind::Reply | Kind::Done));
         let stage = match last {
@@ -130,7 +130,7 @@ impl Turn {
         let after_the_echo = self.rows.len().saturating_sub(self.below_the_echo);
         let rows = self.rows.iter().enumerate().filter(move |&(index, (kind, _))| {
             within = match kind {
-                // An agent may drop the top of a tall reply, marker and all, until that is whole.
+                // An agent may leave out the top of a tall reply, marker included, until the reply is complete.
                 Kind::More if within == Kind::Echo && !marked && index >= after_the_echo => Kind::Reply,
                 Kind::More => within,
                 _ => *kind,
@@ -140,7 +140,7 @@ impl Turn {
         rows.map(|(_, row)| row)
     }
 
-    /// The reply, without the rows up to the end of `earlier`'s.
+    /// The reply, without the rows up to the end of the reply in `earlier`.
     pub fn reply_after(&self, earlier: &ShownTurn) -> Reply {
         let earlier_end = earlier.end_in(&self.shown(false).reply);
         let (mut passed, mut text, mut last_start) = (0, String::new(), 0);
@@ -172,7 +172,7 @@ fn classify(spec: &TranscriptSpec, text: &str) -> (Kind, usize) {
     let Some((kind, end)) = markers.iter().find_map(|(kind, marker)| Some((*kind, marker.find(text)?.end()))) else {
         return (Kind::More, 0);
     };
-    // A notice that is known by its first words keeps them.
+    // A notice that is recognised by its first words keeps those words in its text.
     let words = (kind == Kind::Notice).then(|| spec.notice.captures_iter(text).next()?.name("text")).flatten();
     (kind, words.map_or(end, |words| words.start()))
 }

@@ -6,7 +6,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 /// Cells by which a program's idea of a full row may differ from ours.
 const SLACK: usize = 2;
 const TAB_STOP: usize = 8;
-/// A terminal keeps only so many marks on one cell.
+/// A terminal keeps only so many combining marks on one cell, so a longer cluster may not be shown whole.
 const SURE_MARKS: usize = 4;
 
 const JOINER: char = '\u{200d}';
@@ -20,8 +20,8 @@ pub fn split_gap(text: &str) -> (&str, &str) {
     text.split_at(text.bytes().rposition(|byte| !matches!(byte, b' ' | b'\t' | b'\n')).map_or(0, |at| at + 1))
 }
 
-/// Whether programs and terminals disagree on the cells that a cluster takes, as for an emoji with a joiner. Its
-/// later parts may then be overdrawn, and a blank cell may follow it.
+/// Whether programs and terminals disagree on the cells that a cluster takes, as for an emoji with a joiner. The
+/// cluster's later parts may then be overdrawn, and a blank cell may follow it.
 fn is_unsure(cluster: &str) -> bool {
     let cells: usize = cluster.chars().filter_map(UnicodeWidthChar::width).sum();
     cells == 0 || cells > 2 || cells != cluster.width() || cluster.chars().count() > SURE_MARKS
@@ -39,12 +39,12 @@ fn cells(text: &str) -> usize {
 fn last_cluster(text: &str) -> &str {
     match text.as_bytes() {
         [.., last] if last.is_ascii() => &text[text.len() - 1..],
-        // A mark on a blank is matched apart from it.
+        // A combining mark on a blank is matched separately from the blank.
         _ => text.graphemes(true).next_back().unwrap_or_default().trim_start_matches(BLANKS),
     }
 }
 
-/// Whether `shown` is `wanted`, both of them blanks within one row.
+/// Whether the blanks `shown` could be how the blanks `wanted` are drawn. Neither holds a newline.
 fn same_blanks(wanted: &str, shown: &str) -> bool {
     (wanted.len()..=widest(wanted)).contains(&shown.len())
 }
@@ -91,8 +91,8 @@ impl<'a> ShownText<'a> {
             && gap.len() - (count - 1) <= blanks
     }
 
-    /// Matches backwards from `end` and the end of `wanted`, neither of them after white space, until one has only
-    /// white space left. Gives what is left of each, or `None` if they differ.
+    /// Matches the shown text up to `end` against `wanted`, backwards, until one of them has only white space left.
+    /// Neither may end in white space. Returns what is left of each, or `None` if they differ.
     pub fn align<'w>(&self, end: usize, mut wanted: &'w str) -> Option<(&'a str, &'w str)> {
         let mut shown = &self.text[..end];
         loop {
@@ -106,7 +106,7 @@ impl<'a> ShownText<'a> {
                 let rest = strip_in_parts(before_gap, cluster).or_else(|| strip_start_of(before_gap, cluster));
                 shown = match rest.or_else(|| strip_with_stale_cell(before_gap, cluster)) {
                     Some(rest) if gap.len() <= widest(wanted_gap) + SLACK => rest,
-                    // What has no width may not be drawn at all.
+                    // A cluster of no width may not be drawn at all.
                     None if cells(cluster) == 0 && wanted_gap.is_empty() => shown,
                     None if cells(cluster) == 0 => &shown[..shown.len() - gap.len().min(wanted_gap.len())],
                     _ => return None,
@@ -130,7 +130,8 @@ fn strip_debris<'a>(text: &'a str, wanted: &str) -> Option<&'a str> {
     (joined && !last.is_alphanumeric()).then(|| &text[..text.len() - last.len_utf8()])
 }
 
-/// Removes `cluster` and one more character: the program skips a second cell that the terminal did not give it.
+/// Removes `cluster` and the stale character after it. The program gave the cluster two cells and the terminal one, so
+/// the second cell was never overdrawn.
 fn strip_with_stale_cell<'a>(text: &'a str, cluster: &str) -> Option<&'a str> {
     let narrow = cluster.chars().filter_map(UnicodeWidthChar::width).sum::<usize>() < cluster.width();
     text.strip_suffix(|_| narrow)?.strip_suffix(cluster)

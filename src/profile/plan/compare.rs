@@ -7,7 +7,7 @@ use super::align::{BLANKS, ShownText, ends_unsure, split_gap};
 use crate::profile::spec::Placeholder;
 use crate::profile::{Composer, Holds, Proof};
 
-/// A tail proves something once it has this many visible characters, or this many rows.
+/// The visible tail of a clipped composer proves the text once it has this many visible characters, or this many rows.
 const TAIL_CHARS: usize = 16;
 const TAIL_ROWS: usize = 4;
 
@@ -52,7 +52,8 @@ impl Plan {
         if foreign.is_empty() && (self.rules().trims_start || gap == indent) {
             return Some(Holds::Text(proof));
         }
-        // The blanks of a tab and those that a row's end hides could be anyone's.
+        // A tab's blanks, and blanks hidden at the end of a row,
+        // cannot be counted, so a gap that fits the indent is taken for it.
         let hidden = !indent.is_empty() && shown.gap_fits(indent, foreign.len(), gap);
         if hidden && foreign.is_empty() {
             return Some(Holds::Text(proof));
@@ -77,7 +78,7 @@ impl Plan {
         Some(with_newline(self.after(shown, &shown.text[..place.start], "", Proof::Placeholder)?, newline))
     }
 
-    /// The placeholder with this text's count that `text` ends with, but for white space.
+    /// The placeholder that `text` ends with, ignoring white space, if it shows the count of this plan's text.
     pub(super) fn placeholder_in(&self, text: &str) -> Option<(&Placeholder, Range<usize>)> {
         let placeholders = &self.rules().placeholders;
         if placeholders.is_empty() || !self.0.pasted {

@@ -3,11 +3,11 @@
 use super::Plan;
 use crate::profile::Reading;
 
-/// A row that shows only part of a line is an echo once it has this many bytes of it.
+/// A row that shows only part of a line counts as an echo once it shows this many bytes of the line.
 const ENOUGH: usize = 12;
 
 impl Plan {
-    /// Whether `now` shows an echo of this text, queued or taken, that `before` did not. A repaint is none.
+    /// Whether `now` shows an echo of this text, queued or taken, that `before` did not. A repaint is not a new echo.
     pub fn echoed(&self, before: &Reading, now: &Reading) -> bool {
         if now.trail.lines_taken > before.trail.lines_taken {
             return true;
@@ -24,7 +24,8 @@ impl Plan {
         shown > 0 && shown > echoes(&before[scrolled(before, now)..])
     }
 
-    /// Whether a row is the first or the last of this text, or the last but for a `next` that is too short to tell.
+    /// Whether `row` shows the start or the end of this text.
+    /// It may also be the last row but one, if `next` is too short to judge alone.
     fn is_echo(&self, row: &str, next: &str) -> bool {
         let text = self.drawn().trim();
         let row = row.trim_end().trim_end_matches('…');
@@ -41,7 +42,7 @@ impl Plan {
     }
 }
 
-/// The row from each place where its text could begin.
+/// Every suffix of the row that could be its text, given that a marker of unknown length may come first.
 fn past_marker(row: &str) -> impl Iterator<Item = &str> {
     let marker = row.find(char::is_alphanumeric).unwrap_or(row.len());
     (0..=marker).filter_map(|at| row.get(at..)).filter(|rest| !rest.trim().is_empty())
@@ -51,12 +52,12 @@ fn is_visible(character: &char) -> bool {
     !matches!(character, ' ' | '\t')
 }
 
-/// Leaves out emoji too: a program may overdraw parts of a joined one.
+/// Like `is_visible`, but leaves out emoji too, since a program may overdraw parts of a joined emoji.
 fn is_plain(character: &char) -> bool {
     is_visible(character) && (character.is_ascii() || character.is_alphanumeric())
 }
 
-/// Whether `row` starts `text`, in the characters that `count`, and is either long or all of a line.
+/// Whether `text` starts with `row`, comparing only characters that `count`, and `row` is long or is a whole line.
 fn leads(row: impl Iterator<Item = char>, text: impl Iterator<Item = char>, count: fn(&char) -> bool) -> bool {
     let mut text = text.filter(count);
     let mut matched = 0;

@@ -11,12 +11,12 @@ use crate::profile::spec::{EraseUnit, Keys};
 use crate::profile::{Caret, Composer, Holds, KeyName, Profile};
 
 impl Plan {
-    /// Keys that remove this text from a composer with the caret at its end. With [`Holds::After`] they remove not
-    /// one character more; otherwise nothing else is there, and they may overshoot.
+    /// Keys that remove this text from a composer with the caret at its end. With [`Holds::After`] they remove nothing
+    /// before the text. Otherwise the composer holds nothing else, and the keys may overshoot.
     pub fn erase(&self, composer: &Composer, holds: &Holds) -> Vec<Key> {
         let (keys, rules) = (&self.0.profile.spec().keys, self.rules());
         let held = transform(&self.0.body, rules.nfc, rules.tab.as_deref().filter(|_| rules.tab_expands));
-        // Text that only looks like a placeholder is spelled out.
+        // If the text itself ends like a placeholder, the composer is showing that text and has not collapsed it.
         let collapsed = self.placeholder_in(&composer.text).filter(|_| self.placeholder_in(&held).is_none());
         let backspaces = match (holds, collapsed) {
             (Holds::Nothing, _) => 0,
@@ -72,7 +72,7 @@ fn units(text: &str, unit: EraseUnit) -> usize {
     match unit {
         EraseUnit::Char => text.chars().count(),
         EraseUnit::Cell => text.chars().filter(has_cell).count(),
-        // A leading mark has joined the character before it, which is not ours.
+        // A leading combining mark has joined the character before it, which must not be erased.
         EraseUnit::Grapheme => text.trim_start_matches(|c| !has_cell(&c)).graphemes(true).count(),
     }
 }

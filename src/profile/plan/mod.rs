@@ -26,7 +26,7 @@ pub struct Terminal {
     pub tty: Tty,
 }
 
-/// How one text goes into one program, and how to know it on screen. Cheap to clone.
+/// How one text goes into one program, and how to recognise the text on screen. Cheap to clone.
 #[derive(Clone)]
 pub struct Plan(Arc<Inner>);
 
@@ -36,7 +36,7 @@ struct Inner {
     pasted: bool,
     /// What is written, without paste brackets or framing.
     body: String,
-    /// The body as a composer shows it, if that differs. A tab that is left stands for blanks up to a tab stop.
+    /// The body as a composer shows it, if that differs. A tab that remains here stands for blanks up to a tab stop.
     drawn: Option<String>,
     /// For each of the profile's placeholders, the count that it would show.
     counts: Vec<usize>,
@@ -53,15 +53,16 @@ impl Plan {
         if plan.rules().must_fit && erase::rows(plan.drawn(), terminal.size.cols) >= usize::from(terminal.size.rows) {
             return unprovable("it is taller than the screen");
         }
-        // Without the space it is another text: one that a shell keeps in its history.
+        // Dropping the space changes the meaning: a shell would then keep the command in its history.
         if plan.rules().drops_indent && plan.drawn().starts_with(' ') {
             return unprovable("it starts with a space, which the program would drop");
         }
-        // It would join the prompt's last cell, and a line is only known by its prompt.
+        // Such a character would join the prompt's last cell, and an input line is recognised only by its prompt.
         if profile.spec().boxed.is_none() && plan.drawn().starts_with(|first: char| first.width() == Some(0)) {
             return unprovable("it starts with a character of no width");
         }
-        // On one row an editor scrolls sideways, prompt and all. Half of the row is left to that prompt.
+        // On a screen of one row, an editor scrolls sideways and takes the prompt along.
+        // Half the row is allowed for the prompt.
         if profile.spec().line.raw && terminal.size.rows == 1 && erase::rows(plan.drawn(), terminal.size.cols / 2) > 1 {
             return unprovable("the screen has one row, and it is too short");
         }
@@ -124,13 +125,14 @@ impl Plan {
         Self(Arc::new(Inner { profile: profile.clone(), bytes, pasted, body, drawn, counts }))
     }
 
-    /// What to write: paste brackets, the text, and whatever gets an awkward ending through.
+    /// What to write: the text with any paste brackets,
+    /// and the suffix that keeps an awkward ending from swallowing Enter.
     pub fn bytes(&self) -> &[u8] {
         &self.0.bytes
     }
 
-    /// For a write that stopped after `written` bytes, at least one: the bytes that finish the sequence or character
-    /// that it stopped in and close the paste, and the plan of the text that the program then has, if any.
+    /// Recovers from a write that stopped after `written` bytes, at least one. Returns the bytes that finish the split
+    /// sequence or character and close the paste, and the plan of the text that the program then has, if any.
     pub fn cut(&self, written: usize) -> (Vec<u8>, Option<Plan>) {
         let Inner { profile, bytes, pasted, body, .. } = &*self.0;
         let (open, close) = if *pasted { (PASTE_START, PASTE_END) } else { Default::default() };
