@@ -40,7 +40,7 @@ impl File<'_> {
     }
 
     /// Where a key is set, or failing that its table.
-    fn place_of(&self, table: &str, key: &str) -> Option<Range<usize>> {
+    fn span_of(&self, table: &str, key: &str) -> Option<Range<usize>> {
         let root = DeTable::parse(self.text).ok()?;
         let table = root.get_ref().get(table)?;
         Some(table.get_ref().get(key).unwrap_or(table).span())
@@ -86,7 +86,7 @@ pub fn compile(name: &str, text: &str) -> Result<Profile> {
         spec = table.clone().try_into().map_err(|error| file.fault(None, error.message()))?;
     }
     if let Some((table, key, cause)) = spec.fault() {
-        return Err(file.fault(file.place_of(table, key), cause));
+        return Err(file.fault(file.span_of(table, key), cause));
     }
     let env = spec.env.clone().into_iter().collect();
     Ok(Profile(Arc::new(Compiled { drive_settings: drive_settings(&spec), env, table, spec })))

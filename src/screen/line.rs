@@ -163,7 +163,7 @@ impl Line {
     }
 
     /// Gives these cells a pen, and returns their glyphs to be overwritten.
-    fn open(&mut self, cells: Range<usize>, pen: Pen) -> &mut [u32] {
+    fn overwrite(&mut self, cells: Range<usize>, pen: Pen) -> &mut [u32] {
         self.split(cells.start);
         self.split(cells.end);
         self.set_len(self.glyphs.len().max(cells.end));
@@ -177,7 +177,7 @@ impl Line {
             self.glyphs.extend(text.iter().map(|&byte| u32::from(byte)));
             self.pens.extend(text.iter().map(|_| pen));
         } else {
-            let glyphs = self.open(col..col + text.len(), pen);
+            let glyphs = self.overwrite(col..col + text.len(), pen);
             glyphs.iter_mut().zip(text).for_each(|(glyph, &byte)| *glyph = byte.into());
         }
     }
@@ -188,7 +188,7 @@ impl Line {
             self.glyphs.extend(glyphs.iter().copied());
             self.pens.extend(glyphs.iter().map(|_| pen));
         } else {
-            self.open(col..col + width, pen).copy_from_slice(glyphs);
+            self.overwrite(col..col + width, pen).copy_from_slice(glyphs);
         }
     }
 
@@ -238,7 +238,7 @@ impl Line {
 
     pub fn erase(&mut self, cells: Range<usize>, cols: usize, pen: Pen) {
         if cells.end < cols {
-            return self.open(cells, pen).fill(BLANK);
+            return self.overwrite(cells, pen).fill(BLANK);
         }
         self.cut(cells.start);
         if pen != self.rest {
@@ -257,7 +257,7 @@ impl Line {
     }
 
     pub fn delete(&mut self, cells: Range<usize>, cols: usize, pen: Pen) {
-        self.open(cells.clone(), pen);
+        self.overwrite(cells.clone(), pen);
         self.glyphs.drain(cells.clone());
         self.pens.drain(cells.clone());
         self.erase(cols - cells.len()..cols, cols, pen);

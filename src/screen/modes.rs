@@ -117,7 +117,7 @@ impl Terminal {
     pub fn modes(&self) -> Modes {
         Modes {
             bracketed_paste: self.switches.has(Switches::PASTE),
-            alternate_screen: self.covered.is_some(),
+            alternate_screen: self.hidden_main.is_some(),
             application_cursor: self.switches.has(Switches::APPLICATION_CURSOR),
             cursor_visible: self.switches.has(Switches::CURSOR_VISIBLE),
             kitty_keyboard: self.page.keyboard.flags,
@@ -127,7 +127,7 @@ impl Terminal {
     /// `None` for a mode that is not supported.
     pub fn is_set(&self, private: bool, number: u16) -> Option<bool> {
         match (private, number) {
-            (true, 47 | 1047 | 1049) => Some(self.covered.is_some()),
+            (true, 47 | 1047 | 1049) => Some(self.hidden_main.is_some()),
             (true, 2026) => Some(self.update_opened.is_some()),
             _ => Switches::bit(private, number).map(|bit| self.switches.has(bit)),
         }
@@ -162,14 +162,14 @@ impl Terminal {
 
     fn switch_screen(&mut self, alternate: bool, with_cursor: bool) {
         self.cursor.col = self.col();
-        if alternate && self.covered.is_none() {
+        if alternate && self.hidden_main.is_none() {
             if with_cursor {
                 self.save_cursor();
             }
             // The alternate screen's rows are allocated as they are written, so that switching screens is cheap.
-            self.covered = Some(std::mem::replace(&mut self.page, Page::new(0, self.rows)));
+            self.hidden_main = Some(std::mem::replace(&mut self.page, Page::new(0, self.rows)));
             self.erase_lines(0..self.rows);
-        } else if !alternate && let Some(main) = self.covered.take() {
+        } else if !alternate && let Some(main) = self.hidden_main.take() {
             self.page = main;
             if with_cursor {
                 self.restore_cursor();

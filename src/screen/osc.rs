@@ -11,14 +11,14 @@ const MAX_SAVED_TITLES: usize = 10;
 impl Terminal {
     pub fn string(&mut self, kind: u8, body: &[u8], terminator: &str, effects: &mut Effects) -> Relay {
         match kind {
-            b']' => self.command(&String::from_utf8_lossy(body), terminator, effects),
+            b']' => self.osc(&String::from_utf8_lossy(body), terminator, effects),
             // A sixel image is relayed. Other DCS strings, and graphics commands in APC, would make viewers reply.
             b'P' if body.iter().find(|byte| !matches!(byte, b'0'..=b';')) == Some(&b'q') => Relay::Same,
             _ => Relay::Nothing,
         }
     }
 
-    fn command(&mut self, body: &str, terminator: &str, effects: &mut Effects) -> Relay {
+    fn osc(&mut self, body: &str, terminator: &str, effects: &mut Effects) -> Relay {
         let (command, arguments) = body.split_once(';').unwrap_or((body, ""));
         let Ok(command) = command.parse::<u16>() else { return Relay::Nothing };
         match command {

@@ -8,7 +8,7 @@ use super::terminal::{Cursor, Page, Terminal, is_default_tab_stop};
 impl Terminal {
     pub fn repaint(&self) -> String {
         let mut painter = Painter { out: String::from("\x1bc"), pen: Pen::PLAIN, cols: self.cols };
-        if let Some(main) = &self.covered {
+        if let Some(main) = &self.hidden_main {
             painter.page(main);
             painter.out += "\x1b[?1049h";
             painter.charsets([false; 2]);

@@ -8,7 +8,7 @@ use super::{Mark, Position};
 use crate::Size;
 
 /// A row and a column.
-type Place = (usize, usize);
+type RowCol = (usize, usize);
 
 impl Terminal {
     pub fn resize(&mut self, size: Size) {
@@ -17,14 +17,14 @@ impl Terminal {
             return;
         }
         self.reflow_main(cols, rows);
-        if self.covered.is_some() {
+        if self.hidden_main.is_some() {
             let lost = (self.cursor.row + 1).saturating_sub(rows);
             self.page.lines.drain(..lost);
             self.page.lines.iter_mut().for_each(|line| line.cut(cols.min(self.cols)));
             self.cursor.row -= lost;
             self.cursor.col = self.col().min(cols - 1);
         }
-        for page in std::iter::once(&mut self.page).chain(&mut self.covered) {
+        for page in std::iter::once(&mut self.page).chain(&mut self.hidden_main) {
             page.fit(cols, rows);
         }
         self.tab_stops.truncate(cols);
@@ -33,8 +33,8 @@ impl Terminal {
     }
 
     fn reflow_main(&mut self, cols: usize, rows: usize) {
-        let shown = self.covered.is_none();
-        let main = self.covered.as_mut().unwrap_or(&mut self.page);
+        let shown = self.hidden_main.is_none();
+        let main = self.hidden_main.as_mut().unwrap_or(&mut self.page);
         let cursor = if shown { self.cursor } else { main.saved };
         let top = self.history.end();
         let mut marks: Vec<&mut Mark> = self.marks.iter_mut().filter(|mark| mark.at.line >= top).collect();
@@ -69,7 +69,7 @@ impl Page {
 }
 
 /// Wraps the lines at a new width, and moves each place with its cell. The first place is the cursor.
-fn reflow(old: &VecDeque<Line>, old_cols: usize, cols: usize, places: &mut [Place]) -> VecDeque<Line> {
+fn reflow(old: &VecDeque<Line>, old_cols: usize, cols: usize, places: &mut [RowCol]) -> VecDeque<Line> {
     let old_places = places.to_vec();
     let mut lines = VecDeque::new();
     let (mut line, mut col) = (Line::new(cols), 0);
@@ -80,7 +80,7 @@ fn reflow(old: &VecDeque<Line>, old_cols: usize, cols: usize, places: &mut [Plac
             // Coloured blanks after the text are kept only as far as they fit.
             len = len.max(if old_places[0].0 == row { old_places[0].1 } else { 0 });
         }
-        let mut follow = |cells: std::ops::Range<usize>, to: Place| {
+        let mut follow = |cells: std::ops::Range<usize>, to: RowCol| {
             for (place, from) in places.iter_mut().zip(&old_places) {
                 if from.0 == row && cells.contains(&from.1) {
                     *place = (to.0, (to.1 + from.1 - cells.start).min(cols.max(to.1 + 1) - 1));

@@ -69,7 +69,7 @@ pub(super) enum Token<'a> {
     /// A control character at this index interrupts the sequence, and takes effect before the sequence does.
     Control(usize),
     /// Cancelled or malformed.
-    Void,
+    Invalid,
     Overlong(Ending),
     Unfinished,
 }
@@ -111,7 +111,7 @@ fn control_sequence(bytes: &[u8], csi: &mut Csi) -> (Token<'static>, usize) {
                 csi.values[csi.len] = value as u16;
                 csi.len += 1;
                 csi.action = byte;
-                return (if malformed { Token::Void } else { Token::Csi }, index + 1);
+                return (if malformed { Token::Invalid } else { Token::Csi }, index + 1);
             }
             b':' | b';' if csi.intermediate == 0 && csi.len + 1 < MAX_PARAMS => {
                 csi.values[csi.len] = std::mem::take(&mut value) as u16;
@@ -133,7 +133,7 @@ fn escape(bytes: &[u8]) -> (Token<'static>, usize) {
             (0x20..0x30, _) => continue,
             (0x30..0x7f, 1) => (Token::Escape { intermediate: 0, action: byte }, 2),
             (0x30..0x7f, 2) => (Token::Escape { intermediate: bytes[1], action: byte }, 3),
-            (0x30..0x7f, _) => (Token::Void, index + 1),
+            (0x30..0x7f, _) => (Token::Invalid, index + 1),
             _ => interruption(byte, index),
         };
     }
@@ -142,7 +142,7 @@ fn escape(bytes: &[u8]) -> (Token<'static>, usize) {
 
 fn interruption(byte: u8, index: usize) -> (Token<'static>, usize) {
     match byte {
-        CAN | SUB | ESC | 0x80.. => (Token::Void, index),
+        CAN | SUB | ESC | 0x80.. => (Token::Invalid, index),
         _ => (Token::Control(index), index),
     }
 }
@@ -157,11 +157,11 @@ fn string(bytes: &[u8], kind: u8) -> (Token<'_>, usize) {
         [BEL, ..] => "\x07",
         [ESC, b'\\', ..] => "\x1b\\",
         [ESC] => return (Token::Unfinished, 0),
-        _ => return (Token::Void, 2 + len),
+        _ => return (Token::Invalid, 2 + len),
     };
     // Some viewers act on a C1 control inside a string.
     let hides_control = body.windows(2).any(|pair| matches!(pair, [0xc2, 0x80..0xa0]));
-    (if hides_control { Token::Void } else { Token::String { kind, body, terminator } }, 2 + len + terminator.len())
+    (if hides_control { Token::Invalid } else { Token::String { kind, body, terminator } }, 2 + len + terminator.len())
 }
 
 fn unended(bytes: &[u8], limit: usize, ending: Ending) -> (Token<'static>, usize) {

@@ -103,7 +103,7 @@ fn run(terminal: &mut Terminal, bytes: &[u8], now: Instant, effects: &mut Effect
                 (Token::String { kind, body, terminator }, len) => {
                     (terminal.string(kind, body, terminator, effects), len)
                 }
-                (Token::Void, len) => (Relay::Nothing, len),
+                (Token::Invalid, len) => (Relay::Nothing, len),
                 (Token::Control(index), _) => break Stop::Control(index),
                 (Token::Overlong(ending), len) => break Stop::Overlong(ending, len),
                 (Token::Unfinished, _) => break Stop::Unfinished,

@@ -50,7 +50,7 @@ pub(super) struct Terminal {
     /// The screen that shows.
     pub page: Page,
     /// The main screen, while the alternate one shows.
-    pub covered: Option<Page>,
+    pub hidden_main: Option<Page>,
     pub cursor: Cursor,
     /// Whether G1 is in use.
     pub shifted: bool,
@@ -90,7 +90,7 @@ impl Terminal {
     }
 
     pub fn reset(&mut self) {
-        if let Some(main) = self.covered.take() {
+        if let Some(main) = self.hidden_main.take() {
             self.page = main;
         }
         self.cursor = Cursor::default();
@@ -234,14 +234,14 @@ impl Terminal {
 
     pub fn scroll_up(&mut self, count: usize) {
         if self.region.start == 0 {
-            self.remember(count.min(self.region.end));
+            self.push_to_history(count.min(self.region.end));
         }
         self.delete_lines(self.region.start, count);
     }
 
     /// Copies the top rows of the main screen to the history.
-    fn remember(&mut self, rows: usize) {
-        if self.covered.is_none() {
+    fn push_to_history(&mut self, rows: usize) {
+        if self.hidden_main.is_none() {
             (0..rows).for_each(|row| self.history.push(&self.page.lines[row], self.cols));
         }
     }
@@ -277,7 +277,7 @@ impl Terminal {
     }
 
     pub fn clear_screen(&mut self) {
-        self.remember(self.page.lines.iter().rposition(|line| line.text_len() > 0).map_or(0, |last| last + 1));
+        self.push_to_history(self.page.lines.iter().rposition(|line| line.text_len() > 0).map_or(0, |last| last + 1));
         self.erase_lines(0..self.rows);
     }
 }

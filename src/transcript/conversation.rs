@@ -44,7 +44,7 @@ impl Message {
 
 /// An exchange that later rows can still change.
 #[derive(Default)]
-struct Growing {
+struct ExchangeBuilder {
     /// The exchange without its parts and its end, which are in `messages`.
     outline: Exchange,
     prompt_id: Option<String>,
@@ -57,7 +57,7 @@ struct Growing {
     has_changed: bool,
 }
 
-impl Growing {
+impl ExchangeBuilder {
     /// A later message cancels any end except an interruption, after which the agent may still tidy its rows.
     fn end(&self) -> Option<&RecordedEnd> {
         if self.was_interrupted { Some(&RecordedEnd::Interrupted) } else { self.messages.last()?.end.as_ref() }
@@ -108,7 +108,7 @@ pub struct Conversation {
     id: ConversationId,
     profile: Profile,
     max_bytes: usize,
-    exchanges: VecDeque<Growing>,
+    exchanges: VecDeque<ExchangeBuilder>,
     /// Whether rows were skipped since the last prompt.
     has_gap: bool,
     /// A prompt that `changes` had already returned when a later row showed it to be replayed history.
@@ -210,7 +210,7 @@ impl Conversation {
             lacks_start: std::mem::take(&mut self.has_gap),
             ..Exchange::default()
         };
-        self.exchanges.push_back(Growing { outline, has_changed: true, ..Growing::default() });
+        self.exchanges.push_back(ExchangeBuilder { outline, has_changed: true, ..ExchangeBuilder::default() });
         self.exchanges.len() - 1
     }
 
@@ -222,7 +222,7 @@ impl Conversation {
     }
 
     pub fn exchanges(&self) -> Vec<Arc<Exchange>> {
-        self.exchanges.iter().map(|growing| Arc::new(growing.exchange())).collect()
+        self.exchanges.iter().map(|builder| Arc::new(builder.exchange())).collect()
     }
 
     fn position_of_prompt(&self, time: SystemTime) -> Option<usize> {

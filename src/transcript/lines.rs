@@ -92,7 +92,7 @@ impl Lines {
             self.take(&bytes[..count], spec, sink);
             added.consume(count);
         }
-        self.give_open_row(sink);
+        self.send_open_row(sink);
         Ok(())
     }
 
@@ -115,7 +115,7 @@ impl Lines {
 
     fn take_text(&mut self, position: u64, line: &str, spec: &FileSpec, sink: &mut impl FnMut(Item)) {
         if spec.head.is_match(line) {
-            self.give_open_row(sink);
+            self.send_open_row(sink);
             self.open_row = Some(OpenRow { position, head: line.into(), body: String::new(), has_grown: true });
         } else if self.open_row.take_if(|row| row.body.len() + line.len() > MAX_ROW).is_some() {
             sink(Item::Gap);
@@ -126,7 +126,7 @@ impl Lines {
     }
 
     /// Nothing marks the end of a row of text, so the row is sent again under the same id whenever it has grown.
-    fn give_open_row(&mut self, sink: &mut impl FnMut(Item)) {
+    fn send_open_row(&mut self, sink: &mut impl FnMut(Item)) {
         if let Some(OpenRow { position, head, body, has_grown }) = &mut self.open_row
             && std::mem::take(has_grown)
         {

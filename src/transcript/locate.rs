@@ -101,7 +101,7 @@ fn read_json(path: &Path) -> Option<Value> {
 
 /// Whether a pointer file is the work of `process`, as far as the profile and the system can tell.
 fn is_written_by(spec: &PointerSpec, pointer: &Value, process: Option<ProcessId>) -> bool {
-    let started = spec.started.as_ref().and_then(|field| field.word(pointer)?.parse::<u64>().ok());
+    let started = spec.started.as_ref().and_then(|field| field.scalar_text(pointer)?.parse::<u64>().ok());
     started.zip(process).is_none_or(|(started, process)| started == process.started)
 }
 
@@ -176,9 +176,9 @@ impl Locator {
     /// The files of the oldest process that has any: a younger one may be an agent that a tool has started.
     fn tied_files(&self, spec: &FileSpec) -> Option<Vec<(PathBuf, Tie)>> {
         let files = self.agents.iter().find_map(|agent| match files_glob(spec, agent)? {
-            (_, Pointed::ToASharedFile) => Some(Vec::new()),
-            (glob, Pointed::ToItsOwnFile) => Some(matching(&glob).collect()),
-            (glob, Pointed::No) => {
+            (_, PidPointer::Shared) => Some(Vec::new()),
+            (glob, PidPointer::Own) => Some(matching(&glob).collect()),
+            (glob, PidPointer::Absent) => {
                 let pattern = glob::Pattern::new(&glob).ok()?;
                 let mut held = agent.id.filter(|_| spec.held_open)?.written_files();
                 held.retain(|path| pattern.matches_path(path));
@@ -190,22 +190,22 @@ impl Locator {
 }
 
 /// Whether a pointer file named after the process's pid leads to a transcript, and whether another process shares that.
-enum Pointed {
-    No,
-    ToItsOwnFile,
-    ToASharedFile,
+enum PidPointer {
+    Absent,
+    Own,
+    Shared,
 }
 
-fn files_glob(spec: &FileSpec, agent: &Agent) -> Option<(String, Pointed)> {
+fn files_glob(spec: &FileSpec, agent: &Agent) -> Option<(String, PidPointer)> {
     let mut names = Names { agent, home: agent.home(spec), id: None };
-    let mut pointed = Pointed::No;
+    let mut pid_pointer = PidPointer::Absent;
     if let Some(pointer) = &spec.pointer {
         let path = matching(&names.glob(&pointer.file, "")?).next()?;
         let content = read_json(&path).filter(|content| is_written_by(pointer, content, agent.id))?;
         names.id = Some(names.id_in(pointer, &content)?);
         if pointer.file.uses("pid") {
-            pointed = if is_shared(pointer, &names, &path) { Pointed::ToASharedFile } else { Pointed::ToItsOwnFile };
+            pid_pointer = if is_shared(pointer, &names, &path) { PidPointer::Shared } else { PidPointer::Own };
         }
     }
-    Some((spec.files.iter().find_map(|files| names.glob(files, ""))?, pointed))
+    Some((spec.files.iter().find_map(|files| names.glob(files, ""))?, pid_pointer))
 }

@@ -30,7 +30,7 @@ impl JsonPointer {
     }
 
     /// The value at this place as text, if it is a string or a number.
-    pub fn word(&self, value: &Value) -> Option<String> {
+    pub fn scalar_text(&self, value: &Value) -> Option<String> {
         match self.get(value)? {
             Value::String(text) => Some(text.clone()),
             Value::Number(number) => Some(number.to_string()),
@@ -178,7 +178,7 @@ impl Rule {
                     Some(Value::String(text)) => text.clone(),
                     other => other.map(Value::to_string).unwrap_or_default(),
                 };
-                let name = self.name.as_ref()?.word(value)?;
+                let name = self.name.as_ref()?.scalar_text(value)?;
                 Fact::Part(Part::Tool(Arc::new(ToolCall { name: name.into(), input: input.into() })))
             }
             Meaning::Work => Fact::Work,

@@ -84,10 +84,11 @@ impl Content {
         if facts.is_empty() {
             return;
         }
-        let word = |field: &Option<JsonPointer>| field.as_ref()?.word(&value);
+        let scalar_text = |field: &Option<JsonPointer>| field.as_ref()?.scalar_text(&value);
         let time = spec.fields.time.as_ref().and_then(|field| time_of(field.get(&value)?));
-        let row = Row { position, id: word(&spec.fields.id), time, answers: word(&spec.fields.answers), facts };
-        self.conversation(word(&spec.fields.conversation)).take(row);
+        let row =
+            Row { position, id: scalar_text(&spec.fields.id), time, answers: scalar_text(&spec.fields.answers), facts };
+        self.conversation(scalar_text(&spec.fields.conversation)).take(row);
     }
 
     fn note_owner(&mut self, facts: &[Fact]) {

@@ -25,7 +25,7 @@ const QUERY_TIME: Duration = Duration::from_secs(2);
 const STEPS_BETWEEN_CHECKS: i32 = 10_000;
 
 /// A row as it was last passed to the sink.
-struct Given {
+struct SentRow {
     hash: u64,
     is_final: bool,
 }
@@ -40,7 +40,7 @@ pub struct Database {
     ceiling: Option<i64>,
     /// The highest position read.
     last: i64,
-    given: BTreeMap<i64, Given>,
+    sent: BTreeMap<i64, SentRow>,
 }
 
 impl Database {
@@ -55,7 +55,7 @@ impl Database {
         connection.busy_timeout(Duration::ZERO).map_err(io::Error::other)?;
         let floor = from.map_or(0, |from| from.try_into().unwrap_or(i64::MAX));
         let ceiling = from.map(|_| floor.saturating_add(AFTER_A_BOOKMARK));
-        Ok(Self { connection, version: None, floor, ceiling, last: floor, given: BTreeMap::new() })
+        Ok(Self { connection, version: None, floor, ceiling, last: floor, sent: BTreeMap::new() })
     }
 
     pub fn length(&self) -> u64 {
@@ -86,18 +86,18 @@ impl Database {
         if has_gap {
             sink(Item::Gap);
         }
-        self.given.retain(|&position, given| position <= last && (position >= next || !given.is_final));
-        while self.given.len() > MAX_WATCHED {
-            self.given.pop_first();
+        self.sent.retain(|&position, sent| position <= last && (position >= next || !sent.is_final));
+        while self.sent.len() > MAX_WATCHED {
+            self.sent.pop_first();
         }
-        let watched: Vec<_> = self.given.range(..next).map(|(&position, _)| (position, position)).collect();
+        let watched: Vec<_> = self.sent.range(..next).map(|(&position, _)| (position, position)).collect();
         let mut query = snapshot.prepare(&spec.query)?;
         for range in watched.into_iter().chain([(next, last)]) {
             let mut rows = query.query(range)?;
             while let Some(row) = rows.next()? {
                 let (position, is_final, json): (i64, bool, String) = row.try_into()?;
                 let hash = hash_of(&json);
-                if self.given.insert(position, Given { hash, is_final }).is_none_or(|before| before.hash != hash) {
+                if self.sent.insert(position, SentRow { hash, is_final }).is_none_or(|before| before.hash != hash) {
                     let position = position.try_into().unwrap_or(0);
                     sink(parse_row(json.as_bytes()).map_or(Item::Gap, |value| Item::Row { position, value }));
                 }

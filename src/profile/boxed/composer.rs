@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::color::is_faint;
 use super::debris::Debris;
-use super::pane::{Pane, background, col_at, ink, offset_at};
+use super::pane::{Pane, background, col_at, offset_at, visible_cells};
 use super::spec::ComposerSpec;
 use crate::profile::{Caret, Composer, Pattern};
 use crate::screen::{Color, Frame, Row};
@@ -164,11 +164,13 @@ fn read<'a>(
 
     // Cells ahead of the caret are a suggestion if all are faint. An inverse cell counts as faint, because a program
     // that draws its own caret inverts that cell and so hides its colour.
-    let real = |line: &'a Line, from| ink(&line.row, from).filter(|cell| !debris.starts(&line.row.text[cell.offset..]));
+    let real = |line: &'a Line, from| {
+        visible_cells(&line.row, from).filter(|cell| !debris.starts(&line.row.text[cell.offset..]))
+    };
     let ahead = || real(line, caret).chain(below.iter().flat_map(|line| real(line, line.start)));
     let faint_ahead = ahead().any(|cell| is_faint(cell.style))
         && ahead().all(|cell| is_faint(cell.style) || cell.style.inverse)
-        && !ink(&line.row, line.start)
+        && !visible_cells(&line.row, line.start)
             .filter(|cell| cell.offset < caret)
             .last()
             .is_some_and(|cell| is_faint(cell.style));

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::color::contrast;
-use super::pane::{Pane, background, cell_at, col_at, ink};
+use super::pane::{Pane, background, cell_at, col_at, visible_cells};
 use super::spec::{BoxSpec, DialogSpec};
 use crate::profile::{DialogReading, Step};
 use crate::screen::Frame;
@@ -50,8 +50,8 @@ pub fn find<'a>(program: &BoxSpec, frame: Frame<'a>) -> Option<Found<'a>> {
         return None;
     }
     let start = start.unwrap_or_else(|| if spec.top.is_set() { 0 } else { paragraph_start(&rows[..options.row]) });
-    let is_frame = |c: char| c == ' ' || ('\u{2500}'..='\u{259f}').contains(&c);
-    let lines = rows[start..options.row].iter().map(|row| row.trim_matches(is_frame)).filter(|row| !row.is_empty());
+    let is_border = |c: char| c == ' ' || ('\u{2500}'..='\u{259f}').contains(&c);
+    let lines = rows[start..options.row].iter().map(|row| row.trim_matches(is_border)).filter(|row| !row.is_empty());
     let question = lines.collect::<Vec<_>>().join("\n");
     let labels: Vec<_> = options.labels.iter().map(|label| without(&spec.shortcut, label)).collect();
     let all = format!("{question}\0{}", labels.join("\0"));
@@ -73,7 +73,7 @@ fn panel<'a>(spec: &DialogSpec, frame: Frame<'a>) -> Option<Pane<'a>> {
     let border = cell_at(&row, spec.border.find(&row.text)?.end())?;
     let shaded =
         row.cells.iter().filter(|cell| cell.col >= border.col).take_while(|cell| cell.style.bg == border.style.bg);
-    Some(Pane { frame, cols: ink(&row, 0).next()?.col..shaded.last()?.col + 1 })
+    Some(Pane { frame, cols: visible_cells(&row, 0).next()?.col..shaded.last()?.col + 1 })
 }
 
 impl Options {
@@ -120,7 +120,8 @@ fn list(spec: &DialogSpec, rows: &[String], inside: Range<usize>, width: usize) 
     let starts_option = |index: usize| match numbered {
         true => indent(index).abs_diff(column) <= 1 && number(text(index)).is_some(),
         false => {
-            indent(index) == column && (index == at || index == 0 || !runs_on(&rows[index - 1], text(index), width))
+            indent(index) == column
+                && (index == at || index == 0 || !is_wrapped_rest(&rows[index - 1], text(index), width))
         }
     };
     // Only a numbered list continues across a blank row.
@@ -149,7 +150,7 @@ fn list(spec: &DialogSpec, rows: &[String], inside: Range<usize>, width: usize) 
 }
 
 /// Whether `text` is the wrapped rest of the row above, and not an option of its own.
-fn runs_on(above: &str, text: &str, width: usize) -> bool {
+fn is_wrapped_rest(above: &str, text: &str, width: usize) -> bool {
     let word = text.split(' ').next().unwrap_or_default();
     text.starts_with(char::is_lowercase) && above.chars().count() + word.len() + MARGIN > width
 }

@@ -80,7 +80,7 @@ impl BoxReader {
         };
         match composer::find(&spec.composer, &self.debris, frame) {
             Some(found) => self.at_composer(spec, found, now),
-            None => self.elsewhere(spec, frame, now),
+            None => self.without_composer(spec, frame, now),
         }
     }
 
@@ -142,7 +142,7 @@ impl BoxReader {
 
     /// Reads a frame with no composer.
     /// The title is no evidence here, since a program that has quit leaves its title behind.
-    fn elsewhere(&mut self, spec: &BoxSpec, frame: Frame<'_>, now: SystemTime) -> Reading {
+    fn without_composer(&mut self, spec: &BoxSpec, frame: Frame<'_>, now: SystemTime) -> Reading {
         let Some(dialog::Found { pane, top, dialog }) = dialog::find(spec, frame) else { return Reading::default() };
         self.composer_since = None;
         let can_cancel = match dialog.kind {

@@ -88,7 +88,7 @@ pub fn cell_at(row: &Row, offset: usize) -> Option<&Cell> {
 }
 
 /// The cells that are not blank, from the offset `from` in the row's text on.
-pub fn ink(row: &Row, from: usize) -> impl Iterator<Item = &Cell> {
+pub fn visible_cells(row: &Row, from: usize) -> impl Iterator<Item = &Cell> {
     row.cells.iter().filter(move |cell| cell.offset >= from && !row.text[cell.offset..].starts_with([' ', '\u{a0}']))
 }
 

@@ -1,7 +1,7 @@
 //! The latest turn, as the transcript shows it.
 
 use super::color::{is_grey, is_red};
-use super::pane::{Pane, ink};
+use super::pane::{Pane, visible_cells};
 use super::spec::TranscriptSpec;
 use crate::Reply;
 use crate::profile::{ShownTurn, Stage, letters};
@@ -24,7 +24,7 @@ enum Kind {
 pub struct Turn {
     rows: Vec<(Kind, String)>,
     /// Whether the turn's start is out of sight.
-    cut: bool,
+    lacks_start: bool,
     echo: Option<String>,
     /// Whether a row that matches `interrupted` follows the end of the reply.
     is_cut_short: bool,
@@ -42,7 +42,7 @@ impl Turn {
         let scrolled = (0..frame.top()).rev().take(history).map_while(|line| Some((frame.line(line)?.0, None)));
         let mut turn = Self {
             rows: Vec::new(),
-            cut: true,
+            lacks_start: true,
             echo: None,
             is_cut_short: false,
             marks_messages: false,
@@ -56,14 +56,14 @@ impl Turn {
             }
             let (mut kind, start) = classify(spec, &text);
             if let (Kind::Echo, Some(index), true) = (kind, index, spec.echo_by_color) {
-                kind = match ink(&pane.row(index), 0).next().map(|marker| marker.style.fg) {
+                kind = match visible_cells(&pane.row(index), 0).next().map(|marker| marker.style.fg) {
                     Some(color) if is_red(color) => Kind::Notice,
                     Some(color) if is_grey(color) => Kind::Reply,
                     _ => Kind::Echo,
                 };
             }
             if kind == Kind::Echo {
-                turn.cut = spec.pinned_echo && index == Some(0);
+                turn.lacks_start = spec.pinned_echo && index == Some(0);
                 turn.echo = Some(letters(&text[start..]).collect());
                 break;
             }
@@ -84,17 +84,17 @@ impl Turn {
 
     /// Whether these rows are surely a turn's, and not a welcome screen.
     pub fn is_certain(&self) -> bool {
-        !self.cut || self.rows.len() > LOOK_BACK || self.rows.iter().any(|(kind, _)| *kind == Kind::Done)
+        !self.lacks_start || self.rows.len() > LOOK_BACK || self.rows.iter().any(|(kind, _)| *kind == Kind::Done)
     }
 
     pub fn replied(&self) -> bool {
-        self.rows.iter().any(|(kind, _)| *kind != Kind::More) || self.cut && self.rows.len() > LOOK_BACK
+        self.rows.iter().any(|(kind, _)| *kind != Kind::More) || self.lacks_start && self.rows.len() > LOOK_BACK
     }
 
     /// Whether the turn ends in a reply that nothing has closed.
     pub fn is_open(&self) -> bool {
         let last = self.rows.iter().rfind(|(kind, _)| *kind != Kind::More);
-        last.map_or(self.cut, |(kind, _)| *kind == Kind::Reply)
+        last.map_or(self.lacks_start, |(kind, _)| *kind == Kind::Reply)
     }
 
     /// The program's own messages that the turn ends in, first to last. Notices on neighbouring rows are one.
@@ -126,7 +126,7 @@ impl Turn {
     fn reply_rows(&self) -> impl Iterator<Item = &(Kind, String)> {
         // Unmarked rows at the start are the rest of the echo, unless the reply's own marker is out of sight.
         let marked = self.rows.iter().any(|(kind, _)| *kind == Kind::Reply);
-        let mut within = if self.cut && !marked { Kind::Reply } else { Kind::Echo };
+        let mut within = if self.lacks_start && !marked { Kind::Reply } else { Kind::Echo };
         let after_the_echo = self.rows.len().saturating_sub(self.below_the_echo);
         let rows = self.rows.iter().enumerate().filter(move |&(index, (kind, _))| {
             within = match kind {
@@ -154,7 +154,7 @@ impl Turn {
             text.extend([row, "\n"]);
         }
         let (last, text) = (text[last_start..].trim_matches('\n').to_owned(), text.trim_matches('\n').to_owned());
-        let truncated = self.cut && earlier_end.is_none() && !text.is_empty();
+        let truncated = self.lacks_start && earlier_end.is_none() && !text.is_empty();
         Reply { final_message: last.into(), ..Reply::plain(text, truncated) }
     }
 }

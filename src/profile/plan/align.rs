@@ -22,14 +22,14 @@ pub fn split_gap(text: &str) -> (&str, &str) {
 
 /// Whether programs and terminals disagree on the cells that a cluster takes, as for an emoji with a joiner. The
 /// cluster's later parts may then be overdrawn, and a blank cell may follow it.
-fn is_unsure(cluster: &str) -> bool {
+fn has_disputed_width(cluster: &str) -> bool {
     let cells: usize = cluster.chars().filter_map(UnicodeWidthChar::width).sum();
     cells == 0 || cells > 2 || cells != cluster.width() || cluster.chars().count() > SURE_MARKS
 }
 
-pub fn ends_unsure(text: &str) -> bool {
+pub fn ends_in_disputed_width(text: &str) -> bool {
     let cluster = last_cluster(text);
-    cluster.len() > 1 && is_unsure(cluster)
+    cluster.len() > 1 && has_disputed_width(cluster)
 }
 
 fn cells(text: &str) -> usize {
@@ -102,7 +102,7 @@ impl<'a> ShownText<'a> {
             }
             let cluster = last_cluster(wanted_before);
             wanted = &wanted_before[..wanted_before.len() - cluster.len()];
-            if ends_unsure(wanted_before) {
+            if ends_in_disputed_width(wanted_before) {
                 let rest = strip_in_parts(before_gap, cluster).or_else(|| strip_start_of(before_gap, cluster));
                 shown = match rest.or_else(|| strip_with_stale_cell(before_gap, cluster)) {
                     Some(rest) if gap.len() <= widest(wanted_gap) + SLACK => rest,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Plan;
-use super::align::{BLANKS, ShownText, ends_unsure, split_gap};
+use super::align::{BLANKS, ShownText, ends_in_disputed_width, split_gap};
 use crate::profile::spec::Placeholder;
 use crate::profile::{Composer, Holds, Proof};
 
@@ -27,7 +27,8 @@ impl Plan {
 
     fn spelled_out(&self, shown: ShownText<'_>, clipped: bool) -> Option<Holds> {
         let ((visible, ending), (wanted, wanted_ending)) = (split_gap(shown.text), split_gap(self.drawn()));
-        let blank_cell = ending.starts_with(' ') && ending.len() > wanted_ending.len() && ends_unsure(wanted);
+        let blank_cell =
+            ending.starts_with(' ') && ending.len() > wanted_ending.len() && ends_in_disputed_width(wanted);
         let ending = &ending[usize::from(blank_cell)..];
         let newline = !shown.gap_fits(wanted_ending, visible.len(), ending);
         if newline && !shown.gap_fits(&format!("{wanted_ending}\n"), visible.len(), ending) {
@@ -35,7 +36,7 @@ impl Plan {
         }
         let (before, unmatched) = shown.align(visible.len(), wanted)?;
         let holds = if split_gap(unmatched).0.is_empty() {
-            self.after(shown, before, unmatched, if clipped { Proof::Tail } else { Proof::Whole })
+            self.judge_prefix(shown, before, unmatched, if clipped { Proof::Tail } else { Proof::Whole })
                 .or((clipped && before.len() < unmatched.len()).then_some(Holds::Text(Proof::Tail)))?
         } else {
             let enough = visible.chars().filter(|c| !BLANKS.contains(c)).nth(TAIL_CHARS - 1).is_some()
@@ -47,7 +48,7 @@ impl Plan {
     }
 
     /// Judges what is shown `before` the first visible character of a text that starts with the blanks `indent`.
-    fn after(&self, shown: ShownText<'_>, before: &str, indent: &str, proof: Proof) -> Option<Holds> {
+    fn judge_prefix(&self, shown: ShownText<'_>, before: &str, indent: &str, proof: Proof) -> Option<Holds> {
         let (foreign, gap) = split_gap(before);
         if foreign.is_empty() && (self.rules().trims_start || gap == indent) {
             return Some(Holds::Text(proof));
@@ -75,7 +76,7 @@ impl Plan {
         if newline && !shown.gap_fits(&format!("{space}\n"), place.end, ending) {
             return None;
         }
-        Some(with_newline(self.after(shown, &shown.text[..place.start], "", Proof::Placeholder)?, newline))
+        Some(with_newline(self.judge_prefix(shown, &shown.text[..place.start], "", Proof::Placeholder)?, newline))
     }
 
     /// The placeholder that `text` ends with, ignoring white space, if it shows the count of this plan's text.

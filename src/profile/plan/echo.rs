@@ -32,8 +32,8 @@ impl Plan {
         let lasts: Vec<_> = past_marker(next.trim_end()).filter(|last| last.len() < 4 * ENOUGH).collect();
         let fits = |rest: &str, count: fn(&char) -> bool| {
             let is_long = |part: &str| part.chars().filter(count).map(char::len_utf8).sum::<usize>() >= ENOUGH;
-            let ends = |last: &str| leads(rest.chars().chain(last.chars()).rev(), text.chars().rev(), count);
-            leads(rest.chars(), text.chars(), count)
+            let ends = |last: &str| is_start_of(rest.chars().chain(last.chars()).rev(), text.chars().rev(), count);
+            is_start_of(rest.chars(), text.chars(), count)
                 || ends("")
                 || lasts.iter().any(|last| ends(last) && !is_long(last) && is_long(rest))
         };
@@ -58,7 +58,7 @@ fn is_plain(character: &char) -> bool {
 }
 
 /// Whether `text` starts with `row`, comparing only characters that `count`, and `row` is long or is a whole line.
-fn leads(row: impl Iterator<Item = char>, text: impl Iterator<Item = char>, count: fn(&char) -> bool) -> bool {
+fn is_start_of(row: impl Iterator<Item = char>, text: impl Iterator<Item = char>, count: fn(&char) -> bool) -> bool {
     let mut text = text.filter(count);
     let mut matched = 0;
     for character in row.filter(count) {
