@@ -15,7 +15,7 @@ use crate::{Error, Result};
 
 const VERSION: i64 = 1;
 
-/// The keys that are read before the rest, which a newer version may have changed.
+/// The keys that are read first, because a newer version of the format may have changed all the others.
 #[derive(Deserialize)]
 pub struct Header {
     version: Option<Spanned<i64>>,
@@ -40,7 +40,7 @@ impl File<'_> {
     }
 
     /// Where a key is set, or failing that its table.
-    fn place_of(&self, table: &str, key: &str) -> Option<Range<usize>> {
+    fn span_of(&self, table: &str, key: &str) -> Option<Range<usize>> {
         let root = DeTable::parse(self.text).ok()?;
         let table = root.get_ref().get(table)?;
         Some(table.get_ref().get(key).unwrap_or(table).span())
@@ -80,13 +80,13 @@ pub fn compile(name: &str, text: &str) -> Result<Profile> {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let file = File { name, text: &text };
     let table = file.flatten()?;
-    // Merged values have no place in any file, so the file is read alone first.
+    // Merged values have no line number, so the file is first parsed alone to locate its errors.
     let mut spec: Spec = file.parse()?;
     if spec.extends.is_some() {
         spec = table.clone().try_into().map_err(|error| file.fault(None, error.message()))?;
     }
     if let Some((table, key, cause)) = spec.fault() {
-        return Err(file.fault(file.place_of(table, key), cause));
+        return Err(file.fault(file.span_of(table, key), cause));
     }
     let env = spec.env.clone().into_iter().collect();
     Ok(Profile(Arc::new(Compiled { drive_settings: drive_settings(&spec), env, table, spec })))

@@ -50,7 +50,7 @@ pub(super) struct Terminal {
     /// The screen that shows.
     pub page: Page,
     /// The main screen, while the alternate one shows.
-    pub covered: Option<Page>,
+    pub hidden_main: Option<Page>,
     pub cursor: Cursor,
     /// Whether G1 is in use.
     pub shifted: bool,
@@ -64,7 +64,7 @@ pub(super) struct Terminal {
     pub title: String,
     pub saved_titles: Vec<String>,
     pub history: History,
-    /// The latest of each kind, oldest first.
+    /// The latest mark of each kind, oldest first.
     pub marks: Vec<Mark>,
     pub last_printed: Option<char>,
 }
@@ -90,7 +90,7 @@ impl Terminal {
     }
 
     pub fn reset(&mut self) {
-        if let Some(main) = self.covered.take() {
+        if let Some(main) = self.hidden_main.take() {
             self.page = main;
         }
         self.cursor = Cursor::default();
@@ -116,7 +116,7 @@ impl Terminal {
         &mut self.page.lines[self.cursor.row]
     }
 
-    /// The cursor's column, with a pending wrap taken as the last.
+    /// The cursor's column. While a wrap is pending, that is the last column.
     pub fn col(&self) -> usize {
         self.cursor.col.min(self.cols - 1)
     }
@@ -207,7 +207,7 @@ impl Terminal {
             self.cursor.col = self.col();
             return;
         }
-        // Under the scroll region, the bottom row has no next one.
+        // When the bottom row lies below the scroll region, there is no next row to wrap into.
         let has_next = self.cursor.row + 1 < self.rows || self.region.end == self.rows;
         self.line().wrap = if has_next { wrap } else { Wrap::None };
         self.cursor.col = 0;
@@ -234,14 +234,14 @@ impl Terminal {
 
     pub fn scroll_up(&mut self, count: usize) {
         if self.region.start == 0 {
-            self.remember(count.min(self.region.end));
+            self.push_to_history(count.min(self.region.end));
         }
         self.delete_lines(self.region.start, count);
     }
 
     /// Copies the top rows of the main screen to the history.
-    fn remember(&mut self, rows: usize) {
-        if self.covered.is_none() {
+    fn push_to_history(&mut self, rows: usize) {
+        if self.hidden_main.is_none() {
             (0..rows).for_each(|row| self.history.push(&self.page.lines[row], self.cols));
         }
     }
@@ -277,7 +277,7 @@ impl Terminal {
     }
 
     pub fn clear_screen(&mut self) {
-        self.remember(self.page.lines.iter().rposition(|line| line.text_len() > 0).map_or(0, |last| last + 1));
+        self.push_to_history(self.page.lines.iter().rposition(|line| line.text_len() > 0).map_or(0, |last| last + 1));
         self.erase_lines(0..self.rows);
     }
 }

@@ -1,4 +1,4 @@
-//! Follows the rows that a profile's query gives of a database, which may change until they are final.
+//! Follows the rows that a profile's query selects from a database. A row may change until it is final.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -16,16 +16,16 @@ use super::spec::FileSpec;
 const TAIL: i64 = 256;
 /// How many positions are searched for the prompt that followed a bookmark.
 const AFTER_A_BOOKMARK: i64 = 4096;
-/// The last positions are always read again: a row that is deleted leaves its position to the next.
+/// This many of the last positions are always read again, because the next row reuses a deleted row's position.
 const OVERLAP: i64 = 8;
-/// How many rows that are not final are watched. A process that crashed leaves its rows so for good.
+/// How many rows that are not final are watched. A process that crashed never makes its rows final.
 const MAX_WATCHED: usize = 256;
-/// The file decides what a table's name stands for, and can make a query endless.
+/// The time limit of one read. The file defines what a table's name stands for, so it can make a query endless.
 const QUERY_TIME: Duration = Duration::from_secs(2);
 const STEPS_BETWEEN_CHECKS: i32 = 10_000;
 
-/// A row as it was last given.
-struct Given {
+/// A row as it was last passed to the sink.
+struct SentRow {
     hash: u64,
     is_final: bool,
 }
@@ -36,11 +36,11 @@ pub struct Database {
     version: Option<i64>,
     /// Nothing up to this position is read.
     floor: i64,
-    /// Nor anything past this one.
+    /// Nothing past this position is read.
     ceiling: Option<i64>,
     /// The highest position read.
     last: i64,
-    given: BTreeMap<i64, Given>,
+    sent: BTreeMap<i64, SentRow>,
 }
 
 impl Database {
@@ -55,17 +55,17 @@ impl Database {
         connection.busy_timeout(Duration::ZERO).map_err(io::Error::other)?;
         let floor = from.map_or(0, |from| from.try_into().unwrap_or(i64::MAX));
         let ceiling = from.map(|_| floor.saturating_add(AFTER_A_BOOKMARK));
-        Ok(Self { connection, version: None, floor, ceiling, last: floor, given: BTreeMap::new() })
+        Ok(Self { connection, version: None, floor, ceiling, last: floor, sent: BTreeMap::new() })
     }
 
     pub fn length(&self) -> u64 {
         self.last.try_into().unwrap_or(0)
     }
 
-    /// Gives the rows that are new or have changed. A database that is busy, or has no such table yet, has none.
+    /// Passes new and changed rows to `sink`. A database that is busy, or lacks the table so far, yields none.
     pub fn read(&mut self, spec: &FileSpec, sink: &mut impl FnMut(Item)) {
         if let Err(error) = self.try_read(spec, sink) {
-            // The message could quote a row.
+            // Only the code is logged, because the message could quote a row.
             tracing::trace!(code = ?error.sqlite_error_code(), "a transcript database could not be read");
         }
     }
@@ -86,18 +86,18 @@ impl Database {
         if has_gap {
             sink(Item::Gap);
         }
-        self.given.retain(|&position, given| position <= last && (position >= next || !given.is_final));
-        while self.given.len() > MAX_WATCHED {
-            self.given.pop_first();
+        self.sent.retain(|&position, sent| position <= last && (position >= next || !sent.is_final));
+        while self.sent.len() > MAX_WATCHED {
+            self.sent.pop_first();
         }
-        let watched: Vec<_> = self.given.range(..next).map(|(&position, _)| (position, position)).collect();
+        let watched: Vec<_> = self.sent.range(..next).map(|(&position, _)| (position, position)).collect();
         let mut query = snapshot.prepare(&spec.query)?;
         for range in watched.into_iter().chain([(next, last)]) {
             let mut rows = query.query(range)?;
             while let Some(row) = rows.next()? {
                 let (position, is_final, json): (i64, bool, String) = row.try_into()?;
                 let hash = hash_of(&json);
-                if self.given.insert(position, Given { hash, is_final }).is_none_or(|before| before.hash != hash) {
+                if self.sent.insert(position, SentRow { hash, is_final }).is_none_or(|before| before.hash != hash) {
                     let position = position.try_into().unwrap_or(0);
                     sink(parse_row(json.as_bytes()).map_or(Item::Gap, |value| Item::Row { position, value }));
                 }

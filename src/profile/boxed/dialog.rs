@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::color::contrast;
-use super::pane::{Pane, background, cell_at, col_at, ink};
+use super::pane::{Pane, background, cell_at, col_at, visible_cells};
 use super::spec::{BoxSpec, DialogSpec};
 use crate::profile::{DialogReading, Step};
 use crate::screen::Frame;
@@ -18,17 +18,18 @@ const MARGIN: usize = 5;
 
 pub struct Found<'a> {
     pub pane: Pane<'a>,
-    /// The first row that belongs to it.
+    /// The dialog's first row.
     pub top: u16,
     pub dialog: DialogReading,
 }
 
+/// A dialog's options, as a list or as buttons.
 struct Options {
-    /// The row of the first one.
+    /// The row of the first option.
     row: usize,
     labels: Vec<String>,
     selected: Option<usize>,
-    /// The keys to the previous one and to the next.
+    /// The keys that select the previous option and the next.
     moves: (Key, Key),
 }
 
@@ -49,8 +50,8 @@ pub fn find<'a>(program: &BoxSpec, frame: Frame<'a>) -> Option<Found<'a>> {
         return None;
     }
     let start = start.unwrap_or_else(|| if spec.top.is_set() { 0 } else { paragraph_start(&rows[..options.row]) });
-    let is_frame = |c: char| c == ' ' || ('\u{2500}'..='\u{259f}').contains(&c);
-    let lines = rows[start..options.row].iter().map(|row| row.trim_matches(is_frame)).filter(|row| !row.is_empty());
+    let is_border = |c: char| c == ' ' || ('\u{2500}'..='\u{259f}').contains(&c);
+    let lines = rows[start..options.row].iter().map(|row| row.trim_matches(is_border)).filter(|row| !row.is_empty());
     let question = lines.collect::<Vec<_>>().join("\n");
     let labels: Vec<_> = options.labels.iter().map(|label| without(&spec.shortcut, label)).collect();
     let all = format!("{question}\0{}", labels.join("\0"));
@@ -72,7 +73,7 @@ fn panel<'a>(spec: &DialogSpec, frame: Frame<'a>) -> Option<Pane<'a>> {
     let border = cell_at(&row, spec.border.find(&row.text)?.end())?;
     let shaded =
         row.cells.iter().filter(|cell| cell.col >= border.col).take_while(|cell| cell.style.bg == border.style.bg);
-    Some(Pane { frame, cols: ink(&row, 0).next()?.col..shaded.last()?.col + 1 })
+    Some(Pane { frame, cols: visible_cells(&row, 0).next()?.col..shaded.last()?.col + 1 })
 }
 
 impl Options {
@@ -87,7 +88,7 @@ impl Options {
 }
 
 fn buttons(spec: &DialogSpec, pane: &Pane<'_>, inside: Range<usize>) -> Option<Options> {
-    // On a narrow screen they run past the panel's edge.
+    // On a narrow screen the buttons run past the panel's edge.
     let wide = Pane { frame: pane.frame, cols: pane.cols.start..pane.frame.size().cols };
     let mut rows = inside.rev().filter_map(|index| u16::try_from(index).ok());
     let index = rows.find(|&index| spec.buttons.is_match(&wide.text(index)))?;
@@ -119,10 +120,11 @@ fn list(spec: &DialogSpec, rows: &[String], inside: Range<usize>, width: usize) 
     let starts_option = |index: usize| match numbered {
         true => indent(index).abs_diff(column) <= 1 && number(text(index)).is_some(),
         false => {
-            indent(index) == column && (index == at || index == 0 || !runs_on(&rows[index - 1], text(index), width))
+            indent(index) == column
+                && (index == at || index == 0 || !is_wrapped_rest(&rows[index - 1], text(index), width))
         }
     };
-    // Only numbers can carry a list across a blank row.
+    // Only a numbered list continues across a blank row.
     let in_list = |index: &usize| {
         starts_option(*index) || indent(*index) >= column + usize::from(numbered) || numbered && rows[*index].is_empty()
     };
@@ -148,7 +150,7 @@ fn list(spec: &DialogSpec, rows: &[String], inside: Range<usize>, width: usize) 
 }
 
 /// Whether `text` is the wrapped rest of the row above, and not an option of its own.
-fn runs_on(above: &str, text: &str, width: usize) -> bool {
+fn is_wrapped_rest(above: &str, text: &str, width: usize) -> bool {
     let word = text.split(' ').next().unwrap_or_default();
     text.starts_with(char::is_lowercase) && above.chars().count() + word.len() + MARGIN > width
 }
@@ -159,13 +161,13 @@ fn number(text: &str) -> Option<(u8, &str)> {
     Some((number.parse().ok()?, label))
 }
 
-/// Where the last text in `rows` starts that has two blank rows above it.
+/// The first row of the last paragraph in `rows` that has two blank rows above it, or else 0.
 fn paragraph_start(rows: &[String]) -> usize {
     let starts = |three: &[String]| three[0].is_empty() && three[1].is_empty() && !three[2].is_empty();
     rows.windows(3).rposition(starts).map_or(0, |at| at + 2)
 }
 
-/// Permission comes first, as the command that it quotes could read like any other kind.
+/// Permission is tested first, since the command that such a dialog quotes could match any other kind.
 fn kind(spec: &DialogSpec, question: &str) -> WaitReason {
     let kinds = [
         (&spec.permission, WaitReason::Permission),
