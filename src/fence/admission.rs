@@ -38,7 +38,7 @@ impl Core {
             Verdict::Busy => return Err(self.not_ready()),
         };
         // A paste that a write left open holds a draft that no screen shows.
-        let in_paste = self.seen.terminal.modes.bracketed_paste && self.settling.paste_lapses().is_some();
+        let in_paste = self.seen.terminal.modes.bracketed_paste && self.settling.has_open_paste();
         if in_paste || self.seen.composer().is_some_and(|composer| !composer.text.is_empty()) {
             return Err(Error::ComposerNotEmpty { delivery: Delivery::NotWritten });
         }

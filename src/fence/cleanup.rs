@@ -231,7 +231,7 @@ impl Core {
 
     /// From its first byte, since the rest may fail: counted again, the Backspaces would reach a person's draft.
     pub(super) fn erase_began(&mut self) {
-        self.settling.sent(self.seen.now.at);
+        self.settling.note_own_write(self.seen.now.at);
         if self.cleanup.as_ref().is_some_and(|cleanup| cleanup.caller.is_some()) {
             self.fence.move_epoch();
             // Otherwise the empty composer would be taken to owe the draft's last key.

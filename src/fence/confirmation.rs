@@ -181,7 +181,7 @@ impl Core {
             (Holds::TextAndNewline, Caret::End, _) if !press.probed => Kept::Newline,
             (Holds::Text(_), Caret::LineStart, Some((_, undo))) if press.probed => Kept::Probe(undo),
             (Holds::Text(_), Caret::End, Some((probe, _))) if !press.probed => {
-                if self.timers.lasted(press.at, EARLIEST_PROBE.max(self.settling.short() * 2)) {
+                if self.timers.lasted(press.at, EARLIEST_PROBE.max(self.settling.drawing_time() * 2)) {
                     self.press(Purpose::Probe, &[probe]);
                 }
                 return None;

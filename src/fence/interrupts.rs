@@ -225,7 +225,7 @@ impl Core {
     fn spare_draft(&mut self) {
         let has_draft =
             self.seen.composer().is_some_and(|composer| !composer.text.is_empty()) && self.cleanup.is_none();
-        let may_have_draft = has_draft || (self.settling.has_key() && !self.keys_settled());
+        let may_have_draft = has_draft || (self.settling.has_undrawn_key() && !self.keys_settled());
         self.turns.set_may_have_draft(may_have_draft);
     }
 
@@ -244,7 +244,7 @@ impl Core {
             self.actions.push(Action::SendInterrupt);
         }
         let at = self.interrupts.signalled?;
-        self.timers.lasted(at, self.settling.long()).then_some(Interrupted::Signalled)
+        self.timers.lasted(at, self.settling.patience()).then_some(Interrupted::Signalled)
     }
 
     pub(super) fn interrupt_sent(&mut self, purpose: Purpose) {

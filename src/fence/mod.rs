@@ -18,6 +18,7 @@ mod confirmation;
 mod dialogs;
 mod epoch;
 mod erasing;
+mod input;
 mod interrupts;
 mod issues;
 mod life;
@@ -93,7 +94,7 @@ pub struct Core {
     answers: Option<queries::Answers>,
     held: writes::Held,
     clients: clients::Clients,
-    settling: settling::Settling,
+    settling: input::settling::Settling,
     submission: Option<submission::Submission>,
     /// A foreground submission that waits for the withdrawal of the one that it preempted.
     successor: Option<submission::Submission>,
@@ -130,7 +131,7 @@ impl Core {
             answers: None,
             held: writes::Held::default(),
             clients: clients::Clients::new(setup.adopted),
-            settling: settling::Settling::new(now),
+            settling: input::settling::Settling::new(now),
             submission: None,
             successor: None,
             voided_stages: stages::Voided::default(),
@@ -194,7 +195,7 @@ impl Core {
         let answers = passes_keys || self.dialogs.is_answering() || self.policy_will_answer();
         self.seen.is_headless
             || answers
-            || (waits_for_keys && self.settling.has_key())
+            || (waits_for_keys && self.settling.has_undrawn_key())
             || self.confirmation_needs_unread()
     }
 
@@ -206,7 +207,7 @@ impl Core {
         }
         self.seen.terminal.modes = modes;
         self.seen.unseen_output = self.seen.unseen_output.saturating_add(bytes);
-        self.settling.output(now);
+        self.settling.note_output(now);
         self.history.note_output(now);
         let awaited = !self.watches.is_empty() || self.dialogs.is_up();
         if self.is_driving()
@@ -228,16 +229,20 @@ impl Core {
             self.timers.wake_in(if self.is_awaited() { CATCH_UP } else { LAZY_LOOK });
         }
         let exit = sample.exit;
-        self.count_unread(sample.unread);
+        let (unread_before, was_unread_counted) = (self.seen.unread, self.wants_unread());
         self.seen.take_in(sample);
         if self.seen.health == Health::Unfenced {
             // A client of the holder's may be typing.
             self.input_log.note_input(self.seen.now.wall);
         }
-        self.settling.saw(now, self.seen.previous.composer.as_ref(), self.seen.reading.composer.as_ref());
+        self.settling.step(&self.seen, unread_before, self.history.last_output());
 
         self.release_answers();
         self.track_state();
+        let takes_keys = self.seen.composer().is_some() || self.is_at_dialog();
+        if was_unread_counted && takes_keys && self.seen.is_fresh && self.outbox.is_idle() {
+            self.settling.forget_settled_key(&self.seen, &mut self.timers);
+        }
         self.step_submission();
         if let Some(exit) = exit {
             self.exited(exit);

@@ -158,7 +158,7 @@ impl Core {
             self.timers.step_again();
         }
         if !matches!(chunk.sender, Sender::Write(_) | Sender::Answers) {
-            self.settling.sent(self.seen.now.at);
+            self.settling.note_own_write(self.seen.now.at);
         }
         match chunk.sender {
             Sender::Write(write) => self.write_sent(write, &chunk.bytes),

@@ -57,12 +57,12 @@ impl Core {
             && !self.outbox.blocked
             && !self.outbox.is_mid_chunk()
             && !self.owes_closing()
-            && !self.settling.in_paste(self.seen.now.at)
+            && !self.settling.expects_more_of_a_paste(self.seen.now.at)
     }
 
     pub(super) fn release_answers(&mut self) {
         self.drop_stale_answers();
-        if let Some(at) = self.settling.paste_lapses().filter(|_| self.answers.is_some()) {
+        if let Some(at) = self.settling.paste_lapses_at().filter(|_| self.answers.is_some()) {
             self.timers.reached(at);
         }
         if self.answers.is_some() && self.seen.terminal.tty.canonical_limit.is_some() {

@@ -153,7 +153,7 @@ impl Core {
             && self.is_at_rest()
             && !self.refuses_work()
             && self.queue.retry_at.is_none_or(|at| self.timers.reached(at))
-            && self.settling.last_key.is_none_or(|at| self.timers.lasted(at, self.seen.limits.typing_pause))
+            && self.settling.has_typing_paused(&self.seen, &mut self.timers)
             && self.keys_settled()
         {
             self.queue.running = Some(id);

@@ -93,7 +93,8 @@ impl Core {
         let is_drawn = matches!(self.seen.reading.activity, crate::profile::Activity::Waiting(_));
         let is_going = self.dialogs.is_answering() || (self.dialogs.is_answered() && self.dialogs.trouble().is_none());
         // A program that still shows work may be holding the dialog back for a moment.
-        let patience = if self.seen.reading.activity.is_busy() { self.settling.long() } else { self.torn_frame_time() };
+        let patience =
+            if self.seen.reading.activity.is_busy() { self.settling.patience() } else { self.torn_frame_time() };
         let stands = is_drawn || self.timers.lasted(self.history.silent_since(), patience);
         (stands && !is_going && !self.policy_will_answer() && self.keys_settled())
             .then_some(Ok(TurnEnd::Blocked { reason, dialog }))

@@ -7,7 +7,7 @@ use super::clients::{ConnectionId, Place};
 use super::outbox::{Chunk, Sender};
 use super::turn::Keystroke;
 use super::{Action, Core, Op, Outcome, later};
-use crate::screen::{InputKind, classify, may_press_enter};
+use crate::screen::{InputKind, classify};
 use crate::{Delivery, Error, Event, Fence, Key, Result, RunState, RuntimeId, Size};
 
 #[derive(Clone)]
@@ -159,7 +159,7 @@ impl Core {
     /// Moves the epoch, which cancels whatever was counting on the composer as it was.
     fn input_arrived(&mut self) {
         self.fence.move_epoch();
-        self.settling.last_key = Some(self.seen.now.at);
+        self.settling.note_arrival(self.seen.now.at);
         self.turns.person_typed();
         self.preempt_by_key();
         self.preempt_answer();
@@ -168,15 +168,15 @@ impl Core {
     fn input_written(&mut self, kind: InputKind, bytes: &[u8]) {
         self.key_written(kind);
         self.input_log.note_input(self.seen.now.wall);
-        self.settling.follow_paste(self.seen.now.at, bytes);
+        let has_enter = self.settling.decode(self.seen.now.at, bytes);
         self.turns.person_typed();
         let key = match kind {
             _ if self.is_at_dialog() => Keystroke::InDialog,
-            _ if may_press_enter(bytes) => Keystroke::Enter,
+            _ if has_enter => Keystroke::Enter,
             InputKind::Text => Keystroke::Text,
             _ => Keystroke::Other,
         };
-        let holds_input = may_press_enter(bytes) && !self.seen.drive_settings().after_enter.is_zero();
+        let holds_input = has_enter && !self.seen.drive_settings().after_enter.is_zero();
         self.turns.person_pressed(self.seen.now, key, holds_input);
         if holds_input || (key == Keystroke::Enter && self.reads_transcript()) {
             self.timers.step_again();

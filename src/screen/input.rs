@@ -34,11 +34,6 @@ pub fn classify(mut bytes: &[u8]) -> InputKind {
     kind
 }
 
-/// Whether Enter is anywhere in a write, plain or as the kitty keyboard protocol sends it.
-pub fn may_press_enter(bytes: &[u8]) -> bool {
-    bytes.contains(&b'\r') || memchr::memmem::find(bytes, b"\x1b[13").is_some()
-}
-
 fn is_printable(byte: &u8) -> bool {
     !byte.is_ascii_control()
 }

@@ -6,6 +6,7 @@
 //! the speed, has cells twice the size, and hands titles and links to the `log` crate. Nothing here logs.
 
 mod csi;
+mod decoder;
 mod effects;
 mod frame;
 mod history;
@@ -24,9 +25,10 @@ mod terminal;
 
 use std::time::{Duration, Instant};
 
+pub use decoder::{InputDecoder, InputEvent, InputState};
 pub use effects::Effects;
 pub use frame::{Cell, Frame, Mark, MarkKind, Position, Row};
-pub use input::{InputKind, PASTE_END, PASTE_START, classify, may_press_enter};
+pub use input::{InputKind, PASTE_END, PASTE_START, classify};
 pub use keys::Key;
 pub use modes::Modes;
 pub use pen::{Color, Style};

@@ -118,7 +118,7 @@ impl Core {
     }
 
     pub(super) fn torn_frame_time(&self) -> Duration {
-        TORN_FRAME.max(self.settling.short())
+        TORN_FRAME.max(self.settling.drawing_time())
     }
 
     /// Whether Enter would answer a question.

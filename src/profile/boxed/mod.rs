@@ -17,7 +17,7 @@ use spec::Sign;
 use transcript::{LOOK_BACK, Turn};
 
 use super::{Activity, Failure, KeyName, Profile, Reading, ShownTurn};
-use crate::screen::{Frame, may_press_enter};
+use crate::screen::{Frame, InputDecoder};
 use crate::transport::Tty;
 use crate::{Reply, WaitReason};
 
@@ -36,6 +36,7 @@ pub struct BoxReader {
     /// The last failure read. It is kept, since "resets 3pm" means the first 3pm after the line appeared.
     failure: Option<Failure>,
     debris: Debris,
+    decoder: InputDecoder,
 }
 
 /// The live text around the composer.
@@ -63,11 +64,12 @@ impl BoxReader {
             has_insert_mode: false,
             failure: None,
             debris: Debris::default(),
+            decoder: InputDecoder::default(),
         }
     }
 
     pub fn wrote(&mut self, bytes: &[u8]) {
-        self.may_be_busy |= may_press_enter(bytes);
+        self.may_be_busy |= self.decoder.feed(bytes);
         self.debris.note(bytes);
     }
 

@@ -184,7 +184,7 @@ fn a_turn_that_a_person_has_entered_counts_before_it_shows() {
 
 #[test]
 fn an_enter_that_starts_no_turn_is_waited_out_and_another_key_is_not() {
-    for (key, time) in [("\r", 3000 + 110), ("\r\x0e", 3000 + 110), ("\x1b[13u", 3000 + 110), ("\x0e", 220)] {
+    for (key, time) in [("\r", 3000), ("\r\x0e", 3000), ("\x1b[13u", 3000), ("\x0e", 220)] {
         let mut rig = slow_to_start(&[key]);
         let op = rig.watch(Want::Ready).unwrap();
         rig.ends_after(op, time, "Done");
