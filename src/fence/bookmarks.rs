@@ -51,9 +51,9 @@ impl Core {
         let submission = self.submission.as_ref().filter(|it| it.op == op && self.reads_transcript())?;
         let is_a_prompt = submission.request.kind == Kind::Guarded && !submission.request.command;
         let lease = submission.lease.as_ref().filter(|lease| is_a_prompt && !lease.steering && !lease.shared)?;
-        let (proof, at) = (lease.proof?.0, self.seen.now.wall);
+        let (proof, at) = (lease.proof?.0, self.situation.seen.now.wall);
         self.input_log.note_bookmark(at);
-        let place = self.turns.records().place();
+        let place = self.situation.turns.records().place();
         place.as_ref().is_none_or(Place::fits_a_record).then_some(Bookmark {
             place,
             at,
@@ -82,7 +82,7 @@ impl Core {
 
     fn input_after(&self, host: u32, runtime: RuntimeId, bookmark: &Bookmark) -> LaterInput {
         let log = &self.input_log;
-        let watched = match host.checked_sub(bookmark.host).filter(|_| runtime == self.fence.runtime()) {
+        let watched = match host.checked_sub(bookmark.host).filter(|_| runtime == self.situation.fence.runtime()) {
             Some(0) => log.bookmarks.iter().find(|(at, _)| *at == bookmark.at).map(|(_, next_input)| *next_input),
             Some(1) if !bookmark.call_ended => Some(log.first),
             _ => None,

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::erasing::Progress;
-use super::outbox::{Chunk, Purpose, Sender};
+use super::input::outbox::Purpose;
 use super::submission::Lease;
 use super::{Core, Op, Outcome, later};
 use crate::profile::{Plan, Terminal};
@@ -130,7 +130,9 @@ impl Core {
 
     pub fn has_text_to_release(&self) -> Result<bool> {
         // Nobody can edit half a text in a pipe, and the next would be joined to it.
-        if self.seen.is_headless && self.cleanup.as_ref().is_some_and(|it| matches!(it.residue, Residue::Inherited)) {
+        if self.situation.seen.is_headless
+            && self.cleanup.as_ref().is_some_and(|it| matches!(it.residue, Residue::Inherited))
+        {
             return Err(Error::NoTerminal {});
         }
         Ok(self.is_isolated())
@@ -141,7 +143,7 @@ impl Core {
         self.check_live(now, runtime)?;
         if self.has_text_to_release()? {
             // An open paste would swallow the person's keys.
-            self.send_closing();
+            self.situation.outbox.send_closing();
             self.abandon_queued_text();
             self.end_cleanup(Err(Error::Cancelled { delivery: Delivery::Stranded }));
         }
@@ -151,21 +153,23 @@ impl Core {
     /// Erases the draft that a snapshot with `fence` saw.
     pub fn clear_composer(&mut self, now: Instant, runtime: RuntimeId, fence: Fence) -> Result<Op> {
         self.check_live(now, runtime)?;
-        self.fence.check(Some(fence))?;
-        if self.seen.is_headless {
+        self.situation.fence.check(Some(fence))?;
+        if self.situation.seen.is_headless {
             return Err(Error::NoTerminal {});
         }
         if self.submission.is_some() || self.cleanup.as_ref().is_some_and(Cleanup::is_running) {
             return Err(Error::SubmissionInProgress {});
         }
         let op = self.actions.new_op();
-        let foreground = self.seen.terminal.tty.foreground;
+        let foreground = self.situation.seen.terminal.tty.foreground;
         let mut cleanup = Cleanup { seen: true, ..Cleanup::new(Residue::Everything, foreground) };
         match self.cleanup.take() {
             // Erasing cannot take back an Enter that is still on its way, nor text that has yet to show.
-            Some(old) if matches!(old.residue, Residue::Entered) || self.seen.composer_is_empty() => cleanup = old,
+            Some(old) if matches!(old.residue, Residue::Entered) || self.situation.seen.composer_is_empty() => {
+                cleanup = old
+            }
             Some(old) => (cleanup.closing, cleanup.announced) = (old.closing, old.announced),
-            None if self.seen.composer().is_none() => return Err(self.not_ready()),
+            None if self.situation.seen.composer().is_none() => return Err(self.situation.not_ready()),
             None => {}
         }
         cleanup.caller = Some(op);
@@ -173,7 +177,10 @@ impl Core {
         Ok(op)
     }
 
-    pub(super) fn begin_cleanup(&mut self, cleanup: Cleanup) {
+    pub(super) fn begin_cleanup(&mut self, mut cleanup: Cleanup) {
+        if !cleanup.closing.is_empty() {
+            self.situation.outbox.owe_closing(std::mem::take(&mut cleanup.closing));
+        }
         self.cleanup = Some(cleanup);
         self.begin_attempt();
     }
@@ -187,42 +194,30 @@ impl Core {
     /// Gives isolated text another try. At a dialog there is nothing to try, and keys pass.
     pub(super) fn retry_cleanup(&mut self) {
         if self.cleanup.as_ref().is_some_and(|cleanup| !cleanup.is_running())
-            && (!self.is_at_dialog() || self.owes_closing())
+            && (!self.situation.is_at_dialog() || self.situation.outbox.owes_closing())
         {
             self.begin_attempt();
         }
     }
 
     fn begin_attempt(&mut self) {
-        let deadline = later(self.seen.now.at, self.seen.limits.withdrawal_timeout);
+        let deadline = later(self.situation.seen.now.at, self.situation.seen.limits.withdrawal_timeout);
         let Some(cleanup) = &mut self.cleanup else { return };
         cleanup.attempt = Some(deadline);
         cleanup.paused = false;
         // Erasing twice is harmless only where nobody else's text stands in front.
         cleanup.erased.take_if(|erased| erased.leaves.is_empty());
-        self.send_closing();
+        self.situation.outbox.send_closing();
         self.timers.step_again();
     }
 
-    fn send_closing(&mut self) {
-        let closing = self.cleanup.as_mut().map(|cleanup| std::mem::take(&mut cleanup.closing));
-        if let Some(bytes) = closing.filter(|bytes| !bytes.is_empty() && self.is_running()) {
-            self.outbox.chunks.push_front(Chunk::new(Sender::Closing, bytes));
-        }
-    }
-
-    /// Whether a paste of the library's is open, with no text of it left to write.
-    pub(super) fn owes_closing(&self) -> bool {
-        self.cleanup.as_ref().is_some_and(|cleanup| !cleanup.closing.is_empty())
-            || self.outbox.chunks.front().is_some_and(|chunk| matches!(chunk.sender, Sender::Closing))
-    }
-
     pub(super) fn closing_failed(&mut self, rest: Vec<u8>) {
+        self.situation.outbox.owe_closing(rest);
         match &mut self.cleanup {
-            Some(cleanup) => cleanup.closing = rest,
+            Some(_) => {}
             // The isolation was released, but the paste would still swallow every key.
             None => {
-                self.isolate(Cleanup { closing: rest, ..Cleanup::new(Residue::Brackets, None) });
+                self.isolate(Cleanup::new(Residue::Brackets, None));
                 self.fail_writes(|_| true, &Error::InputIsolationRequired {});
             }
         }
@@ -231,9 +226,9 @@ impl Core {
 
     /// From its first byte, since the rest may fail: counted again, the Backspaces would reach a person's draft.
     pub(super) fn erase_began(&mut self) {
-        self.settling.note_own_write(self.seen.now.at);
+        self.situation.settling.note_own_write(self.situation.seen.now.at);
         if self.cleanup.as_ref().is_some_and(|cleanup| cleanup.caller.is_some()) {
-            self.fence.move_epoch();
+            self.situation.fence.move_epoch();
             // Otherwise the empty composer would be taken to owe the draft's last key.
             self.key_written(crate::screen::InputKind::Keys);
         }
@@ -252,7 +247,7 @@ impl Core {
 
     /// Someone else's input may have reached the composer, so not all that is in it may be erased.
     pub(super) fn share_composer(&mut self) {
-        self.outbox.cut_erasing();
+        self.situation.outbox.cut_erasing();
         if let Some(lease) = self.submission.as_mut().and_then(|submission| submission.lease.as_mut()) {
             lease.shared = true;
         }
@@ -266,17 +261,23 @@ impl Core {
 
     pub(super) fn step_cleanup(&mut self) {
         let Some(mut cleanup) = self.cleanup.take() else { return };
-        cleanup.erased.take_if(|erased| !erased.sent && self.outbox.chunks.is_empty());
-        let progress =
-            if self.may_press() && cleanup.closing.is_empty() { self.progress(&mut cleanup) } else { Progress::Wait };
-        let at_dialog = self.is_at_dialog() && !matches!(progress, Progress::Gone);
-        let (attempt, resumes) = (cleanup.attempt, cleanup.paused && !at_dialog && self.seen.composer().is_some());
+        cleanup.erased.take_if(|erased| !erased.sent && self.situation.outbox.is_empty());
+        let progress = if self.situation.may_press() && cleanup.closing.is_empty() {
+            self.progress(&mut cleanup)
+        } else {
+            Progress::Wait
+        };
+        let at_dialog = self.situation.is_at_dialog() && !matches!(progress, Progress::Gone);
+        let (attempt, resumes) =
+            (cleanup.attempt, cleanup.paused && !at_dialog && self.situation.seen.composer().is_some());
         cleanup.paused |= at_dialog && attempt.is_some();
-        self.held.met_dialog |= at_dialog && attempt.is_some();
+        if at_dialog && attempt.is_some() {
+            self.held.note_dialog();
+        }
         let erase = match progress {
             Progress::Erase { ref keys, ref leaves } if attempt.is_some() && !at_dialog => {
-                let shown = self.seen.composer().map(|composer| composer.text.clone()).unwrap_or_default();
-                let clipped = self.seen.composer().is_some_and(|composer| composer.clipped);
+                let shown = self.situation.seen.composer().map(|composer| composer.text.clone()).unwrap_or_default();
+                let clipped = self.situation.seen.composer().is_some_and(|composer| composer.clipped);
                 cleanup.erased = Some(Erased { shown, leaves: leaves.clone(), clipped, sent: false });
                 cleanup.seen = true;
                 Some(keys)

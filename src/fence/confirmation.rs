@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::cleanup::Cleanup;
-use super::outbox::Purpose;
+use super::input::outbox::Purpose;
 use super::submission::{Consent, Lease, Phase, Submission};
 use super::turn::{Acceptance, Entry};
 use super::{Action, Core, Outcome};
@@ -55,32 +55,37 @@ impl Core {
     }
 
     pub(super) fn enter_sent(&mut self) {
-        let pressed = self.seen.now;
+        let pressed = self.situation.seen.now;
         let Some(submission) = &mut self.submission else { return };
         let request = &submission.request;
-        let is_recorded = self.turns.records().is_on();
-        let digest =
-            || if is_recorded { self.seen.profile.prompt_digest(request.prompt.as_str()) } else { request.sha256 };
+        let is_recorded = self.situation.turns.records().is_on();
+        let digest = || {
+            if is_recorded {
+                self.situation.seen.profile.prompt_digest(request.prompt.as_str())
+            } else {
+                request.sha256
+            }
+        };
         let prose = (!request.command).then(digest);
         let entry = Entry { pressed, prose };
-        self.turns.entered(entry, submission.lease.as_ref().is_some_and(|lease| lease.presses > 0));
+        self.situation.turns.entered(entry, submission.lease.as_ref().is_some_and(|lease| lease.presses > 0));
         submission.phase = Phase::Confirming(Press {
-            at: self.seen.now.at,
-            wall: self.seen.now.wall,
-            screen: Arc::clone(&self.seen.reading),
-            turn_before: self.turns.latest(),
-            was_working: self.seen.reading.activity.is_busy() || self.state.activity().is_busy(),
+            at: self.situation.seen.now.at,
+            wall: self.situation.seen.now.wall,
+            screen: Arc::clone(&self.situation.seen.reading),
+            turn_before: self.situation.turns.latest(),
+            was_working: self.situation.seen.reading.activity.is_busy() || self.situation.state.activity().is_busy(),
             entry,
-            kernel_echoes: self.seen.terminal.tty.canonical_limit.is_some()
-                || self.seen.terminal.tty.echo == Some(true),
+            kernel_echoes: self.situation.seen.terminal.tty.canonical_limit.is_some()
+                || self.situation.seen.terminal.tty.echo == Some(true),
             probed: false,
         });
         submission.consent = Consent::Due;
-        submission.request.deadline = submission.request.deadline.max(self.seen.now.at + LEAST_PATIENCE);
+        submission.request.deadline = submission.request.deadline.max(self.situation.seen.now.at + LEAST_PATIENCE);
         if let Some(lease) = &mut submission.lease {
             lease.presses += 1;
         }
-        self.last_submit = Some(self.seen.now.wall);
+        self.last_submit = Some(self.situation.seen.now.wall);
     }
 
     /// An error that leaves the phase at `Confirming` means that the delivery is unknown.
@@ -92,13 +97,13 @@ impl Core {
             let queued = lease.steering && press.was_working;
             let accepted = Acceptance {
                 turn_before: press.turn_before,
-                plan: Some(&lease.plan).filter(|_| !self.seen.is_headless),
+                plan: Some(&lease.plan).filter(|_| !self.situation.seen.is_headless),
                 is_steer: queued,
-                was_echoed: !self.seen.is_headless && self.is_echoed(press, lease),
-                has_left_the_composer: self.seen.composer_is_empty(),
+                was_echoed: !self.situation.seen.is_headless && self.is_echoed(press, lease),
+                has_left_the_composer: self.situation.seen.composer_is_empty(),
             };
             let receipt = Receipt {
-                runtime: self.fence.runtime(),
+                runtime: self.situation.fence.runtime(),
                 turn: self.turn_accepted(&accepted),
                 sha256: submission.request.sha256,
                 proof: lease.proof.map_or(Proof::Read, |(proof, _)| proof),
@@ -109,18 +114,20 @@ impl Core {
             self.close_one_shot_input();
             return Ok(Some(Outcome::Accepted(receipt)));
         }
-        self.turns.keep_watching(self.seen.now.at);
+        self.situation.turns.keep_watching(self.situation.seen.now.at);
         let unconfirmed = Error::Unconfirmed { delivery: Delivery::NotWritten };
         // A person needs their keys to answer a dialog, so that is not waited out.
-        if self.timers.reached(submission.request.deadline) || (self.held.met_dialog && self.is_stuck()) {
+        if self.timers.reached(submission.request.deadline)
+            || (self.held.has_met_a_dialog() && self.situation.settling.is_stuck(&mut self.timers))
+        {
             return Err(submission.stopped.take().unwrap_or(unconfirmed));
         }
-        if self.held.met_dialog {
+        if self.held.has_met_a_dialog() {
             // It may have taken the Enter as its answer, which no other outcome would tell the host.
             return Ok(None);
         }
         let Some(kept) = self.sign_of_kept_text(press, lease) else { return Ok(None) };
-        let may_press_again = submission.stopped.is_none() && lease.presses < self.seen.limits.enter_presses;
+        let may_press_again = submission.stopped.is_none() && lease.presses < self.situation.seen.limits.enter_presses;
         match kept {
             Kept::Newline if may_press_again => self.press(Purpose::Undo, &[Key::Backspace]),
             Kept::Probe(undo) if may_press_again => self.press(Purpose::Undo, &[undo]),
@@ -130,58 +137,64 @@ impl Core {
             }
         }
         // The program gets its `enter_delay` again.
-        lease.proof = lease.proof.map(|(proof, _)| (proof, self.seen.now.at));
+        lease.proof = lease.proof.map(|(proof, _)| (proof, self.situation.seen.now.at));
         Ok(None)
     }
 
     fn is_taken(&mut self, press: &Press, lease: &Lease, command: bool) -> bool {
-        if self.seen.is_headless {
-            return !self.has_unread_input();
+        if self.situation.seen.is_headless {
+            return !self.situation.has_unread_input(&mut self.timers);
         }
         if self.is_recorded(press, lease) {
             return true;
         }
-        if self.seen.reading.trail.lines_taken > press.screen.trail.lines_taken {
-            return !(press.kernel_echoes && self.has_unread_input());
+        if self.situation.seen.reading.trail.lines_taken > press.screen.trail.lines_taken {
+            return !(press.kernel_echoes && self.situation.has_unread_input(&mut self.timers));
         }
-        if self.seen.composer().is_none() {
+        if self.situation.seen.composer().is_none() {
             // A dialog hides the composer, so only the echo can show that the text has left it.
-            return self.seen.reading.activity != Activity::Unknown && self.is_echoed(press, lease);
+            return self.situation.seen.reading.activity != Activity::Unknown && self.is_echoed(press, lease);
         }
         // The program's own commands leave no echo and start no work. Work can begin unasked, in a torn frame.
-        let is_likely = command || self.turns.began_work_after(press.turn_before);
-        self.seen.composer_is_empty() && (self.is_echoed(press, lease) || (is_likely && self.is_steady()))
+        let is_likely = command || self.situation.turns.began_work_after(press.turn_before);
+        self.situation.seen.composer_is_empty()
+            && (self.is_echoed(press, lease) || (is_likely && self.situation.settling.is_steady(&mut self.timers)))
     }
 
     fn is_echoed(&self, press: &Press, lease: &Lease) -> bool {
-        lease.plan.echoed(&press.screen, &self.seen.reading) && lease.plan.echoed(&lease.before, &self.seen.reading)
+        lease.plan.echoed(&press.screen, &self.situation.seen.reading)
+            && lease.plan.echoed(&lease.before, &self.situation.seen.reading)
     }
 
     /// Whether the next prompt in the agent's own file is this text, with no other input that could have sent it.
     fn is_recorded(&self, press: &Press, lease: &Lease) -> bool {
         // A working agent records a queued prompt when it gets to it, so the row could be of an earlier steer.
-        let is_alone = !lease.shared && !press.was_working && self.seen.check_no_direct_client().is_ok();
+        let is_alone = !lease.shared && !press.was_working && self.situation.seen.check_no_direct_client().is_ok();
         is_alone
-            && press.entry.prose.is_some_and(|text| self.turns.records().has_next_prompt(press.entry.pressed, text))
+            && press
+                .entry
+                .prose
+                .is_some_and(|text| self.situation.turns.records().has_next_prompt(press.entry.pressed, text))
     }
 
     /// Presses the probe key if there is no sign yet.
     fn sign_of_kept_text(&mut self, press: &Press, lease: &Lease) -> Option<Kept> {
-        let at_rest = self.state.activity() == Activity::Idle || (lease.steering && self.state.activity().is_busy());
-        if !self.may_press() || !at_rest || self.seen.terminal.tty.foreground != lease.foreground {
+        let at_rest = self.situation.state.activity() == Activity::Idle
+            || (lease.steering && self.situation.state.activity().is_busy());
+        if !self.situation.may_press() || !at_rest || self.situation.seen.terminal.tty.foreground != lease.foreground {
             return None;
         }
         // An interrupt can put back the text of a turn that did run.
-        if lease.plan.echoed(&press.screen, &self.seen.reading) {
+        if lease.plan.echoed(&press.screen, &self.situation.seen.reading) {
             return None;
         }
-        let composer = self.seen.composer()?;
-        let probe = self.seen.drive_settings().probe;
+        let composer = self.situation.seen.composer()?;
+        let probe = self.situation.seen.drive_settings().probe;
         let kept = match (lease.plan.compare(composer), composer.caret, probe) {
             (Holds::TextAndNewline, Caret::End, _) if !press.probed => Kept::Newline,
             (Holds::Text(_), Caret::LineStart, Some((_, undo))) if press.probed => Kept::Probe(undo),
             (Holds::Text(_), Caret::End, Some((probe, _))) if !press.probed => {
-                if self.timers.lasted(press.at, EARLIEST_PROBE.max(self.settling.drawing_time() * 2)) {
+                if self.timers.lasted(press.at, EARLIEST_PROBE.max(self.situation.settling.drawing_time() * 2)) {
                     self.press(Purpose::Probe, &[probe]);
                 }
                 return None;
@@ -192,7 +205,8 @@ impl Core {
             }
             _ => return None,
         };
-        (self.is_steady() && !self.has_unread_input()).then_some(kept)
+        (self.situation.settling.is_steady(&mut self.timers) && !self.situation.has_unread_input(&mut self.timers))
+            .then_some(kept)
     }
 
     /// Ends the submission as `Unknown`, and isolates the input until the composer is empty.
@@ -202,8 +216,8 @@ impl Core {
     }
 
     pub(super) fn close_one_shot_input(&mut self) {
-        if self.seen.is_headless && self.seen.drive_settings().one_shot {
-            self.input_closed = true;
+        if self.situation.seen.is_headless && self.situation.seen.drive_settings().one_shot {
+            self.situation.life.note_input_closed();
             self.actions.push(Action::CloseInput);
         }
     }

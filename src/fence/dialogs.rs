@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::outbox::Purpose;
+use super::input::outbox::Purpose;
 use super::{Core, Op, Outcome, later};
 use crate::profile::{Activity, Step};
 use crate::screen::InputKind;
@@ -139,24 +139,26 @@ impl Core {
 
     pub(super) fn dialog(&self) -> Option<Dialog> {
         let shown = self.dialogs.shown.as_ref()?;
-        let reading = self.seen.reading.dialog.as_ref().filter(|reading| reading.hash == shown.hash)?;
+        let reading = self.situation.seen.reading.dialog.as_ref().filter(|reading| reading.hash == shown.hash)?;
         let (question, options) = (reading.question.clone().into(), reading.options.clone().into());
         Some(Dialog { id: shown.id, kind: reading.kind, question, options })
     }
 
     pub(super) fn track_dialog(&mut self) {
-        let hash = self.seen.reading.dialog.as_ref().map(|dialog| dialog.hash);
-        let selected = self.seen.reading.dialog.as_ref().and_then(|dialog| dialog.selected);
+        let hash = self.situation.seen.reading.dialog.as_ref().map(|dialog| dialog.hash);
+        let selected = self.situation.seen.reading.dialog.as_ref().and_then(|dialog| dialog.selected);
         if let Some(shown) = &mut self.dialogs.shown {
             let differs = hash != Some(shown.hash);
             if !differs && shown.selected.0 != selected {
-                shown.selected = (selected, self.seen.now.at);
+                shown.selected = (selected, self.situation.seen.now.at);
             }
-            shown.differs_since = differs.then(|| shown.differs_since.unwrap_or(self.seen.now.at));
+            shown.differs_since = differs.then(|| shown.differs_since.unwrap_or(self.situation.seen.now.at));
             let Some(since) = shown.differs_since else { return };
             // A torn frame neither ends a dialog nor, half drawn, makes a new one of it.
-            let may_be_torn = hash.is_some() || self.seen.reading.activity == Activity::Unknown;
-            if may_be_torn && !(self.timers.lasted(since, self.torn_frame_time()) && self.seen.is_fresh) {
+            let may_be_torn = hash.is_some() || self.situation.seen.reading.activity == Activity::Unknown;
+            if may_be_torn
+                && !(self.timers.lasted(since, self.situation.torn_frame_time()) && self.situation.seen.is_fresh)
+            {
                 return;
             }
         } else if hash.is_none() {
@@ -167,12 +169,12 @@ impl Core {
         self.dialogs.shown = hash.map(|hash| OpenDialog {
             id: DialogId(self.ids.next()),
             hash,
-            since: self.seen.now.at,
-            selected: (selected, self.seen.now.at),
+            since: self.situation.seen.now.at,
+            selected: (selected, self.situation.seen.now.at),
             differs_since: None,
             latch: Latch::Unanswered,
             failed_writes: 0,
-            paused_until: self.seen.now.at,
+            paused_until: self.situation.seen.now.at,
         });
     }
 
@@ -191,29 +193,29 @@ impl Core {
         if self.timers.reached(deadline) {
             return self.fail_answer(Error::timed_out(), true);
         }
-        if let Err(error) = self.seen.check_no_direct_client() {
+        if let Err(error) = self.situation.seen.check_no_direct_client() {
             return self.fail_answer(error, false);
         }
-        let reading = std::sync::Arc::clone(&self.seen.reading);
+        let reading = std::sync::Arc::clone(&self.situation.seen.reading);
         let Some(dialog) = reading.dialog.as_ref().filter(|dialog| dialog.hash == hash) else { return };
         let free = !self.dialogs.is_answered()
-            && self.may_press()
+            && self.situation.may_press()
             && self.submission.as_ref().is_none_or(|it| !it.has_lease());
         if !free
             || moved_from == Some(dialog.selected)
-            || !self.timers.lasted(since, self.seen.drive_settings().dialog_delay)
+            || !self.timers.lasted(since, self.situation.seen.drive_settings().dialog_delay)
         {
             return;
         }
         // Input that the program has yet to read would move the selection, or answer first.
-        if self.has_unread_input() || !self.keys_settled() {
+        if self.situation.has_unread_input(&mut self.timers) || !self.situation.keys_have_settled(&mut self.timers) {
             return;
         }
         match dialog.steps.get(option) {
             Some(Some(Step::Move(keys))) => self.press(Purpose::Move, keys),
             // An Enter close behind an arrow key is swallowed like one close behind text.
             Some(Some(Step::Choose(keys)))
-                if self.timers.lasted(selected_at, self.seen.drive_settings().enter_delay) =>
+                if self.timers.lasted(selected_at, self.situation.seen.drive_settings().enter_delay) =>
             {
                 self.press(Purpose::Choose, keys);
             }
@@ -223,25 +225,28 @@ impl Core {
 
     /// Whether the policy has an answer to the dialog, and has yet to give it.
     pub(super) fn policy_will_answer(&self) -> bool {
-        let (Some(dialog), Some(shown)) = (&self.seen.reading.dialog, &self.dialogs.shown) else { return false };
+        let (Some(dialog), Some(shown)) = (&self.situation.seen.reading.dialog, &self.dialogs.shown) else {
+            return false;
+        };
         let cancelled = self.interrupts.is_active() || self.interrupts.has_cancelled(shown.id);
-        let allowed =
-            self.fence.owner().is_none() && self.check_running().is_ok() && self.seen.check_no_direct_client().is_ok();
+        let allowed = self.situation.fence.owner().is_none()
+            && self.situation.check_running().is_ok()
+            && self.situation.seen.check_no_direct_client().is_ok();
         let covered = self.dialogs.rules.iter().any(|rule| rule.kind == dialog.kind);
         covered && allowed && !cancelled && dialog.hash == shown.hash && shown.latch == Latch::Unanswered
     }
 
     fn apply_policy(&mut self) {
-        let (Some(dialog), Some(shown)) = (&self.seen.reading.dialog, &self.dialogs.shown) else { return };
+        let (Some(dialog), Some(shown)) = (&self.situation.seen.reading.dialog, &self.dialogs.shown) else { return };
         let mut rules = self.dialogs.rules.iter().filter(|rule| rule.kind == dialog.kind);
         let option = rules.find_map(|rule| find_option(&dialog.options, &rule.label));
-        let start = shown.paused_until.max(later(shown.since, self.seen.drive_settings().dialog_delay));
+        let start = shown.paused_until.max(later(shown.since, self.situation.seen.drive_settings().dialog_delay));
         if !self.timers.reached(start) {
             return;
         }
         match option {
             Some(option) => {
-                let deadline = later(self.seen.now.at, self.seen.limits.call_timeout);
+                let deadline = later(self.situation.seen.now.at, self.situation.seen.limits.call_timeout);
                 self.dialogs.answer = Some(Answer { caller: None, option, deadline, moved_from: None });
             }
             None => self.latch(Latch::GaveUp),
@@ -257,7 +262,8 @@ impl Core {
     }
 
     pub(super) fn dialog_evidence(&self) -> String {
-        self.seen
+        self.situation
+            .seen
             .reading
             .dialog
             .as_ref()
@@ -265,13 +271,13 @@ impl Core {
     }
 
     pub(super) fn answer_sent(&mut self, purpose: Purpose) {
-        self.fence.move_epoch();
+        self.situation.fence.move_epoch();
         self.void_stage();
-        let selected = self.seen.reading.dialog.as_ref().and_then(|dialog| dialog.selected);
+        let selected = self.situation.seen.reading.dialog.as_ref().and_then(|dialog| dialog.selected);
         if purpose == Purpose::Choose {
             self.key_written(InputKind::Keys);
             self.cleanup_passed_by();
-            self.latch(Latch::AwaitingDismissal { since: self.seen.now.at, overdue: false });
+            self.latch(Latch::AwaitingDismissal { since: self.situation.seen.now.at, overdue: false });
             self.dialogs.answer.take_if(|answer| answer.caller.is_none());
             self.timers.step_again();
         } else if let Some(answer) = &mut self.dialogs.answer {
@@ -284,8 +290,8 @@ impl Core {
         self.fail_answer(error, false);
         let Some(shown) = self.dialogs.shown.as_mut().filter(|_| by_policy) else { return };
         shown.failed_writes += 1;
-        shown.paused_until = self.seen.now.at + RETRY_PAUSE;
-        if shown.failed_writes >= self.seen.limits.dialog_attempts {
+        shown.paused_until = self.situation.seen.now.at + RETRY_PAUSE;
+        if shown.failed_writes >= self.situation.seen.limits.dialog_attempts {
             self.latch(Latch::GaveUp);
         }
     }
@@ -293,11 +299,11 @@ impl Core {
     /// A person's key takes the dialog out of the library's hands, and keeps the policy off it while they type.
     pub(super) fn preempt_answer(&mut self) {
         let Some(shown) = &mut self.dialogs.shown else { return };
-        shown.paused_until = later(self.seen.now.at, self.seen.limits.typing_pause);
+        shown.paused_until = later(self.situation.seen.now.at, self.situation.seen.limits.typing_pause);
         if !self.dialogs.is_answered() {
             self.fail_answer(Error::Preempted { delivery: Delivery::NotWritten }, false);
         }
-        self.timers.wake_at(self.seen.now.at + super::LAZY_LOOK);
+        self.timers.wake_at(self.situation.seen.now.at + super::LAZY_LOOK);
     }
 
     pub(super) fn fail_answer(&mut self, error: Error, policy_gives_up: bool) {

@@ -8,8 +8,8 @@ use crate::{Cause, Issue, RunState, TurnEnd, WaitReason};
 impl Core {
     /// The state and the issues, as of the latest `observe`.
     pub fn diagnose(&self) -> (RunState, Vec<Issue>) {
-        let state = self.state.get();
-        if let Some(exit) = self.life.exit() {
+        let state = self.situation.state.get();
+        if let Some(exit) = self.situation.life.exit() {
             return (state, vec![Issue::new(Cause::Ended, format!("{exit:?}"))]);
         }
         let mut issues = Vec::new();
@@ -18,28 +18,29 @@ impl Core {
                 issues.push(Issue::new(cause, evidence));
             }
         };
-        let stalled = |since| later(since, self.seen.limits.stall) <= self.seen.now.at;
-        let failure = self.failure();
+        let stalled = |since| later(since, self.situation.seen.limits.stall) <= self.situation.seen.now.at;
+        let failure = self.situation.failure();
         let failure_line = failure.map_or("the program reported an error", |failure| &failure.line);
 
         note(state == RunState::Offline, Cause::Offline, "the holder does not answer");
         note(
-            self.seen.health == Health::Unfenced,
+            self.situation.seen.health == Health::Unfenced,
             Cause::UnfencedClient,
             "a client that can type is attached to the holder",
         );
-        note(self.seen.health == Health::ProbeFailed, Cause::UnknownScreen, "the holder's probe failed");
+        note(self.situation.seen.health == Health::ProbeFailed, Cause::UnknownScreen, "the holder's probe failed");
         let is_only_said_to_be_idle = state == RunState::Idle
-            && self.seen.reading.activity == Activity::Unknown
-            && later(self.history.activity_since(), self.torn_frame_time()) <= self.seen.now.at;
+            && self.situation.seen.reading.activity == Activity::Unknown
+            && later(self.situation.history.activity_since(), self.situation.torn_frame_time())
+                <= self.situation.seen.now.at;
         note(
-            ((self.state.stays_unknown() && !self.is_turn_in_doubt()) || is_only_said_to_be_idle)
-                && !self.seen.is_headless,
+            ((self.situation.state.stays_unknown() && !self.situation.is_turn_in_doubt()) || is_only_said_to_be_idle)
+                && !self.situation.seen.is_headless,
             Cause::UnknownScreen,
             "the profile does not know this screen",
         );
-        note(self.is_turn_in_doubt(), Cause::TurnInDoubt, "the turn shows neither work nor an end");
-        if let Activity::Waiting(reason) = self.state.activity() {
+        note(self.situation.is_turn_in_doubt(), Cause::TurnInDoubt, "the turn shows neither work nor an end");
+        if let Activity::Waiting(reason) = self.situation.state.activity() {
             let cause = match reason {
                 WaitReason::SignIn => Cause::SignIn,
                 WaitReason::UsageLimit => Cause::UsageLimit,
@@ -47,22 +48,26 @@ impl Core {
             };
             note(cause != Cause::Unanswered || !self.dialogs.is_answered(), cause, &self.dialog_evidence());
         }
-        note(self.hindrance() == Some(WaitReason::SignIn), Cause::SignIn, failure_line);
-        let failed = self.turns.latest_ended().is_some_and(|ended| ended.end == TurnEnd::Failed)
+        note(self.situation.work_refusal() == Some(WaitReason::SignIn), Cause::SignIn, failure_line);
+        let failed = self.situation.turns.latest_ended().is_some_and(|ended| ended.end == TurnEnd::Failed)
             && failure.is_none_or(|it| it.kind == FailureKind::Other);
         note(failed, Cause::TurnFailed, failure_line);
         note(
             self.is_isolated(),
             Cause::Isolated,
-            self.seen.composer().map_or("no composer is in view", |composer| &composer.text),
+            self.situation.seen.composer().map_or("no composer is in view", |composer| &composer.text),
         );
-        let quiet = self.turns.open().is_some_and(|turn| stalled(turn.began().max(self.history.progressed())));
+        let quiet = self
+            .situation
+            .turns
+            .open()
+            .is_some_and(|turn| stalled(turn.began().max(self.situation.history.progressed())));
         note(quiet && state.is_busy(), Cause::Inactive, "the turn has shown no progress");
-        let draft = self.seen.composer().map_or("", |composer| &composer.text);
+        let draft = self.situation.seen.composer().map_or("", |composer| &composer.text);
         note(self.queue.blocked_since.is_some_and(stalled), Cause::QueueBlocked, draft);
         note(self.queue.paused, Cause::QueuePaused, "a queued prompt's delivery is unknown");
-        if let Some(limit) = &self.usage.limit {
-            issues.push(Issue { until: self.usage.resets_at(), ..Issue::new(Cause::UsageLimit, &limit.line) });
+        if let Some(line) = self.situation.usage.line() {
+            issues.push(Issue { until: self.situation.usage.resets_at(), ..Issue::new(Cause::UsageLimit, line) });
         }
         (state, issues)
     }

@@ -22,6 +22,8 @@ pub struct Life {
     stage: Stage,
     /// Whether the manager is shutting down.
     is_closing: bool,
+    /// Whether a one-shot program has had its end of file.
+    is_input_closed: bool,
     exit: Option<ExitStatus>,
 }
 
@@ -53,6 +55,14 @@ impl Life {
 
     pub fn is_closing(&self) -> bool {
         self.is_closing
+    }
+
+    pub fn is_input_closed(&self) -> bool {
+        self.is_input_closed
+    }
+
+    pub fn note_input_closed(&mut self) {
+        self.is_input_closed = true;
     }
 
     pub fn exit(&self) -> Option<ExitStatus> {

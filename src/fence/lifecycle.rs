@@ -4,62 +4,53 @@ use std::time::Instant;
 
 use super::{Action, Core, Setup};
 use crate::profile::EndRule;
-use crate::transport::Health;
-use crate::{Delivery, DropCause, Error, Event, ExitStatus, Profile, Result, RuntimeId, SessionHandle};
+use crate::{Delivery, Error, Event, ExitStatus, Profile, Result, RuntimeId, SessionHandle};
 
 impl Core {
     /// The look-up that comes before any other refusal.
     pub fn check_runtime(&mut self, now: Instant, runtime: RuntimeId) -> Result<()> {
         self.set_time(now);
-        if self.life.is_closing() {
+        if self.situation.life.is_closing() {
             return Err(Error::Closing { delivery: Delivery::NotWritten });
         }
-        self.fence.check_runtime(runtime)
-    }
-
-    pub(super) fn check_running(&self) -> Result<()> {
-        match self.life.refusal() {
-            Some(error) => Err(error),
-            None if self.seen.health == Health::Offline => Err(Error::Offline { delivery: Delivery::NotWritten }),
-            None => Ok(()),
-        }
+        self.situation.fence.check_runtime(runtime)
     }
 
     pub(super) fn check_live(&mut self, now: Instant, runtime: RuntimeId) -> Result<()> {
         self.check_runtime(now, runtime)?;
-        self.check_running()
+        self.situation.check_running()
     }
 
     /// Whether the program may still be written to.
     pub fn is_running(&self) -> bool {
-        self.life.may_be_written_to()
+        self.situation.life.may_be_written_to()
     }
 
     pub(super) fn is_stopping(&self) -> bool {
-        self.life.is_winding_down()
+        self.situation.life.is_winding_down()
     }
 
     pub fn is_closing(&self) -> bool {
-        self.life.is_closing()
+        self.situation.life.is_closing()
     }
 
     /// Whether [`Action::EndProgram`] should leave a program that has a holder running, for the next host.
     pub fn spares_a_held_program(&self) -> bool {
-        self.is_closing() && self.life.exit().is_none()
+        self.is_closing() && self.situation.life.exit().is_none()
     }
 
     pub fn exit_status(&self) -> Option<ExitStatus> {
-        self.life.exit()
+        self.situation.life.exit()
     }
 
     /// What calls are told because the runtime is ending or has ended.
     pub fn refusal(&self) -> Option<Error> {
-        self.life.refusal()
+        self.situation.life.refusal()
     }
 
     pub fn set_owner(&mut self, now: Instant, runtime: RuntimeId, owner: Option<String>) -> Result<()> {
         self.check_runtime(now, runtime)?;
-        if self.fence.set_owner(owner.clone())? {
+        if self.situation.fence.set_owner(owner.clone())? {
             self.change_setting(&Error::Preempted { delivery: Delivery::NotWritten });
             self.actions.emit(Event::OwnerChanged(owner));
         }
@@ -72,15 +63,17 @@ impl Core {
         if self.submission.as_ref().is_some_and(|submission| submission.lease.is_some()) {
             return Err(Error::SubmissionInProgress {});
         }
-        let has_inferred = self.seen.drive_settings().end_rule == EndRule::Infer;
-        self.seen.change_profile(profile);
+        let has_inferred = self.situation.seen.drive_settings().end_rule == EndRule::Infer;
+        self.situation.seen.change_profile(profile);
         // On pipes nothing shows the end of a turn a second time.
-        if !self.seen.is_headless {
-            self.reports = super::state::Reports::default();
-            self.history.forget_activity(now);
-            self.turns.change_profile(self.may_read_transcript && self.seen.profile.transcript_file().is_some());
+        if !self.situation.seen.is_headless {
+            self.situation.reports = super::report::Reports::default();
+            self.situation.history.forget_activity(now);
+            self.situation
+                .turns
+                .change_profile(self.may_read_transcript && self.situation.seen.profile.transcript_file().is_some());
             if has_inferred {
-                self.turns.take_for_a_command();
+                self.situation.turns.take_for_a_command();
             }
         }
         self.change_setting(&Error::StaleFence { delivery: Delivery::NotWritten });
@@ -88,7 +81,7 @@ impl Core {
     }
 
     fn change_setting(&mut self, error: &Error) {
-        self.fence.move_setting();
+        self.situation.fence.move_setting();
         self.void_stage();
         if self.submission.as_ref().is_some_and(|submission| submission.epoch.is_some()) {
             self.fail_submission(error.clone());
@@ -103,7 +96,7 @@ impl Core {
     /// submission's text is left to account for.
     pub fn wind_down(&mut self, now: Instant, reason: Error) {
         self.set_time(now);
-        if !self.life.wind_down(&reason) {
+        if !self.situation.life.wind_down(&reason) {
             return;
         }
         self.drop_pending(&reason);
@@ -113,14 +106,10 @@ impl Core {
     }
 
     fn drop_pending(&mut self, reason: &Error) {
-        let writes = self.fail_writes(|_| true, reason);
-        if writes > 0 {
-            self.actions.emit(Event::InputDropped { client: None, cause: DropCause::RuntimeEnded, writes });
-        }
-        self.fail_resizes(reason);
+        self.drop_all_input(reason);
         self.fail_queue(reason);
         self.fail_interrupts(reason);
-        if self.life.exit().is_some() {
+        if self.situation.life.exit().is_some() {
             self.end_dialog_by_exit(reason);
         }
         self.fail_answer(reason.clone(), false);
@@ -133,24 +122,25 @@ impl Core {
     }
 
     fn end_program(&mut self) {
-        if self.life.stop_writing() {
+        if self.situation.life.stop_writing() {
             self.actions.push(Action::EndProgram);
         }
-        self.outbox.chunks.clear();
-        self.answers = None;
+        self.situation.outbox.clear();
+        self.answers.clear();
         self.cleanup = None;
     }
 
     /// The program has exited, and its last output has been observed.
     pub(super) fn exited(&mut self, exit: ExitStatus) {
-        let Some(reason) = self.life.note_exit(exit) else { return };
-        if self.life.stop_writing() {
+        let Some(reason) = self.situation.life.note_exit(exit) else { return };
+        if self.situation.life.stop_writing() {
             self.actions.push(Action::EndProgram);
         }
         self.drop_pending(&reason);
         self.abandon_submissions(&reason);
         self.end_program();
-        self.end_turn_by_exit(exit);
+        self.situation.turns.end_by_exit(&self.situation.seen, exit, self.situation.life.is_input_closed());
+        self.route_turn_events();
         self.publish_state();
         self.actions.emit(Event::Exited(exit));
         self.timers.step_again();
@@ -162,13 +152,13 @@ impl Core {
         if let Some(exit) = exit {
             self.exited(exit);
         }
-        self.life.note_gone();
+        self.situation.life.note_gone();
         self.timers.step_again();
     }
 
     /// Whether the program is gone, so that another may be started.
     pub fn is_gone(&self) -> bool {
-        self.life.is_gone()
+        self.situation.life.is_gone()
     }
 
     /// Starts afresh with a new runtime. Only the owner, and the numbering of calls, carry over.
@@ -178,16 +168,20 @@ impl Core {
         let setup = Setup {
             runtime: handle.runtime(),
             seed,
-            profile: self.seen.profile.clone(),
-            size: self.seen.terminal.size,
-            headless: self.seen.is_headless,
+            profile: self.situation.seen.profile.clone(),
+            size: self.situation.seen.terminal.size,
+            headless: self.situation.seen.is_headless,
             adopted: false,
             reads_transcript: self.may_read_transcript,
             rules: std::mem::take(&mut self.dialogs.rules),
-            limits: std::sync::Arc::clone(&self.seen.limits),
+            limits: std::sync::Arc::clone(&self.situation.seen.limits),
         };
         let old = std::mem::replace(self, Self::new(now, setup));
-        self.fence = super::epoch::CurrentFence::new(handle.runtime(), seed >> 12, old.fence.owner().map(String::from));
+        self.situation.fence = super::epoch::CurrentFence::new(
+            handle.runtime(),
+            seed >> 12,
+            old.situation.fence.owner().map(String::from),
+        );
         self.actions = old.actions;
         self.actions.emit(Event::Restarted(handle));
         self.actions.emit(self.state_event());

@@ -13,8 +13,8 @@ mod actions;
 mod admission;
 mod bookmarks;
 mod cleanup;
-mod clients;
 mod confirmation;
+mod core;
 mod dialogs;
 mod epoch;
 mod erasing;
@@ -24,12 +24,13 @@ mod issues;
 mod life;
 mod lifecycle;
 mod observation;
-mod outbox;
 mod proof;
 mod protocol;
-mod queries;
 mod queue;
-mod settling;
+mod readiness;
+mod report;
+mod situation;
+mod snapshot;
 mod stages;
 mod state;
 mod submission;
@@ -37,18 +38,16 @@ mod timers;
 mod turn;
 mod usage;
 mod watches;
-mod writes;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-pub use clients::ConnectionId;
 pub use dialogs::AnswerRule;
+pub use input::write::{ConnectionId, Payload, WriteRequest};
 pub use protocol::*;
 pub use submission::{Hooks, Kind, Request, WhenBusy};
 pub use turn::{Pace, ReplySource};
 pub use watches::Want;
-pub use writes::{Payload, WriteRequest};
 
 use self::observation::Observation;
 use self::timers::{LAZY_LOOK, Timers};
@@ -81,32 +80,21 @@ pub struct Setup {
 
 /// The delivery state of one session.
 pub struct Core {
-    seen: Observation,
-    fence: epoch::CurrentFence,
-    life: life::Life,
+    situation: situation::Situation,
     timers: Timers,
     actions: actions::Actions,
     ids: actions::Ids,
-    /// Whether a one-shot program has had its end of file.
-    input_closed: bool,
     may_read_transcript: bool,
-    outbox: outbox::Outbox,
-    answers: Option<queries::Answers>,
-    held: writes::Held,
-    clients: clients::Clients,
-    settling: input::settling::Settling,
+    answers: input::queries::QueryAnswers,
+    held: input::held::Held,
+    clients: input::clients::Clients,
     submission: Option<submission::Submission>,
     /// A foreground submission that waits for the withdrawal of the one that it preempted.
     successor: Option<submission::Submission>,
     voided_stages: stages::Voided,
     last_submit: Option<SystemTime>,
     cleanup: Option<cleanup::Cleanup>,
-    history: state::ScreenHistory,
-    reports: state::Reports,
-    state: state::StateTracker,
-    turns: turn::Turns,
     input_log: bookmarks::InputLog,
-    usage: usage::Usage,
     dialogs: dialogs::Dialogs,
     interrupts: interrupts::Interrupts,
     watches: Vec<watches::Watch>,
@@ -119,30 +107,31 @@ impl Core {
         let base = setup.seed >> 12;
         let reads_transcript = setup.reads_transcript && !setup.headless && setup.profile.transcript_file().is_some();
         Self {
-            seen: Observation::new(now, setup.profile, setup.limits, setup.size, setup.headless),
-            fence: epoch::CurrentFence::new(setup.runtime, base, None),
-            life: life::Life::default(),
+            situation: situation::Situation {
+                seen: Observation::new(now, setup.profile, setup.limits, setup.size, setup.headless),
+                fence: epoch::CurrentFence::new(setup.runtime, base, None),
+                life: life::Life::default(),
+                outbox: input::outbox::Outbox::default(),
+                settling: input::settling::Settling::new(now),
+                history: state::ScreenHistory::new(now),
+                reports: report::Reports::default(),
+                state: state::StateTracker::default(),
+                turns: turn::Turns::new(now, base, setup.adopted && reads_transcript, reads_transcript),
+                usage: usage::Usage::default(),
+            },
             timers: Timers::new(now),
             actions: actions::Actions::default(),
             ids: actions::Ids::after(base),
-            input_closed: false,
             may_read_transcript: setup.reads_transcript,
-            outbox: outbox::Outbox::default(),
-            answers: None,
-            held: writes::Held::default(),
-            clients: clients::Clients::new(setup.adopted),
-            settling: input::settling::Settling::new(now),
+            answers: Default::default(),
+            held: input::held::Held::default(),
+            clients: input::clients::Clients::new(setup.adopted),
             submission: None,
             successor: None,
             voided_stages: stages::Voided::default(),
             last_submit: None,
             cleanup: (setup.adopted && !setup.headless).then(cleanup::Cleanup::inherited),
-            history: state::ScreenHistory::new(now),
-            reports: state::Reports::default(),
-            state: state::StateTracker::default(),
-            turns: turn::Turns::new(now, base, setup.adopted && reads_transcript, reads_transcript),
             input_log: bookmarks::InputLog::default(),
-            usage: usage::Usage::default(),
             dialogs: dialogs::Dialogs::new(setup.rules),
             interrupts: interrupts::Interrupts::default(),
             watches: Vec::new(),
@@ -151,23 +140,23 @@ impl Core {
     }
 
     pub fn runtime(&self) -> RuntimeId {
-        self.fence.runtime()
+        self.situation.fence.runtime()
     }
 
     pub fn profile(&self) -> &Profile {
-        &self.seen.profile
+        &self.situation.seen.profile
     }
 
     pub fn limits(&self) -> &Limits {
-        &self.seen.limits
+        &self.situation.seen.limits
     }
 
     pub fn size(&self) -> Size {
-        self.seen.terminal.size
+        self.situation.seen.terminal.size
     }
 
     pub fn fence(&self) -> Fence {
-        self.fence.get()
+        self.situation.fence.get()
     }
 
     pub fn poll_action(&mut self) -> Option<Action> {
@@ -193,25 +182,27 @@ impl Core {
         let waits_for_keys = self.is_awaited() || self.queue.is_waiting();
         let passes_keys = self.cleanup.is_some() && self.pending_writes() > 0;
         let answers = passes_keys || self.dialogs.is_answering() || self.policy_will_answer();
-        self.seen.is_headless
+        self.situation.seen.is_headless
             || answers
-            || (waits_for_keys && self.settling.has_undrawn_key())
+            || (waits_for_keys && self.situation.settling.has_undrawn_key())
             || self.confirmation_needs_unread()
     }
 
     /// The program printed `bytes` bytes, after which its modes are `modes`.
     pub fn output(&mut self, now: Instant, bytes: usize, modes: crate::screen::Modes) {
         self.set_time(now);
-        if modes.bracketed_paste && !self.seen.terminal.modes.bracketed_paste {
-            self.settling.forget_paste();
+        if modes.bracketed_paste && !self.situation.seen.terminal.modes.bracketed_paste {
+            self.situation.settling.forget_paste();
         }
-        self.seen.terminal.modes = modes;
-        self.seen.unseen_output = self.seen.unseen_output.saturating_add(bytes);
-        self.settling.note_output(now);
-        self.history.note_output(now);
+        self.situation.seen.terminal.modes = modes;
+        self.situation.seen.unseen_output = self.situation.seen.unseen_output.saturating_add(bytes);
+        self.situation.settling.note_output(now);
+        self.situation.history.note_output(now);
         let awaited = !self.watches.is_empty() || self.dialogs.is_up();
         if self.is_driving()
-            || (awaited && self.seen.unseen_output <= SMALL_OUTPUT && self.history.take_eager_look(now))
+            || (awaited
+                && self.situation.seen.unseen_output <= SMALL_OUTPUT
+                && self.situation.history.take_eager_look(now))
         {
             self.timers.step_again();
         } else {
@@ -229,19 +220,19 @@ impl Core {
             self.timers.wake_in(if self.is_awaited() { CATCH_UP } else { LAZY_LOOK });
         }
         let exit = sample.exit;
-        let (unread_before, was_unread_counted) = (self.seen.unread, self.wants_unread());
-        self.seen.take_in(sample);
-        if self.seen.health == Health::Unfenced {
+        let (unread_before, was_unread_counted) = (self.situation.seen.unread, self.wants_unread());
+        self.situation.seen.take_in(sample);
+        if self.situation.seen.health == Health::Unfenced {
             // A client of the holder's may be typing.
-            self.input_log.note_input(self.seen.now.wall);
+            self.input_log.note_input(self.situation.seen.now.wall);
         }
-        self.settling.step(&self.seen, unread_before, self.history.last_output());
+        self.situation.settling.step(&self.situation.seen, unread_before, self.situation.history.last_output());
 
         self.release_answers();
         self.track_state();
-        let takes_keys = self.seen.composer().is_some() || self.is_at_dialog();
-        if was_unread_counted && takes_keys && self.seen.is_fresh && self.outbox.is_idle() {
-            self.settling.forget_settled_key(&self.seen, &mut self.timers);
+        let takes_keys = self.situation.seen.composer().is_some() || self.situation.is_at_dialog();
+        if was_unread_counted && takes_keys && self.situation.seen.is_fresh && self.situation.outbox.is_idle() {
+            self.situation.settling.forget_settled_key(&self.situation.seen, &mut self.timers);
         }
         self.step_submission();
         if let Some(exit) = exit {
@@ -256,7 +247,7 @@ impl Core {
         self.step_queue();
         self.step_watches();
         self.step_lifecycle();
-        self.seen.end_step();
+        self.situation.seen.end_step();
     }
 
     /// Whether something that writes is following the screen.
@@ -268,7 +259,33 @@ impl Core {
     }
 
     fn set_time(&mut self, now: Instant) {
-        self.seen.set_time(now);
+        self.situation.seen.set_time(now);
         self.timers.set_time(now);
+    }
+
+    #[cfg(all(unix, feature = "tmux"))]
+    pub fn may_read_transcript(&self) -> bool {
+        self.may_read_transcript
+    }
+
+    fn is_leased(&self) -> bool {
+        self.submission.as_ref().is_some_and(|submission| submission.has_lease())
+            || self.cleanup.as_ref().is_some_and(|cleanup| cleanup.is_running())
+    }
+
+    pub fn is_leased_to(&self, op: Op) -> bool {
+        self.submission.as_ref().is_some_and(|submission| submission.op == op && submission.has_lease())
+    }
+
+    fn entered_at(&self) -> Option<Instant> {
+        self.submission.as_ref()?.entered_at()
+    }
+
+    fn is_in_use(&self) -> bool {
+        self.submission.is_some() || self.cleanup.is_some()
+    }
+
+    fn is_ready(&self) -> bool {
+        readiness::readiness(&self.situation, self.is_in_use(), Default::default()).is_ok()
     }
 }

@@ -1,6 +1,6 @@
 //! What passes between the fence and its driver.
 
-use super::{Pace, ReplySource};
+use super::turn::{Pace, ReplySource};
 use crate::{
     Error, Event, ExitStatus, Interrupted, Receipt, Result, Size, StageReceipt, TicketId, TurnEnd, TurnId, Unproven,
 };

@@ -51,10 +51,13 @@ impl Core {
         expires: Option<Instant>,
     ) -> Result<TicketId> {
         self.check_runtime(now, runtime)?;
-        self.life.refusal().map_or(Ok(()), Err)?;
-        prompt.check(&self.seen.profile, self.seen.is_headless)?;
-        if self.queue.entries.len() >= self.seen.limits.queued_prompts {
-            return Err(Error::LimitReached { what: "queued prompts", limit: self.seen.limits.queued_prompts });
+        self.situation.life.refusal().map_or(Ok(()), Err)?;
+        prompt.check(&self.situation.seen.profile, self.situation.seen.is_headless)?;
+        if self.queue.entries.len() >= self.situation.seen.limits.queued_prompts {
+            return Err(Error::LimitReached {
+                what: "queued prompts",
+                limit: self.situation.seen.limits.queued_prompts,
+            });
         }
         let id = TicketId(self.ids.next());
         self.queue.entries.push_back(Entry { id, expires, failures: 0 });
@@ -113,7 +116,7 @@ impl Core {
         let stays = failure.is_some_and(Error::is_retryable)
             && !abandoned
             && entry.failures < MAX_FAILURES
-            && self.life.refusal().is_none();
+            && self.situation.life.refusal().is_none();
         if stays {
             self.queue.retry_at = Some(now + RETRY_PAUSE);
         } else {
@@ -135,26 +138,33 @@ impl Core {
             .min()
             && self.timers.reached(at)
         {
-            let now = self.seen.now.at;
+            let now = self.situation.seen.now.at;
             self.unqueue(
                 |entry| entry.expires.is_some_and(|at| at <= now),
                 &Error::Expired { delivery: Delivery::NotWritten },
             );
         }
-        let has_draft =
-            self.submission.is_none() && self.seen.composer().is_some_and(|composer| !composer.text.is_empty());
+        let has_draft = self.submission.is_none()
+            && self.situation.seen.composer().is_some_and(|composer| !composer.text.is_empty());
         let blocked = has_draft && self.queue.is_waiting();
-        self.queue.blocked_since = blocked.then(|| self.queue.blocked_since.unwrap_or(self.seen.now.at));
+        self.queue.blocked_since = blocked.then(|| self.queue.blocked_since.unwrap_or(self.situation.seen.now.at));
 
         let Some(id) = self.queue.entries.front().map(|entry| entry.id) else { return };
-        let free = !self.queue.paused && self.queue.running.is_none() && self.fence.owner().is_none();
+        let free = !self.queue.paused && self.queue.running.is_none() && self.situation.fence.owner().is_none();
         if free
-            && self.seen.is_fresh
-            && self.is_at_rest()
-            && !self.refuses_work()
+            && self.situation.seen.is_fresh
+            && {
+                let refusal = self.situation.may_try_despite_limit(&mut self.timers);
+                super::readiness::readiness(
+                    &self.situation,
+                    self.is_in_use(),
+                    super::readiness::Despite { refusal, ..Default::default() },
+                )
+                .is_ok()
+            }
             && self.queue.retry_at.is_none_or(|at| self.timers.reached(at))
-            && self.settling.has_typing_paused(&self.seen, &mut self.timers)
-            && self.keys_settled()
+            && self.situation.settling.has_typing_paused(&self.situation.seen, &mut self.timers)
+            && self.situation.keys_have_settled(&mut self.timers)
         {
             self.queue.running = Some(id);
             self.actions.push(Action::Dequeue(id));

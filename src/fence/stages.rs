@@ -41,7 +41,7 @@ impl Core {
 
     fn staged(&mut self, now: Instant, runtime: RuntimeId, given: &StageReceipt) -> Result<&mut Submission> {
         self.check_live(now, runtime)?;
-        if given.fence.runtime != self.fence.runtime() {
+        if given.fence.runtime != self.situation.fence.runtime() {
             return Err(Error::StaleRuntime { delivery: Delivery::Stranded });
         }
         if let Some(Submission { phase: Phase::Staged { expires, .. }, .. }) = &self.submission
@@ -67,11 +67,14 @@ impl Core {
         let receipt = StageReceipt {
             id: StageId(self.ids.next()),
             sha256: submission.request.sha256,
-            owner: self.fence.owner().map(String::from),
+            owner: self.situation.fence.owner().map(String::from),
             fence: self.fence(),
         };
         self.actions.push(Action::Tell(submission.op, Note::Staged(receipt.clone())));
-        submission.phase = Phase::Staged { receipt, expires: later(self.seen.now.at, self.seen.limits.stage_lifetime) };
+        submission.phase = Phase::Staged {
+            receipt,
+            expires: later(self.situation.seen.now.at, self.situation.seen.limits.stage_lifetime),
+        };
         self.timers.step_again();
     }
 

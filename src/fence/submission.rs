@@ -5,7 +5,6 @@ use std::time::Instant;
 
 use super::cleanup::Cleanup;
 use super::confirmation::Press;
-use super::outbox::Sender;
 use super::{Action, Core, Note, Op, Outcome, Question, later};
 use crate::profile::{Plan, Prompt, Reading};
 use crate::transport::Health;
@@ -133,8 +132,8 @@ impl Submission {
 impl Core {
     pub fn submit(&mut self, now: Instant, runtime: RuntimeId, request: Request) -> Result<Op> {
         self.check_live(now, runtime)?;
-        request.prompt.check(&self.seen.profile, self.seen.is_headless)?;
-        if self.seen.is_headless && request.kind == Kind::Stage {
+        request.prompt.check(&self.situation.seen.profile, self.situation.seen.is_headless)?;
+        if self.situation.seen.is_headless && request.kind == Kind::Stage {
             return Err(Error::NoTerminal {});
         }
         self.check_owner(&request)?;
@@ -146,7 +145,7 @@ impl Core {
                     return Err(Error::SubmissionInProgress {});
                 }
                 // A call that is bound to fail does not get to spoil another.
-                self.fence.check(request.fence)?;
+                self.situation.fence.check(request.fence)?;
                 true
             }
         };
@@ -198,12 +197,12 @@ impl Core {
     }
 
     pub(super) fn check_owner(&self, request: &Request) -> Result<()> {
-        if self.fence.owner().is_some() && !request.foreground { Err(Error::TakenOver {}) } else { Ok(()) }
+        if self.situation.fence.owner().is_some() && !request.foreground { Err(Error::TakenOver {}) } else { Ok(()) }
     }
 
     /// Whether text and Enter go out in one piece, with no proof between them.
     pub(super) fn is_blind(&self, submission: &Submission) -> bool {
-        self.seen.is_headless || submission.request.kind == Kind::Unproven
+        self.situation.seen.is_headless || submission.request.kind == Kind::Unproven
     }
 
     fn is_blind_write(&self) -> bool {
@@ -247,7 +246,7 @@ impl Core {
 
     /// Fails the submission, and cuts short its wait for a confirmation.
     pub(super) fn hurry_submission(&mut self, error: Error) {
-        let deadline = later(self.seen.now.at, self.seen.limits.withdrawal_timeout);
+        let deadline = later(self.situation.seen.now.at, self.situation.seen.limits.withdrawal_timeout);
         if let Some(submission) = &mut self.submission {
             submission.request.deadline = submission.request.deadline.min(deadline);
         }
@@ -264,7 +263,7 @@ impl Core {
                 self.submission = Some(submission);
                 return;
             }
-            (Phase::Writing, Some(lease)) => self.cut_text(lease.foreground),
+            (Phase::Writing, Some(lease)) => self.cut_text(lease),
             (Phase::Proving | Phase::Staged { .. }, Some(lease)) => Some(Cleanup::of_lease(lease)),
             _ => None,
         };
@@ -281,10 +280,14 @@ impl Core {
     }
 
     /// Takes the rest of the text out of line. `None` if none of it got out.
-    fn cut_text(&mut self, foreground: Option<u32>) -> Option<Cleanup> {
-        let chunk = self.outbox.take(|sender| matches!(sender, Sender::Text(_))).filter(|chunk| chunk.sent > 0)?;
-        let Sender::Text(plan) = chunk.sender else { return None };
-        Some(if self.seen.is_headless { Cleanup::inherited() } else { Cleanup::of_cut(&plan, chunk.sent, foreground) })
+    fn cut_text(&mut self, lease: &Lease) -> Option<Cleanup> {
+        let sent = Some(self.situation.outbox.take_text()).filter(|&sent| sent > 0)?;
+        let (plan, foreground) = (&lease.plan, lease.foreground);
+        Some(if self.situation.seen.is_headless {
+            Cleanup::inherited()
+        } else {
+            Cleanup::of_cut(plan, sent, foreground)
+        })
     }
 
     /// The clean-up has had its try.
@@ -319,22 +322,25 @@ impl Core {
     }
 
     pub(super) fn step_submission(&mut self) {
-        if self.seen.health == Health::Offline {
+        if self.situation.seen.health == Health::Offline {
             return self.abandon_submissions(&Error::Offline { delivery: Delivery::NotWritten });
         }
         let Some(mut submission) = self.submission.take() else { return };
-        if submission.has_lease() && self.is_at_dialog() {
-            self.held.met_dialog = true;
+        if submission.has_lease() && self.situation.is_at_dialog() {
+            self.held.note_dialog();
         }
         let is_diverted = submission.lease.as_ref().is_some_and(|lease| self.is_diverted(lease)) && !self.is_deserted();
         let may_stray = !self.is_blind(&submission) && self.cleanup.as_ref().is_none_or(Cleanup::awaits_text);
         if let Some(lease) = &mut submission.lease {
             // A successor in the same process group, or beyond ssh, shows only in that the composer has gone.
-            lease.astray |= may_stray && (is_diverted || (self.seen.composer().is_none() && self.is_stuck()));
+            lease.astray |= may_stray
+                && (is_diverted
+                    || (self.situation.seen.composer().is_none()
+                        && self.situation.settling.is_stuck(&mut self.timers)));
         }
         let step = match submission.phase {
             Phase::Admitting | Phase::Committed => self.step_admission(&mut submission),
-            Phase::Writing if is_diverted => Err(self.not_ready()),
+            Phase::Writing if is_diverted => Err(self.situation.not_ready()),
             Phase::Writing => self.check_deadline(&submission).map(|()| None),
             Phase::Proving => self.step_proof(&mut submission).map(|()| None),
             Phase::Confirming(_) => self.step_confirmation(&mut submission),
@@ -355,12 +361,12 @@ impl Core {
 
     /// Whether input now goes to something other than the composer that the lease began with.
     pub(super) fn is_diverted(&self, lease: &Lease) -> bool {
-        self.seen.terminal.tty.foreground != lease.foreground || self.is_at_dialog()
+        self.situation.seen.terminal.tty.foreground != lease.foreground || self.situation.is_at_dialog()
     }
 
     /// Whether nothing has the terminal, as just before an exit is known.
     pub(super) fn is_deserted(&self) -> bool {
-        self.seen.terminal.tty.foreground.is_none() && !self.is_at_dialog()
+        self.situation.seen.terminal.tty.foreground.is_none() && !self.situation.is_at_dialog()
     }
 
     pub(super) fn check_deadline(&mut self, submission: &Submission) -> Result<()> {

@@ -1,99 +1,96 @@
-//! Usage limits and lapsed sign-ins: a program that is alive and refuses work.
+//! Usage limits: a program that is alive and refuses work until some time.
 
 use std::time::{Instant, SystemTime};
 
-use super::{Core, later};
-use crate::profile::{Activity, Failure, FailureKind};
-use crate::{Result, RuntimeId, WaitReason};
+use super::observation::Observation;
+use super::timers::{Timers, later};
+use crate::profile::{Failure, FailureKind};
 
 const MAX_DOUBLINGS: u32 = 5;
 
-pub(super) struct Limit {
-    pub line: String,
+struct Limit {
+    line: String,
     resets_at: Option<SystemTime>,
-    /// When it ends, or, with no reset time, when one try is allowed.
+    /// When the limit ends or, with no reset time, when one try is allowed.
     until: Instant,
     tries: u32,
 }
 
 #[derive(Default)]
-pub(super) struct Usage {
-    pub limit: Option<Limit>,
-    /// The limit has ended, but its line stays on screen until the next turn.
-    line_is_stale: bool,
+enum State {
+    #[default]
+    Free,
+    Limited(Limit),
+    /// A limit or a lapsed sign-in is over, but the program's error line stays on screen until the next turn.
+    Cleared,
 }
 
+#[derive(Default)]
+pub struct Usage(State);
+
 impl Usage {
+    fn limit(&self) -> Option<&Limit> {
+        if let State::Limited(limit) = &self.0 { Some(limit) } else { None }
+    }
+
+    /// The program's own line about the limit that holds.
+    pub fn line(&self) -> Option<&str> {
+        self.limit().map(|limit| limit.line.as_str())
+    }
+
     pub fn resets_at(&self) -> Option<SystemTime> {
-        self.limit.as_ref()?.resets_at
+        self.limit()?.resets_at
+    }
+
+    /// When automation may try again, while a limit holds.
+    pub fn until(&self) -> Option<Instant> {
+        self.limit().map(|limit| limit.until)
+    }
+
+    pub fn is_cleared(&self) -> bool {
+        matches!(self.0, State::Cleared)
+    }
+
+    pub fn clear(&mut self) {
+        self.0 = State::Cleared;
     }
 
     pub fn turn_began(&mut self) {
-        self.line_is_stale = false;
+        if self.is_cleared() {
+            self.0 = State::Free;
+        }
     }
 
     pub fn turn_succeeded(&mut self) {
-        self.limit = None;
+        if !self.is_cleared() {
+            self.0 = State::Free;
+        }
+    }
+
+    /// A turn was submitted. During a limit with no reset time, that uses up the one try.
+    pub fn turn_submitted(&mut self, seen: &Observation) {
+        if let State::Limited(limit @ Limit { resets_at: None, .. }) = &mut self.0 {
+            limit.tries += 1;
+            limit.until = after_backoff(limit.tries, seen);
+        }
+    }
+
+    pub fn step(&mut self, failure: Option<&Failure>, seen: &Observation, timers: &mut Timers) {
+        if let Some(Failure { kind: FailureKind::UsageLimit { resets_at }, line }) = failure
+            && !self.is_cleared()
+            && self.line() != Some(line)
+        {
+            let tries = self.limit().map_or(0, |limit| limit.tries);
+            let reset = resets_at.map(|at| later(seen.now.at, at.duration_since(seen.now.wall).unwrap_or_default()));
+            let until = reset.unwrap_or_else(|| after_backoff(tries, seen));
+            self.0 = State::Limited(Limit { line: line.clone(), resets_at: *resets_at, until, tries });
+        }
+        if self.limit().is_some_and(|limit| limit.resets_at.is_some() && timers.reached(limit.until)) {
+            self.clear();
+        }
     }
 }
 
-impl Core {
-    pub fn clear_limit(&mut self, now: Instant, runtime: RuntimeId) -> Result<()> {
-        self.check_live(now, runtime)?;
-        self.usage = Usage { limit: None, line_is_stale: true };
-        self.timers.step_again();
-        Ok(())
-    }
-
-    pub(super) fn track_usage(&mut self) {
-        if let Some(Failure { kind: FailureKind::UsageLimit { resets_at }, line }) = self.failure().cloned()
-            && !self.usage.line_is_stale
-            && self.usage.limit.as_ref().is_none_or(|limit| limit.line != line)
-        {
-            let tries = self.usage.limit.as_ref().map_or(0, |limit| limit.tries);
-            let wait =
-                resets_at.map_or(self.backoff(tries), |at| at.duration_since(self.seen.now.wall).unwrap_or_default());
-            self.usage.limit = Some(Limit { line, resets_at, until: later(self.seen.now.at, wait), tries });
-        }
-        if let Some(&Limit { resets_at: Some(_), until, .. }) = self.usage.limit.as_ref()
-            && self.timers.reached(until)
-        {
-            self.usage = Usage { limit: None, line_is_stale: true };
-        }
-    }
-
-    fn backoff(&self, tries: u32) -> std::time::Duration {
-        self.seen.limits.limit_backoff.saturating_mul(1 << tries.min(MAX_DOUBLINGS))
-    }
-
-    /// A turn was submitted during the limit, which uses up the one try.
-    pub(super) fn usage_tried(&mut self) {
-        let Some(mut limit) = self.usage.limit.take() else { return };
-        if limit.resets_at.is_none() {
-            limit.tries += 1;
-            limit.until = later(self.seen.now.at, self.backoff(limit.tries));
-        }
-        self.usage.limit = Some(limit);
-    }
-
-    /// Why a program with no dialog up is not going to work.
-    pub(super) fn hindrance(&self) -> Option<WaitReason> {
-        let at_rest = self.state.activity() == Activity::Idle && self.turns.open().is_none();
-        let failure = self.failure().map(|failure| failure.kind);
-        let is_at_work = self.state.activity().is_busy() || (self.seen.is_headless && self.turns.open().is_some());
-        let retrying = matches!(failure, Some(FailureKind::UsageLimit { .. })) && is_at_work;
-        if self.usage.limit.is_some() && (at_rest || retrying) {
-            Some(WaitReason::UsageLimit)
-        } else {
-            (at_rest && failure == Some(FailureKind::SignIn) && !self.usage.line_is_stale).then_some(WaitReason::SignIn)
-        }
-    }
-
-    /// Whether automation must stay away for now.
-    pub(super) fn refuses_work(&mut self) -> bool {
-        match (self.hindrance(), self.usage.limit.as_ref()) {
-            (Some(WaitReason::UsageLimit), Some(&Limit { until, .. })) => !self.timers.reached(until),
-            (hindrance, _) => hindrance.is_some(),
-        }
-    }
+fn after_backoff(tries: u32, seen: &Observation) -> Instant {
+    later(seen.now.at, seen.limits.limit_backoff.saturating_mul(1 << tries.min(MAX_DOUBLINGS)))
 }

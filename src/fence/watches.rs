@@ -33,7 +33,7 @@ impl Watch {
 impl Core {
     pub fn watch(&mut self, now: Instant, runtime: RuntimeId, want: Want, deadline: Instant) -> Result<Op> {
         self.set_time(now);
-        if runtime != self.fence.runtime() {
+        if runtime != self.situation.fence.runtime() {
             return Err(Error::StaleRuntime { delivery: Delivery::NotWritten });
         }
         let op = self.actions.new_op();
@@ -54,49 +54,62 @@ impl Core {
 
     fn granted(&mut self, want: Want) -> Option<Result<Outcome>> {
         match want {
-            Want::Ready => match self.life.refusal() {
+            Want::Ready => match self.situation.life.refusal() {
                 Some(error) => Some(Err(error)),
-                None => (self.seen.is_fresh && self.is_ready() && self.keys_settled()).then_some(Ok(Outcome::Done)),
+                None => (self.situation.seen.is_fresh
+                    && self.is_ready()
+                    && self.situation.keys_have_settled(&mut self.timers))
+                .then_some(Ok(Outcome::Done)),
             },
             Want::Turn(turn) => self.turn_end(turn).map(|end| end.map(Outcome::Turn)),
-            Want::Gone => self.life.is_gone().then(|| Ok(Outcome::Ended(self.life.exit().unwrap_or_default()))),
-            Want::WholeFrame => (self.seen.is_whole || !self.is_running()).then_some(Ok(Outcome::Done)),
+            Want::Gone => self
+                .situation
+                .life
+                .is_gone()
+                .then(|| Ok(Outcome::Ended(self.situation.life.exit().unwrap_or_default()))),
+            Want::WholeFrame => (self.situation.seen.is_whole || !self.is_running()).then_some(Ok(Outcome::Done)),
             Want::Nothing => None,
         }
     }
 
     fn turn_end(&mut self, turn: TurnId) -> Option<Result<TurnEnd>> {
-        if let Some(ended) = self.turns.ended().get(turn) {
+        if let Some(ended) = self.situation.turns.ended().get(turn) {
             return Some(Ok(ended.end.clone()));
         }
-        if self.turns.latest() != Some(turn) {
+        if self.situation.turns.latest() != Some(turn) {
             return Some(Err(Error::TurnNotFound {}));
         }
-        if self.life.is_gone() {
-            return self.life.refusal().map(Err);
+        if self.situation.life.is_gone() {
+            return self.situation.life.refusal().map(Err);
         }
-        let reason = self.state.reason().filter(|_| self.state.get() == RunState::Waiting)?;
+        let reason = self.situation.state.reason().filter(|_| self.situation.state.get() == RunState::Waiting)?;
         if reason == WaitReason::UsageLimit {
-            return Some(Ok(TurnEnd::Limited { resets_at: self.usage.resets_at() }));
+            return Some(Ok(TurnEnd::Limited { resets_at: self.situation.usage.resets_at() }));
         }
         // A dialog can be drawn in steps, each of them whole to look at, and only the last keeps its id.
-        if self.dialogs.since().is_some_and(|since| !self.timers.lasted(since, self.seen.drive_settings().dialog_delay))
+        if self
+            .dialogs
+            .since()
+            .is_some_and(|since| !self.timers.lasted(since, self.situation.seen.drive_settings().dialog_delay))
         {
             return None;
         }
         let dialog = self.dialog();
         // One that has replaced another is yet to get its id.
-        if dialog.is_none() && self.seen.reading.dialog.is_some() {
+        if dialog.is_none() && self.situation.seen.reading.dialog.is_some() {
             return None;
         }
         // A report can come before its dialog is drawn, or outlast it.
-        let is_drawn = matches!(self.seen.reading.activity, crate::profile::Activity::Waiting(_));
+        let is_drawn = matches!(self.situation.seen.reading.activity, crate::profile::Activity::Waiting(_));
         let is_going = self.dialogs.is_answering() || (self.dialogs.is_answered() && self.dialogs.trouble().is_none());
         // A program that still shows work may be holding the dialog back for a moment.
-        let patience =
-            if self.seen.reading.activity.is_busy() { self.settling.patience() } else { self.torn_frame_time() };
-        let stands = is_drawn || self.timers.lasted(self.history.silent_since(), patience);
-        (stands && !is_going && !self.policy_will_answer() && self.keys_settled())
+        let patience = if self.situation.seen.reading.activity.is_busy() {
+            self.situation.settling.patience()
+        } else {
+            self.situation.torn_frame_time()
+        };
+        let stands = is_drawn || self.timers.lasted(self.situation.history.silent_since(), patience);
+        (stands && !is_going && !self.policy_will_answer() && self.situation.keys_have_settled(&mut self.timers))
             .then_some(Ok(TurnEnd::Blocked { reason, dialog }))
     }
 

@@ -8,7 +8,7 @@ use super::agreement::replies_agree;
 use super::entry::Start;
 use super::records::Records;
 use super::shown::TurnOnScreen;
-use super::{Progress, ReplySource, Signs};
+use super::signs::{Progress, ReplySource, Signs};
 use crate::TurnId;
 use crate::fence::observation::Observation;
 use crate::fence::timers::Timers;

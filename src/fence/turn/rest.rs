@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use super::Signs;
 use super::entry::{Entry, Start};
 use super::records::{Known, Records};
 use super::shown::Baseline;
+use super::signs::Signs;
 use crate::Origin;
 use crate::fence::observation::Observation;
 use crate::fence::timers::later;

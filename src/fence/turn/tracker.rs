@@ -10,14 +10,14 @@ use super::open::{Stop, Turn};
 use super::records::{Pace, Records};
 use super::rest::Rest;
 use super::shown::TurnOnScreen;
+use super::signs::{Keystroke, Progress, ReplySource, Signs, TurnEvent};
 use super::verdict::{Case, Verdict};
-use super::{Keystroke, Progress, ReplySource, Signs, TurnEvent};
 use crate::fence::observation::Observation;
-use crate::fence::state::Report;
+use crate::fence::report::Report;
 use crate::fence::timers::{Moment, Timers};
-use crate::profile::{Activity, Failure, Plan};
+use crate::profile::{Activity, Failure, FailureKind, Plan, Reading};
 use crate::transcript::{Exchange, RecordedEnd};
-use crate::{Origin, TurnEnd, TurnId, Witness};
+use crate::{ExitStatus, Origin, TurnEnd, TurnId, Witness};
 
 /// How often the file is read while the end is expected any moment, during work, and while little can happen.
 const AT_THE_END: Duration = Duration::from_millis(2);
@@ -52,7 +52,6 @@ pub struct Turns {
     is_rest_sign_proven: bool,
     /// The text of the latest turn, if that did not finish: the program may put it back.
     returnable: Option<Plan>,
-    outdated_report: Option<Instant>,
     events: VecDeque<TurnEvent>,
 }
 
@@ -71,36 +70,36 @@ impl Turns {
             latest_was_spoiled: false,
             is_rest_sign_proven: false,
             returnable: None,
-            outdated_report: None,
             events: VecDeque::new(),
         }
     }
 
-    pub fn step(&mut self, seen: &Observation, signs: &Signs, timers: &mut Timers) {
+    /// Gives the time of the report in `signs`, if the turn shows that report to be out of date.
+    pub fn step(&mut self, seen: &Observation, signs: &Signs, timers: &mut Timers) -> Option<Instant> {
         let has_begun = self.rest.step(seen, signs, self.open.is_some(), &mut self.records, timers);
         if has_begun {
             self.begin(seen.now);
         }
-        self.outdated_report = None;
+        let mut outdated_report = None;
         if let Some(turn) = &mut self.open {
             turn.step(seen, signs, &mut self.records, timers);
             self.latest_has_worked = turn.has_worked || turn.account.last().is_some();
-            self.outdated_report = signs.report.filter(|it| is_outdated(it, turn, seen, signs, timers)).map(|it| it.at);
-            let signs = &Signs { report: signs.report.filter(|_| self.outdated_report.is_none()), ..*signs };
+            outdated_report = signs.report.filter(|it| is_outdated(it, turn, seen, signs, timers)).map(|it| it.at);
+            let signs = &Signs { report: signs.report.filter(|_| outdated_report.is_none()), ..*signs };
             let case = Case { turn, seen, signs };
             match case.verdict(&mut self.records, timers) {
                 Verdict::Open(progress) => turn.progress = progress,
                 Verdict::Ended(origin) => {
                     let failure = case.failure();
                     let end = case.end(failure.as_ref());
-                    self.outdated_report =
-                        signs.report.filter(Report::is_of_work).map(|it| it.at).or(self.outdated_report);
+                    outdated_report = signs.report.filter(Report::is_of_work).map(|it| it.at).or(outdated_report);
                     self.rest.turn_ended(seen, origin);
                     self.end(seen.now, (end, origin, failure), seen.drive_settings().records_ends);
                 }
             }
         }
         self.records.set_pace(self.pace(signs));
+        outdated_report
     }
 
     fn pace(&self, signs: &Signs) -> Pace {
@@ -155,9 +154,17 @@ impl Turns {
         self.events.push_back(TurnEvent::Ended { turn: id, end, reply });
     }
 
-    /// Ends the open turn, as the program is gone or on pipes that show no ends.
-    pub fn end_unseen(&mut self, now: Moment, end: TurnEnd, origin: Origin) {
-        self.end(now, (end, origin, None), false);
+    /// Ends the open turn, as the program has exited. That finishes the turn of one whose input was closed after it.
+    pub fn end_by_exit(&mut self, seen: &Observation, exit: ExitStatus, is_input_closed: bool) {
+        let has_run_out = is_input_closed && exit.code.is_some();
+        let was_stopped = self.open().is_some_and(|turn| turn.stop.sent_at.is_some());
+        let end = match seen.reading.failure.as_ref().filter(|_| has_run_out && !was_stopped).map(|it| it.kind) {
+            Some(FailureKind::UsageLimit { resets_at }) => TurnEnd::Limited { resets_at },
+            Some(_) => TurnEnd::Failed,
+            None if has_run_out && exit.code == Some(0) => TurnEnd::Finished,
+            None => TurnEnd::Died(exit),
+        };
+        self.end(seen.now, (end, Origin::Process, None), false);
     }
 
     pub fn work_was_reported(&mut self, now: Moment) {
@@ -202,6 +209,7 @@ impl Turns {
 
     /// With `holds_input`, it is an Enter after which an idle screen may hide a turn for a while.
     pub fn person_pressed(&mut self, now: Moment, key: Keystroke, holds_input: bool) {
+        self.person_typed();
         let entry = Entry { pressed: now, prose: None };
         if key == Keystroke::Enter {
             self.records.confirm(None);
@@ -244,7 +252,7 @@ impl Turns {
             Some(latest) => latest,
             None => {
                 // The program took a new turn, so one that is still open is over, though its end has yet to show.
-                self.end_unseen(now, TurnEnd::Finished, Origin::Inferred);
+                self.end(now, (TurnEnd::Finished, Origin::Inferred, None), false);
                 if let Some(entry) = self.entry_in_a_turn.take() {
                     self.rest.forget_baseline();
                     self.rest.entered(entry, false);
@@ -302,11 +310,6 @@ impl Turns {
         self.events.pop_front()
     }
 
-    /// When the report came that the latest step found to be out of date.
-    pub fn outdates_report(&self) -> Option<Instant> {
-        self.outdated_report
-    }
-
     /// Corrects what the screen and the report say by what is known of the turn.
     pub fn adjust(&self, (activity, origin): (Activity, Origin)) -> (Activity, Origin) {
         match (&self.open, self.progress()) {
@@ -346,6 +349,13 @@ impl Turns {
     /// The latest turn, if it has ended.
     pub fn latest_ended(&self) -> Option<&Ended> {
         self.ended.last().filter(|_| self.open.is_none())
+    }
+
+    /// The program's own error that ends the latest turn, or its notice that it is retrying.
+    pub fn failure<'a>(&'a self, reading: &'a Reading) -> Option<&'a Failure> {
+        let ended = self.latest_ended().filter(|ended| ended.origin == Origin::Transcript);
+        let shown = reading.failure.as_ref();
+        shown.filter(|it| it.kind != FailureKind::Other).or(ended.and_then(|ended| ended.failure.as_ref())).or(shown)
     }
 
     fn knows(&self, turn: TurnId) -> bool {

@@ -139,13 +139,27 @@ fn a_typed_character_is_waited_for_until_it_shows() {
 
 #[test]
 fn text_that_never_shows_is_given_up_on() {
-    for keys in [&["A"][..], &["A", "\x1b[D"], &["\x1b[200~A"]] {
+    for keys in [&["A"][..], &["A", "\x1b[D"]] {
         let mut rig = agent();
         rig.display.pinned = true;
         keys.iter().for_each(|keys| _ = rig.type_keys(keys));
         let op = rig.watch(Want::Ready).unwrap();
         rig.ends_after(op, 2400, "Done");
     }
+}
+
+#[test]
+fn an_open_paste_is_not_ready_until_its_end_has_come_in_however_many_writes() {
+    let mut rig = agent();
+    rig.display.pinned = true;
+    rig.type_keys("\x1b[200~A");
+    rig.pass(5000);
+    assert!(!rig.snapshot().ready);
+    ["\x1b[2", "01~"].into_iter().for_each(|part| _ = rig.type_keys(part));
+    let op = rig.watch(Want::Ready).unwrap();
+    rig.ends_after(op, 2400, "Done");
+    rig.try_submit("go".into()).unwrap();
+    assert!(rig.sent().ends_with(&pasted("go")));
 }
 
 #[test]

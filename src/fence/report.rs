@@ -52,6 +52,12 @@ impl Reports {
         self.latest.take_if(|report| is_outdated(report));
     }
 
+    /// A submission has begun a turn at `epoch`, so a report of an end is about the turn before.
+    pub fn turn_began(&mut self, seen: &Observation, epoch: u64) {
+        // A quick program on pipes has ended the new turn before it is seen to have read the text.
+        self.forget_if(|report| report.is_of_an_end() && !(seen.is_headless && report.epoch == epoch));
+    }
+
     /// Drops a report that the screen has outdated.
     pub fn step(&mut self, seen: &Observation, epoch: u64, timers: &mut Timers) {
         let screen = seen.reading.activity;

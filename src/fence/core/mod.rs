@@ -1,0 +1,4 @@
+mod input;
+mod tracking;
+
+use super::Core;

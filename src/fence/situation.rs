@@ -1,0 +1,126 @@
+//! What is known of a runtime: the latest observation, and what the machines that only follow it make of that.
+//!
+//! The machines that act on the program get this to read. Only `Core` changes it.
+
+use std::time::Duration;
+
+use super::epoch::CurrentFence;
+use super::input::outbox::Outbox;
+use super::input::settling::Settling;
+use super::life::Life;
+use super::observation::Observation;
+use super::report::Reports;
+use super::state::{ScreenHistory, StateTracker};
+use super::timers::Timers;
+use super::turn::{Progress, Turns};
+use super::usage::Usage;
+use crate::profile::{Activity, Failure, FailureKind};
+use crate::transport::Health;
+use crate::{Delivery, Error, Result, RunState, WaitReason};
+
+/// An unfamiliar frame that passes sooner than this was a repaint in progress.
+const TORN_FRAME: Duration = Duration::from_millis(250);
+
+pub struct Situation {
+    pub seen: Observation,
+    pub fence: CurrentFence,
+    pub life: Life,
+    pub outbox: Outbox,
+    pub settling: Settling,
+    pub history: ScreenHistory,
+    pub reports: Reports,
+    pub state: StateTracker,
+    pub turns: Turns,
+    pub usage: Usage,
+}
+
+impl Situation {
+    /// Fails if the runtime is ending or has ended, or its holder is out of reach.
+    pub fn check_running(&self) -> Result<()> {
+        match self.life.refusal() {
+            Some(error) => Err(error),
+            None if self.seen.health == Health::Offline => Err(Error::Offline { delivery: Delivery::NotWritten }),
+            None => Ok(()),
+        }
+    }
+
+    /// Whether keys that are chosen from the latest reading may be written.
+    pub fn may_press(&self) -> bool {
+        self.seen.is_fresh && self.is_way_clear()
+    }
+
+    /// Whether keys would go out at once, and outside any paste of the library's.
+    pub fn is_way_clear(&self) -> bool {
+        self.outbox.is_idle() && !self.outbox.owes_closing() && self.life.may_be_written_to()
+    }
+
+    pub fn keys_have_settled(&self, timers: &mut Timers) -> bool {
+        self.outbox.is_idle() && self.settling.keys_have_settled(&self.seen, timers)
+    }
+
+    pub fn has_unread_input(&self, timers: &mut Timers) -> bool {
+        self.settling.has_unread_input(&self.seen, timers)
+    }
+
+    /// Whether the screen has shown its activity for too long for that to be a torn frame.
+    pub fn screen_has_lasted(&self, timers: &mut Timers) -> bool {
+        timers.lasted(self.history.activity_since(), self.torn_frame_time())
+    }
+
+    pub fn torn_frame_time(&self) -> Duration {
+        TORN_FRAME.max(self.settling.drawing_time())
+    }
+
+    /// Whether Enter would answer a question.
+    pub fn is_at_dialog(&self) -> bool {
+        self.dialog_reason().is_some()
+    }
+
+    pub fn dialog_reason(&self) -> Option<WaitReason> {
+        match self.state.activity() {
+            Activity::Waiting(reason) if reason != WaitReason::Continuation => Some(reason),
+            _ => None,
+        }
+    }
+
+    /// Whether the screen, a report or the transcript file tells of work.
+    pub fn shows_work(&self) -> bool {
+        self.seen.reading.activity.is_busy() || self.state.activity().is_busy()
+    }
+
+    pub fn is_turn_in_doubt(&self) -> bool {
+        self.turns.progress() == Some(Progress::InDoubt)
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        self.turns.failure(&self.seen.reading)
+    }
+
+    /// Why a program with no dialog up is not going to work: a usage limit or a lapsed sign-in.
+    pub fn work_refusal(&self) -> Option<WaitReason> {
+        let is_at_rest = self.state.activity() == Activity::Idle && self.turns.open().is_none();
+        let failure = self.failure().map(|failure| failure.kind);
+        let is_at_work = self.state.activity().is_busy() || (self.seen.is_headless && self.turns.open().is_some());
+        let is_retrying = matches!(failure, Some(FailureKind::UsageLimit { .. })) && is_at_work;
+        if self.usage.line().is_some() && (is_at_rest || is_retrying) {
+            return Some(WaitReason::UsageLimit);
+        }
+        (is_at_rest && failure == Some(FailureKind::SignIn) && !self.usage.is_cleared()).then_some(WaitReason::SignIn)
+    }
+
+    /// Whether a usage limit holds whose back-off has passed, so that automation may try one turn.
+    pub fn may_try_despite_limit(&self, timers: &mut Timers) -> bool {
+        self.work_refusal() == Some(WaitReason::UsageLimit) && self.usage.until().is_some_and(|at| timers.reached(at))
+    }
+
+    /// The error for a call that the program's state does not allow.
+    pub fn not_ready(&self) -> Error {
+        let state = match self.state.get() {
+            // A report says that the program is idle, and the screen does not.
+            RunState::Idle if self.seen.reading.activity.is_busy() => RunState::Thinking,
+            RunState::Idle => RunState::Unknown,
+            state => state,
+        };
+        Error::NotReady { state, reason: self.state.reason(), delivery: Delivery::NotWritten }
+    }
+}
