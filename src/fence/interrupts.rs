@@ -79,7 +79,7 @@ impl Core {
         let preempted = Error::Preempted { delivery: Delivery::NotWritten };
         self.fail_submissions(&preempted);
         if !self.dialogs.is_answered() {
-            self.fail_answer(preempted, false);
+            self.fail_answer(preempted);
         }
         if self.situation.outbox.owes_closing() {
             self.retry_cleanup();
@@ -206,7 +206,8 @@ impl Core {
         let since = self.dialogs.since().unwrap_or(self.situation.history.activity_since());
         let free = !self.is_cancelling() && !self.dialogs.is_answered() && self.situation.may_press();
         // A dialog that has replaced another is yet to get the id that the key is noted under.
-        let is_known = self.situation.seen.reading.dialog.is_none() || self.dialog().is_some();
+        let is_known =
+            self.situation.seen.reading.dialog.is_none() || self.dialogs.current(&self.situation.seen).is_some();
         if free
             && is_known
             && self.timers.lasted(since, self.situation.seen.drive_settings().dialog_delay)
@@ -279,7 +280,7 @@ impl Core {
                 Some(Cancelled { dialog: self.dialogs.id(), at: self.situation.seen.now.at, is_over: false });
             self.cleanup_passed_by();
             // An answer behind the cancel key would land on whatever comes next.
-            self.fail_answer(Error::Preempted { delivery: Delivery::NotWritten }, false);
+            self.fail_answer(Error::Preempted { delivery: Delivery::NotWritten });
         }
     }
 

@@ -46,7 +46,11 @@ impl Core {
                 WaitReason::UsageLimit => Cause::UsageLimit,
                 _ => self.dialogs.trouble().unwrap_or(Cause::Unanswered),
             };
-            note(cause != Cause::Unanswered || !self.dialogs.is_answered(), cause, &self.dialog_evidence());
+            note(
+                cause != Cause::Unanswered || !self.dialogs.is_answered(),
+                cause,
+                super::dialogs::question(&self.situation.seen),
+            );
         }
         note(self.situation.work_refusal() == Some(WaitReason::SignIn), Cause::SignIn, failure_line);
         let failed = self.situation.turns.latest_ended().is_some_and(|ended| ended.end == TurnEnd::Failed)

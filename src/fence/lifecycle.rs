@@ -87,7 +87,7 @@ impl Core {
             self.fail_submission(error.clone());
         }
         if !self.dialogs.is_answered() {
-            self.fail_answer(error.clone(), false);
+            self.fail_answer(error.clone());
         }
         self.timers.step_again();
     }
@@ -110,9 +110,9 @@ impl Core {
         self.fail_queue(reason);
         self.fail_interrupts(reason);
         if self.situation.life.exit().is_some() {
-            self.end_dialog_by_exit(reason);
+            self.dialogs.close(reason, &mut self.actions);
         }
-        self.fail_answer(reason.clone(), false);
+        self.fail_answer(reason.clone());
     }
 
     pub(super) fn step_lifecycle(&mut self) {
@@ -173,7 +173,7 @@ impl Core {
             headless: self.situation.seen.is_headless,
             adopted: false,
             reads_transcript: self.may_read_transcript,
-            rules: std::mem::take(&mut self.dialogs.rules),
+            rules: self.dialogs.rules().to_vec(),
             limits: std::sync::Arc::clone(&self.situation.seen.limits),
         };
         let old = std::mem::replace(self, Self::new(now, setup));

@@ -198,7 +198,7 @@ impl Core {
         self.situation.seen.unseen_output = self.situation.seen.unseen_output.saturating_add(bytes);
         self.situation.settling.note_output(now);
         self.situation.history.note_output(now);
-        let awaited = !self.watches.is_empty() || self.dialogs.is_up();
+        let awaited = !self.watches.is_empty() || self.dialogs.id().is_some();
         if self.is_driving()
             || (awaited
                 && self.situation.seen.unseen_output <= SMALL_OUTPUT

@@ -21,7 +21,7 @@ impl Core {
             reason_origin: reason.map(|_| {
                 if screen_says_why && !self.situation.seen.reading.reported { Origin::Screen } else { Origin::Reported }
             }),
-            dialog: self.dialog().filter(|_| state == RunState::Waiting),
+            dialog: self.dialogs.current(&self.situation.seen).filter(|_| state == RunState::Waiting),
             limit_resets_at: self.situation.usage.resets_at().filter(|_| alive),
             connected: alive && self.situation.seen.health != Health::Offline,
             alive,

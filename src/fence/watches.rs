@@ -94,7 +94,7 @@ impl Core {
         {
             return None;
         }
-        let dialog = self.dialog();
+        let dialog = self.dialogs.current(&self.situation.seen);
         // One that has replaced another is yet to get its id.
         if dialog.is_none() && self.situation.seen.reading.dialog.is_some() {
             return None;
@@ -123,7 +123,9 @@ impl Core {
         self.cancel_submission(op);
         self.cancel_write(op);
         self.cancel_interrupt(op);
-        self.cancel_answer(op);
+        if self.dialogs.is_answered_by(op) {
+            self.fail_answer(Error::Cancelled { delivery: Delivery::NotWritten });
+        }
     }
 
     /// Ends every wait: with what it waits for if that has come, and else with `error`.

@@ -1,3 +1,4 @@
+mod control;
 mod input;
 mod tracking;
 

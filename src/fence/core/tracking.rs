@@ -85,7 +85,7 @@ impl Core {
     /// The state as subscribers last heard it.
     pub fn state_event(&self) -> Event {
         let announced = self.situation.state.announced();
-        let dialog = announced.dialog.and_then(|_| self.dialog());
+        let dialog = announced.dialog.and_then(|_| self.dialogs.current(&self.situation.seen));
         Event::State { state: announced.state, reason: announced.reason, dialog }
     }
 
@@ -108,7 +108,7 @@ impl Core {
             situation.reports.forget_if(|report| report.at == outdated_at);
         }
         situation.state.set_activity(situation.turns.adjust(situation.reports.weigh(seen)));
-        self.track_dialog();
+        self.dialogs.track(&self.situation, &mut self.ids, &mut self.timers, &mut self.actions);
         self.route_turn_events();
         let situation = &mut self.situation;
         situation.usage.step(situation.turns.failure(&situation.seen.reading), &situation.seen, &mut self.timers);
