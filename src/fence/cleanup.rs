@@ -342,4 +342,16 @@ impl Core {
         }
         self.timers.step_again();
     }
+
+    pub(super) fn withdraw_returned_prompt(&mut self) {
+        if self.cleanup.is_some() {
+            self.situation.turns.take_returned_text(|_| true);
+        }
+        let composer = self.situation.seen.composer();
+        let is_back =
+            |plan: &Plan| composer.is_some_and(|it| matches!(plan.compare(it), crate::profile::Holds::Text(_)));
+        if let Some(plan) = self.situation.turns.take_returned_text(is_back) {
+            self.begin_cleanup(Cleanup::of_restored(plan, &self.situation.seen.terminal));
+        }
+    }
 }

@@ -3,51 +3,81 @@
 use std::ops::RangeInclusive;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::cleanup::Cleanup;
-use super::input::outbox::Purpose;
-use super::turn::{Stop, Turn};
-use super::{Action, Core, Op, Outcome};
-use crate::profile::{Activity, Holds, Plan};
-use crate::screen::InputKind;
+use super::actions::Actions;
+use super::dialogs::Dialogs;
+use super::protocol::{Op, Outcome};
+use super::situation::Situation;
+use super::timers::Timers;
+use super::turn::Turn;
+use crate::profile::Activity;
 use crate::transport::Health;
-use crate::{Delivery, DialogId, Error, Interrupted, Result, RuntimeId, TurnEnd, TurnId};
+use crate::{Delivery, DialogId, Error, Interrupted, Key, Result, TurnEnd, TurnId};
 
-/// After a cancelled dialog the turn usually ends by itself, and a second key so soon could open a menu.
+/// After a cancelled dialog the turn usually ends by itself, and a second key within this time could open a menu.
 const AFTER_CANCEL: Duration = Duration::from_secs(1);
 /// A shell loses a SIGINT that comes while it is starting a command, and a turn gets only one.
 const COMMAND_START: Duration = Duration::from_millis(100);
-/// An agent can report or record a turn before it heeds the key. With no busy sign, it is given this long.
+/// An agent can report or record a turn before it heeds the interrupt key. With no busy sign, it is given this long.
 const WORK_START: Duration = Duration::from_secs(1);
 /// Output that has stayed ahead of the reader for this long is no burst at the end of a turn.
 const FLOOD: Duration = Duration::from_millis(500);
 
+pub enum InterruptStep {
+    /// Press the keys that back out of the dialog.
+    Cancel(Vec<Key>),
+    /// Press the next key of the profile's interrupt sequence. Before the first, the composer may hold a person's
+    /// draft, which must not be taken for a prompt that the program has put back.
+    Press { key: Key, may_have_draft: Option<bool> },
+    /// Send SIGINT to a headless program.
+    Signal,
+}
+
+/// What an interrupt depends on.
+pub struct Context<'a> {
+    pub situation: &'a Situation,
+    pub dialogs: &'a Dialogs,
+    /// Whether a submission's Enter is out and unconfirmed.
+    pub is_enter_out: bool,
+    /// Whether the composer may hold text of the library's that is to be withdrawn.
+    pub has_leftover: bool,
+    pub is_withdrawing: bool,
+}
+
+/// One call to `interrupt`.
 struct Caller {
     op: Op,
     deadline: Instant,
     turn: Option<TurnId>,
     /// For a call to stop whatever runs, which found the turn's key already sent: the times of that key and of the call.
     came_late: Option<RangeInclusive<SystemTime>>,
-    /// Whether it has found something to stop.
-    engaged: bool,
-    /// Whether its turn has been sent a key or a signal.
+    has_found_work: bool,
+    /// Whether the caller's turn has been sent a key or a signal.
     was_sent: bool,
 }
 
-/// A wait that has been sent its cancel key.
+/// A dialog or a continuation prompt that has been sent its cancel key.
 struct Cancelled {
     dialog: Option<DialogId>,
     at: Instant,
-    is_over: bool,
+    has_gone: bool,
+}
+
+/// What all callers share, so that the program is interrupted once however many they are.
+#[derive(Default)]
+struct Shared {
+    cancelled: Option<Cancelled>,
+    /// When a headless program was last signalled.
+    signalled_at: Option<Instant>,
+    /// The terminal's foreground group when the screen last showed work, or an empty composer between turns.
+    program_group: Option<u32>,
+    /// What a caller has asked for in the running step.
+    next: Option<InterruptStep>,
 }
 
 #[derive(Default)]
-pub(super) struct Interrupts {
+pub struct Interrupts {
     callers: Vec<Caller>,
-    cancelled: Option<Cancelled>,
-    /// When a headless program was last signalled.
-    signalled: Option<Instant>,
-    /// The terminal's foreground group when the screen last showed work, or an empty composer between turns.
-    program_group: Option<u32>,
+    shared: Shared,
 }
 
 impl Interrupts {
@@ -56,128 +86,104 @@ impl Interrupts {
     }
 
     pub fn has_cancelled(&self, dialog: DialogId) -> bool {
-        self.cancelled.as_ref().is_some_and(|cancelled| cancelled.dialog == Some(dialog))
+        self.shared.cancelled.as_ref().is_some_and(|cancelled| cancelled.dialog == Some(dialog))
+    }
+
+    /// Adds a call to stop the open turn. One that `names_no_turn` stops whatever is running.
+    pub fn add(&mut self, op: Op, names_no_turn: bool, deadline: Instant, situation: &Situation) {
+        let (now, turn, sent_at) = (situation.seen.now, situation.turns.open_id(), situation.turns.stop().sent_at);
+        let key_sent = sent_at.filter(|_| names_no_turn).map(|at| now.wall - now.at.saturating_duration_since(at));
+        let came_late = key_sent.map(|key_sent| key_sent..=now.wall);
+        let (has_found_work, was_sent) = (turn.is_some(), sent_at.is_some());
+        self.callers.push(Caller { op, deadline, turn, came_late, has_found_work, was_sent });
+    }
+
+    pub fn step(&mut self, around: &Context, timers: &mut Timers, actions: &mut Actions) -> Option<InterruptStep> {
+        let shared = &mut self.shared;
+        shared.follow(around);
+        self.callers.retain_mut(|caller| {
+            match caller.step(shared, around, timers) {
+                Ok(None) => return true,
+                Ok(Some(done)) => actions.finish(caller.op, Ok(Outcome::Interrupted(done))),
+                Err(error) => caller.fail(error, shared, around.situation, actions),
+            }
+            false
+        });
+        shared.next.take()
+    }
+
+    /// An interrupt key or a cancel key has been written to `turn`.
+    pub fn key_sent(&mut self, turn: Option<TurnId>) {
+        self.callers.iter_mut().for_each(|caller| caller.was_sent |= caller.turn == turn);
+    }
+
+    pub fn cancel_key_sent(&mut self, dialog: Option<DialogId>, at: Instant) {
+        self.shared.cancelled = Some(Cancelled { dialog, at, has_gone: false });
+    }
+
+    pub fn forget_signal(&mut self) {
+        self.shared.signalled_at = None;
+    }
+
+    /// Ends the calls that are picked with `error`. If a headless program has exited, that was its way to stop.
+    pub fn fail(
+        &mut self,
+        is_picked: impl Fn(Op) -> bool,
+        error: &Error,
+        situation: &Situation,
+        actions: &mut Actions,
+    ) {
+        for caller in self.callers.extract_if(.., |caller| is_picked(caller.op)) {
+            match situation.life.exit().filter(|_| situation.seen.is_headless && caller.has_found_work) {
+                Some(exit) => actions.finish(caller.op, Ok(Outcome::Interrupted(Interrupted::Exited(exit)))),
+                None => caller.fail(error.clone(), &self.shared, situation, actions),
+            }
+        }
     }
 }
 
-impl Core {
-    /// Stops `turn`, or else whatever is running.
-    pub fn interrupt(
-        &mut self,
-        now: Instant,
-        runtime: RuntimeId,
-        turn: Option<TurnId>,
-        deadline: Instant,
-    ) -> Result<Op> {
-        self.check_live(now, runtime)?;
-        let op = self.actions.new_op();
-        let open = self.situation.turns.open().map(Turn::id);
-        if turn.is_some() && turn != open {
-            self.actions.finish(op, Ok(Outcome::Interrupted(Interrupted::NothingToStop)));
-            return Ok(op);
+impl Caller {
+    fn step(&mut self, shared: &mut Shared, around: &Context, timers: &mut Timers) -> Result<Option<Interrupted>> {
+        let (situation, open) = (around.situation, around.situation.turns.open_id());
+        self.follow_turns(situation);
+        let has_timed_out = timers.reached(self.deadline);
+        if let Some(turn) = self.turn.filter(|&turn| Some(turn) != open) {
+            // The call returns once the composer is as it will stay.
+            let may_get_text_back = situation.turns.may_return_text() && !situation.settling.is_steady(timers);
+            let waits = !has_timed_out && (around.is_withdrawing || may_get_text_back);
+            return Ok((!waits).then(|| self.result_of(turn, situation)));
         }
-        let preempted = Error::Preempted { delivery: Delivery::NotWritten };
-        self.fail_submissions(&preempted);
-        if !self.dialogs.is_answered() {
-            self.fail_answer(preempted);
-        }
-        if self.situation.outbox.owes_closing() {
-            self.retry_cleanup();
-        }
-        let wall = self.situation.seen.now.wall;
-        let key_sent =
-            self.stop().sent_at.filter(|_| turn.is_none()).map(|at| wall - now.saturating_duration_since(at));
-        self.interrupts.callers.push(Caller {
-            op,
-            deadline,
-            turn: open,
-            came_late: key_sent.map(|key_sent| key_sent..=wall),
-            engaged: open.is_some(),
-            was_sent: self.stop().sent_at.is_some(),
-        });
-        self.timers.step_again();
-        Ok(op)
-    }
-
-    pub(super) fn step_interrupts(&mut self) {
-        self.withdraw_restored_prompt();
-        let (dialog, screen) = (self.dialogs.id(), self.situation.seen.reading.activity);
-        if let Some(cancelled) = &mut self.interrupts.cancelled {
-            cancelled.is_over |= cancelled.dialog != dialog || screen == Activity::Idle || screen.is_busy();
-        }
-        if screen.is_busy() || (self.situation.turns.open().is_none() && self.situation.seen.composer_is_empty()) {
-            self.interrupts.program_group = self.situation.seen.terminal.tty.foreground;
-        }
-        for mut caller in std::mem::take(&mut self.interrupts.callers) {
-            match self.step_caller(&mut caller) {
-                Ok(None) => self.interrupts.callers.push(caller),
-                Ok(Some(done)) => self.actions.finish(caller.op, Ok(Outcome::Interrupted(done))),
-                Err(error) => self.fail_caller(&caller, error),
-            }
-        }
-    }
-
-    fn step_caller(&mut self, caller: &mut Caller) -> Result<Option<Interrupted>> {
-        let open = self.situation.turns.open().map(Turn::id);
-        let next_began = caller.turn.and_then(|turn| self.situation.turns.ended().get(turn)?.next_began);
-        if caller.came_late.take_if(|times| next_began.is_some_and(|began| times.contains(&began))).is_some() {
-            // The file shows that the next turn was running when the call came.
-            (caller.turn, caller.was_sent) = (None, false);
-        }
-        caller.turn = caller.turn.or(open);
-        caller.engaged |= open.is_some();
-        caller.was_sent |= caller.turn == open && self.stop().sent_at.is_some();
-        let timed_out = self.timers.reached(caller.deadline);
-        if let Some(turn) = caller.turn.filter(|&turn| Some(turn) != open) {
-            if !timed_out && self.may_yet_withdraw() {
-                return Ok(None);
-            }
-            return Ok(Some(match self.situation.turns.ended().get(turn).map(|ended| &ended.end) {
-                _ if !caller.was_sent => Interrupted::NothingToStop,
-                Some(TurnEnd::Interrupted) => Interrupted::Stopped,
-                _ => Interrupted::RanToEnd,
-            }));
-        }
-        match self.situation.seen.health {
-            _ if timed_out => return Err(Error::timed_out()),
+        match situation.seen.health {
+            _ if has_timed_out => return Err(Error::timed_out()),
             Health::Offline => return Err(Error::Offline { delivery: Delivery::NotWritten }),
-            Health::ProbeFailed => return Err(self.situation.not_ready()),
+            Health::ProbeFailed => return Err(situation.not_ready()),
             Health::Good | Health::Checking | Health::Unfenced => {}
         }
         // A turn whose Enter is out is about to begin, and is the one to stop.
-        let is_entered =
-            self.situation.turns.may_begin() || self.submission.as_ref().is_some_and(|it| it.entered_at().is_some());
-        let about_to_begin = open.is_none() && is_entered;
-        if self.situation.seen.is_headless {
-            return Ok(if about_to_begin { None } else { self.signal(caller) });
+        let is_about_to_begin = open.is_none() && (situation.turns.may_begin() || around.is_enter_out);
+        if situation.seen.is_headless {
+            return Ok(if is_about_to_begin { None } else { self.signal(shared, situation, timers) });
         }
-        let was_sent = self.stop().sent_at.is_some() || self.is_cancelling();
-        let hides_work = self.situation.state.activity().is_busy() || self.situation.is_turn_in_doubt();
-        let screen = self.situation.seen.reading.activity;
-        match screen {
-            Activity::Waiting(_) if self.situation.seen.reading.cancel.is_empty() => {
-                return Err(self.situation.not_ready());
-            }
+        let was_sent = situation.turns.stop().sent_at.is_some() || shared.is_cancelling();
+        let hides_work = situation.state.activity().is_busy() || situation.is_turn_in_doubt();
+        let is_between_turns = open.is_none() && !is_about_to_begin;
+        match situation.seen.reading.activity {
+            Activity::Waiting(_) if situation.seen.reading.cancel.is_empty() => return Err(situation.not_ready()),
             Activity::Waiting(_) => {
-                caller.engaged = true;
-                self.press_cancel();
+                self.has_found_work = true;
+                shared.press_cancel(around, timers);
             }
-            Activity::Thinking | Activity::Responding if !self.situation.turns.awaits_the_screen() => {
-                self.press_interrupt()
+            Activity::Thinking | Activity::Responding if !situation.turns.awaits_the_screen() => {
+                shared.press_interrupt(around, timers);
             }
-            // An idle screen may be only what the program left behind.
-            Activity::Idle if hides_work && self.has_program_left() => return Err(self.situation.not_ready()),
-            Activity::Idle if hides_work && self.has_turn_lasted(WORK_START) => self.press_interrupt(),
-            Activity::Unknown if !was_sent && self.situation.screen_has_lasted(&mut self.timers) => {
-                return Err(self.situation.not_ready());
+            // An idle screen may be only what a program that has left the terminal last drew.
+            Activity::Idle if hides_work && shared.has_program_left(situation) => return Err(situation.not_ready()),
+            Activity::Idle if hides_work && has_turn_lasted(WORK_START, situation, timers) => {
+                shared.press_interrupt(around, timers);
             }
-            Activity::Idle
-                if open.is_none()
-                    && !about_to_begin
-                    && self.situation.seen.is_fresh
-                    && self.situation.keys_have_settled(&mut self.timers) =>
-            {
-                return Ok(Some(if caller.engaged { Interrupted::Stopped } else { Interrupted::NothingToStop }));
+            Activity::Unknown if !was_sent && situation.screen_has_lasted(timers) => return Err(situation.not_ready()),
+            Activity::Idle if is_between_turns && situation.seen.is_fresh && situation.keys_have_settled(timers) => {
+                return Ok(Some(self.result_at_rest()));
             }
             // An open turn with an idle screen is about to show work or to end. A key now would meet an idle program.
             _ => {}
@@ -185,148 +191,108 @@ impl Core {
         Ok(None)
     }
 
-    fn stop(&self) -> Stop {
-        self.situation.turns.open().map(Turn::stop).unwrap_or_default()
+    fn follow_turns(&mut self, situation: &Situation) {
+        let open = situation.turns.open_id();
+        let next_began = self.turn.and_then(|turn| situation.turns.ended().get(turn)?.next_began);
+        if self.came_late.take_if(|times| next_began.is_some_and(|began| times.contains(&began))).is_some() {
+            // The transcript file shows that the next turn was running when the call came, so that is the one to stop.
+            (self.turn, self.was_sent) = (None, false);
+        }
+        self.turn = self.turn.or(open);
+        self.has_found_work |= open.is_some();
+        self.was_sent |= self.turn == open && situation.turns.stop().sent_at.is_some();
     }
 
-    fn has_turn_lasted(&mut self, time: Duration) -> bool {
-        self.situation.turns.open().map(Turn::began).is_some_and(|began| self.timers.lasted(began, time))
+    fn result_of(&self, ended: TurnId, situation: &Situation) -> Interrupted {
+        match situation.turns.ended().get(ended).map(|ended| &ended.end) {
+            _ if !self.was_sent => Interrupted::NothingToStop,
+            Some(TurnEnd::Interrupted) => Interrupted::Stopped,
+            _ => Interrupted::RanToEnd,
+        }
     }
 
-    fn has_program_left(&self) -> bool {
-        let groups = self.interrupts.program_group.zip(self.situation.seen.terminal.tty.foreground);
-        !self.situation.seen.drive_settings().shell && groups.is_some_and(|(program, foreground)| program != foreground)
+    fn result_at_rest(&self) -> Interrupted {
+        if self.has_found_work { Interrupted::Stopped } else { Interrupted::NothingToStop }
+    }
+
+    fn signal(&mut self, shared: &mut Shared, situation: &Situation, timers: &mut Timers) -> Option<Interrupted> {
+        let is_open = situation.turns.open().is_some();
+        if !is_open && situation.state.activity() == Activity::Idle {
+            return Some(self.result_at_rest());
+        }
+        (self.has_found_work, self.was_sent) = (true, true);
+        // A program that was given its task on the command line has no turn in which to note the signal.
+        let sent_at = if is_open { situation.turns.stop().sent_at } else { shared.signalled_at };
+        if sent_at.is_none() {
+            (shared.signalled_at, shared.next) = (Some(situation.seen.now.at), Some(InterruptStep::Signal));
+        }
+        timers.lasted(shared.signalled_at?, situation.settling.patience()).then_some(Interrupted::Signalled)
+    }
+
+    fn fail(&self, error: Error, shared: &Shared, situation: &Situation, actions: &mut Actions) {
+        let was_sent = self.has_found_work && (shared.is_cancelling() || situation.turns.stop().sent_at.is_some());
+        actions.finish(self.op, Err(error.after(if was_sent { Delivery::Unknown } else { Delivery::NotWritten })));
+    }
+}
+
+impl Shared {
+    fn follow(&mut self, around: &Context) {
+        let (situation, screen) = (around.situation, around.situation.seen.reading.activity);
+        if let Some(cancelled) = &mut self.cancelled {
+            cancelled.has_gone |=
+                cancelled.dialog != around.dialogs.id() || screen == Activity::Idle || screen.is_busy();
+        }
+        if screen.is_busy() || (situation.turns.open().is_none() && situation.seen.composer_is_empty()) {
+            self.program_group = situation.seen.foreground();
+        }
+    }
+
+    fn has_program_left(&self, situation: &Situation) -> bool {
+        let groups = self.program_group.zip(situation.seen.foreground());
+        !situation.seen.drive_settings().shell && groups.is_some_and(|(program, foreground)| program != foreground)
     }
 
     fn is_cancelling(&self) -> bool {
-        self.interrupts.cancelled.as_ref().is_some_and(|cancelled| !cancelled.is_over)
+        self.cancelled.as_ref().is_some_and(|cancelled| !cancelled.has_gone)
     }
 
-    fn press_cancel(&mut self) {
-        let since = self.dialogs.since().unwrap_or(self.situation.history.activity_since());
-        let free = !self.is_cancelling() && !self.dialogs.is_answered() && self.situation.may_press();
-        // A dialog that has replaced another is yet to get the id that the key is noted under.
-        let is_known =
-            self.situation.seen.reading.dialog.is_none() || self.dialogs.current(&self.situation.seen).is_some();
-        if free
-            && is_known
-            && self.timers.lasted(since, self.situation.seen.drive_settings().dialog_delay)
-            && self.situation.keys_have_settled(&mut self.timers)
+    fn press_cancel(&mut self, around: &Context, timers: &mut Timers) {
+        let (situation, dialogs, seen) = (around.situation, around.dialogs, &around.situation.seen);
+        let since = dialogs.since().unwrap_or(situation.history.activity_since());
+        // The key is noted under the dialog's id, so it waits for that.
+        let is_due = !self.is_cancelling() && !dialogs.is_answered() && !dialogs.shows_one_without_id(seen);
+        if is_due
+            && situation.may_press()
+            && timers.lasted(since, seen.drive_settings().dialog_delay)
+            && situation.keys_have_settled(timers)
         {
-            self.press(Purpose::Cancel, &self.situation.seen.reading.cancel.clone());
+            self.next = Some(InterruptStep::Cancel(seen.reading.cancel.clone()));
         }
     }
 
-    fn press_interrupt(&mut self) {
-        let Some(sent) = self.situation.turns.open().map(|turn| turn.stop().keys) else { return };
-        if self.situation.seen.drive_settings().shell && !self.has_turn_lasted(COMMAND_START) {
+    fn press_interrupt(&mut self, around: &Context, timers: &mut Timers) {
+        let (situation, seen) = (around.situation, &around.situation.seen);
+        let Some(stop) = situation.turns.open().map(Turn::stop) else { return };
+        if seen.drive_settings().shell && !has_turn_lasted(COMMAND_START, situation, timers) {
             return;
         }
-        let Some(&key) = self.situation.seen.drive_settings().interrupt.get(sent) else { return };
-        let cancelled_at = self.interrupts.cancelled.as_ref().map(|cancelled| cancelled.at);
-        let was_cancelled = self.stop().sent_at.is_some() && sent == 0;
-        let is_due = sent == 0 || self.situation.seen.reading.interrupt_armed;
+        let Some(&key) = seen.drive_settings().interrupt.get(stop.keys) else { return };
+        let is_first = stop.keys == 0;
         // A program that prints faster than it is read never shows a latest frame, and is plainly at work.
-        let floods = self.situation.seen.outrun_since.is_some_and(|since| self.timers.lasted(since, FLOOD));
-        let may_press = self.situation.may_press() || (floods && self.situation.is_way_clear());
-        if is_due && may_press && cancelled_at.is_none_or(|at| !was_cancelled || self.timers.lasted(at, AFTER_CANCEL)) {
-            if sent == 0 {
-                self.spare_draft();
-            }
-            self.press(Purpose::Interrupt, &[key]);
+        let floods = seen.outrun_since.is_some_and(|since| timers.lasted(since, FLOOD));
+        let may_press = situation.may_press() || (floods && situation.is_way_clear());
+        let cancelled = self.cancelled.as_ref().filter(|_| is_first && stop.sent_at.is_some());
+        if (is_first || seen.reading.interrupt_armed)
+            && may_press
+            && cancelled.is_none_or(|cancelled| timers.lasted(cancelled.at, AFTER_CANCEL))
+        {
+            let has_draft = seen.shows_a_draft() && !around.has_leftover;
+            let may_have_draft = is_first.then(|| has_draft || !situation.keys_have_settled(timers));
+            self.next = Some(InterruptStep::Press { key, may_have_draft });
         }
     }
+}
 
-    /// A draft that was there first is the person's, even if it is the prompt, recalled from the history.
-    fn spare_draft(&mut self) {
-        let has_draft =
-            self.situation.seen.composer().is_some_and(|composer| !composer.text.is_empty()) && self.cleanup.is_none();
-        let may_have_draft = has_draft
-            || (self.situation.settling.has_undrawn_key() && !self.situation.keys_have_settled(&mut self.timers));
-        self.situation.turns.set_may_have_draft(may_have_draft);
-    }
-
-    fn signal(&mut self, caller: &mut Caller) -> Option<Interrupted> {
-        let is_open = self.situation.turns.open().is_some();
-        if !is_open && self.situation.state.activity() == Activity::Idle {
-            return Some(if caller.engaged { Interrupted::Stopped } else { Interrupted::NothingToStop });
-        }
-        caller.engaged = true;
-        caller.was_sent = true;
-        // A program that was given its task on the command line has no turn.
-        let sent_at = if is_open { self.stop().sent_at } else { self.interrupts.signalled };
-        if sent_at.is_none() {
-            self.situation.turns.set_stop(Stop { sent_at: Some(self.situation.seen.now.at), ..Stop::default() });
-            self.interrupts.signalled = Some(self.situation.seen.now.at);
-            self.actions.push(Action::SendInterrupt);
-        }
-        let at = self.interrupts.signalled?;
-        self.timers.lasted(at, self.situation.settling.patience()).then_some(Interrupted::Signalled)
-    }
-
-    pub(super) fn interrupt_sent(&mut self, purpose: Purpose) {
-        self.situation.fence.move_epoch();
-        self.key_written(InputKind::Keys);
-        let before = self.stop();
-        self.situation.turns.set_stop(Stop {
-            sent_at: Some(self.situation.seen.now.at),
-            keys: before.keys + usize::from(purpose == Purpose::Interrupt),
-            has_cancelled_a_dialog: before.has_cancelled_a_dialog || purpose == Purpose::Cancel,
-        });
-        let open = self.situation.turns.open().map(Turn::id);
-        self.interrupts.callers.iter_mut().for_each(|caller| caller.was_sent |= caller.turn == open);
-        if purpose == Purpose::Cancel {
-            self.interrupts.cancelled =
-                Some(Cancelled { dialog: self.dialogs.id(), at: self.situation.seen.now.at, is_over: false });
-            self.cleanup_passed_by();
-            // An answer behind the cancel key would land on whatever comes next.
-            self.fail_answer(Error::Preempted { delivery: Delivery::NotWritten });
-        }
-    }
-
-    /// Some programs put the prompt of a turn that was stopped early, or refused, back into the composer.
-    fn withdraw_restored_prompt(&mut self) {
-        if self.cleanup.is_some() {
-            self.situation.turns.take_returned_text(|_| true);
-        }
-        let composer = self.situation.seen.reading.composer.as_ref();
-        let is_back = |plan: &Plan| composer.is_some_and(|it| matches!(plan.compare(it), Holds::Text(_)));
-        if let Some(plan) = self.situation.turns.take_returned_text(is_back) {
-            self.begin_cleanup(Cleanup::of_restored(plan, &self.situation.seen.terminal));
-        }
-    }
-
-    /// Whether the caller should wait for the composer to be as it will stay.
-    fn may_yet_withdraw(&mut self) -> bool {
-        self.cleanup.as_ref().is_some_and(Cleanup::is_running)
-            || (self.situation.turns.may_return_text() && !self.situation.settling.is_steady(&mut self.timers))
-    }
-
-    fn fail_caller(&mut self, caller: &Caller, error: Error) {
-        let sent = caller.engaged && (self.is_cancelling() || self.stop().sent_at.is_some());
-        self.actions.finish(caller.op, Err(error.after(if sent { Delivery::Unknown } else { Delivery::NotWritten })));
-    }
-
-    pub(super) fn fail_interrupts(&mut self, error: &Error) {
-        for caller in std::mem::take(&mut self.interrupts.callers) {
-            match self.situation.life.exit().filter(|_| self.situation.seen.is_headless && caller.engaged) {
-                Some(exit) => self.actions.finish(caller.op, Ok(Outcome::Interrupted(Interrupted::Exited(exit)))),
-                None => self.fail_caller(&caller, error.clone()),
-            }
-        }
-    }
-
-    /// The signal of an [`Action::SendInterrupt`] could not be sent.
-    pub fn signal_failed(&mut self, error: std::io::Error) {
-        self.interrupts.signalled = None;
-        self.situation.turns.set_stop(Stop::default());
-        self.fail_interrupts(&Error::io(error));
-    }
-
-    pub(super) fn cancel_interrupt(&mut self, op: Op) {
-        if let Some(at) = self.interrupts.callers.iter().position(|caller| caller.op == op) {
-            let caller = self.interrupts.callers.remove(at);
-            self.fail_caller(&caller, Error::Cancelled { delivery: Delivery::NotWritten });
-        }
-    }
+fn has_turn_lasted(time: Duration, situation: &Situation, timers: &mut Timers) -> bool {
+    situation.turns.open().is_some_and(|turn| timers.lasted(turn.began(), time))
 }

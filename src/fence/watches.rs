@@ -122,7 +122,12 @@ impl Core {
         }
         self.cancel_submission(op);
         self.cancel_write(op);
-        self.cancel_interrupt(op);
+        self.interrupts.fail(
+            |caller| caller == op,
+            &Error::Cancelled { delivery: Delivery::NotWritten },
+            &self.situation,
+            &mut self.actions,
+        );
         if self.dialogs.is_answered_by(op) {
             self.fail_answer(Error::Cancelled { delivery: Delivery::NotWritten });
         }

@@ -7,10 +7,12 @@ use super::Core;
 use crate::fence::dialogs::AnswerRule;
 use crate::fence::dialogs::DialogStep;
 use crate::fence::input::outbox::Purpose;
-use crate::fence::protocol::Op;
+use crate::fence::interrupts::{self, InterruptStep};
+use crate::fence::protocol::{Action, Op, Outcome};
 use crate::fence::timers::LAZY_LOOK;
+use crate::fence::turn::Stop;
 use crate::screen::InputKind;
-use crate::{Delivery, DialogId, Error, Result, RuntimeId};
+use crate::{Delivery, DialogId, Error, Interrupted, Result, RuntimeId, TurnId};
 
 impl Core {
     #[cfg(all(unix, feature = "tmux"))]
@@ -86,5 +88,80 @@ impl Core {
         if self.dialogs.fail_answer(error, &mut self.actions) {
             self.key_written(InputKind::Keys);
         }
+    }
+
+    /// Stops `turn`, or else whatever is running.
+    pub fn interrupt(
+        &mut self,
+        now: Instant,
+        runtime: RuntimeId,
+        turn: Option<TurnId>,
+        deadline: Instant,
+    ) -> Result<Op> {
+        self.check_live(now, runtime)?;
+        let op = self.actions.new_op();
+        if turn.is_some() && turn != self.situation.turns.open_id() {
+            self.actions.finish(op, Ok(Outcome::Interrupted(Interrupted::NothingToStop)));
+            return Ok(op);
+        }
+        let preempted = Error::Preempted { delivery: Delivery::NotWritten };
+        self.fail_submissions(&preempted);
+        self.fail_unwritten_answer(preempted);
+        if self.situation.outbox.owes_closing() {
+            // The open paste would swallow the interrupt key.
+            self.retry_cleanup();
+        }
+        self.interrupts.add(op, turn.is_none(), deadline, &self.situation);
+        self.timers.step_again();
+        Ok(op)
+    }
+
+    /// The signal of an [`Action::SendInterrupt`] could not be sent.
+    pub fn signal_failed(&mut self, error: std::io::Error) {
+        self.interrupts.forget_signal();
+        self.situation.turns.change_stop(|stop| *stop = Stop::default());
+        self.fail_interrupts(&Error::io(error));
+    }
+
+    pub(crate) fn step_interrupts(&mut self) {
+        self.withdraw_returned_prompt();
+        let around = interrupts::Context {
+            situation: &self.situation,
+            dialogs: &self.dialogs,
+            is_enter_out: self.entered_at().is_some(),
+            has_leftover: self.cleanup.is_some(),
+            is_withdrawing: self.cleanup.as_ref().is_some_and(|cleanup| cleanup.is_running()),
+        };
+        let now = self.situation.seen.now.at;
+        match self.interrupts.step(&around, &mut self.timers, &mut self.actions) {
+            Some(InterruptStep::Cancel(keys)) => self.press(Purpose::Cancel, &keys),
+            Some(InterruptStep::Press { key, may_have_draft }) => {
+                may_have_draft.into_iter().for_each(|may| self.situation.turns.set_may_have_draft(may));
+                self.press(Purpose::Interrupt, &[key]);
+            }
+            Some(InterruptStep::Signal) => {
+                self.situation.turns.change_stop(|stop| stop.sent_at = Some(now));
+                self.actions.push(Action::SendInterrupt);
+            }
+            None => {}
+        }
+    }
+
+    pub(crate) fn interrupt_sent(&mut self, purpose: Purpose) {
+        let (now, is_cancel_key) = (self.situation.seen.now.at, purpose == Purpose::Cancel);
+        self.situation.fence.move_epoch();
+        self.key_written(InputKind::Keys);
+        self.situation.turns.change_stop(|stop| stop.note_key(now, is_cancel_key));
+        self.interrupts.key_sent(self.situation.turns.open_id());
+        if is_cancel_key {
+            self.interrupts.cancel_key_sent(self.dialogs.id(), now);
+            self.cleanup_passed_by();
+            // An answer behind the cancel key would land on whatever comes next.
+            self.fail_answer(Error::Preempted { delivery: Delivery::NotWritten });
+        }
+    }
+
+    pub(crate) fn fail_interrupts(&mut self, error: &Error) {
+        self.interrupts.fail(|_| true, error, &self.situation, &mut self.actions);
     }
 }

@@ -25,6 +25,15 @@ pub struct Stop {
     pub has_cancelled_a_dialog: bool,
 }
 
+impl Stop {
+    /// Notes a dialog's cancel key, or else the next key of the interrupt sequence.
+    pub fn note_key(&mut self, now: Instant, is_cancel_key: bool) {
+        self.sent_at = Some(now);
+        self.keys += usize::from(!is_cancel_key);
+        self.has_cancelled_a_dialog |= is_cancel_key;
+    }
+}
+
 /// The text of a turn that the library submitted, which the program may put back into the composer.
 struct Submitted {
     plan: Plan,
@@ -79,10 +88,6 @@ impl Turn {
             submitted: None,
             may_have_draft: false,
         }
-    }
-
-    pub fn id(&self) -> TurnId {
-        self.id
     }
 
     pub fn began(&self) -> Instant {

@@ -237,8 +237,13 @@ impl Turns {
         self.open.iter_mut().for_each(|turn| turn.set_may_have_draft(may_have_draft));
     }
 
-    pub fn set_stop(&mut self, stop: Stop) {
-        self.open.iter_mut().for_each(|turn| turn.stop = stop);
+    /// What has been done to stop the open turn.
+    pub fn stop(&self) -> Stop {
+        self.open().map(Turn::stop).unwrap_or_default()
+    }
+
+    pub fn change_stop(&mut self, change: impl FnOnce(&mut Stop)) {
+        self.open.as_mut().map(|turn| &mut turn.stop).map(change);
     }
 
     /// Whether `accept` would begin a turn.
@@ -332,6 +337,10 @@ impl Turns {
 
     pub fn open(&self) -> Option<&Turn> {
         self.open.as_ref()
+    }
+
+    pub fn open_id(&self) -> Option<TurnId> {
+        self.open().map(|turn| turn.id)
     }
 
     pub fn progress(&self) -> Option<Progress> {
