@@ -144,7 +144,7 @@ impl Core {
         if self.has_text_to_release()? {
             // An open paste would swallow the person's keys.
             self.situation.outbox.send_closing();
-            self.abandon_queued_text();
+            self.queue.abandon_stranded_text(&mut self.actions);
             self.end_cleanup(Err(Error::Cancelled { delivery: Delivery::Stranded }));
         }
         Ok(())
@@ -331,7 +331,7 @@ impl Core {
 
     fn end_cleanup(&mut self, result: Result<Outcome>) {
         let Some(cleanup) = self.cleanup.take() else { return };
-        self.queue.stranded = None;
+        self.queue.note_text_gone();
         if cleanup.announced {
             self.actions.emit(Event::Isolated(false));
         }

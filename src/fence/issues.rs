@@ -68,8 +68,8 @@ impl Core {
             .is_some_and(|turn| stalled(turn.began().max(self.situation.history.progressed())));
         note(quiet && state.is_busy(), Cause::Inactive, "the turn has shown no progress");
         let draft = self.situation.seen.composer().map_or("", |composer| &composer.text);
-        note(self.queue.blocked_since.is_some_and(stalled), Cause::QueueBlocked, draft);
-        note(self.queue.paused, Cause::QueuePaused, "a queued prompt's delivery is unknown");
+        note(self.queue.blocked_since().is_some_and(stalled), Cause::QueueBlocked, draft);
+        note(self.queue.is_paused(), Cause::QueuePaused, "a queued prompt's delivery is unknown");
         if let Some(line) = self.situation.usage.line() {
             issues.push(Issue { until: self.situation.usage.resets_at(), ..Issue::new(Cause::UsageLimit, line) });
         }

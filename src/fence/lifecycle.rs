@@ -107,7 +107,7 @@ impl Core {
 
     fn drop_pending(&mut self, reason: &Error) {
         self.drop_all_input(reason);
-        self.fail_queue(reason);
+        self.queue.fail_all(reason, &mut self.actions);
         self.fail_interrupts(reason);
         if self.situation.life.exit().is_some() {
             self.dialogs.close(reason, &mut self.actions);

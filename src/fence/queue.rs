@@ -3,9 +3,12 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::{Action, Core};
-use crate::profile::Prompt;
-use crate::{Delivery, Error, Event, Result, RuntimeId, TicketId};
+use super::actions::Actions;
+use super::protocol::Action;
+use super::readiness::{Despite, readiness};
+use super::situation::Situation;
+use super::timers::Timers;
+use crate::{Delivery, Error, Event, Limits, Result, TicketId};
 
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 /// A prompt that the program keeps rejecting must not block the ones behind it for ever.
@@ -17,190 +20,166 @@ struct Entry {
     failures: u32,
 }
 
+/// The prompt that is being submitted. It stays among the entries until that has ended.
+struct Running {
+    id: TicketId,
+    /// Whether the composer was left to a person meanwhile.
+    is_abandoned: bool,
+}
+
 #[derive(Default)]
-pub(super) struct Queue {
+pub struct Queue {
     entries: VecDeque<Entry>,
-    /// The prompt that is being submitted. It stays among the entries until that has ended.
-    running: Option<TicketId>,
-    pub paused: bool,
+    running: Option<Running>,
+    is_paused: bool,
     retry_at: Option<Instant>,
     /// The prompt whose latest try may have left its text in the composer.
-    pub stranded: Option<TicketId>,
-    /// The composer was left to a person while a prompt was running.
-    abandoned: bool,
+    stranded: Option<TicketId>,
     /// Since when a draft has been in the way.
-    pub blocked_since: Option<Instant>,
+    blocked_since: Option<Instant>,
 }
 
 impl Queue {
     pub fn is_waiting(&self) -> bool {
-        !self.entries.is_empty() && !self.paused
+        !self.entries.is_empty() && !self.is_paused
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.is_paused
+    }
+
+    pub fn blocked_since(&self) -> Option<Instant> {
+        self.blocked_since
+    }
+
+    /// The prompts in order, each with whether it is being submitted.
+    pub fn list(&self) -> impl Iterator<Item = (TicketId, bool)> {
+        self.entries.iter().map(|entry| (entry.id, self.running_id() == Some(entry.id)))
+    }
+
+    fn running_id(&self) -> Option<TicketId> {
+        self.running.as_ref().map(|running| running.id)
     }
 
     fn position(&self, id: TicketId) -> Result<usize> {
         self.entries.iter().position(|entry| entry.id == id).ok_or(Error::TicketNotFound {})
     }
-}
 
-impl Core {
-    pub fn enqueue(
+    pub fn push(&mut self, id: TicketId, expires: Option<Instant>, limits: &Limits) -> Result<()> {
+        if self.entries.len() >= limits.queued_prompts {
+            return Err(Error::LimitReached { what: "queued prompts", limit: limits.queued_prompts });
+        }
+        self.entries.push_back(Entry { id, expires, failures: 0 });
+        Ok(())
+    }
+
+    /// Says whether the prompt was removed. One that is being submitted is not.
+    pub fn cancel(&mut self, id: TicketId, actions: &mut Actions) -> Result<bool> {
+        self.position(id)?;
+        self.remove(|entry| entry.id == id, &Error::Cancelled { delivery: Delivery::NotWritten }, actions);
+        Ok(self.running_id() != Some(id))
+    }
+
+    pub fn move_to_front(&mut self, id: TicketId) -> Result<()> {
+        let at = self.position(id)?;
+        self.entries.make_contiguous()[..=at].rotate_right(1);
+        Ok(())
+    }
+
+    pub fn resume(&mut self) {
+        self.is_paused = false;
+    }
+
+    /// The try at `id` ended with `failure`, or with none. Says whether the prompt stays, or `None` if it is not here.
+    pub fn tried(
         &mut self,
-        now: Instant,
-        runtime: RuntimeId,
-        prompt: &Prompt,
-        expires: Option<Instant>,
-    ) -> Result<TicketId> {
-        self.check_runtime(now, runtime)?;
-        self.situation.life.refusal().map_or(Ok(()), Err)?;
-        prompt.check(&self.situation.seen.profile, self.situation.seen.is_headless)?;
-        if self.queue.entries.len() >= self.situation.seen.limits.queued_prompts {
-            return Err(Error::LimitReached {
-                what: "queued prompts",
-                limit: self.situation.seen.limits.queued_prompts,
-            });
-        }
-        let id = TicketId(self.ids.next());
-        self.queue.entries.push_back(Entry { id, expires, failures: 0 });
-        self.queue_changed();
-        Ok(id)
-    }
-
-    /// The prompts in order, each with whether it is being submitted.
-    pub fn queued(&self) -> impl Iterator<Item = (TicketId, bool)> {
-        self.queue.entries.iter().map(|entry| (entry.id, self.queue.running == Some(entry.id)))
-    }
-
-    /// Removes a waiting prompt. `false` if it is being submitted: the driver cancels that submission instead.
-    pub fn cancel_queued(&mut self, now: Instant, runtime: RuntimeId, id: TicketId) -> Result<bool> {
-        self.check_runtime(now, runtime)?;
-        self.queue.position(id)?;
-        self.unqueue(|entry| entry.id == id, &Error::Cancelled { delivery: Delivery::NotWritten });
-        Ok(self.queue.running != Some(id))
-    }
-
-    pub fn move_to_front(&mut self, now: Instant, runtime: RuntimeId, id: TicketId) -> Result<()> {
-        self.check_runtime(now, runtime)?;
-        let at = self.queue.position(id)?;
-        self.queue.entries.make_contiguous()[..=at].rotate_right(1);
-        self.queue_changed();
-        Ok(())
-    }
-
-    pub fn resume_queue(&mut self, now: Instant, runtime: RuntimeId) -> Result<()> {
-        self.check_runtime(now, runtime)?;
-        self.queue.paused = false;
-        self.queue_changed();
-        Ok(())
-    }
-
-    /// A prompt that failed with a passing `error` would stay, but for a cancel or an end that came just after.
-    pub fn overrule_retry(&mut self, now: Instant, runtime: RuntimeId, cancelled: bool, error: &mut Error) {
-        let cancelled = cancelled.then_some(Error::Cancelled { delivery: Delivery::NotWritten });
-        let over = self.check_runtime(now, runtime).err().or(self.refusal());
-        if let Some(why) = cancelled.or(over).filter(|_| error.is_retryable()) {
-            *error = why.after(error.delivery());
-        }
-    }
-
-    /// The submission of an [`Action::Dequeue`] ended with `failure`, or with none. Says whether the prompt stays.
-    pub fn queue_attempted(&mut self, now: Instant, id: TicketId, failure: Option<&Error>) -> bool {
-        self.set_time(now);
-        let Ok(at) = self.queue.position(id) else { return false };
-        self.queue.running = None;
-        let is_stranded = failure.is_some_and(|error| error.delivery() == Delivery::Stranded);
-        let abandoned = std::mem::take(&mut self.queue.abandoned) && is_stranded;
-        self.queue.stranded = Some(id).filter(|_| is_stranded && self.cleanup.is_some());
-        let entry = &mut self.queue.entries[at];
-        let is_own_fault = |error: &Error| matches!(error, Error::Unconfirmed { .. } | Error::TimedOut { .. });
-        entry.failures += u32::from(failure.is_some_and(is_own_fault));
+        id: TicketId,
+        failure: Option<&Error>,
+        situation: &Situation,
+        is_isolated: bool,
+    ) -> Option<bool> {
+        let at = self.position(id).ok()?;
+        let delivery = failure.map(Error::delivery);
+        let is_stranded = delivery == Some(Delivery::Stranded);
+        let is_abandoned = self.running.take().is_some_and(|running| running.is_abandoned) && is_stranded;
+        self.stranded = Some(id).filter(|_| is_stranded && is_isolated);
+        let entry = &mut self.entries[at];
+        entry.failures += u32::from(matches!(failure, Some(Error::Unconfirmed { .. } | Error::TimedOut { .. })));
         let stays = failure.is_some_and(Error::is_retryable)
-            && !abandoned
+            && !is_abandoned
             && entry.failures < MAX_FAILURES
-            && self.situation.life.refusal().is_none();
+            && situation.life.takes_calls();
         if stays {
-            self.queue.retry_at = Some(now + RETRY_PAUSE);
+            self.retry_at = Some(situation.seen.now.at + RETRY_PAUSE);
         } else {
-            self.queue.entries.remove(at);
+            self.entries.remove(at);
         }
-        // What follows may depend on a turn that nobody can vouch for.
-        self.queue.paused |= abandoned || failure.is_some_and(|error| error.delivery() == Delivery::Unknown);
-        self.queue_changed();
-        stays
+        // The later prompts may depend on a turn that may or may not have run.
+        self.is_paused |= is_abandoned || delivery == Some(Delivery::Unknown);
+        Some(stays)
     }
 
-    pub(super) fn step_queue(&mut self) {
-        if let Some(at) = self
-            .queue
-            .entries
-            .iter()
-            .filter(|entry| self.queue.running != Some(entry.id))
-            .filter_map(|entry| entry.expires)
-            .min()
-            && self.timers.reached(at)
-        {
-            let now = self.situation.seen.now.at;
-            self.unqueue(
-                |entry| entry.expires.is_some_and(|at| at <= now),
-                &Error::Expired { delivery: Delivery::NotWritten },
-            );
-        }
-        let has_draft = self.submission.is_none()
-            && self.situation.seen.composer().is_some_and(|composer| !composer.text.is_empty());
-        let blocked = has_draft && self.queue.is_waiting();
-        self.queue.blocked_since = blocked.then(|| self.queue.blocked_since.unwrap_or(self.situation.seen.now.at));
+    /// While a submission `has_the_slot`, text in the composer is that one's and no draft.
+    pub fn step(
+        &mut self,
+        situation: &Situation,
+        (is_in_use, has_the_slot): (bool, bool),
+        timers: &mut Timers,
+        actions: &mut Actions,
+    ) {
+        let now = situation.seen.now.at;
+        self.remove(
+            |entry| entry.expires.is_some_and(|at| timers.reached(at)),
+            &Error::Expired { delivery: Delivery::NotWritten },
+            actions,
+        );
+        let is_blocked = self.is_waiting() && !has_the_slot && situation.seen.shows_a_draft();
+        self.blocked_since = is_blocked.then(|| self.blocked_since.unwrap_or(now));
 
-        let Some(id) = self.queue.entries.front().map(|entry| entry.id) else { return };
-        let free = !self.queue.paused && self.queue.running.is_none() && self.situation.fence.owner().is_none();
-        if free
-            && self.situation.seen.is_fresh
-            && {
-                let refusal = self.situation.may_try_despite_limit(&mut self.timers);
-                super::readiness::readiness(
-                    &self.situation,
-                    self.is_in_use(),
-                    super::readiness::Despite { refusal, ..Default::default() },
-                )
-                .is_ok()
-            }
-            && self.queue.retry_at.is_none_or(|at| self.timers.reached(at))
-            && self.situation.settling.has_typing_paused(&self.situation.seen, &mut self.timers)
-            && self.situation.keys_have_settled(&mut self.timers)
+        let is_free = !self.is_paused && self.running.is_none() && situation.fence.owner().is_none();
+        let Some(id) = self.entries.front().map(|entry| entry.id).filter(|_| is_free) else { return };
+        let despite = Despite { refusal: situation.may_try_despite_limit(timers), ..Despite::default() };
+        if situation.seen.is_fresh
+            && readiness(situation, is_in_use, despite).is_ok()
+            && self.retry_at.is_none_or(|at| timers.reached(at))
+            && situation.settling.has_typing_paused(&situation.seen, timers)
+            && situation.keys_have_settled(timers)
         {
-            self.queue.running = Some(id);
-            self.actions.push(Action::Dequeue(id));
-            self.actions.emit(Event::QueueChanged);
+            self.running = Some(Running { id, is_abandoned: false });
+            actions.push(Action::Dequeue(id));
+            actions.emit(Event::QueueChanged);
         }
+    }
+
+    pub fn note_text_gone(&mut self) {
+        self.stranded = None;
     }
 
     /// A person may now send a prompt's stranded text, so the queue must not send it too.
-    pub(super) fn abandon_queued_text(&mut self) {
-        self.queue.abandoned = self.queue.running.is_some();
-        if let Some(id) = self.queue.stranded.take().filter(|&id| self.queue.position(id).is_ok()) {
-            self.queue.paused = true;
-            self.unqueue(|entry| entry.id == id, &Error::Cancelled { delivery: Delivery::Unknown });
+    pub fn abandon_stranded_text(&mut self, actions: &mut Actions) {
+        self.running.iter_mut().for_each(|running| running.is_abandoned = true);
+        if let Some(id) = self.stranded.take().filter(|&id| self.position(id).is_ok()) {
+            self.is_paused = true;
+            self.remove(|entry| entry.id == id, &Error::Cancelled { delivery: Delivery::Unknown }, actions);
         }
     }
 
-    pub(super) fn fail_queue(&mut self, error: &Error) {
-        self.unqueue(|_| true, error);
+    pub fn fail_all(&mut self, error: &Error, actions: &mut Actions) {
+        self.remove(|_| true, error, actions);
     }
 
-    fn unqueue(&mut self, doomed: impl Fn(&Entry) -> bool, error: &Error) {
-        let (count, running) = (self.queue.entries.len(), self.queue.running);
-        self.queue.entries.retain(|entry| {
-            let goes = running != Some(entry.id) && doomed(entry);
+    /// Fails the waiting prompts that are picked. The one that is being submitted gets its outcome from that.
+    fn remove(&mut self, mut is_picked: impl FnMut(&Entry) -> bool, error: &Error, actions: &mut Actions) {
+        let (count, running) = (self.entries.len(), self.running_id());
+        self.entries.retain(|entry| {
+            let goes = running != Some(entry.id) && is_picked(entry);
             if goes {
-                self.actions.push(Action::Unqueue(entry.id, error.clone()));
+                actions.push(Action::Unqueue(entry.id, error.clone()));
             }
             !goes
         });
-        if self.queue.entries.len() < count {
-            self.queue_changed();
+        if self.entries.len() < count {
+            actions.emit(Event::QueueChanged);
         }
-    }
-
-    fn queue_changed(&mut self) {
-        self.actions.emit(Event::QueueChanged);
-        self.timers.step_again();
     }
 }

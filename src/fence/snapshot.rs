@@ -27,7 +27,7 @@ impl Core {
             alive,
             ready: self.is_ready(),
             isolated: alive && self.is_isolated(),
-            queue_paused: self.queue.paused,
+            queue_paused: self.queue.is_paused(),
             exit: self.situation.life.exit(),
             pid: None,
             fence: self.fence(),

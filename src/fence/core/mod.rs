@@ -1,5 +1,6 @@
 mod control;
 mod input;
+mod queue;
 mod tracking;
 
 use super::Core;
