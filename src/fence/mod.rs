@@ -97,7 +97,7 @@ pub struct Core {
     input_log: bookmarks::InputLog,
     dialogs: dialogs::Dialogs,
     interrupts: interrupts::Interrupts,
-    watches: Vec<watches::Watch>,
+    watches: watches::Watches,
     queue: queue::Queue,
 }
 
@@ -134,7 +134,7 @@ impl Core {
             input_log: bookmarks::InputLog::default(),
             dialogs: dialogs::Dialogs::new(setup.rules),
             interrupts: interrupts::Interrupts::default(),
-            watches: Vec::new(),
+            watches: Default::default(),
             queue: queue::Queue::default(),
         }
     }

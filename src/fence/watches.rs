@@ -2,8 +2,14 @@
 
 use std::time::Instant;
 
-use super::{Core, Op, Outcome};
-use crate::{Delivery, Error, Result, RunState, RuntimeId, TurnEnd, TurnId, WaitReason};
+use super::actions::Actions;
+use super::dialogs::Dialogs;
+use super::protocol::{Op, Outcome};
+use super::readiness::{Despite, readiness};
+use super::situation::Situation;
+use super::timers::Timers;
+use crate::profile::Activity;
+use crate::{Delivery, Error, Result, RunState, TurnEnd, TurnId, WaitReason};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Want {
@@ -17,128 +23,103 @@ pub enum Want {
     Nothing,
 }
 
-pub(super) struct Watch {
+/// What a wait depends on.
+pub struct Context<'a> {
+    pub situation: &'a Situation,
+    pub dialogs: &'a Dialogs,
+    pub policy_will_answer: bool,
+    /// Whether a submission or a clean-up has the composer.
+    pub is_in_use: bool,
+}
+
+struct Watch {
     op: Op,
     want: Want,
     deadline: Instant,
 }
 
-impl Watch {
-    fn timed_out(&self) -> Error {
-        let open_turn = if let Want::Turn(turn) = self.want { Some(turn) } else { None };
-        Error::TimedOut { snapshot: None, open_turn, delivery: Delivery::NotWritten }
+#[derive(Default)]
+pub struct Watches(Vec<Watch>);
+
+impl Watches {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn add(&mut self, op: Op, want: Want, deadline: Instant) {
+        self.0.push(Watch { op, want, deadline });
+    }
+
+    pub fn step(&mut self, around: &Context, timers: &mut Timers, actions: &mut Actions) {
+        self.0.retain(|watch| {
+            let result = result_of(watch.want, around, timers);
+            let result = result.or_else(|| timers.reached(watch.deadline).then(|| Err(timed_out(watch.want))));
+            result.map(|result| actions.finish(watch.op, result)).is_none()
+        });
+    }
+
+    pub fn fail(&mut self, is_picked: impl Fn(Op) -> bool, error: &Error, actions: &mut Actions) {
+        self.0
+            .extract_if(.., |watch| is_picked(watch.op))
+            .for_each(|watch| actions.finish(watch.op, Err(error.clone())));
     }
 }
 
-impl Core {
-    pub fn watch(&mut self, now: Instant, runtime: RuntimeId, want: Want, deadline: Instant) -> Result<Op> {
-        self.set_time(now);
-        if runtime != self.situation.fence.runtime() {
-            return Err(Error::StaleRuntime { delivery: Delivery::NotWritten });
-        }
-        let op = self.actions.new_op();
-        self.watches.push(Watch { op, want, deadline });
-        self.timers.step_again();
-        Ok(op)
-    }
+fn timed_out(want: Want) -> Error {
+    let open_turn = if let Want::Turn(turn) = want { Some(turn) } else { None };
+    Error::TimedOut { snapshot: None, open_turn, delivery: Delivery::NotWritten }
+}
 
-    pub(super) fn step_watches(&mut self) {
-        for watch in std::mem::take(&mut self.watches) {
-            match self.granted(watch.want) {
-                Some(result) => self.actions.finish(watch.op, result),
-                None if self.timers.reached(watch.deadline) => self.actions.finish(watch.op, Err(watch.timed_out())),
-                None => self.watches.push(watch),
-            }
+/// `None` while what is wanted may yet come.
+fn result_of(want: Want, around: &Context, timers: &mut Timers) -> Option<Result<Outcome>> {
+    let (situation, life) = (around.situation, &around.situation.life);
+    match want {
+        Want::Ready if !life.takes_calls() => life.refusal().map(Err),
+        Want::Ready => {
+            let is_ready =
+                situation.seen.is_fresh && readiness(situation, around.is_in_use, Despite::default()).is_ok();
+            (is_ready && situation.keys_have_settled(timers)).then_some(Ok(Outcome::Done))
         }
+        Want::Turn(turn) => turn_end(turn, around, timers).map(|end| end.map(Outcome::Turn)),
+        Want::Gone => life.is_gone().then(|| Ok(Outcome::Ended(life.exit().unwrap_or_default()))),
+        Want::WholeFrame => (situation.seen.is_whole || !life.may_be_written_to()).then_some(Ok(Outcome::Done)),
+        Want::Nothing => None,
     }
+}
 
-    fn granted(&mut self, want: Want) -> Option<Result<Outcome>> {
-        match want {
-            Want::Ready => match self.situation.life.refusal() {
-                Some(error) => Some(Err(error)),
-                None => (self.situation.seen.is_fresh
-                    && self.is_ready()
-                    && self.situation.keys_have_settled(&mut self.timers))
-                .then_some(Ok(Outcome::Done)),
-            },
-            Want::Turn(turn) => self.turn_end(turn).map(|end| end.map(Outcome::Turn)),
-            Want::Gone => self
-                .situation
-                .life
-                .is_gone()
-                .then(|| Ok(Outcome::Ended(self.situation.life.exit().unwrap_or_default()))),
-            Want::WholeFrame => (self.situation.seen.is_whole || !self.is_running()).then_some(Ok(Outcome::Done)),
-            Want::Nothing => None,
-        }
+fn turn_end(turn: TurnId, around: &Context, timers: &mut Timers) -> Option<Result<TurnEnd>> {
+    let situation = around.situation;
+    if let Some(ended) = situation.turns.ended().get(turn) {
+        return Some(Ok(ended.end.clone()));
     }
+    if situation.turns.latest() != Some(turn) {
+        return Some(Err(Error::TurnNotFound {}));
+    }
+    if situation.life.is_gone() {
+        return situation.life.refusal().map(Err);
+    }
+    match situation.state.reason().filter(|_| situation.state.get() == RunState::Waiting)? {
+        WaitReason::UsageLimit => Some(Ok(TurnEnd::Limited { resets_at: situation.usage.resets_at() })),
+        reason => needs_an_answer(around, timers)
+            .then(|| Ok(TurnEnd::Blocked { reason, dialog: around.dialogs.current(&situation.seen) })),
+    }
+}
 
-    fn turn_end(&mut self, turn: TurnId) -> Option<Result<TurnEnd>> {
-        if let Some(ended) = self.situation.turns.ended().get(turn) {
-            return Some(Ok(ended.end.clone()));
-        }
-        if self.situation.turns.latest() != Some(turn) {
-            return Some(Err(Error::TurnNotFound {}));
-        }
-        if self.situation.life.is_gone() {
-            return self.situation.life.refusal().map(Err);
-        }
-        let reason = self.situation.state.reason().filter(|_| self.situation.state.get() == RunState::Waiting)?;
-        if reason == WaitReason::UsageLimit {
-            return Some(Ok(TurnEnd::Limited { resets_at: self.situation.usage.resets_at() }));
-        }
-        // A dialog can be drawn in steps, each of them whole to look at, and only the last keeps its id.
-        if self
-            .dialogs
-            .since()
-            .is_some_and(|since| !self.timers.lasted(since, self.situation.seen.drive_settings().dialog_delay))
-        {
-            return None;
-        }
-        let dialog = self.dialogs.current(&self.situation.seen);
-        // One that has replaced another is yet to get its id.
-        if dialog.is_none() && self.situation.seen.reading.dialog.is_some() {
-            return None;
-        }
-        // A report can come before its dialog is drawn, or outlast it.
-        let is_drawn = matches!(self.situation.seen.reading.activity, crate::profile::Activity::Waiting(_));
-        let is_going = self.dialogs.is_answering() || (self.dialogs.is_answered() && self.dialogs.trouble().is_none());
-        // A program that still shows work may be holding the dialog back for a moment.
-        let patience = if self.situation.seen.reading.activity.is_busy() {
-            self.situation.settling.patience()
-        } else {
-            self.situation.torn_frame_time()
-        };
-        let stands = is_drawn || self.timers.lasted(self.situation.history.silent_since(), patience);
-        (stands && !is_going && !self.policy_will_answer() && self.situation.keys_have_settled(&mut self.timers))
-            .then_some(Ok(TurnEnd::Blocked { reason, dialog }))
+/// Whether the dialog that the program waits at is whole, and nobody is about to dismiss it.
+fn needs_an_answer(around: &Context, timers: &mut Timers) -> bool {
+    let (situation, dialogs, seen) = (around.situation, around.dialogs, &around.situation.seen);
+    // A dialog can be drawn in steps, each of them whole to look at, and only the last keeps its id.
+    let is_new = dialogs.since().is_some_and(|since| !timers.lasted(since, seen.drive_settings().dialog_delay));
+    if is_new || dialogs.shows_one_without_id(seen) {
+        return false;
     }
-
-    /// Ends a call whose caller no longer waits for it, as soon as that is safe. It still gets its `Done`.
-    pub fn cancel(&mut self, now: Instant, op: Op) {
-        self.set_time(now);
-        if let Some(at) = self.watches.iter().position(|watch| watch.op == op) {
-            self.watches.remove(at);
-            return self.actions.finish(op, Err(Error::Cancelled { delivery: Delivery::NotWritten }));
-        }
-        self.cancel_submission(op);
-        self.cancel_write(op);
-        self.interrupts.fail(
-            |caller| caller == op,
-            &Error::Cancelled { delivery: Delivery::NotWritten },
-            &self.situation,
-            &mut self.actions,
-        );
-        if self.dialogs.is_answered_by(op) {
-            self.fail_answer(Error::Cancelled { delivery: Delivery::NotWritten });
-        }
-    }
-
-    /// Ends every wait: with what it waits for if that has come, and else with `error`.
-    pub fn fail_watches(&mut self, now: Instant, error: &Error) {
-        self.set_time(now);
-        self.step_watches();
-        for watch in std::mem::take(&mut self.watches) {
-            self.actions.finish(watch.op, Err(error.clone()));
-        }
-    }
+    // A report can come before its dialog is drawn. A program that still shows work may hold the dialog back longer.
+    let patience =
+        if seen.reading.activity.is_busy() { situation.settling.patience() } else { situation.torn_frame_time() };
+    let is_drawn = matches!(seen.reading.activity, Activity::Waiting(_));
+    let is_going = dialogs.is_answering() || (dialogs.is_answered() && dialogs.trouble().is_none());
+    (is_drawn || timers.lasted(situation.history.silent_since(), patience))
+        && !is_going
+        && !around.policy_will_answer
+        && situation.keys_have_settled(timers)
 }

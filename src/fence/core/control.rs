@@ -11,6 +11,7 @@ use crate::fence::interrupts::{self, InterruptStep};
 use crate::fence::protocol::{Action, Op, Outcome};
 use crate::fence::timers::LAZY_LOOK;
 use crate::fence::turn::Stop;
+use crate::fence::watches::{self, Want};
 use crate::screen::InputKind;
 use crate::{Delivery, DialogId, Error, Interrupted, Result, RuntimeId, TurnId};
 
@@ -163,5 +164,41 @@ impl Core {
 
     pub(crate) fn fail_interrupts(&mut self, error: &Error) {
         self.interrupts.fail(|_| true, error, &self.situation, &mut self.actions);
+    }
+
+    pub fn watch(&mut self, now: Instant, runtime: RuntimeId, want: Want, deadline: Instant) -> Result<Op> {
+        self.set_time(now);
+        self.situation.fence.check_runtime(runtime)?;
+        let op = self.actions.new_op();
+        self.watches.add(op, want, deadline);
+        self.timers.step_again();
+        Ok(op)
+    }
+
+    /// Ends every wait: with what it waits for if that has come, and else with `error`.
+    pub fn fail_watches(&mut self, now: Instant, error: &Error) {
+        self.set_time(now);
+        self.step_watches();
+        self.watches.fail(|_| true, error, &mut self.actions);
+    }
+
+    pub(crate) fn step_watches(&mut self) {
+        let (policy_will_answer, is_in_use) = (self.policy_will_answer(), self.is_in_use());
+        let around =
+            watches::Context { situation: &self.situation, dialogs: &self.dialogs, policy_will_answer, is_in_use };
+        self.watches.step(&around, &mut self.timers, &mut self.actions);
+    }
+
+    /// Ends a call whose caller no longer waits for it, as soon as that is safe. It still gets its `Done`.
+    pub fn cancel(&mut self, now: Instant, op: Op) {
+        self.set_time(now);
+        let error = Error::Cancelled { delivery: Delivery::NotWritten };
+        self.watches.fail(|watch| watch == op, &error, &mut self.actions);
+        self.cancel_submission(op);
+        self.cancel_write(op);
+        self.interrupts.fail(|caller| caller == op, &error, &self.situation, &mut self.actions);
+        if self.dialogs.is_answered_by(op) {
+            self.fail_answer(error);
+        }
     }
 }
