@@ -73,13 +73,13 @@ impl Core {
     }
 
     fn is_free_of_old_text(&mut self, submission: &mut Submission) -> Result<bool> {
-        if self.cleanup.is_some() && !std::mem::replace(&mut submission.tried_cleanup, true) {
+        if self.cleanup.is_pending() && !std::mem::replace(&mut submission.tried_cleanup, true) {
             self.retry_cleanup();
         }
-        match &self.cleanup {
-            None => Ok(true),
-            Some(cleanup) if cleanup.is_running() => Ok(false),
-            Some(_) => Err(Error::InputIsolationRequired {}),
+        if self.cleanup.is_pending() && !self.cleanup.is_running() {
+            Err(Error::InputIsolationRequired {})
+        } else {
+            Ok(!self.cleanup.is_pending())
         }
     }
 

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::cleanup::Cleanup;
+use super::cleanup::Leftover;
 use super::input::outbox::Purpose;
 use super::submission::{Consent, Lease, Phase, Submission};
 use super::turn::{Acceptance, Entry};
@@ -211,7 +211,7 @@ impl Core {
 
     /// Ends the submission as `Unknown`, and isolates the input until the composer is empty.
     pub(super) fn leave_in_doubt(&mut self, error: Error) {
-        self.isolate(Cleanup::entered());
+        self.isolate(Leftover::entered());
         self.end_submission(Err(error.after(Delivery::Unknown)));
     }
 

@@ -116,7 +116,7 @@ impl Core {
     }
 
     pub(super) fn step_lifecycle(&mut self) {
-        if self.is_stopping() && self.submission.is_none() && self.cleanup.as_ref().is_none_or(|it| !it.is_running()) {
+        if self.is_stopping() && self.submission.is_none() && !self.cleanup.is_running() {
             self.end_program();
         }
     }
@@ -127,7 +127,7 @@ impl Core {
         }
         self.situation.outbox.clear();
         self.answers.clear();
-        self.cleanup = None;
+        self.cleanup = Default::default();
     }
 
     /// The program has exited, and its last output has been observed.

@@ -17,7 +17,6 @@ mod confirmation;
 mod core;
 mod dialogs;
 mod epoch;
-mod erasing;
 mod input;
 mod interrupts;
 mod issues;
@@ -93,7 +92,7 @@ pub struct Core {
     successor: Option<submission::Submission>,
     voided_stages: stages::Voided,
     last_submit: Option<SystemTime>,
-    cleanup: Option<cleanup::Cleanup>,
+    cleanup: cleanup::Cleanup,
     input_log: bookmarks::InputLog,
     dialogs: dialogs::Dialogs,
     interrupts: interrupts::Interrupts,
@@ -106,6 +105,10 @@ impl Core {
         // Small enough to pass through a JavaScript number.
         let base = setup.seed >> 12;
         let reads_transcript = setup.reads_transcript && !setup.headless && setup.profile.transcript_file().is_some();
+        let mut cleanup = cleanup::Cleanup::default();
+        if setup.adopted && !setup.headless {
+            cleanup.take_on(cleanup::Leftover::inherited(false));
+        }
         Self {
             situation: situation::Situation {
                 seen: Observation::new(now, setup.profile, setup.limits, setup.size, setup.headless),
@@ -130,7 +133,7 @@ impl Core {
             successor: None,
             voided_stages: stages::Voided::default(),
             last_submit: None,
-            cleanup: (setup.adopted && !setup.headless).then(cleanup::Cleanup::inherited),
+            cleanup,
             input_log: bookmarks::InputLog::default(),
             dialogs: dialogs::Dialogs::new(setup.rules),
             interrupts: interrupts::Interrupts::default(),
@@ -180,7 +183,7 @@ impl Core {
     /// Whether the next [`Sample`] needs `unread`, which costs system calls.
     pub fn wants_unread(&self) -> bool {
         let waits_for_keys = self.is_awaited() || self.queue.is_waiting();
-        let passes_keys = self.cleanup.is_some() && self.pending_writes() > 0;
+        let passes_keys = self.cleanup.is_pending() && self.pending_writes() > 0;
         let answers = passes_keys || self.dialogs.is_answering() || self.policy_will_answer();
         self.situation.seen.is_headless
             || answers
@@ -253,7 +256,7 @@ impl Core {
     /// Whether something that writes is following the screen.
     fn is_driving(&self) -> bool {
         self.submission.as_ref().is_some_and(submission::Submission::follows_screen)
-            || self.cleanup.as_ref().is_some_and(cleanup::Cleanup::is_running)
+            || self.cleanup.is_running()
             || self.interrupts.is_active()
             || self.dialogs.is_answering()
     }
@@ -269,8 +272,7 @@ impl Core {
     }
 
     fn is_leased(&self) -> bool {
-        self.submission.as_ref().is_some_and(|submission| submission.has_lease())
-            || self.cleanup.as_ref().is_some_and(|cleanup| cleanup.is_running())
+        self.submission.as_ref().is_some_and(|submission| submission.has_lease()) || self.cleanup.is_running()
     }
 
     pub fn is_leased_to(&self, op: Op) -> bool {
@@ -282,7 +284,7 @@ impl Core {
     }
 
     fn is_in_use(&self) -> bool {
-        self.submission.is_some() || self.cleanup.is_some()
+        self.submission.is_some() || self.cleanup.is_pending()
     }
 
     fn is_ready(&self) -> bool {

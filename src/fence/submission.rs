@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::cleanup::Cleanup;
+use super::cleanup::Leftover;
 use super::confirmation::Press;
 use super::{Action, Core, Note, Op, Outcome, Question, later};
 use crate::profile::{Plan, Prompt, Reading};
@@ -130,6 +130,10 @@ impl Submission {
 }
 
 impl Core {
+    pub(super) fn share_lease(&mut self) {
+        self.submission.iter_mut().flat_map(|it| &mut it.lease).for_each(|lease| lease.shared = true);
+    }
+
     pub fn submit(&mut self, now: Instant, runtime: RuntimeId, request: Request) -> Result<Op> {
         self.check_live(now, runtime)?;
         request.prompt.check(&self.situation.seen.profile, self.situation.seen.is_headless)?;
@@ -264,7 +268,15 @@ impl Core {
                 return;
             }
             (Phase::Writing, Some(lease)) => self.cut_text(lease),
-            (Phase::Proving | Phase::Staged { .. }, Some(lease)) => Some(Cleanup::of_lease(lease)),
+            (Phase::Proving | Phase::Staged { .. }, Some(lease)) => Some(if lease.presses > 0 && !lease.shared {
+                Leftover::everything(lease.foreground)
+            } else {
+                let mut leftover = Leftover::text(lease.plan.clone(), lease.foreground, lease.proof.is_some());
+                if lease.shared {
+                    leftover.share();
+                }
+                leftover
+            }),
             _ => None,
         };
         let withdraws = cleanup.is_some();
@@ -280,14 +292,15 @@ impl Core {
     }
 
     /// Takes the rest of the text out of line. `None` if none of it got out.
-    fn cut_text(&mut self, lease: &Lease) -> Option<Cleanup> {
+    fn cut_text(&mut self, lease: &Lease) -> Option<Leftover> {
         let sent = Some(self.situation.outbox.take_text()).filter(|&sent| sent > 0)?;
         let (plan, foreground) = (&lease.plan, lease.foreground);
-        Some(if self.situation.seen.is_headless {
-            Cleanup::inherited()
-        } else {
-            Cleanup::of_cut(plan, sent, foreground)
-        })
+        if self.situation.seen.is_headless {
+            return Some(Leftover::in_pipe());
+        }
+        let (closing, part) = plan.cut(sent);
+        self.situation.outbox.owe_closing(closing);
+        Some(Leftover::part_of_a_text(part, sent, foreground))
     }
 
     /// The clean-up has had its try.
@@ -330,7 +343,7 @@ impl Core {
             self.held.note_dialog();
         }
         let is_diverted = submission.lease.as_ref().is_some_and(|lease| self.is_diverted(lease)) && !self.is_deserted();
-        let may_stray = !self.is_blind(&submission) && self.cleanup.as_ref().is_none_or(Cleanup::awaits_text);
+        let may_stray = !self.is_blind(&submission) && self.cleanup.leftover().is_none_or(Leftover::is_on_its_way);
         if let Some(lease) = &mut submission.lease {
             // A successor in the same process group, or beyond ssh, shows only in that the composer has gone.
             lease.astray |= may_stray

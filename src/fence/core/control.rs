@@ -130,8 +130,8 @@ impl Core {
             situation: &self.situation,
             dialogs: &self.dialogs,
             is_enter_out: self.entered_at().is_some(),
-            has_leftover: self.cleanup.is_some(),
-            is_withdrawing: self.cleanup.as_ref().is_some_and(|cleanup| cleanup.is_running()),
+            has_leftover: self.cleanup.is_pending(),
+            is_withdrawing: self.cleanup.is_running(),
         };
         let now = self.situation.seen.now.at;
         match self.interrupts.step(&around, &mut self.timers, &mut self.actions) {

@@ -176,7 +176,7 @@ impl Core {
     fn hold_or_send(&mut self, write: Write, bytes: Vec<u8>) -> Result<()> {
         let (outbox, limits) = (&self.situation.outbox, &self.situation.seen.limits);
         // A report cannot join stranded text, so isolation holds one only while a paste is open.
-        let is_isolated = self.cleanup.is_some() && (write.kind != InputKind::Report || outbox.owes_closing());
+        let is_isolated = self.cleanup.is_pending() && (write.kind != InputKind::Report || outbox.owes_closing());
         let must_hold = self.is_leased() || is_isolated || self.held.has_writes();
         let most_unsent = limits.held_bytes.saturating_add(limits.input_bytes);
         if must_hold {
@@ -224,7 +224,7 @@ impl Core {
         }
         let Some(chunk) = self.situation.outbox.advance(count) else { return };
         // A keystroke with nothing waiting on it needs no look at the screen.
-        if self.answers.are_waiting() || self.is_awaited() || self.cleanup.is_some() {
+        if self.answers.are_waiting() || self.is_awaited() || self.cleanup.is_pending() {
             self.timers.step_again();
         }
         if !matches!(chunk.sender, Sender::Write(_) | Sender::Answers) {
@@ -396,7 +396,7 @@ impl Core {
         if self.held.end_lease() {
             let reason = self.situation.dialog_reason();
             self.fail_held(&Error::NotReady { state: RunState::Waiting, reason, delivery: Delivery::NotWritten });
-        } else if self.cleanup.is_none() {
+        } else if !self.cleanup.is_pending() {
             while self.release_first() {}
         } else if !self.situation.is_at_dialog() {
             self.fail_held(&Error::InputIsolationRequired {});

@@ -1,3 +1,4 @@
+mod cleanup;
 mod control;
 mod input;
 mod queue;

@@ -60,7 +60,7 @@ impl Core {
     /// The submission of an `Action::Dequeue` ended with `failure`, or with none. Says whether the prompt stays.
     pub fn queue_attempted(&mut self, now: Instant, id: TicketId, failure: Option<&Error>) -> bool {
         self.set_time(now);
-        let stays = self.queue.tried(id, failure, &self.situation, self.cleanup.is_some());
+        let stays = self.queue.tried(id, failure, &self.situation, self.cleanup.is_pending());
         stays.inspect(|_| self.queue_changed()) == Some(true)
     }
 

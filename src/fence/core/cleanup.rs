@@ -1,0 +1,166 @@
+//! Routes between the clean-up, the outbox, and the calls that wait for text to be gone.
+
+use std::time::Instant;
+
+use super::Core;
+use crate::fence::cleanup::{CleanupStep, Leftover, is_in_composer};
+use crate::fence::input::outbox::Purpose;
+use crate::fence::protocol::{Op, Outcome};
+use crate::screen::InputKind;
+use crate::{Delivery, Error, Fence, Result, RuntimeId};
+
+impl Core {
+    pub fn is_isolated(&self) -> bool {
+        self.cleanup.is_announced()
+    }
+
+    /// The host before this one died inside a paste, which would swallow all further input and hides its own text.
+    #[cfg(all(unix, feature = "tmux"))]
+    pub fn close_inherited_paste(&mut self) {
+        self.situation.outbox.owe_closing(crate::screen::PASTE_END.into());
+        self.begin_cleanup(Leftover::inherited(true));
+    }
+
+    pub fn has_text_to_release(&self) -> Result<bool> {
+        // Nobody can edit half a text in a pipe, and the next text would be joined to it.
+        if self.cleanup.leftover().is_some_and(Leftover::is_in_pipe) {
+            return Err(Error::NoTerminal {});
+        }
+        Ok(self.is_isolated())
+    }
+
+    /// Leaves whatever is in the composer to a person.
+    pub fn release_isolation(&mut self, now: Instant, runtime: RuntimeId) -> Result<()> {
+        self.check_live(now, runtime)?;
+        if self.has_text_to_release()? {
+            // An open paste would swallow the person's keys.
+            self.situation.outbox.send_closing();
+            self.queue.abandon_stranded_text(&mut self.actions);
+            self.end_cleanup(Err(Error::Cancelled { delivery: Delivery::Stranded }));
+        }
+        Ok(())
+    }
+
+    /// Erases the draft that a snapshot with `fence` saw.
+    pub fn clear_composer(&mut self, now: Instant, runtime: RuntimeId, fence: Fence) -> Result<Op> {
+        self.check_live(now, runtime)?;
+        self.situation.fence.check(Some(fence))?;
+        self.situation.seen.check_has_terminal()?;
+        if self.submission.is_some() || self.cleanup.is_running() {
+            return Err(Error::SubmissionInProgress {});
+        }
+        let op = self.actions.new_op();
+        self.cleanup.take_on_everything(op, &self.situation)?;
+        self.begin_attempt();
+        Ok(op)
+    }
+
+    pub(crate) fn begin_cleanup(&mut self, leftover: Leftover) {
+        self.cleanup.take_on(leftover);
+        self.begin_attempt();
+    }
+
+    /// Isolates the input with no try at a clean-up.
+    pub(crate) fn isolate(&mut self, leftover: Leftover) {
+        self.cleanup.take_on(leftover);
+        self.cleanup.announce(&self.situation, &mut self.actions);
+    }
+
+    pub(crate) fn retry_cleanup(&mut self) {
+        if self.cleanup.may_retry(&self.situation) {
+            self.begin_attempt();
+        }
+    }
+
+    fn begin_attempt(&mut self) {
+        self.cleanup.begin_attempt(&self.situation.seen);
+        if self.is_running() {
+            self.situation.outbox.send_closing();
+        }
+        self.timers.step_again();
+    }
+
+    /// Some programs put the prompt of a turn that was stopped early, or refused, back into the composer.
+    pub(crate) fn withdraw_returned_prompt(&mut self) {
+        let (situation, is_pending) = (&mut self.situation, self.cleanup.is_pending());
+        let returned = situation.turns.take_returned_text(|plan| is_pending || is_in_composer(plan, &situation.seen));
+        if let Some(plan) = returned.filter(|_| !is_pending) {
+            self.begin_cleanup(Leftover::text(plan, self.situation.seen.foreground(), true));
+        }
+    }
+
+    pub(crate) fn step_cleanup(&mut self) {
+        match self.cleanup.step(&self.situation, &mut self.timers, &mut self.actions) {
+            CleanupStep::Wait => {}
+            CleanupStep::Erase(keys) => self.press(Purpose::Erase, &keys),
+            CleanupStep::Gone => {
+                self.close_one_shot_input();
+                self.end_cleanup(Ok(Outcome::Done));
+            }
+            CleanupStep::Resume => self.begin_attempt(),
+            CleanupStep::Pause => {
+                self.held.note_dialog();
+                self.end_attempt(true);
+            }
+            CleanupStep::GiveUp => self.end_attempt(false),
+        }
+    }
+
+    pub(crate) fn erase_began(&mut self) {
+        self.situation.settling.note_own_write(self.situation.seen.now.at);
+        self.cleanup.leftover_mut().map(Leftover::note_erasure_sent);
+        if self.cleanup.is_asked_for() {
+            // The erasing that a host asks for is input like any other, and replaces the draft's last undrawn key.
+            self.situation.fence.move_epoch();
+            self.key_written(InputKind::Keys);
+        }
+    }
+
+    /// The end of a paste could not be written, and `rest` of it is still owed.
+    pub(crate) fn closing_failed(&mut self, rest: Vec<u8>) {
+        self.situation.outbox.owe_closing(rest);
+        if !self.cleanup.is_pending() {
+            // The isolation was released, but the open paste would still swallow every key.
+            self.isolate(Leftover::open_paste());
+            self.fail_writes(|_| true, &Error::InputIsolationRequired {});
+        }
+        self.give_up_cleanup();
+    }
+
+    /// A key has gone to a dialog. When the composer is back, the program has read the text that went before that key.
+    pub(crate) fn cleanup_passed_by(&mut self) {
+        self.cleanup.leftover_mut().map(Leftover::note_seen);
+        self.share_composer();
+    }
+
+    /// Someone else's input may have reached the composer, so not all that is in it may be erased.
+    pub(crate) fn share_composer(&mut self) {
+        self.situation.outbox.cut_erasing();
+        self.share_lease();
+        self.cleanup.leftover_mut().map(Leftover::share);
+    }
+
+    pub(crate) fn give_up_cleanup(&mut self) {
+        if self.cleanup.is_running() {
+            self.end_attempt(false);
+        }
+    }
+
+    fn end_attempt(&mut self, resumes_after_dialog: bool) {
+        self.cleanup.end_attempt(resumes_after_dialog, &self.situation, &mut self.actions);
+        self.withdrawal_ended(Delivery::Stranded);
+        self.release_held();
+        self.timers.step_again();
+    }
+
+    fn end_cleanup(&mut self, result: Result<Outcome>) {
+        let caller = self.cleanup.end(&mut self.actions);
+        self.queue.note_text_gone();
+        self.withdrawal_ended(if result.is_ok() { Delivery::Withdrawn } else { Delivery::Stranded });
+        self.release_held();
+        if let Some(op) = caller {
+            self.actions.finish(op, result);
+        }
+        self.timers.step_again();
+    }
+}
