@@ -225,9 +225,9 @@ pub enum Error {
     #[non_exhaustive]
     Expired { delivery: Delivery },
     /// The stage receipt was used before, or does not match what is staged.
-    #[error("that receipt is used or altered; an earlier call may have submitted its text, so look before you stage")]
+    #[error("that receipt is used or altered; use the one that `stage` gave, once ({delivery})")]
     #[non_exhaustive]
-    StageNotFound {},
+    StageNotFound { delivery: Delivery },
     /// The turn is not one of this runtime's recent turns.
     #[error("that is not a recent turn of this runtime; take the turn from a receipt or a snapshot")]
     #[non_exhaustive]
@@ -345,10 +345,11 @@ macro_rules! variants {
 variants! {
     before_writing: SessionNotFound, SessionExists, SessionOwned, SpawnFailed, SubmissionInProgress, TakenOver,
         InputIsolationRequired, UnsafeText, TooLarge, HoldOverflow, SequenceGap, CursorEvicted, NoTerminal, Reentrant,
-        StageNotFound, TurnNotFound, TicketNotFound, DialogChanged, DialogAnswered, NoSuchOption, KeyConflict, AlreadySubmitted,
+        TurnNotFound, TicketNotFound, DialogChanged, DialogAnswered, NoSuchOption, KeyConflict, AlreadySubmitted,
         LimitReached, InvalidSize, InvalidProfile, InvalidInput;
     at_any_point: StaleRuntime, StaleFence, Exited, Closing, Offline, Preempted, UnfencedClient, GuardRejected,
         HookFailed, ComposerNotEmpty, NotReady, Unprovable, Unconfirmed, Superseded, TimedOut, Cancelled, Expired,
+        StageNotFound,
         LedgerFailed, Io;
 }
 

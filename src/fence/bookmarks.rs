@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::{Core, Kind, Op};
+use super::{Core, Op};
 use crate::transcript::{Bookmark, Exchange, Place};
 use crate::{Digest, RuntimeId};
 
@@ -48,10 +48,8 @@ impl Core {
     /// `host` counts the hosts that had the runtime before this one.
     pub fn bookmark(&mut self, now: Instant, op: Op, host: u32) -> Option<Bookmark> {
         self.set_time(now);
-        let submission = self.submission.as_ref().filter(|it| it.op == op && self.reads_transcript())?;
-        let is_a_prompt = submission.request.kind == Kind::Guarded && !submission.request.command;
-        let lease = submission.lease.as_ref().filter(|lease| is_a_prompt && !lease.steering && !lease.shared)?;
-        let (proof, at) = (lease.proof?.0, self.situation.seen.now.wall);
+        let submission = self.slot.current().filter(|it| it.op() == op && self.reads_transcript())?;
+        let (proof, at) = (submission.proof_of_sole_prompt()?, self.situation.seen.now.wall);
         self.input_log.note_bookmark(at);
         let place = self.situation.turns.records().place();
         place.as_ref().is_none_or(Place::fits_a_record).then_some(Bookmark {

@@ -60,7 +60,7 @@ impl Core {
     /// Refused while the old profile is still needed to account for text.
     pub fn set_profile(&mut self, now: Instant, runtime: RuntimeId, profile: Profile) -> Result<()> {
         self.check_runtime(now, runtime)?;
-        if self.submission.as_ref().is_some_and(|submission| submission.lease.is_some()) {
+        if self.slot.current().is_some_and(|submission| submission.has_text_out()) {
             return Err(Error::SubmissionInProgress {});
         }
         let has_inferred = self.situation.seen.drive_settings().end_rule == EndRule::Infer;
@@ -83,7 +83,7 @@ impl Core {
     fn change_setting(&mut self, error: &Error) {
         self.situation.fence.move_setting();
         self.void_stage();
-        if self.submission.as_ref().is_some_and(|submission| submission.epoch.is_some()) {
+        if self.slot.current().is_some_and(|submission| submission.is_admitted()) {
             self.fail_submission(error.clone());
         }
         if !self.dialogs.is_answered() {
@@ -116,7 +116,7 @@ impl Core {
     }
 
     pub(super) fn step_lifecycle(&mut self) {
-        if self.is_stopping() && self.submission.is_none() && !self.cleanup.is_running() {
+        if self.is_stopping() && !self.slot.is_taken() && !self.cleanup.is_running() {
             self.end_program();
         }
     }

@@ -10,10 +10,8 @@
 //! next `transmit`, text and Enter are only ever written against the latest frame.
 
 mod actions;
-mod admission;
 mod bookmarks;
 mod cleanup;
-mod confirmation;
 mod core;
 mod dialogs;
 mod epoch;
@@ -23,14 +21,12 @@ mod issues;
 mod life;
 mod lifecycle;
 mod observation;
-mod proof;
 mod protocol;
 mod queue;
 mod readiness;
 mod report;
 mod situation;
 mod snapshot;
-mod stages;
 mod state;
 mod submission;
 mod timers;
@@ -87,11 +83,7 @@ pub struct Core {
     answers: input::queries::QueryAnswers,
     held: input::held::Held,
     clients: input::clients::Clients,
-    submission: Option<submission::Submission>,
-    /// A foreground submission that waits for the withdrawal of the one that it preempted.
-    successor: Option<submission::Submission>,
-    voided_stages: stages::Voided,
-    last_submit: Option<SystemTime>,
+    slot: submission::Slot,
     cleanup: cleanup::Cleanup,
     input_log: bookmarks::InputLog,
     dialogs: dialogs::Dialogs,
@@ -129,10 +121,7 @@ impl Core {
             answers: Default::default(),
             held: input::held::Held::default(),
             clients: input::clients::Clients::new(setup.adopted),
-            submission: None,
-            successor: None,
-            voided_stages: stages::Voided::default(),
-            last_submit: None,
+            slot: Default::default(),
             cleanup,
             input_log: bookmarks::InputLog::default(),
             dialogs: dialogs::Dialogs::new(setup.rules),
@@ -188,7 +177,7 @@ impl Core {
         self.situation.seen.is_headless
             || answers
             || (waits_for_keys && self.situation.settling.has_undrawn_key())
-            || self.confirmation_needs_unread()
+            || self.slot.current().and_then(|it| it.press()).is_some_and(|press| press.needs_unread_count())
     }
 
     /// The program printed `bytes` bytes, after which its modes are `modes`.
@@ -255,7 +244,7 @@ impl Core {
 
     /// Whether something that writes is following the screen.
     fn is_driving(&self) -> bool {
-        self.submission.as_ref().is_some_and(submission::Submission::follows_screen)
+        self.slot.current().is_some_and(|it| it.follows_screen())
             || self.cleanup.is_running()
             || self.interrupts.is_active()
             || self.dialogs.is_answering()
@@ -272,19 +261,11 @@ impl Core {
     }
 
     fn is_leased(&self) -> bool {
-        self.submission.as_ref().is_some_and(|submission| submission.has_lease()) || self.cleanup.is_running()
-    }
-
-    pub fn is_leased_to(&self, op: Op) -> bool {
-        self.submission.as_ref().is_some_and(|submission| submission.op == op && submission.has_lease())
-    }
-
-    fn entered_at(&self) -> Option<Instant> {
-        self.submission.as_ref()?.entered_at()
+        self.slot.holds_input() || self.cleanup.is_running()
     }
 
     fn is_in_use(&self) -> bool {
-        self.submission.is_some() || self.cleanup.is_pending()
+        self.slot.is_taken() || self.cleanup.is_pending()
     }
 
     fn is_ready(&self) -> bool {

@@ -36,7 +36,7 @@ impl Core {
             composer_sha256: composer.as_ref().map(Digest::of),
             composer: composer.map(Private::new),
             pending_writes: self.pending_writes(),
-            last_submit: self.last_submit,
+            last_submit: self.slot.last_submit(),
             turn: self.situation.turns.latest(),
             witness: if self.situation.seen.is_headless { Witness::Agent } else { self.situation.turns.witness() },
             screen: Private::default(),

@@ -46,7 +46,7 @@ impl Core {
         self.check_live(now, runtime)?;
         self.situation.fence.check(Some(fence))?;
         self.situation.seen.check_has_terminal()?;
-        if self.submission.is_some() || self.cleanup.is_running() {
+        if self.slot.is_taken() || self.cleanup.is_running() {
             return Err(Error::SubmissionInProgress {});
         }
         let op = self.actions.new_op();
@@ -136,7 +136,7 @@ impl Core {
     /// Someone else's input may have reached the composer, so not all that is in it may be erased.
     pub(crate) fn share_composer(&mut self) {
         self.situation.outbox.cut_erasing();
-        self.share_lease();
+        self.slot.current_mut().into_iter().for_each(|submission| submission.share_lease());
         self.cleanup.leftover_mut().map(Leftover::share);
     }
 

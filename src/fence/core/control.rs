@@ -44,8 +44,7 @@ impl Core {
     }
 
     pub(crate) fn step_dialogs(&mut self) {
-        let (uses_policy, has_lease) =
-            (self.policy_will_answer(), self.submission.as_ref().is_some_and(|it| it.has_lease()));
+        let (uses_policy, has_lease) = (self.policy_will_answer(), self.slot.holds_input());
         match self.dialogs.step(&self.situation, (uses_policy, has_lease), &mut self.timers, &mut self.actions) {
             Some(DialogStep::Press(purpose, keys)) => self.press(purpose, &keys),
             Some(DialogStep::Fail(error)) => self.fail_answer(error),
@@ -129,7 +128,7 @@ impl Core {
         let around = interrupts::Context {
             situation: &self.situation,
             dialogs: &self.dialogs,
-            is_enter_out: self.entered_at().is_some(),
+            is_enter_out: self.slot.entered_at().is_some(),
             has_leftover: self.cleanup.is_pending(),
             is_withdrawing: self.cleanup.is_running(),
         };

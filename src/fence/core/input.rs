@@ -422,7 +422,7 @@ impl Core {
     }
 
     fn expire_writes(&mut self) {
-        let (entered_at, seen) = (self.entered_at(), &self.situation.seen);
+        let (entered_at, seen) = (self.slot.entered_at(), &self.situation.seen);
         let pending = self.situation.outbox.writes().chain(self.held.writes());
         let earliest = pending.map(|write| deadline_of(write, entered_at, &seen.limits)).min();
         if earliest.is_some_and(|at| self.timers.reached(at)) {

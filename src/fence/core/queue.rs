@@ -70,7 +70,7 @@ impl Core {
     }
 
     pub(crate) fn step_queue(&mut self) {
-        let (is_in_use, has_the_slot) = (self.is_in_use(), self.submission.is_some());
+        let (is_in_use, has_the_slot) = (self.is_in_use(), self.slot.is_taken());
         self.queue.step(&self.situation, (is_in_use, has_the_slot), &mut self.timers, &mut self.actions);
     }
 }

@@ -25,11 +25,11 @@ const AT_WORK: Duration = Duration::from_millis(10);
 const AT_A_STANDSTILL: Duration = Duration::from_millis(250);
 
 /// A submission that the program has taken.
-pub struct Acceptance<'a> {
+pub struct Acceptance {
     /// The latest turn when Enter was pressed.
     pub turn_before: Option<TurnId>,
     /// `None` for a headless program, which cannot hand a text back.
-    pub plan: Option<&'a Plan>,
+    pub plan: Option<Plan>,
     /// Whether it went into the running turn.
     pub is_steer: bool,
     pub was_echoed: bool,
@@ -265,7 +265,7 @@ impl Turns {
                 self.begin(now).id
             }
         };
-        if let (Some(turn), Some(plan), false) = (&mut self.open, accepted.plan, accepted.is_steer) {
+        if let (Some(turn), Some(plan), false) = (&mut self.open, &accepted.plan, accepted.is_steer) {
             turn.note_text(plan, accepted.has_left_the_composer);
             if accepted.was_echoed {
                 turn.shown.note_echo();

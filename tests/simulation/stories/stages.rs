@@ -24,11 +24,11 @@ fn staged_text_rests_with_no_lease_and_its_receipt_is_good_once() {
     assert_eq!(code(rig.set_profile()), "SubmissionInProgress");
     let mut forged = receipt.clone();
     forged.sha256 = ptyfence::Digest::of("other");
-    assert_eq!(refusal(&mut rig, &forged), "StageNotFound not_written");
+    assert_eq!(refusal(&mut rig, &forged), "StageNotFound stranded");
     rig.pass(60_000);
     assert_eq!(rig.submit_staged(&receipt).unwrap(), op);
     rig.ends_after(op, 0, "Accepted");
-    assert_eq!(refusal(&mut rig, &receipt), "StageNotFound not_written");
+    assert_eq!(refusal(&mut rig, &receipt), "StageNotFound unknown");
 }
 
 #[test]
@@ -52,7 +52,7 @@ fn a_voided_stage_is_withdrawn_and_its_receipt_says_how_far_that_is() {
     rig.accept("next");
     assert_eq!(refusal(&mut rig, &receipt), "StaleFence withdrawn");
     rig.restart();
-    assert_eq!(refusal(&mut rig, &receipt), "StaleRuntime stranded");
+    assert_eq!(refusal(&mut rig, &receipt), "StaleRuntime unknown");
 }
 
 #[test]
@@ -74,6 +74,6 @@ fn only_the_latest_voided_receipts_are_remembered() {
         rig.ends_after(op, 0, "Cancelled withdrawn");
         receipt
     });
-    assert_eq!(refusal(&mut rig, &receipts[0]), "StageNotFound not_written");
+    assert_eq!(refusal(&mut rig, &receipts[0]), "StageNotFound unknown");
     assert_eq!(refusal(&mut rig, &receipts[1]), "Cancelled withdrawn");
 }

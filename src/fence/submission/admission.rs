@@ -1,0 +1,56 @@
+//! Steps 2 and 4 of a submission: whether its text may be written now. Both steps make the same checks.
+
+use super::lease::Lease;
+use super::request::{Kind, Request, WhenBusy};
+use crate::fence::observation::Observation;
+use crate::fence::readiness::{Blocker, Despite, readiness};
+use crate::fence::situation::Situation;
+use crate::fence::timers::Timers;
+use crate::profile::{Activity, Plan};
+use crate::{Delivery, Error, Result};
+
+/// The lease that the submission would take, or `None` if it has to wait. It waits while `is_other_call_pressing`.
+pub fn admit(
+    request: &Request,
+    situation: &Situation,
+    is_other_call_pressing: bool,
+    timers: &mut Timers,
+) -> Result<Option<Lease>> {
+    let seen = &situation.seen;
+    situation.fence.check(request.fence)?;
+    seen.check_no_direct_client()?;
+    let despite = Despite {
+        // A headless program shows that its limit is over only by taking a turn.
+        refusal: request.foreground || seen.is_headless || situation.may_try_despite_limit(timers),
+        work: request.when_busy == WhenBusy::Steer && seen.drive_settings().steer && request.kind != Kind::Unproven,
+        unknown_screen: request.kind == Kind::Unproven,
+    };
+    let blocker = readiness(situation, false, despite).err();
+    match blocker {
+        // A draft is refused below, once the keys that may yet erase it have settled.
+        None | Some(Blocker::Draft) => {}
+        // An unknown screen that has not lasted may be a torn frame.
+        Some(Blocker::UnknownScreen) if !situation.screen_has_lasted(timers) => return Ok(None),
+        Some(Blocker::TurnAtHand | Blocker::UncheckedClient) => return Ok(None),
+        Some(blocker) if request.when_busy == WhenBusy::Wait && blocker != Blocker::RefusesWork => return Ok(None),
+        Some(_) => return Err(situation.not_ready()),
+    }
+    let is_on_screen = seen.reading.activity != Activity::Unknown;
+    let has_settled = situation.may_press() && (seen.is_headless || situation.keys_have_settled(timers));
+    if !has_settled || (is_on_screen && is_other_call_pressing) {
+        return Ok(None);
+    }
+    if blocker.is_some() {
+        return Err(Error::ComposerNotEmpty { delivery: Delivery::NotWritten });
+    }
+    let is_steering = despite.work && is_on_screen && situation.shows_work();
+    Ok(Some(Lease::new(plan(request, seen)?, is_steering, situation)))
+}
+
+fn plan(request: &Request, seen: &Observation) -> Result<Plan> {
+    match request.kind {
+        _ if seen.is_headless => Plan::framed(&request.prompt, &seen.profile),
+        Kind::Unproven => Plan::unproven(&request.prompt, &seen.profile, &seen.terminal),
+        Kind::Guarded | Kind::Stage => Plan::new(&request.prompt, &seen.profile, &seen.terminal),
+    }
+}
