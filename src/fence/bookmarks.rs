@@ -1,20 +1,22 @@
-//! Bookmarks, and what else was typed after each, so that a later prompt in the file can be told from theirs.
+//! Whether a prompt in the agent's transcript file is the one whose delivery was in doubt.
+//!
+//! A bookmark notes where the file stood before a submission's Enter. The next prompt after it is that submission's
+//! only if no other input could have sent it, so this keeps the time of the first input after each bookmark.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
-use super::{Core, Op};
 use crate::transcript::{Bookmark, Exchange, Place};
-use crate::{Digest, RuntimeId};
+use crate::{Digest, Proof};
 
 const REMEMBERED_BOOKMARKS: usize = 64;
-/// An agent that has not recorded a prompt by now has not taken it from that Enter.
+/// An agent that has not recorded a prompt this long after an Enter has not taken it from that Enter.
 const LONGEST_DELAY: Duration = Duration::from_secs(30);
-/// Where nobody knows what else was typed, only a prompt this close to the Enter is its own.
+/// Where nobody knows what else was typed, only a prompt this close to the Enter counts as that Enter's.
 const UNWATCHED_DELAY: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
-pub(super) struct InputLog {
+pub struct InputLog {
     /// The first input from this host.
     first: Option<SystemTime>,
     /// The time of each recent bookmark, and of the first input after its submission's.
@@ -29,62 +31,32 @@ impl InputLog {
         }
     }
 
-    fn note_bookmark(&mut self, at: SystemTime) {
-        self.bookmarks.drain(..self.bookmarks.len().saturating_sub(REMEMBERED_BOOKMARKS - 1));
+    /// `host` counts the hosts that had the runtime before this one. `None` if `place` is too long for the ledger.
+    pub fn bookmark(&mut self, at: SystemTime, place: Option<Place>, host: u32, proof: Proof) -> Option<Bookmark> {
+        if self.bookmarks.len() == REMEMBERED_BOOKMARKS {
+            self.bookmarks.pop_front();
+        }
         self.bookmarks.push_back((at, None));
+        let fits = place.as_ref().is_none_or(Place::fits_a_record);
+        fits.then_some(Bookmark { place, at, host, call_ended: false, proof })
     }
-}
 
-/// What is known of the input that followed a bookmark's Enter.
-enum LaterInput {
-    None,
-    Since(SystemTime),
-    Unwatched,
-}
-
-impl Core {
-    /// Where the transcript file stands before the Enter of `op`, if the next prompt in it has to be that one's.
+    /// Whether `next`, the first prompt after `bookmark`, is that submission's `prompt` and can be no other.
     ///
-    /// `host` counts the hosts that had the runtime before this one.
-    pub fn bookmark(&mut self, now: Instant, op: Op, host: u32) -> Option<Bookmark> {
-        self.set_time(now);
-        let submission = self.slot.current().filter(|it| it.op() == op && self.reads_transcript())?;
-        let (proof, at) = (submission.proof_of_sole_prompt()?, self.situation.seen.now.wall);
-        self.input_log.note_bookmark(at);
-        let place = self.situation.turns.records().place();
-        place.as_ref().is_none_or(Place::fits_a_record).then_some(Bookmark {
-            place,
-            at,
-            host,
-            call_ended: false,
-            proof,
-        })
-    }
-
-    /// Whether `next`, the first prompt after a bookmark of `runtime`, is that submission and can be no other.
-    pub fn is_bookmarked(
-        &self,
-        host: u32,
-        (runtime, bookmark): (RuntimeId, &Bookmark),
-        prompt: Digest,
-        next: &Exchange,
-    ) -> bool {
+    /// `hosts_since` is how often the runtime has changed hosts since, or `None` if it is another runtime.
+    pub fn proves(&self, bookmark: &Bookmark, hosts_since: Option<u32>, prompt: Digest, next: &Exchange) -> bool {
         let is_within = |delay| next.began.is_some_and(|began| began <= bookmark.at + delay);
-        next.has_prompt(prompt)
-            && match self.input_after(host, runtime, bookmark) {
-                LaterInput::None => next.began.is_none() || is_within(LONGEST_DELAY),
-                LaterInput::Since(input) => next.began_before(input) && is_within(LONGEST_DELAY),
-                LaterInput::Unwatched => is_within(UNWATCHED_DELAY),
-            }
-    }
-
-    fn input_after(&self, host: u32, runtime: RuntimeId, bookmark: &Bookmark) -> LaterInput {
-        let log = &self.input_log;
-        let watched = match host.checked_sub(bookmark.host).filter(|_| runtime == self.situation.fence.runtime()) {
-            Some(0) => log.bookmarks.iter().find(|(at, _)| *at == bookmark.at).map(|(_, next_input)| *next_input),
-            Some(1) if !bookmark.call_ended => Some(log.first),
+        let later_input = match hosts_since {
+            Some(0) => self.bookmarks.iter().find(|(at, _)| *at == bookmark.at).map(|(_, next_input)| *next_input),
+            // The host before died during the call, so it wrote nothing more.
+            Some(1) if !bookmark.call_ended => Some(self.first),
             _ => None,
         };
-        watched.map_or(LaterInput::Unwatched, |input| input.map_or(LaterInput::None, LaterInput::Since))
+        next.has_prompt(prompt)
+            && match later_input {
+                Some(None) => next.began.is_none() || is_within(LONGEST_DELAY),
+                Some(Some(input)) => next.began_before(input) && is_within(LONGEST_DELAY),
+                None => is_within(UNWATCHED_DELAY),
+            }
     }
 }

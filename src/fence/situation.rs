@@ -14,9 +14,10 @@ use super::state::{ScreenHistory, StateTracker};
 use super::timers::Timers;
 use super::turn::{Progress, Turns};
 use super::usage::Usage;
-use crate::profile::{Activity, Failure, FailureKind};
+use crate::profile::{Activity, EndRule, Failure, FailureKind};
+use crate::screen::Modes;
 use crate::transport::Health;
-use crate::{Delivery, Error, Result, RunState, WaitReason};
+use crate::{Delivery, Error, Profile, Result, RunState, WaitReason};
 
 /// An unfamiliar frame that passes sooner than this was a repaint in progress.
 const TORN_FRAME: Duration = Duration::from_millis(250);
@@ -35,6 +36,37 @@ pub struct Situation {
 }
 
 impl Situation {
+    /// The program printed `bytes` bytes, after which its modes are `modes`.
+    pub fn note_output(&mut self, bytes: usize, modes: Modes) {
+        let seen = &mut self.seen;
+        if modes.bracketed_paste && !seen.terminal.modes.bracketed_paste {
+            self.settling.forget_paste();
+        }
+        (seen.terminal.modes, seen.unseen_output) = (modes, seen.unseen_output.saturating_add(bytes));
+        self.settling.note_output(seen.now.at);
+        self.history.note_output(seen.now.at);
+    }
+
+    /// A key that was typed ahead of a prompt is waited for until a composer or a dialog is there to show its effect.
+    pub fn forget_settled_key(&mut self, timers: &mut Timers) {
+        if (self.seen.composer().is_some() || self.is_at_dialog()) && self.seen.is_fresh && self.outbox.is_idle() {
+            self.settling.forget_settled_key(&self.seen, timers);
+        }
+    }
+
+    pub fn change_profile(&mut self, profile: Profile, may_read_transcript: bool) {
+        // On pipes nothing shows the end of a turn a second time, so what is known of the turn is kept.
+        if !self.seen.is_headless {
+            self.reports = Reports::default();
+            self.history.forget_activity(self.seen.now.at);
+            self.turns.change_profile(may_read_transcript && profile.transcript_file().is_some());
+            if self.seen.drive_settings().end_rule == EndRule::Infer {
+                self.turns.take_for_a_command();
+            }
+        }
+        self.seen.change_profile(profile);
+    }
+
     /// Fails if the runtime is ending or has ended, or its holder is out of reach.
     pub fn check_running(&self) -> Result<()> {
         match self.life.refusal() {

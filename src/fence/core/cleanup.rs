@@ -55,18 +55,18 @@ impl Core {
         Ok(op)
     }
 
-    pub(crate) fn begin_cleanup(&mut self, leftover: Leftover) {
+    pub(super) fn begin_cleanup(&mut self, leftover: Leftover) {
         self.cleanup.take_on(leftover);
         self.begin_attempt();
     }
 
     /// Isolates the input with no try at a clean-up.
-    pub(crate) fn isolate(&mut self, leftover: Leftover) {
+    pub(super) fn isolate(&mut self, leftover: Leftover) {
         self.cleanup.take_on(leftover);
         self.cleanup.announce(&self.situation, &mut self.actions);
     }
 
-    pub(crate) fn retry_cleanup(&mut self) {
+    pub(super) fn retry_cleanup(&mut self) {
         if self.cleanup.may_retry(&self.situation) {
             self.begin_attempt();
         }
@@ -81,7 +81,7 @@ impl Core {
     }
 
     /// Some programs put the prompt of a turn that was stopped early, or refused, back into the composer.
-    pub(crate) fn withdraw_returned_prompt(&mut self) {
+    pub(super) fn withdraw_returned_prompt(&mut self) {
         let (situation, is_pending) = (&mut self.situation, self.cleanup.is_pending());
         let returned = situation.turns.take_returned_text(|plan| is_pending || is_in_composer(plan, &situation.seen));
         if let Some(plan) = returned.filter(|_| !is_pending) {
@@ -89,7 +89,7 @@ impl Core {
         }
     }
 
-    pub(crate) fn step_cleanup(&mut self) {
+    pub(super) fn step_cleanup(&mut self) {
         match self.cleanup.step(&self.situation, &mut self.timers, &mut self.actions) {
             CleanupStep::Wait => {}
             CleanupStep::Erase(keys) => self.press(Purpose::Erase, &keys),
@@ -106,7 +106,7 @@ impl Core {
         }
     }
 
-    pub(crate) fn erase_began(&mut self) {
+    pub(super) fn erase_began(&mut self) {
         self.situation.settling.note_own_write(self.situation.seen.now.at);
         self.cleanup.leftover_mut().map(Leftover::note_erasure_sent);
         if self.cleanup.is_asked_for() {
@@ -117,7 +117,7 @@ impl Core {
     }
 
     /// The end of a paste could not be written, and `rest` of it is still owed.
-    pub(crate) fn closing_failed(&mut self, rest: Vec<u8>) {
+    pub(super) fn closing_failed(&mut self, rest: Vec<u8>) {
         self.situation.outbox.owe_closing(rest);
         if !self.cleanup.is_pending() {
             // The isolation was released, but the open paste would still swallow every key.
@@ -128,19 +128,19 @@ impl Core {
     }
 
     /// A key has gone to a dialog. When the composer is back, the program has read the text that went before that key.
-    pub(crate) fn cleanup_passed_by(&mut self) {
+    pub(super) fn cleanup_passed_by(&mut self) {
         self.cleanup.leftover_mut().map(Leftover::note_seen);
         self.share_composer();
     }
 
     /// Someone else's input may have reached the composer, so not all that is in it may be erased.
-    pub(crate) fn share_composer(&mut self) {
+    pub(super) fn share_composer(&mut self) {
         self.situation.outbox.cut_erasing();
         self.slot.current_mut().into_iter().for_each(|submission| submission.share_lease());
         self.cleanup.leftover_mut().map(Leftover::share);
     }
 
-    pub(crate) fn give_up_cleanup(&mut self) {
+    pub(super) fn give_up_cleanup(&mut self) {
         if self.cleanup.is_running() {
             self.end_attempt(false);
         }

@@ -38,12 +38,12 @@ impl Core {
     }
 
     /// Whether the policy is going to answer the dialog. An interrupt takes the dialog out of its hands.
-    pub(crate) fn policy_will_answer(&self) -> bool {
+    pub(super) fn policy_will_answer(&self) -> bool {
         let is_cancelled = self.dialogs.id().is_some_and(|dialog| self.interrupts.has_cancelled(dialog));
         self.dialogs.policy_applies(&self.situation) && !self.interrupts.is_active() && !is_cancelled
     }
 
-    pub(crate) fn step_dialogs(&mut self) {
+    pub(super) fn step_dialogs(&mut self) {
         let (uses_policy, has_lease) = (self.policy_will_answer(), self.slot.holds_input());
         match self.dialogs.step(&self.situation, (uses_policy, has_lease), &mut self.timers, &mut self.actions) {
             Some(DialogStep::Press(purpose, keys)) => self.press(purpose, &keys),
@@ -52,7 +52,7 @@ impl Core {
         }
     }
 
-    pub(crate) fn answer_sent(&mut self, purpose: Purpose) {
+    pub(super) fn answer_sent(&mut self, purpose: Purpose) {
         self.situation.fence.move_epoch();
         self.void_stage();
         if purpose == Purpose::Move {
@@ -64,13 +64,13 @@ impl Core {
         self.timers.step_again();
     }
 
-    pub(crate) fn answer_write_failed(&mut self, error: Error) {
+    pub(super) fn answer_write_failed(&mut self, error: Error) {
         self.dialogs.write_failed(&self.situation.seen, &mut self.actions);
         self.fail_answer(error);
     }
 
     /// A person's key has arrived, and the dialog is theirs.
-    pub(crate) fn preempt_answer(&mut self) {
+    pub(super) fn preempt_answer(&mut self) {
         if self.dialogs.pause_policy(&self.situation.seen) {
             self.fail_unwritten_answer(Error::Preempted { delivery: Delivery::NotWritten });
             self.timers.wake_in(LAZY_LOOK);
@@ -78,13 +78,13 @@ impl Core {
     }
 
     /// An answer that has been written goes on waiting for its dialog to go.
-    pub(crate) fn fail_unwritten_answer(&mut self, error: Error) {
+    pub(super) fn fail_unwritten_answer(&mut self, error: Error) {
         if !self.dialogs.is_answered() {
             self.fail_answer(error);
         }
     }
 
-    pub(crate) fn fail_answer(&mut self, error: Error) {
+    pub(super) fn fail_answer(&mut self, error: Error) {
         if self.dialogs.fail_answer(error, &mut self.actions) {
             self.key_written(InputKind::Keys);
         }
@@ -123,7 +123,7 @@ impl Core {
         self.fail_interrupts(&Error::io(error));
     }
 
-    pub(crate) fn step_interrupts(&mut self) {
+    pub(super) fn step_interrupts(&mut self) {
         self.withdraw_returned_prompt();
         let around = interrupts::Context {
             situation: &self.situation,
@@ -147,7 +147,7 @@ impl Core {
         }
     }
 
-    pub(crate) fn interrupt_sent(&mut self, purpose: Purpose) {
+    pub(super) fn interrupt_sent(&mut self, purpose: Purpose) {
         let (now, is_cancel_key) = (self.situation.seen.now.at, purpose == Purpose::Cancel);
         self.situation.fence.move_epoch();
         self.key_written(InputKind::Keys);
@@ -161,7 +161,7 @@ impl Core {
         }
     }
 
-    pub(crate) fn fail_interrupts(&mut self, error: &Error) {
+    pub(super) fn fail_interrupts(&mut self, error: &Error) {
         self.interrupts.fail(|_| true, error, &self.situation, &mut self.actions);
     }
 
@@ -181,7 +181,7 @@ impl Core {
         self.watches.fail(|_| true, error, &mut self.actions);
     }
 
-    pub(crate) fn step_watches(&mut self) {
+    pub(super) fn step_watches(&mut self) {
         let (policy_will_answer, is_in_use) = (self.policy_will_answer(), self.is_in_use());
         let around =
             watches::Context { situation: &self.situation, dialogs: &self.dialogs, policy_will_answer, is_in_use };

@@ -207,7 +207,7 @@ impl Core {
         self.situation.outbox.push(Sender::Write(write), bytes);
     }
 
-    pub(crate) fn press(&mut self, purpose: Purpose, keys: &[Key]) {
+    pub(super) fn press(&mut self, purpose: Purpose, keys: &[Key]) {
         debug_assert!(self.situation.is_way_clear());
         match self.situation.seen.encode(keys) {
             Ok(bytes) if !bytes.is_empty() => self.situation.outbox.push(Sender::Keys(purpose), bytes),
@@ -274,7 +274,7 @@ impl Core {
     }
 
     /// Input that could change the composer has reached the program.
-    pub(crate) fn key_written(&mut self, kind: InputKind) {
+    pub(super) fn key_written(&mut self, kind: InputKind) {
         let situation = &mut self.situation;
         situation.settling.note_key(&situation.seen, kind, situation.state.get() == RunState::Starting);
     }
@@ -323,7 +323,7 @@ impl Core {
     }
 
     /// Fails the unfinished writes that are picked, and says how many they were.
-    pub(crate) fn fail_writes(&mut self, is_picked: impl Fn(&Write) -> bool, error: &Error) -> u64 {
+    pub(super) fn fail_writes(&mut self, is_picked: impl Fn(&Write) -> bool, error: &Error) -> u64 {
         let mut failed: Vec<_> = std::iter::from_fn(|| self.situation.outbox.take_write(&is_picked)).collect();
         failed.extend(self.held.take_writes(&is_picked).into_iter().map(|(write, bytes)| (write, bytes, 0)));
         let count = failed.len() as u64;
@@ -344,7 +344,7 @@ impl Core {
     }
 
     /// The runtime is ending, for `reason`.
-    pub(crate) fn drop_all_input(&mut self, reason: &Error) {
+    pub(super) fn drop_all_input(&mut self, reason: &Error) {
         let writes = self.fail_writes(|_| true, reason);
         self.report_dropped(None, DropCause::RuntimeEnded, writes);
         self.held.take_resizes().into_iter().for_each(|(op, _)| self.actions.finish(op, Err(reason.clone())));
@@ -357,20 +357,20 @@ impl Core {
     }
 
     /// Gives up a write whose caller no longer waits, unless part of it is out.
-    pub(crate) fn cancel_write(&mut self, op: Op) {
+    pub(super) fn cancel_write(&mut self, op: Op) {
         if !self.situation.outbox.has_begun(op) {
             let error = Error::Cancelled { delivery: Delivery::NotWritten };
             self.fail_writes(|write| write.op == op && write.repeats.is_empty(), &error);
         }
     }
 
-    pub(crate) fn release_answers(&mut self) {
+    pub(super) fn release_answers(&mut self) {
         if let Some(bytes) = self.answers.step(&self.situation, &mut self.timers) {
             self.situation.outbox.push_answers(bytes);
         }
     }
 
-    pub(crate) fn step_writes(&mut self) {
+    pub(super) fn step_writes(&mut self) {
         self.expire_writes();
         self.release_resizes();
         self.release_held();
@@ -389,7 +389,7 @@ impl Core {
     }
 
     /// Ends the hold if its lease has ended. Only under isolation, at a dialog, do writes stay held.
-    pub(crate) fn release_held(&mut self) {
+    pub(super) fn release_held(&mut self) {
         if self.is_leased() {
             return;
         }

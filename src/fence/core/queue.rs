@@ -69,7 +69,7 @@ impl Core {
         self.timers.step_again();
     }
 
-    pub(crate) fn step_queue(&mut self) {
+    pub(super) fn step_queue(&mut self) {
         let (is_in_use, has_the_slot) = (self.is_in_use(), self.slot.is_taken());
         self.queue.step(&self.situation, (is_in_use, has_the_slot), &mut self.timers, &mut self.actions);
     }

@@ -71,7 +71,7 @@ impl Core {
         Ok(())
     }
 
-    pub(crate) fn step_submission(&mut self) {
+    pub(super) fn step_submission(&mut self) {
         if self.situation.seen.health == Health::Offline {
             return self.abandon_submissions(&Error::Offline { delivery: Delivery::NotWritten });
         }
@@ -113,12 +113,12 @@ impl Core {
         }
     }
 
-    pub(crate) fn text_blocked(&mut self) {
+    pub(super) fn text_blocked(&mut self) {
         self.slot.current_mut().into_iter().for_each(|submission| submission.text_blocked());
     }
 
     /// The text's first byte moves the epoch for everyone else.
-    pub(crate) fn text_began(&mut self) {
+    pub(super) fn text_began(&mut self) {
         let situation = &mut self.situation;
         situation.fence.move_epoch();
         situation.turns.text_began();
@@ -126,7 +126,7 @@ impl Core {
         self.slot.current_mut().into_iter().for_each(|submission| submission.text_began(situation.fence.epoch()));
     }
 
-    pub(crate) fn text_sent(&mut self) {
+    pub(super) fn text_sent(&mut self) {
         let (Some(submission), now) = (self.slot.current_mut(), self.situation.seen.now) else { return };
         submission.text_sent();
         if submission.request().kind == Kind::Unproven {
@@ -144,7 +144,7 @@ impl Core {
         }
     }
 
-    pub(crate) fn confirming_sent(&mut self, purpose: Purpose) {
+    pub(super) fn confirming_sent(&mut self, purpose: Purpose) {
         let Some(submission) = self.slot.current_mut() else { return };
         if purpose != Purpose::Enter {
             return submission.confirming_key_sent(purpose);
@@ -160,14 +160,14 @@ impl Core {
         self.end_submission(Ok(Outcome::Accepted(taken.into_receipt(self.runtime(), turn))));
     }
 
-    pub(crate) fn close_one_shot_input(&mut self) {
+    pub(super) fn close_one_shot_input(&mut self) {
         if self.situation.seen.is_headless && self.situation.seen.drive_settings().one_shot {
             self.situation.life.note_input_closed();
             self.actions.push(Action::CloseInput);
         }
     }
 
-    pub(crate) fn preempt_by_key(&mut self) {
+    pub(super) fn preempt_by_key(&mut self) {
         let Some(submission) = self.slot.current() else { return };
         match submission.preemption() {
             Some(error) if error.delivery() == Delivery::Unknown => self.end_submission(Err(error)),
@@ -177,13 +177,13 @@ impl Core {
     }
 
     /// The fence has changed with the staged text untouched, so the text is withdrawn.
-    pub(crate) fn void_stage(&mut self) {
+    pub(super) fn void_stage(&mut self) {
         if self.slot.stage_expires().is_some() {
             self.fail_submission(Error::StaleFence { delivery: Delivery::NotWritten });
         }
     }
 
-    pub(crate) fn cancel_submission(&mut self, op: Op) {
+    pub(super) fn cancel_submission(&mut self, op: Op) {
         let error = Error::Cancelled { delivery: Delivery::NotWritten };
         if self.slot.take_successor(|successor| successor == op).is_some() {
             self.actions.finish(op, Err(error));
@@ -193,7 +193,7 @@ impl Core {
     }
 
     /// Fails the submission in the slot and the one waiting for it.
-    pub(crate) fn fail_submissions(&mut self, error: &Error) {
+    pub(super) fn fail_submissions(&mut self, error: &Error) {
         if let Some(successor) = self.slot.take_successor(|_| true) {
             self.actions.finish(successor, Err(error.clone()));
         }
@@ -201,14 +201,14 @@ impl Core {
     }
 
     /// Fails the submission, and cuts short its wait for a confirmation.
-    pub(crate) fn hurry_submission(&mut self, error: Error) {
+    pub(super) fn hurry_submission(&mut self, error: Error) {
         let deadline = later(self.situation.seen.now.at, self.limits().withdrawal_timeout);
         self.slot.current_mut().into_iter().for_each(|submission| submission.bring_deadline_forward(deadline));
         self.fail_submission(error);
     }
 
     /// Stops the submission short of any further Enter. Its outcome follows once its text is accounted for.
-    pub(crate) fn fail_submission(&mut self, error: Error) {
+    pub(super) fn fail_submission(&mut self, error: Error) {
         match self.slot.stop(error, &mut self.situation.outbox, self.situation.seen.is_headless) {
             Some(Stopped::Pending) => self.timers.step_again(),
             Some(Stopped::Withdraw(leftover)) => self.begin_cleanup(leftover),
@@ -218,7 +218,7 @@ impl Core {
     }
 
     /// Ends the submissions at once, as their program is gone or out of reach.
-    pub(crate) fn abandon_submissions(&mut self, error: &Error) {
+    pub(super) fn abandon_submissions(&mut self, error: &Error) {
         self.fail_submissions(error);
         match self.slot.current().filter(|submission| submission.press().is_some()) {
             Some(entered) => {
@@ -236,7 +236,7 @@ impl Core {
     }
 
     /// The clean-up has had its try, and got as far as `reached`.
-    pub(crate) fn withdrawal_ended(&mut self, reached: Delivery) {
+    pub(super) fn withdrawal_ended(&mut self, reached: Delivery) {
         if let Some(error) = self.slot.current().and_then(|submission| submission.failure_after_withdrawal(reached)) {
             self.end_submission(Err(error));
         }

@@ -4,14 +4,14 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::Core;
-use crate::fence::protocol::Action;
+use crate::fence::protocol::{Action, Op};
 use crate::fence::report::{Report, Reporter};
 use crate::fence::state::Circumstances;
 use crate::fence::turn::{Acceptance, ReplySource, Signs, TurnEvent};
 use crate::profile::Activity;
-use crate::transcript::{Exchange, Update};
+use crate::transcript::{Bookmark, Exchange, Update};
 use crate::transport::Health;
-use crate::{Event, Origin, Result, RunState, RuntimeId, Status, TurnEnd, TurnId};
+use crate::{Digest, Event, Origin, Result, RunState, RuntimeId, Status, TurnEnd, TurnId};
 
 impl Core {
     /// The host relays what the program said of itself. A report for another runtime, or after exit, is refused.
@@ -60,6 +60,28 @@ impl Core {
         Ok(turn)
     }
 
+    /// Where the transcript file stands before the Enter of `op`, if the next prompt in it has to be that one's.
+    ///
+    /// `host` counts the hosts that had the runtime before this one.
+    pub fn bookmark(&mut self, now: Instant, op: Op, host: u32) -> Option<Bookmark> {
+        self.set_time(now);
+        let submission = self.slot.current().filter(|submission| submission.op() == op && self.reads_transcript())?;
+        let (proof, place) = (submission.proof_of_sole_prompt()?, self.situation.turns.records().place());
+        self.input_log.bookmark(self.situation.seen.now.wall, place, host, proof)
+    }
+
+    /// Whether `next`, the first prompt after a bookmark of `runtime`, is that submission and can be no other.
+    pub fn is_bookmarked(
+        &self,
+        host: u32,
+        (runtime, bookmark): (RuntimeId, &Bookmark),
+        prompt: Digest,
+        next: &Exchange,
+    ) -> bool {
+        let hosts_since = host.checked_sub(bookmark.host).filter(|_| runtime == self.runtime());
+        self.input_log.proves(bookmark, hosts_since, prompt, next)
+    }
+
     pub fn clear_limit(&mut self, now: Instant, runtime: RuntimeId) -> Result<()> {
         self.check_live(now, runtime)?;
         self.situation.usage.clear();
@@ -90,7 +112,7 @@ impl Core {
     }
 
     /// Steps each machine that follows the program, in the order in which they depend on one another.
-    pub(crate) fn track_state(&mut self) {
+    pub(super) fn track_state(&mut self) {
         if !self.is_running() {
             return;
         }
@@ -132,7 +154,7 @@ impl Core {
         self.situation.state.step(&circumstances);
     }
 
-    pub(crate) fn publish_state(&mut self) {
+    pub(super) fn publish_state(&mut self) {
         self.derive_state();
         let seen = &self.situation.seen;
         let Some(news) = self.situation.state.news(self.dialogs.id()) else { return };
@@ -143,7 +165,7 @@ impl Core {
         }
     }
 
-    pub(crate) fn route_turn_events(&mut self) {
+    pub(super) fn route_turn_events(&mut self) {
         let (situation, actions) = (&mut self.situation, &mut self.actions);
         while let Some(event) = situation.turns.poll_event() {
             match event {
@@ -169,7 +191,7 @@ impl Core {
     }
 
     /// Gives the turn of a submission that the program took.
-    pub(crate) fn turn_accepted(&mut self, accepted: &Acceptance) -> TurnId {
+    pub(super) fn turn_accepted(&mut self, accepted: &Acceptance) -> TurnId {
         let situation = &mut self.situation;
         situation.usage.turn_submitted(&situation.seen);
         if situation.turns.would_begin(accepted) {
