@@ -60,6 +60,7 @@ mod size;
 mod state;
 #[cfg_attr(all(test, unix, feature = "__internals"), path = "../tests/interleavings/sync/mod.rs")]
 mod sync;
+mod timestamp;
 
 // The package leaves out `tests/`, and the dev-dependency that turns `__internals` on. So its unit tests skip these.
 #[cfg(all(test, unix, feature = "__internals"))]

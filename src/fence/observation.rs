@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::timers::Moment;
 use crate::profile::{Composer, DriveSettings, Reading, Terminal};
+use crate::timestamp::Timestamp;
 use crate::transport::{ExitStatus, Health, Tty};
 use crate::{Delivery, Error, Key, Limits, Profile, Result, Size};
 
@@ -26,9 +26,9 @@ pub struct Sample {
 }
 
 pub struct Observation {
-    pub now: Moment,
+    pub now: Timestamp,
     /// When the wall clock was last read.
-    sampled: Moment,
+    sampled: Timestamp,
     pub profile: Profile,
     pub limits: Arc<Limits>,
     pub is_headless: bool,
@@ -45,13 +45,15 @@ pub struct Observation {
     pub outrun_since: Option<Instant>,
     /// Bytes of input that the program has yet to read, if they were counted.
     pub unread: Option<usize>,
+    /// Whether the driver was asked for `unread`. If so, `None` means that the terminal cannot tell.
+    pub is_unread_counted: bool,
     /// Bytes of output since `reading`.
     pub unseen_output: usize,
 }
 
 impl Observation {
     pub fn new(at: Instant, profile: Profile, limits: Arc<Limits>, size: Size, is_headless: bool) -> Self {
-        let (now, reading) = (Moment { at, wall: SystemTime::UNIX_EPOCH }, Arc::<Reading>::default());
+        let (now, reading) = (Timestamp { at, wall: SystemTime::UNIX_EPOCH }, Arc::<Reading>::default());
         Self {
             now,
             sampled: now,
@@ -66,15 +68,17 @@ impl Observation {
             is_whole: false,
             outrun_since: None,
             unread: None,
+            is_unread_counted: false,
             unseen_output: 0,
         }
     }
 
     pub fn set_time(&mut self, at: Instant) {
-        self.now = Moment { at, wall: self.sampled.wall + at.saturating_duration_since(self.sampled.at) };
+        self.now = Timestamp { at, wall: self.sampled.wall + at.saturating_duration_since(self.sampled.at) };
     }
 
-    pub fn take_in(&mut self, sample: Sample) {
+    pub fn take_in(&mut self, sample: Sample, is_unread_counted: bool) {
+        self.is_unread_counted = is_unread_counted;
         self.now.wall = sample.wall;
         self.sampled = self.now;
         self.outrun_since = (!sample.drained).then(|| self.outrun_since.unwrap_or(self.now.at));
@@ -111,8 +115,9 @@ impl Observation {
         self.reading.composer.as_ref()
     }
 
+    /// Whether there is a composer that is proven to hold nothing.
     pub fn composer_is_empty(&self) -> bool {
-        self.composer().is_some_and(|composer| composer.text.is_empty())
+        self.composer().is_some_and(Composer::is_empty)
     }
 
     pub fn shows_a_draft(&self) -> bool {

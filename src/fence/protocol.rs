@@ -1,6 +1,7 @@
 //! What passes between the fence and its driver.
 
 use super::turn::{Pace, ReplySource};
+use crate::screen::Position;
 use crate::{
     Error, Event, ExitStatus, Interrupted, Receipt, Result, Size, StageReceipt, TicketId, TurnEnd, TurnId, Unproven,
 };
@@ -47,6 +48,8 @@ pub enum Action {
     Resize(Op, Size),
     /// A headless turn's text is about to be written.
     BeginPipeTurn,
+    /// Tell the profile's reader that the unproven line with its cursor here is empty, before more output is taken in.
+    ConfirmEmptyLine(Position),
     CloseInput,
     SendInterrupt,
     /// Keep this turn's reply, before more output is taken in.

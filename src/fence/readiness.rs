@@ -2,7 +2,7 @@
 
 use super::situation::Situation;
 use crate::RunState;
-use crate::profile::Activity;
+use crate::profile::{Activity, PromptEvidence};
 use crate::transport::Health;
 
 /// What keeps a turn from going now.
@@ -14,7 +14,7 @@ pub enum Blocker {
     DirectClient,
     /// The holder answers, but cannot describe the session.
     HolderFailed,
-    /// A submission or a clean-up has the composer.
+    /// A submission, a clean-up or a probe has the composer.
     InUse,
     /// A usage limit or a lapsed sign-in.
     RefusesWork,
@@ -32,6 +32,8 @@ pub enum Blocker {
     UncheckedClient,
     /// The composer holds text, or a paste is open whose text no screen shows yet.
     Draft,
+    /// The line is not known to be empty, as nothing shows where its prompt ends.
+    UnprovenLine,
 }
 
 /// What a caller may go ahead in spite of.
@@ -62,7 +64,11 @@ pub fn readiness(situation: &Situation, is_in_use: bool, despite: Despite) -> Re
         return Err(Blocker::UncheckedClient);
     }
     let is_in_paste = seen.terminal.modes.bracketed_paste && situation.settling.has_open_paste();
-    if is_in_paste || seen.shows_a_draft() { Err(Blocker::Draft) } else { Ok(()) }
+    match seen.composer() {
+        Some(composer) if composer.prompt == PromptEvidence::Guessed => Err(Blocker::UnprovenLine),
+        _ if is_in_paste || seen.shows_a_draft() => Err(Blocker::Draft),
+        _ => Ok(()),
+    }
 }
 
 /// A pipe has no composer to go wrong, so only a turn that is known to be running stands in the way.

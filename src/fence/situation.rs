@@ -49,7 +49,8 @@ impl Situation {
 
     /// A key that was typed ahead of a prompt is waited for until a composer or a dialog is there to show its effect.
     pub fn forget_settled_key(&mut self, timers: &mut Timers) {
-        if (self.seen.composer().is_some() || self.is_at_dialog()) && self.seen.is_fresh && self.outbox.is_idle() {
+        let takes_keys = self.seen.composer().is_some() || self.is_at_dialog();
+        if takes_keys && self.seen.is_unread_counted && self.seen.is_fresh && self.outbox.is_idle() {
             self.settling.forget_settled_key(&self.seen, timers);
         }
     }

@@ -17,8 +17,10 @@ pub struct Summary<'a> {
     pub cleanup: &'a Cleanup,
     pub dialogs: &'a Dialogs,
     pub queue: &'a Queue,
-    /// Whether a submission or a clean-up has the composer.
+    /// Whether a submission, a clean-up or a probe has the composer.
     pub is_in_use: bool,
+    /// Whether an unproven line may yet be shown to be empty.
+    pub is_probing: bool,
 }
 
 impl Summary<'_> {
@@ -26,7 +28,9 @@ impl Summary<'_> {
     pub fn snapshot(&self, handle: SessionHandle, pending_writes: usize) -> Snapshot {
         let (situation, seen) = (self.situation, &self.situation.seen);
         let (state, reason, alive) = (situation.state.get(), situation.state.reason(), situation.life.exit().is_none());
-        let composer = seen.composer().filter(|_| alive).map(|composer| composer.text.clone());
+        // A line that shows no text, and is not proven empty, has no text that could be given as true.
+        let composer = seen.composer().filter(|_| alive && (seen.composer_is_empty() || seen.shows_a_draft()));
+        let composer = composer.map(|composer| composer.text.clone());
         let shows_why = matches!(seen.reading.activity, Activity::Waiting(_)) || situation.work_refusal().is_some();
         Snapshot {
             handle,
@@ -93,6 +97,9 @@ impl Summary<'_> {
             Blocker::Offline => (Cause::Offline, "the holder does not answer"),
             Blocker::DirectClient => (Cause::UnfencedClient, "a client that can type is attached to the holder"),
             Blocker::HolderFailed => (Cause::UnknownScreen, "the holder's probe failed"),
+            Blocker::UnprovenLine if !self.situation.seen.shows_a_draft() && !self.is_probing => {
+                (Cause::UnknownScreen, "the line is not known to be empty; `clear_composer` brings a fresh prompt")
+            }
             _ => return None,
         };
         Some(Issue::new(cause, evidence))

@@ -1,16 +1,9 @@
 //! Time, as the fence's machines ask about it.
 
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 /// How long output may go unread by the profile when no call is waiting on it.
 pub const LAZY_LOOK: Duration = Duration::from_millis(20);
-
-/// One instant by both clocks. Agents stamp their rows by the wall clock.
-#[derive(Clone, Copy)]
-pub struct Moment {
-    pub at: Instant,
-    pub wall: SystemTime,
-}
 
 /// `at + time`, where a host may have passed `Duration::MAX` to mean no deadline.
 pub fn later(at: Instant, time: Duration) -> Instant {

@@ -28,7 +28,7 @@ pub struct Context<'a> {
     pub situation: &'a Situation,
     pub dialogs: &'a Dialogs,
     pub policy_will_answer: bool,
-    /// Whether a submission or a clean-up has the composer.
+    /// Whether a submission, a clean-up or a probe has the composer.
     pub is_in_use: bool,
 }
 

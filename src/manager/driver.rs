@@ -196,6 +196,7 @@ impl State {
                 self.core.resized(op, size, result);
             }
             Action::BeginPipeTurn => self.view.begin_pipe_turn(),
+            Action::ConfirmEmptyLine(cursor) => self.view.confirm_empty_line(cursor),
             Action::CloseInput => self.link.iter_mut().for_each(|link| link.close_input()),
             Action::SendInterrupt => {
                 if let Some(Err(error)) = self.link.as_mut().map(|link| link.interrupt()) {

@@ -74,7 +74,7 @@ impl View {
     /// Reads a program that is already running, from now on by `profile`.
     pub fn join(&mut self, profile: &Profile, limits: &Limits) {
         match &mut self.source {
-            Source::Terminal { reader, .. } => **reader = Reader::joining(profile),
+            Source::Terminal { reader, .. } => reader.change_profile(profile),
             Source::Pipe(reader) => **reader = PipeReader::new(profile, limits),
         }
     }
@@ -135,7 +135,11 @@ impl View {
         match &mut self.source {
             Source::Terminal { screen, reader } => {
                 let frame = if ended.is_some() { Some(screen.last_frame()) } else { screen.frame(now) };
-                Ok(reader.read(frame.ok_or(screen.update_deadline())?, tty, wall))
+                Ok(reader.read(
+                    frame.ok_or(screen.update_deadline())?,
+                    tty,
+                    crate::profile::Timestamp { at: now, wall },
+                ))
             }
             Source::Pipe(reader) => Ok(Reading { failure: reader.failure(ended, wall), ..Reading::default() }),
         }
@@ -162,6 +166,12 @@ impl View {
         match &self.source {
             Source::Terminal { screen, .. } => Some(screen.repaint()),
             Source::Pipe(_) => None,
+        }
+    }
+
+    pub fn confirm_empty_line(&mut self, cursor: crate::screen::Position) {
+        if let Source::Terminal { screen, reader } = &mut self.source {
+            reader.confirm_empty(cursor, screen.last_frame());
         }
     }
 

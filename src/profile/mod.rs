@@ -45,7 +45,8 @@ pub use shown_turn::{ShownTurn, Stage, letters};
 use spec::Spec;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::screen::Frame;
+use crate::screen::{Frame, InputState, Position};
+pub use crate::timestamp::Timestamp;
 use crate::transcript::FileSpec;
 use crate::transport::Tty;
 use crate::{Digest, Error, Reply, Result};
@@ -204,15 +205,36 @@ impl Reader {
 
     /// For a program that is already running, and may hold a draft.
     pub fn joining(profile: &Profile) -> Self {
-        let mut reader = Self::new(profile);
-        if let Kind::Line(line) = &mut reader.0 {
-            line.joined = true;
+        Self::resuming(profile, InputState::default())
+    }
+
+    /// The same, where the program's input so far is known to have left `input` behind.
+    pub fn resuming(profile: &Profile, input: InputState) -> Self {
+        match profile.spec().boxed {
+            Some(_) => Self::new(profile),
+            None => Self(Kind::Line(Box::new(LineReader::joining(profile, input)))),
         }
-        reader
+    }
+
+    /// Reads the same program by `profile` from now on.
+    pub fn change_profile(&mut self, profile: &Profile) {
+        *self = match &mut self.0 {
+            Kind::Line(reader) if profile.spec().boxed.is_none() => {
+                Self(Kind::Line(Box::new(reader.successor(profile))))
+            }
+            _ => Self::joining(profile),
+        };
+    }
+
+    /// The caret of an [`UnprovenLine`] at `cursor` has been found to move neither left nor right.
+    pub fn confirm_empty(&mut self, cursor: Position, frame: Frame<'_>) {
+        if let Kind::Line(reader) = &mut self.0 {
+            reader.confirm_empty(cursor, frame);
+        }
     }
 
     /// Called for every write but answers to queries, with the bytes that went out and the screen as it then stood.
-    /// On the path of each keystroke, so it is cheap.
+    /// It is on the path of each keystroke, so it must be cheap.
     pub fn wrote(&mut self, bytes: &[u8], frame: Frame<'_>) {
         match &mut self.0 {
             Kind::Boxed(reader) => reader.wrote(bytes),
@@ -220,8 +242,8 @@ impl Reader {
         }
     }
 
-    /// Not every frame is read. `now` dates a limit's reset time.
-    pub fn read(&mut self, frame: Frame<'_>, tty: &Tty, now: SystemTime) -> Reading {
+    /// Not every frame is read.
+    pub fn read(&mut self, frame: Frame<'_>, tty: &Tty, now: Timestamp) -> Reading {
         match &mut self.0 {
             Kind::Boxed(reader) => reader.read(frame, tty, now),
             Kind::Line(reader) => reader.read(frame, tty, now),

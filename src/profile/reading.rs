@@ -3,6 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use super::ShownTurn;
+use crate::screen::Position;
 use crate::{Digest, Key, WaitReason};
 
 /// What the program's live chrome says that it is doing.
@@ -32,10 +33,37 @@ pub enum Caret {
     Elsewhere,
 }
 
+/// Where a composer's text comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TextSource {
+    #[default]
+    Screen,
+    /// The screen shows the text, and the keys that were written say where it begins or how it is spaced.
+    ScreenAndKeys,
+    /// Only the keys that were written. The program may not have read them, so they never prove a text.
+    KeysOnly,
+}
+
+/// What shows where a composer's text begins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PromptEvidence {
+    /// The program has marked the end of its prompt.
+    Marked,
+    /// A pattern of the profile's matches the prompt or the box.
+    #[default]
+    Pattern,
+    /// The editor was seen to draw the prompt, with no key that could have put text behind it.
+    Watched,
+    /// The editor's caret would move neither left nor right.
+    Probed,
+    /// Nothing does. Part of a draft may pass for the prompt or lie unseen, so a guess never proves an empty line.
+    Guessed,
+}
+
 /// An input box or line that has the focus and takes text as text.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Composer {
-    /// What it shows, without placeholders and suggestions. Empty only if it is empty: spaces and blank rows count.
+    /// What it shows, without placeholders and suggestions. Spaces and blank rows count.
     /// Rows that the program itself broke are joined by newlines.
     pub text: String,
     pub caret: Caret,
@@ -43,6 +71,25 @@ pub struct Composer {
     pub clipped: bool,
     /// How many cells a row of it holds, where the program wraps the text itself; else 0.
     pub width: u16,
+    pub source: TextSource,
+    pub prompt: PromptEvidence,
+}
+
+impl Composer {
+    /// Whether it is proven to hold nothing.
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty() && self.prompt != PromptEvidence::Guessed
+    }
+}
+
+/// A line whose prompt's end is [guessed](PromptEvidence::Guessed).
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct UnprovenLine {
+    pub cursor: Position,
+    /// Whether the line may be empty, and Left and Right can do nothing but move its caret.
+    pub may_probe: bool,
+    /// How long the editor may take to draw what a key has done.
+    pub patience: Duration,
 }
 
 /// The next keys on the way to one option of a dialog.
@@ -95,6 +142,9 @@ pub struct Reading {
     /// Whether `activity` rests on the program's OSC 133 marks.
     pub reported: bool,
     pub composer: Option<Composer>,
+    pub unproven_line: Option<UnprovenLine>,
+    /// The keys that drop the whole line and bring a fresh prompt, where erasing could not be shown to empty it.
+    pub discard: Vec<Key>,
     pub dialog: Option<DialogReading>,
     /// While waiting: the keys that back out and leave the program alive. Empty if there are none.
     pub cancel: Vec<Key>,
@@ -104,9 +154,9 @@ pub struct Reading {
     pub turn: ShownTurn,
     /// Whether a line program's output has its `done` sign. `None` if it has no such sign, or is not at its prompt.
     pub has_run_to_end: Option<bool>,
-    /// Whether the sign that it is at rest shows.
+    /// Whether the program's sign that it is at rest shows.
     pub at_rest: bool,
-    /// Whether it asks for the next key of its interrupt sequence.
+    /// Whether the program asks for the next key of its interrupt sequence.
     pub interrupt_armed: bool,
     pub trail: Trail,
     /// If the same frame will read differently later, how much later. The caller must then read it again.
@@ -149,9 +199,9 @@ pub enum EndRule {
     /// The profile knows no sign of an end, so a screen that has stopped showing work will do.
     #[default]
     Infer,
-    /// It knows a sign, which may not always show. Without it, a busy sign that was seen beside the reply must go.
+    /// The profile knows a sign of an end, which may not always show. Then a busy sign beside the reply must go.
     PreferEvidence,
-    /// It describes the agent's transcript file. Only positive evidence will do, whether or not the file is in use.
+    /// The profile describes the agent's transcript file. Only positive evidence will do, whether or not the file is in use.
     RequireEvidence,
 }
 
@@ -168,13 +218,13 @@ pub struct DriveSettings {
     pub after_enter: Duration,
     /// How long a dialog must have been up before it takes keys.
     pub dialog_delay: Duration,
-    /// The first key is sent while it works, each later one when [`Reading::interrupt_armed`].
+    /// The first key is sent while the program works, each later one when [`Reading::interrupt_armed`].
     pub interrupt: Vec<Key>,
     /// A harmless key that moves the caret to [`Caret::LineStart`], and the key that brings it back.
     pub probe: Option<(Key, Key)>,
-    /// Whether it takes a turn while it works.
+    /// Whether the program takes a turn while it works.
     pub steer: bool,
-    /// Whether it runs other programs on its terminal.
+    /// Whether the program runs others on its terminal.
     pub shell: bool,
     /// Headless: whether end of file follows the text, so that only its exit ends the turn.
     pub one_shot: bool,
@@ -183,6 +233,6 @@ pub struct DriveSettings {
     pub end_rule: EndRule,
     /// Whether the screen says so when a turn is interrupted.
     pub shows_interruptions: bool,
-    /// Whether its transcript file has a row for the end of a turn.
+    /// Whether the program's transcript file has a row for the end of a turn.
     pub records_ends: bool,
 }

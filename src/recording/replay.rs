@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::format::{Entry, Event, Header, VERSION};
-use crate::profile::{Activity, Reader};
+use crate::profile::{Activity, Reader, Timestamp};
 use crate::screen::{Effects, Screen};
 use crate::transport::Tty;
 use crate::{Error, Private, Profile, Result, RunState, Size, WaitReason};
@@ -169,7 +169,8 @@ impl Player {
             self.look_again = self.screen.update_deadline().map(|at| at - self.began.0).filter(|&at| at > self.at);
             return None;
         };
-        let reading = self.reader.read(frame, &self.tty, self.began.1 + self.at);
+        let reading =
+            self.reader.read(frame, &self.tty, Timestamp { at: self.began.0 + self.at, wall: self.began.1 + self.at });
         self.look_again = reading.look_again.map(|delay| self.at + delay);
         let starting = self.last.as_ref().is_none_or(|last| last.state == RunState::Starting);
         let (state, reason) = match reading.activity {
@@ -179,7 +180,7 @@ impl Player {
             Activity::Waiting(reason) => (RunState::Waiting, Some(reason)),
             Activity::Unknown => (if starting { RunState::Starting } else { RunState::Unknown }, None),
         };
-        let empty = reading.composer.as_ref().is_some_and(|composer| composer.text.is_empty() && !composer.clipped);
+        let empty = reading.composer.as_ref().is_some_and(|composer| composer.is_empty() && !composer.clipped);
         let (question, options) = reading.dialog.map(|dialog| (dialog.question.into(), dialog.options)).unzip();
         let mut moment = Moment {
             at: self.last.as_ref().map_or(self.at, |last| last.at),

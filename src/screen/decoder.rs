@@ -136,6 +136,7 @@ impl InputDecoder {
         self.state.may_be_modal = match event {
             // Enter, Ctrl-C and Ctrl-Z end the line.
             InputEvent::Control(b'\r' | b'\n' | CTRL_C | 0x1a) => false,
+            InputEvent::Escaped(CTRL_C) => false,
             // These move the caret, erase, redraw or walk the history.
             InputEvent::Control(byte) if b"ABDEFHKLNPUW?".contains(&(byte ^ 0x40)) => self.state.may_be_modal,
             InputEvent::Control(_) | InputEvent::Escaped(_) => true,

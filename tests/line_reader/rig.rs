@@ -4,7 +4,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant, SystemTime};
 
-use ptyfence::profile::{Activity, Caret, Holds, Plan, Prompt, Reader, Reading, Terminal};
+use ptyfence::profile::{Activity, Caret, Holds, Plan, Prompt, Reader, Reading, Terminal, Timestamp};
 use ptyfence::recording::Recorder;
 use ptyfence::screen::{Effects, Screen};
 use ptyfence::transport::{Launch, Link, Reactor, Wake, Watcher};
@@ -45,7 +45,7 @@ pub struct Rig {
 
 pub fn is_ready(reading: &Reading) -> bool {
     reading.activity == Activity::Idle
-        && reading.composer.as_ref().is_some_and(|composer| composer.text.is_empty() && !composer.clipped)
+        && reading.composer.as_ref().is_some_and(|composer| composer.is_empty() && !composer.clipped)
 }
 
 pub fn profile(name: &str) -> Profile {
@@ -109,7 +109,8 @@ impl Rig {
     fn look(&mut self) {
         let tty = self.terminal().tty;
         self.recorder.tty(Instant::now(), &tty);
-        self.reading = self.reader.read(self.screen.last_frame(), &tty, SystemTime::now());
+        self.reading =
+            self.reader.read(self.screen.last_frame(), &tty, Timestamp { at: Instant::now(), wall: SystemTime::now() });
         self.seen.push(self.reading.clone());
     }
 

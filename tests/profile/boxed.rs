@@ -28,9 +28,14 @@ fn reader(agent: &str) -> Reader {
 
 fn read_with(reader: &mut Reader, rows: &str) -> Reading {
     let screen = draw(rows);
-    let first = reader.read(screen.last_frame(), &Default::default(), time(NOON));
+    let now = ptyfence::profile::Timestamp { at: std::time::Instant::now(), wall: time(NOON) };
+    let first = reader.read(screen.last_frame(), &Default::default(), now);
     match first.look_again {
-        Some(later) => reader.read(screen.last_frame(), &Default::default(), time(NOON) + later),
+        Some(later) => reader.read(
+            screen.last_frame(),
+            &Default::default(),
+            ptyfence::profile::Timestamp { at: now.at + later, ..now },
+        ),
         None => first,
     }
 }

@@ -180,5 +180,5 @@ fn composer_of(program: &Program) -> Composer {
         at if at == 0 || cells[at - 1].byte == b'\n' => Caret::LineStart,
         _ => Caret::Elsewhere,
     };
-    Composer { text, caret, clipped, width: 0 }
+    Composer { text, caret, clipped, ..Composer::default() }
 }

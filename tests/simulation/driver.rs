@@ -315,7 +315,7 @@ impl Rig {
                 self.reads.retire();
                 self.reaped_at = Some(self.now + ms(5));
             }
-            Action::BeginPipeTurn | Action::CloseInput | Action::SendInterrupt => {
+            Action::BeginPipeTurn | Action::ConfirmEmptyLine(_) | Action::CloseInput | Action::SendInterrupt => {
                 self.chores.push(action);
             }
         }

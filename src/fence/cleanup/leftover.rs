@@ -4,8 +4,11 @@ use crate::Key;
 use crate::fence::observation::Observation;
 use crate::fence::situation::Situation;
 use crate::fence::timers::Timers;
-use crate::profile::{Caret, Composer, Holds, Plan};
+use crate::profile::{Caret, Composer, Holds, Plan, PromptEvidence};
 use crate::screen::PASTE_START;
+
+/// An editor can miss one Ctrl-C. A REPL that has only been slow to show the first two would quit at a third.
+const MOST_DISCARDS: u32 = 2;
 
 /// What may be in the composer, which decides what may be erased.
 enum Residue {
@@ -52,12 +55,14 @@ pub struct Leftover {
     /// Whether someone else's input may have joined the text.
     is_shared: bool,
     erasure: Option<Erasure>,
+    /// How many times keys have gone out to erase it.
+    erasures: u32,
     is_first_attempt: bool,
 }
 
 impl Leftover {
     fn new(residue: Residue, foreground: Option<u32>, was_seen: bool) -> Self {
-        Self { residue, foreground, was_seen, is_shared: false, erasure: None, is_first_attempt: true }
+        Self { residue, foreground, was_seen, is_shared: false, erasure: None, erasures: 0, is_first_attempt: true }
     }
 
     pub fn text(plan: Plan, foreground: Option<u32>, was_seen: bool) -> Self {
@@ -107,6 +112,11 @@ impl Leftover {
         matches!((&self.residue, self.was_seen), (Residue::Text(_), false) | (Residue::SplitBracket, _))
     }
 
+    /// Whether input that the program has yet to read bears on it.
+    pub fn needs_unread_count(&self) -> bool {
+        matches!(self.residue, Residue::Unknown { .. } | Residue::Everything)
+    }
+
     pub fn note_seen(&mut self) {
         self.was_seen = true;
     }
@@ -126,6 +136,7 @@ impl Leftover {
     /// The erasure counts from its first byte: if the rest fails, a full count of Backspaces would reach a draft.
     pub fn note_erasure_sent(&mut self) {
         self.erasure.iter_mut().for_each(|erasure| erasure.is_sent = true);
+        self.erasures += 1;
     }
 
     pub fn begin_attempt(&mut self) {
@@ -138,7 +149,7 @@ impl Leftover {
     }
 
     /// Takes in the latest frame.
-    pub fn step(&mut self, situation: &Situation, timers: &mut Timers) -> Progress {
+    pub fn step(&mut self, situation: &Situation, is_probing: bool, timers: &mut Timers) -> Progress {
         // Keys that met a full terminal were dropped, and are chosen again.
         self.erasure.take_if(|erasure| !erasure.is_sent && situation.outbox.is_empty());
         if !situation.may_press() {
@@ -151,7 +162,17 @@ impl Leftover {
             Residue::Brackets => Progress::Gone,
             Residue::Entered if situation.seen.is_headless && !situation.has_unread_input(timers) => Progress::Gone,
             _ if situation.seen.is_headless => Progress::Hopeless,
+            // An earlier host's text may be waiting for a program that does not read.
+            Residue::Unknown { .. } if situation.seen.composer().is_some() && situation.has_unread_input(timers) => {
+                if situation.settling.is_steady(timers) {
+                    Progress::Hopeless
+                } else {
+                    Progress::Wait
+                }
+            }
+            _ if is_probing => Progress::Wait,
             Residue::Entered | Residue::Unknown { .. } => self.watch(situation, timers),
+            Residue::Everything if !situation.seen.reading.discard.is_empty() => self.discard(situation, timers),
             _ => self.erase(situation, timers),
         }
     }
@@ -172,13 +193,27 @@ impl Leftover {
         }
     }
 
+    /// Drops a line that erasing could not be shown to empty, for a fresh prompt.
+    fn discard(&self, situation: &Situation, timers: &mut Timers) -> Progress {
+        let seen = &situation.seen;
+        if self.erasures >= MOST_DISCARDS || seen.foreground() != self.foreground {
+            return hopeless_once_stuck(situation, timers);
+        }
+        if situation.has_unread_input(timers) || !situation.keys_have_settled(timers) {
+            return Progress::Wait;
+        }
+        // Like a clipped text, the line is gone only once the fresh prompt has lasted.
+        let erasure = Erasure { shown: String::new(), leaves: String::new(), was_clipped: true, is_sent: false };
+        Progress::Erase(seen.reading.discard.clone(), erasure)
+    }
+
     fn erase(&self, situation: &Situation, timers: &mut Timers) -> Progress {
         let (seen, settling) = (&situation.seen, &situation.settling);
         let Some(composer) = seen.composer().filter(|_| seen.foreground() == self.foreground) else {
             return hopeless_once_stuck(situation, timers);
         };
         match &self.erasure {
-            Some(erasure) if composer.text == erasure.leaves => {
+            Some(erasure) if composer.text == erasure.leaves && composer.prompt != PromptEvidence::Guessed => {
                 // An empty-looking frame may be torn. That is safe only if the keys sent are sure to finish the job.
                 return gone_if((self.is_first_attempt && !erasure.was_clipped) || settling.is_steady(timers));
             }

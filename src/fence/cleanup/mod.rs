@@ -87,7 +87,7 @@ impl Cleanup {
             // Erasing cannot take back an Enter that is still on its way, nor text that has yet to show.
             Some(job) if job.leftover.is_entered() || seen.composer_is_empty() => {}
             Some(job) => job.leftover = everything,
-            None if seen.composer().is_none() => return Err(situation.not_ready()),
+            None if seen.composer().is_none() && seen.reading.discard.is_empty() => return Err(situation.not_ready()),
             None => self.take_on(everything),
         }
         self.0.iter_mut().for_each(|job| job.caller = Some(op));
@@ -105,10 +105,17 @@ impl Cleanup {
         job.leftover.begin_attempt();
     }
 
-    pub fn step(&mut self, situation: &Situation, timers: &mut Timers, actions: &mut Actions) -> CleanupStep {
+    /// While it `is_probing`, an unproven line may yet be shown to be empty.
+    pub fn step(
+        &mut self,
+        situation: &Situation,
+        is_probing: bool,
+        timers: &mut Timers,
+        actions: &mut Actions,
+    ) -> CleanupStep {
         let Some(job) = &mut self.0 else { return CleanupStep::Wait };
         let is_at_dialog = situation.is_at_dialog();
-        match (job.leftover.step(situation, timers), job.attempt) {
+        match (job.leftover.step(situation, is_probing, timers), job.attempt) {
             (Progress::Gone, _) => CleanupStep::Gone,
             (_, Attempt::Running { .. }) if is_at_dialog => CleanupStep::Pause,
             (Progress::Hopeless, Attempt::Running { .. }) => CleanupStep::GiveUp,

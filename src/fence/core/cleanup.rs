@@ -1,11 +1,12 @@
-//! Routes between the clean-up, the outbox, and the calls that wait for text to be gone.
+//! Routes between the clean-up, the probe of the caret, the outbox, and the calls that wait for text to be gone.
 
 use std::time::Instant;
 
 use super::Core;
 use crate::fence::cleanup::{CleanupStep, Leftover, is_in_composer};
+use crate::fence::input::caret::CaretStep;
 use crate::fence::input::outbox::Purpose;
-use crate::fence::protocol::{Op, Outcome};
+use crate::fence::protocol::{Action, Op, Outcome};
 use crate::screen::InputKind;
 use crate::{Delivery, Error, Fence, Result, RuntimeId};
 
@@ -89,8 +90,29 @@ impl Core {
         }
     }
 
+    pub(super) fn step_caret(&mut self) {
+        if !self.caret.is_pending(&self.situation) {
+            return;
+        }
+        let is_free = self.cleanup.is_running() || !self.slot.current().is_some_and(|it| it.has_text_out());
+        let is_waited_for = self.slot.is_taken() || self.cleanup.is_pending();
+        let (situation, timers) = (&self.situation, &mut self.timers);
+        // With no call that needs the answer, a person who is typing is not held up for it.
+        let is_wanted = is_free && (is_waited_for || situation.settling.has_typing_paused(&situation.seen, timers));
+        match self.caret.step(situation, is_wanted, timers) {
+            CaretStep::Wait => {}
+            CaretStep::Press(key) => self.press(Purpose::Caret, &[key]),
+            CaretStep::Empty(cursor) => self.actions.push(Action::ConfirmEmptyLine(cursor)),
+        }
+    }
+
     pub(super) fn step_cleanup(&mut self) {
-        match self.cleanup.step(&self.situation, &mut self.timers, &mut self.actions) {
+        match self.cleanup.step(
+            &self.situation,
+            self.caret.is_pending(&self.situation),
+            &mut self.timers,
+            &mut self.actions,
+        ) {
             CleanupStep::Wait => {}
             CleanupStep::Erase(keys) => self.press(Purpose::Erase, &keys),
             CleanupStep::Gone => {
@@ -109,6 +131,7 @@ impl Core {
     pub(super) fn erase_began(&mut self) {
         self.situation.settling.note_own_write(self.situation.seen.now.at);
         self.cleanup.leftover_mut().map(Leftover::note_erasure_sent);
+        self.caret.forget_findings();
         if self.cleanup.is_asked_for() {
             // The erasing that a host asks for is input like any other, and replaces the draft's last undrawn key.
             self.situation.fence.move_epoch();

@@ -220,6 +220,7 @@ impl Core {
         match self.situation.outbox.next() {
             Some(Chunk { sender: Sender::Text(_), sent: 0, .. }) => self.text_began(),
             Some(Chunk { sender: Sender::Keys(Purpose::Erase), sent: 0, .. }) => self.erase_began(),
+            Some(Chunk { sender: Sender::Keys(Purpose::Caret), sent: 0, .. }) => self.caret.key_began(),
             _ => {}
         }
         let Some(chunk) = self.situation.outbox.advance(count) else { return };
@@ -233,7 +234,7 @@ impl Core {
         match chunk.sender {
             Sender::Write(write) => self.write_sent(write, &chunk.bytes),
             Sender::Text(_) => self.text_sent(),
-            Sender::Closing | Sender::Answers | Sender::Keys(Purpose::Erase) => {}
+            Sender::Closing | Sender::Answers | Sender::Keys(Purpose::Erase | Purpose::Caret) => {}
             Sender::Keys(purpose @ (Purpose::Enter | Purpose::Probe | Purpose::Undo)) => self.confirming_sent(purpose),
             Sender::Keys(purpose @ (Purpose::Interrupt | Purpose::Cancel)) => self.interrupt_sent(purpose),
             Sender::Keys(purpose @ (Purpose::Move | Purpose::Choose)) => self.answer_sent(purpose),
@@ -268,6 +269,7 @@ impl Core {
         match purpose {
             Purpose::Enter | Purpose::Probe | Purpose::Undo => self.fail_submission(error),
             Purpose::Erase => self.give_up_cleanup(),
+            Purpose::Caret => self.caret.key_failed(),
             Purpose::Interrupt | Purpose::Cancel => self.fail_interrupts(&error),
             Purpose::Move | Purpose::Choose => self.answer_write_failed(error),
         }
@@ -275,6 +277,7 @@ impl Core {
 
     /// Input that could change the composer has reached the program.
     pub(super) fn key_written(&mut self, kind: InputKind) {
+        self.caret.forget_findings();
         let situation = &mut self.situation;
         situation.settling.note_key(&situation.seen, kind, situation.state.get() == RunState::Starting);
     }

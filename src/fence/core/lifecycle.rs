@@ -62,6 +62,7 @@ impl Core {
             return Err(Error::SubmissionInProgress {});
         }
         self.situation.change_profile(profile, self.may_read_transcript);
+        self.caret.forget_findings();
         self.change_setting(Error::StaleFence { delivery: Delivery::NotWritten });
         Ok(())
     }
@@ -97,7 +98,7 @@ impl Core {
     }
 
     pub(super) fn step_lifecycle(&mut self) {
-        if self.situation.life.is_winding_down() && !self.slot.is_taken() && !self.cleanup.is_running() {
+        if self.situation.life.is_winding_down() && !self.slot.is_taken() && !self.is_leased() {
             self.end_program();
             self.forget_input();
         }
@@ -112,7 +113,7 @@ impl Core {
     fn forget_input(&mut self) {
         self.situation.outbox.clear();
         self.answers.clear();
-        self.cleanup = Default::default();
+        (self.cleanup, self.caret) = Default::default();
     }
 
     /// The program has exited, and its last output has been observed.

@@ -16,6 +16,7 @@ use super::bookmarks::InputLog;
 use super::cleanup::{Cleanup, Leftover};
 use super::dialogs::{AnswerRule, Dialogs};
 use super::epoch::CurrentFence;
+use super::input::caret::CaretProbe;
 use super::input::clients::Clients;
 use super::input::held::Held;
 use super::input::queries::QueryAnswers;
@@ -64,6 +65,7 @@ pub struct Core {
 
     slot: Slot,
     cleanup: Cleanup,
+    caret: CaretProbe,
     held: Held,
     clients: Clients,
     answers: QueryAnswers,
@@ -107,6 +109,7 @@ impl Core {
             may_read_transcript: setup.reads_transcript,
             slot: Slot::default(),
             cleanup,
+            caret: CaretProbe::default(),
             held: Held::default(),
             clients: Clients::new(setup.adopted),
             answers: QueryAnswers::default(),
@@ -125,13 +128,12 @@ impl Core {
     pub fn observe(&mut self, now: Instant, sample: Sample) {
         self.set_time(now);
         self.timers.begin_step();
-        let (exit, was_unread_counted) = (sample.exit, self.wants_unread());
+        let exit = sample.exit;
         self.take_in(sample);
         self.release_answers();
         self.track_state();
-        if was_unread_counted {
-            self.situation.forget_settled_key(&mut self.timers);
-        }
+        self.situation.forget_settled_key(&mut self.timers);
+        self.step_caret();
         self.step_submission();
         if let Some(exit) = exit {
             self.exited(exit);
@@ -154,9 +156,9 @@ impl Core {
             // The output that was left may turn out to be none, and then nothing else would ask for a look.
             self.timers.wake_in(if self.is_awaited() { CATCH_UP } else { LAZY_LOOK });
         }
-        let situation = &mut self.situation;
+        let (is_unread_counted, situation) = (self.wants_unread(), &mut self.situation);
         let unread_before = situation.seen.unread;
-        situation.seen.take_in(sample);
+        situation.seen.take_in(sample, is_unread_counted);
         situation.settling.step(&situation.seen, unread_before, situation.history.last_output());
         if situation.seen.health == Health::Unfenced {
             // A client of the holder's may be typing.
@@ -203,6 +205,8 @@ impl Core {
         let confirms = self.slot.current().and_then(|it| it.press()).is_some_and(|press| press.needs_unread_count());
         self.situation.seen.is_headless
             || answers
+            || self.caret.is_pending(&self.situation)
+            || self.cleanup.leftover().is_some_and(Leftover::needs_unread_count)
             || confirms
             || (waits_for_keys && self.situation.settling.has_undrawn_key())
     }
@@ -245,7 +249,15 @@ impl Core {
 
     fn summary(&self) -> Summary<'_> {
         let Self { situation, slot, cleanup, dialogs, queue, .. } = self;
-        Summary { situation, slot, cleanup, dialogs, queue, is_in_use: self.is_in_use() }
+        Summary {
+            situation,
+            slot,
+            cleanup,
+            dialogs,
+            queue,
+            is_in_use: self.is_in_use(),
+            is_probing: self.caret.is_pending(situation),
+        }
     }
 
     fn set_time(&mut self, now: Instant) {
@@ -257,17 +269,18 @@ impl Core {
     fn is_driving(&self) -> bool {
         self.slot.current().is_some_and(|submission| submission.follows_screen())
             || self.cleanup.is_running()
+            || self.caret.is_running()
             || self.interrupts.is_active()
             || self.dialogs.is_answering()
     }
 
     /// Whether a machine has sole use of the input, so that a person's keys are held.
     fn is_leased(&self) -> bool {
-        self.slot.holds_input() || self.cleanup.is_running()
+        self.slot.holds_input() || self.cleanup.is_running() || self.caret.is_running()
     }
 
-    /// Whether a submission or a clean-up has the composer.
+    /// Whether a submission, a clean-up or a probe has the composer.
     fn is_in_use(&self) -> bool {
-        self.slot.is_taken() || self.cleanup.is_pending()
+        self.slot.is_taken() || self.cleanup.is_pending() || self.caret.is_running()
     }
 }

@@ -82,7 +82,9 @@ impl Core {
         let around = Context {
             situation: &self.situation,
             cleanup: &self.cleanup,
-            is_other_call_pressing: self.interrupts.is_active() || self.dialogs.is_answering(),
+            are_other_keys_due: self.interrupts.is_active()
+                || self.dialogs.is_answering()
+                || self.caret.is_pending(&self.situation),
             has_met_a_dialog: self.held.has_met_a_dialog(),
         };
         let was_entered = submission.press().is_some();

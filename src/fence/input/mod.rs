@@ -1,5 +1,6 @@
 //! The program's input: what waits to go, the one path that it takes, and when the screen has caught up with it.
 
+pub mod caret;
 pub mod clients;
 pub mod held;
 pub mod outbox;

@@ -27,6 +27,8 @@ pub enum Purpose {
     /// Takes back the probe, or the newline that a swallowed Enter left.
     Undo,
     Erase,
+    /// Moves the caret of a line that may be empty.
+    Caret,
     Interrupt,
     /// Backs out of a dialog.
     Cancel,

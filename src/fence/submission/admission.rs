@@ -9,11 +9,11 @@ use crate::fence::timers::Timers;
 use crate::profile::{Activity, Plan};
 use crate::{Delivery, Error, Result};
 
-/// The lease that the submission would take, or `None` if it has to wait. It waits while `is_other_call_pressing`.
+/// The lease that the submission would take, or `None` if it has to wait. It waits while `are_other_keys_due`.
 pub fn admit(
     request: &Request,
     situation: &Situation,
-    is_other_call_pressing: bool,
+    are_other_keys_due: bool,
     timers: &mut Timers,
 ) -> Result<Option<Lease>> {
     let seen = &situation.seen;
@@ -28,7 +28,7 @@ pub fn admit(
     let blocker = readiness(situation, false, despite).err();
     match blocker {
         // A draft is refused below, once the keys that may yet erase it have settled.
-        None | Some(Blocker::Draft) => {}
+        None | Some(Blocker::Draft | Blocker::UnprovenLine) => {}
         // An unknown screen that has not lasted may be a torn frame.
         Some(Blocker::UnknownScreen) if !situation.screen_has_lasted(timers) => return Ok(None),
         Some(Blocker::TurnAtHand | Blocker::UncheckedClient) => return Ok(None),
@@ -37,7 +37,7 @@ pub fn admit(
     }
     let is_on_screen = seen.reading.activity != Activity::Unknown;
     let has_settled = situation.may_press() && (seen.is_headless || situation.keys_have_settled(timers));
-    if !has_settled || (is_on_screen && is_other_call_pressing) {
+    if !has_settled || (is_on_screen && are_other_keys_due) {
         return Ok(None);
     }
     if blocker.is_some() {

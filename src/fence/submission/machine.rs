@@ -57,8 +57,8 @@ enum Consent {
 pub struct Context<'a> {
     pub situation: &'a Situation,
     pub cleanup: &'a Cleanup,
-    /// Whether an interrupt or a dialog's answer is under way.
-    pub is_other_call_pressing: bool,
+    /// Whether an interrupt, a dialog's answer or a probe of the caret is under way.
+    pub are_other_keys_due: bool,
     /// Whether a dialog has opened during the lease.
     pub has_met_a_dialog: bool,
 }
@@ -253,7 +253,7 @@ impl Submission {
         if admitted_at.is_none() && !self.obtain_consent(Question::Admit, actions) {
             return Ok(SubmissionStep::Wait);
         }
-        let Some(lease) = admit(&self.request, situation, around.is_other_call_pressing, timers)? else {
+        let Some(lease) = admit(&self.request, situation, around.are_other_keys_due, timers)? else {
             return Ok(SubmissionStep::Wait);
         };
         if admitted_at.is_none() {

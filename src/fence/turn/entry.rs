@@ -2,12 +2,12 @@
 
 use super::records::{Known, Records};
 use crate::Digest;
-use crate::fence::timers::Moment;
+use crate::timestamp::Timestamp;
 
 /// An Enter that may begin a turn.
 #[derive(Clone, Copy)]
 pub struct Entry {
-    pub pressed: Moment,
+    pub pressed: Timestamp,
     /// The [`prompt_digest`](crate::Profile::prompt_digest) of the entered text,
     /// if the library sent that text to the model.
     pub prose: Option<Digest>,
@@ -19,8 +19,8 @@ pub enum Start {
     /// No Enter explains the work, which was first seen a little after `recent`. `floor` is the end of the turn before,
     /// or the program's start; an adopted program has none.
     Unasked {
-        floor: Option<Moment>,
-        recent: Moment,
+        floor: Option<Timestamp>,
+        recent: Timestamp,
     },
 }
 

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::fence::timers::Moment;
+use crate::timestamp::Timestamp;
 use crate::transcript::{ConversationId, Exchange, ExchangeId, FollowedConversation, Place, Tie, Update};
 use crate::{Digest, TurnId};
 
@@ -29,7 +29,7 @@ pub struct Known {
 }
 
 impl Known {
-    pub fn is_after(&self, moment: Moment) -> bool {
+    pub fn is_after(&self, moment: Timestamp) -> bool {
         match (self.exchange.began, self.appeared) {
             (_, Some(appeared)) if appeared < moment.at => false,
             (Some(_), _) => !self.exchange.began_before(moment.wall),
@@ -113,7 +113,7 @@ impl Records {
     }
 
     /// Whether the session's first prompt after `enter` has the digest `prompt`.
-    pub fn has_next_prompt(&self, enter: Moment, prompt: Digest) -> bool {
+    pub fn has_next_prompt(&self, enter: Timestamp, prompt: Digest) -> bool {
         let is_next = |known: &&Known| known.exchange.prompt.is_some() && known.is_after(enter);
         let next = self.all().filter(|known| self.trusts(&known.exchange)).find(is_next);
         next.is_some_and(|next| next.exchange.has_prompt(prompt))

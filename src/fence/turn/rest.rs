@@ -8,9 +8,10 @@ use super::shown::Baseline;
 use super::signs::Signs;
 use crate::Origin;
 use crate::fence::observation::Observation;
+use crate::fence::timers::Timers;
 use crate::fence::timers::later;
-use crate::fence::timers::{Moment, Timers};
 use crate::profile::{Activity, EndRule, Stage};
+use crate::timestamp::Timestamp;
 
 /// Work that shows later than this after an Enter has another cause.
 const LONGEST_START: Duration = Duration::from_secs(30);
@@ -49,7 +50,7 @@ pub struct Rest {
     baseline: Baseline,
     pending: Option<Pending>,
     /// The end of the latest turn, or the program's start.
-    floor: Option<Moment>,
+    floor: Option<Timestamp>,
     last_key: Option<Instant>,
 }
 
@@ -87,7 +88,7 @@ impl Rest {
         (self.floor, self.baseline) = (Some(seen.now), Baseline::of(&seen.reading));
     }
 
-    pub fn take_start(&mut self, now: Moment) -> (Start, Baseline) {
+    pub fn take_start(&mut self, now: Timestamp) -> (Start, Baseline) {
         self.phase = Phase::Quiet;
         let start = match self.pending.take().filter(|pending| now.at < pending.since + LONGEST_START) {
             Some(pending) => Start::Entered(pending.entry),
@@ -96,11 +97,11 @@ impl Rest {
         (start, self.baseline.clone())
     }
 
-    fn unasked(&self, now: Moment) -> Start {
+    fn unasked(&self, now: Timestamp) -> Start {
         let at = now.at.checked_sub(LONGEST_UNSEEN).unwrap_or(now.at);
         Start::Unasked {
             floor: self.floor,
-            recent: Moment { at, wall: now.wall.checked_sub(LONGEST_UNSEEN).unwrap_or(now.wall) },
+            recent: Timestamp { at, wall: now.wall.checked_sub(LONGEST_UNSEEN).unwrap_or(now.wall) },
         }
     }
 

@@ -14,8 +14,9 @@ use super::signs::{Keystroke, Progress, ReplySource, Signs, TurnEvent};
 use super::verdict::{Case, Verdict};
 use crate::fence::observation::Observation;
 use crate::fence::report::Report;
-use crate::fence::timers::{Moment, Timers};
+use crate::fence::timers::Timers;
 use crate::profile::{Activity, Failure, FailureKind, Plan, Reading};
+use crate::timestamp::Timestamp;
 use crate::transcript::{Exchange, RecordedEnd};
 use crate::{ExitStatus, Origin, TurnEnd, TurnId, Witness};
 
@@ -122,7 +123,7 @@ impl Turns {
     }
 
     /// The open turn, which is begun now if there is none.
-    fn begin(&mut self, now: Moment) -> &mut Turn {
+    fn begin(&mut self, now: Timestamp) -> &mut Turn {
         let turn = self.open.take().unwrap_or_else(|| {
             let (id, (start, baseline)) = (self.new_id(), self.rest.take_start(now));
             if start.prose().is_none() {
@@ -137,7 +138,7 @@ impl Turns {
     }
 
     /// With `is_whole`, the file's reply counts only if its end is recorded or on screen.
-    fn end(&mut self, now: Moment, (end, origin, failure): (TurnEnd, Origin, Option<Failure>), is_whole: bool) {
+    fn end(&mut self, now: Timestamp, (end, origin, failure): (TurnEnd, Origin, Option<Failure>), is_whole: bool) {
         let Some(turn) = self.open.take() else { return };
         self.is_rest_sign_proven |= turn.shown.is_back_at_rest();
         self.latest_was_spoiled = turn.account.is_spoiled();
@@ -146,7 +147,8 @@ impl Turns {
         let (id, reply) = (turn.id, turn.reply_source(is_whole));
         let next_entry = self.next_entry.take().filter(|_| turn.account.has_unplaced_enter());
         if turn.account.is_superseded() || (next_entry.is_some() && turn.account.last().is_some()) {
-            let pressed = turn.account.last().and_then(|last| last.began).map(|wall| Moment { at: turn.began, wall });
+            let pressed =
+                turn.account.last().and_then(|last| last.began).map(|wall| Timestamp { at: turn.began, wall });
             self.rest.expect_next(now.at, next_entry.or(pressed.map(|pressed| Entry { pressed, prose: None })));
         }
         self.returnable = turn.into_plan().filter(|_| end != TurnEnd::Finished);
@@ -167,7 +169,7 @@ impl Turns {
         self.end(seen.now, (end, Origin::Process, None), false);
     }
 
-    pub fn work_was_reported(&mut self, now: Moment) {
+    pub fn work_was_reported(&mut self, now: Timestamp) {
         self.begin(now).has_worked = true;
         self.latest_has_worked = true;
     }
@@ -208,7 +210,7 @@ impl Turns {
     }
 
     /// With `holds_input`, it is an Enter after which an idle screen may hide a turn for a while.
-    pub fn person_pressed(&mut self, now: Moment, key: Keystroke, holds_input: bool) {
+    pub fn person_pressed(&mut self, now: Timestamp, key: Keystroke, holds_input: bool) {
         self.person_typed();
         let entry = Entry { pressed: now, prose: None };
         if key == Keystroke::Enter {
@@ -252,7 +254,7 @@ impl Turns {
     }
 
     /// Gives the turn of a submission that the program took.
-    pub fn accept(&mut self, now: Moment, accepted: &Acceptance) -> TurnId {
+    pub fn accept(&mut self, now: Timestamp, accepted: &Acceptance) -> TurnId {
         let id = match self.latest().filter(|_| !self.would_begin(accepted)) {
             Some(latest) => latest,
             None => {
@@ -275,7 +277,7 @@ impl Turns {
     }
 
     /// Gives the turn that `exchange` is, which an earlier call or host sent.
-    pub fn recover(&mut self, now: Moment, exchange: &Arc<Exchange>) -> TurnId {
+    pub fn recover(&mut self, now: Timestamp, exchange: &Arc<Exchange>) -> TurnId {
         let known = self.records.get(exchange.id);
         if let Some(owner) = known.and_then(|known| known.owner).filter(|&owner| self.knows(owner)) {
             return owner;

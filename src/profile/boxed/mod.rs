@@ -8,7 +8,7 @@ mod pane;
 mod spec;
 mod transcript;
 
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use debris::Debris;
 use pane::Pane;
@@ -16,7 +16,7 @@ pub use spec::BoxSpec;
 use spec::Sign;
 use transcript::{LOOK_BACK, Turn};
 
-use super::{Activity, Failure, KeyName, Profile, Reading, ShownTurn};
+use super::{Activity, Failure, KeyName, Profile, Reading, ShownTurn, Timestamp};
 use crate::screen::{Frame, InputDecoder};
 use crate::transport::Tty;
 use crate::{Reply, WaitReason};
@@ -26,7 +26,7 @@ pub struct BoxReader {
     /// Whether the program has got past its start-up, during which backing out of a dialog may quit it.
     started: bool,
     /// When the composer appeared, at start-up or after a dialog.
-    composer_since: Option<SystemTime>,
+    composer_since: Option<Instant>,
     /// Whether the program has shown a turn. Until then its transcript is a welcome screen.
     has_turn: bool,
     /// Whether the program was busy, or was sent Enter, since it last showed that it is not busy.
@@ -73,7 +73,7 @@ impl BoxReader {
         self.debris.note(bytes);
     }
 
-    pub fn read(&mut self, frame: Frame<'_>, tty: &Tty, now: SystemTime) -> Reading {
+    pub fn read(&mut self, frame: Frame<'_>, tty: &Tty, now: Timestamp) -> Reading {
         let profile = self.profile.clone();
         // A full-screen program turns off the kernel's line editing.
         // While that is on, any composer on screen is a leftover.
@@ -86,7 +86,7 @@ impl BoxReader {
         }
     }
 
-    fn at_composer(&mut self, spec: &BoxSpec, found: composer::Found<'_>, now: SystemTime) -> Reading {
+    fn at_composer(&mut self, spec: &BoxSpec, found: composer::Found<'_>, now: Timestamp) -> Reading {
         let composer::Found { pane, rows, composer } = found;
         let (status, frame) = (&spec.status, pane.frame);
         let end = transcript_end(spec, &pane, rows.start);
@@ -105,7 +105,7 @@ impl BoxReader {
         self.has_turn |= shown || turn.is_certain();
         let busy = shown || self.may_be_busy && self.has_turn && turn.is_open();
         let replied = self.has_turn && turn.replied();
-        let lasted = now.duration_since(*self.composer_since.get_or_insert(now)).unwrap_or(Duration::MAX);
+        let lasted = now.at.saturating_duration_since(*self.composer_since.get_or_insert(now.at));
         let look_again = Duration::from_millis(status.start_ms.into())
             .checked_sub(lasted)
             .filter(|left| !left.is_zero() && !self.has_turn && chrome.shows(&status.starting).is_some());
@@ -123,9 +123,9 @@ impl BoxReader {
         let failure = if activity.is_busy() {
             // During a retry, a notice above the retry sign can say more, such as the time zone of a reset.
             notices.retain(|_| retry.is_some());
-            self.failure_in(notices.into_iter().chain(retry), now)
+            self.failure_in(notices.into_iter().chain(retry), now.wall)
         } else {
-            self.failure_in(notices, now)
+            self.failure_in(notices, now.wall)
         };
         let mut reading = Reading {
             activity,
@@ -144,7 +144,7 @@ impl BoxReader {
 
     /// Reads a frame with no composer.
     /// The title is no evidence here, since a program that has quit leaves its title behind.
-    fn without_composer(&mut self, spec: &BoxSpec, frame: Frame<'_>, now: SystemTime) -> Reading {
+    fn without_composer(&mut self, spec: &BoxSpec, frame: Frame<'_>, now: Timestamp) -> Reading {
         let Some(dialog::Found { pane, top, dialog }) = dialog::find(spec, frame) else { return Reading::default() };
         self.composer_since = None;
         let can_cancel = match dialog.kind {
@@ -157,7 +157,7 @@ impl BoxReader {
         let mut reading = Reading {
             activity: Activity::Waiting(dialog.kind),
             cancel: if can_cancel { KeyName::keys(&spec.dialog.cancel) } else { Vec::new() },
-            failure: self.failure_in(limit, now),
+            failure: self.failure_in(limit, now.wall),
             replied: turn.as_ref().is_some_and(Turn::replied),
             turn: turn.map(|turn| turn.shown(false)).unwrap_or_default(),
             dialog: Some(dialog),

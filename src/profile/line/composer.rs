@@ -3,7 +3,7 @@
 use super::rows::{self, cells, offset_of};
 use super::spec::{LineSpec, Margin};
 use super::typed::Typed;
-use crate::profile::{Caret, Composer};
+use crate::profile::{Caret, Composer, TextSource};
 use crate::screen::{Color, Frame, Position, Style};
 
 /// How many characters before a row's end tell a typed space from an editor's padding.
@@ -58,20 +58,21 @@ impl Input<'_> {
             if joined {
                 self.drop_padding(&mut text, part);
             }
-            caret = caret.or(at_cursor.map(|at| text.len() + at.saturating_sub(start).min(part.len())));
             joined = wraps && end == row.len() || self.is_filled(line, &row, end);
             if let Some(rest) = self.without_wrap_mark(line, &row, part) {
                 (part, joined) = (rest, true);
             }
+            caret = caret.or(at_cursor.map(|at| text.len() + at.saturating_sub(start).min(part.len())));
             text.push_str(part);
             if !joined {
-                text.truncate(text.trim_end_matches(' ').len().max(caret.unwrap_or(0)));
+                text.truncate(text.trim_end_matches(' ').len().max(text.floor_char_boundary(caret.unwrap_or(0))));
                 if line >= cursor.line && !self.typed.multi_line && spec.margin != Margin::Prompt {
                     break;
                 }
             }
         }
-        let caret = caret?;
+        // The padding that was dropped at the end of a row may have been where the caret stood.
+        let caret = text.floor_char_boundary(caret?);
         text.truncate(text.trim_end_matches([' ', '\n']).len().max(caret));
         Some(self.finish(text, caret))
     }
@@ -97,16 +98,17 @@ impl Input<'_> {
             text.drain(..mark.end());
             clipped = true;
         }
+        let mut source = TextSource::Screen;
         if spec.margin == Margin::Indent && text.contains('\n') {
-            text = with_typed_indents(&text, &typed.text());
+            (text, source) = (with_typed_indents(&text, &typed.text()), TextSource::ScreenAndKeys);
         }
-        // Blanks, and text that looks like a suggestion, cannot be seen from before them.
+        // With the caret at the start, a draft of blanks or one that looks like a suggestion does not show.
         if text.is_empty() && typed.moved && !typed.edited {
-            text = typed.text().into();
+            (text, source) = (typed.text().into(), TextSource::KeysOnly);
             caret = if text.is_empty() { Caret::End } else { Caret::LineStart };
         }
         let width = if spec.margin == Margin::Prompt { frame.size().cols.saturating_sub(self.origin.col) } else { 0 };
-        Composer { text, caret, clipped, width }
+        Composer { text, caret, clipped, width, source, ..Composer::default() }
     }
 
     /// Where the text starts in a row that is not the first.
@@ -114,7 +116,7 @@ impl Input<'_> {
         match self.spec.margin {
             Margin::None => 0,
             Margin::Prompt if row.starts_with(self.prompt.trim_end()) => offset_of(row, self.origin.col),
-            // Not the composer's: a menu.
+            // A row without the prompt is a menu's.
             Margin::Prompt => row.len(),
             Margin::Continuation => self.spec.continuation.find(&format!("{row} ")).map_or(0, |found| found.end()),
             Margin::Indent => (row.len() - row.trim_start_matches(' ').len()).min(self.origin.col.into()),
@@ -167,7 +169,7 @@ impl Input<'_> {
             && (!self.typed.multi_line || self.frame.cursor() == rows::row_start(line + 1))
     }
 
-    /// It also breaks a row that has one cell left for a wide character.
+    /// An editor that indents its own rows breaks one that has a single cell left for a wide character.
     fn breaks_for_wide_character(&self, line: u64) -> bool {
         self.spec.margin == Margin::Indent
             && self.origin.col > 0
@@ -209,7 +211,7 @@ fn is_ghost(style: Style) -> bool {
         }
 }
 
-/// The length of `row` without what is left of `right`, which the editor does not know of and so only draws over.
+/// The length of `row` without the rest of the right prompt `right`. An editor that does not know of it types over it.
 fn overdrawn_length(row: &str, right: &str) -> usize {
     let shown = row.trim_end();
     if cells(shown) != cells(right) {

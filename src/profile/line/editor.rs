@@ -3,19 +3,19 @@
 use super::composer::Input;
 use super::origin::{self, Origin};
 use super::pile;
-use super::prompt::{self, ShownPrompt};
+use super::prompt::{self, ShownPrompt, is_searching};
 use super::rows::{self, Spot};
 use super::spec::{LineSpec, Margin};
 use super::typed::{EndKey, Keyboard, Typed};
-use crate::profile::{Caret, Composer};
+use crate::profile::{Caret, Composer, PromptEvidence, TextSource};
 use crate::screen::{Frame, MarkKind, Position};
 use crate::transport::Tty;
 
 pub struct Line {
     pub prompt: ShownPrompt,
-    /// The latest mark that it has accounted for.
+    /// The serial of the latest mark that was made before the line, or with its prompt.
     pub serial: u64,
-    /// The key that should end it, once that is written.
+    /// The key that should end the line, once that is written.
     pub ending: Option<Ending>,
     /// Whether type-ahead has yet to show behind the prompt.
     pub owed: bool,
@@ -27,15 +27,17 @@ pub struct Line {
     displaced: Option<String>,
     /// What stood behind the empty line.
     right: String,
+    /// Where the cursor was when keys last found the line without text, and so where their echo begins.
+    pub text_began_at: Option<Position>,
 }
 
 pub struct Ending {
     pub key: EndKey,
-    /// The cursor's row when it was written.
+    /// The cursor's row when the key was written.
     pub row: u64,
     /// Whether the text just filled the row above, so that the program's answer may start on the cursor's row.
     filled: bool,
-    /// The keys before it.
+    /// The keys that the line got before this one.
     pub typed: Typed,
 }
 
@@ -53,7 +55,7 @@ impl Ending {
 /// What has become of a line.
 pub enum Fate {
     Open,
-    /// The cursor has left it, which proves nothing yet.
+    /// The cursor has left the line, which an editor also does while it redraws.
     Leaving,
     /// Enter has opened another row in the same editor.
     Continued,
@@ -72,17 +74,21 @@ impl Line {
             overwrites: false,
             displaced: None,
             right: String::new(),
+            text_began_at: None,
         }
+    }
+
+    /// Whether the prompt is known to start a command.
+    pub fn is_primary(&self) -> bool {
+        !self.prompt.continuation && !self.prompt.may_continue
     }
 
     /// Whether Ctrl-C has been written with something to cancel.
     pub fn is_cancelling(&self) -> bool {
-        self.ending
-            .as_ref()
-            .is_some_and(|end| end.key == EndKey::Cancel && (end.typed.touched || self.prompt.continuation))
+        self.ending.as_ref().is_some_and(|end| end.key == EndKey::Cancel && (end.typed.touched || !self.is_primary()))
     }
 
-    /// `queued` is whether an Enter that was typed ahead may end it.
+    /// `queued` is whether an Enter that was typed ahead may end the line.
     pub fn fate(&self, spec: &LineSpec, frame: Frame<'_>, tty: &Tty, queued: bool) -> Fate {
         let mark = |kind| rows::mark_after(frame, kind, self.serial);
         let paste_off = mark(MarkKind::PasteOff).filter(|_| self.prompt.paste);
@@ -115,6 +121,16 @@ impl Line {
             return over;
         }
         let before = prompt::text_before(frame, cursor);
+        // A program that is known by a pattern or by marks need not ever turn bracketed paste off.
+        let leaves_paste_on = spec.paste_mode.is_none()
+            && match spec.margin {
+                Margin::None => true,
+                Margin::Continuation => spec.prompt.find(&before).is_some_and(|found| found.as_str() == before),
+                Margin::Prompt | Margin::Indent => false,
+            };
+        if leaves_paste_on {
+            return over;
+        }
         let one_line = self.ending.as_ref().is_some_and(|ending| !ending.typed.multi_line);
         match spec.margin {
             Margin::Prompt => Fate::Leaving,
@@ -135,7 +151,7 @@ impl Line {
         } else if let Some(whole) = self.displaced.as_deref().filter(|whole| !typed.text().starts_with(whole))
             && let Some(origin) = origin::through(frame, whole, self.prompt.origin.at(frame).line)
         {
-            // The cursor was only passing by, in a repaint.
+            // The prompt is whole again, so the cursor that displaced it was only passing by in a repaint.
             self.prompt.text = whole.into();
             (self.prompt.origin, self.displaced, self.overwrites) = (Spot::Fixed(origin), None, false);
         }
@@ -148,7 +164,7 @@ impl Line {
         }
         match self.locate(spec, frame, typed) {
             Origin::At(at) if at != self.prompt.origin.at(frame) => {
-                // Its row may be joined to a stale copy above, so an unchanged prompt is not read again.
+                // The prompt's row may be joined to a stale copy above it, so an unchanged prompt is not read again.
                 if origin::is_intact(frame, &self.prompt, at) {
                     self.prompt.origin = Spot::Fixed(at);
                 } else {
@@ -203,17 +219,15 @@ impl Line {
         if spec.hides_cursor && !frame.modes().cursor_visible || typed.edited && is_searching(spec, frame) {
             return None;
         }
-        // What is written now would not show, or would join what does not.
+        // After Ctrl-S, Ctrl-D or an open paste, new text would not show, or would join text that does not.
         let pushed = typed.pushed && tty.canonical_limit.is_some();
-        if typed.frozen || pushed || keys.in_paste() && frame.modes().bracketed_paste {
+        if typed.frozen || pushed || keys.state().is_in_paste && frame.modes().bracketed_paste {
             return None;
         }
-        // The kernel echoes type-ahead before the prompt, and cannot erase across rows, but its keys are simple.
+        // The kernel echoes type-ahead before the prompt, and cannot erase across rows, so the screen does not show its
+        // line. Its editing is simple enough to follow by the keys.
         if self.unseen || tty.canonical_limit.is_some() && typed.erased && !typed.special {
-            let text = typed.text().into_owned();
-            let echoed =
-                text.chars().next_back().is_none_or(|last| prompt::text_before(frame, frame.cursor()).ends_with(last));
-            return (!typed.special && (self.unseen || echoed)).then(|| Composer { text, ..Composer::default() });
+            return self.by_keys(frame, typed);
         }
         let mut composer = match self.locate(spec, frame, &keys.typed) {
             Origin::At(origin) if let Some(piled) = pile::composer(spec, frame, origin, typed) => piled,
@@ -226,7 +240,7 @@ impl Line {
             Origin::Lost => return None,
         };
         if self.overwrites && !typed.moved && !typed.edited && composer.text.starts_with(&*typed.text()) {
-            composer = Composer { text: typed.text().into(), ..Composer::default() };
+            composer = Composer { text: typed.text().into(), source: TextSource::ScreenAndKeys, ..Composer::default() };
         }
         // In a repaint the prompt comes back before the draft.
         let torn = keys.typed.drawn && composer.text.is_empty();
@@ -238,18 +252,23 @@ impl Line {
         // After Enter, an empty line is about to be gone, and a new row is the start of the program's answer.
         let spent = (composer.text.is_empty() || composer.text.ends_with('\n'))
             && self.ending.as_ref().is_some_and(|end| end.key == EndKey::Enter);
-        (!in_doubt && !spent && !torn).then_some(composer)
+        // Only an editor can be asked where its line begins, so for any other program the guess has to do.
+        let prompt = if spec.raw || !self.prompt.is_guessed() { self.prompt.evidence } else { PromptEvidence::Watched };
+        (!in_doubt && !spent && !torn).then_some(Composer { prompt, ..composer })
+    }
+
+    fn by_keys(&self, frame: Frame<'_>, typed: &Typed) -> Option<Composer> {
+        let (text, cursor) = (typed.text().into_owned(), frame.cursor());
+        let is_drawn = text.chars().next_back().is_none_or(|last| prompt::text_before(frame, cursor).ends_with(last));
+        let is_echo = |echo: String| echo.len() >= text.len() && rows::ink(&echo).ends_with(&rows::ink(&text));
+        let is_echoed = self.text_began_at.is_some_and(|from| is_echo(rows::between(frame, from, cursor)));
+        let source = if is_echoed { TextSource::ScreenAndKeys } else { TextSource::KeysOnly };
+        (!typed.special && (self.unseen || is_drawn)).then(|| Composer { text, source, ..Composer::default() })
     }
 }
 
-/// A long line may have lost its start, on screen or among the keys.
+/// Whether `shown` ends as `typed` does. A long line may have lost its start, on screen or among the keys.
 fn is_all_drawn(shown: &str, typed: &str) -> bool {
     let (shown, typed) = (rows::ink(shown), rows::ink(typed));
     shown.ends_with(&typed) || typed.ends_with(&shown)
-}
-
-pub fn is_searching(spec: &LineSpec, frame: Frame<'_>) -> bool {
-    let Position { line, .. } = frame.cursor();
-    let lines = [rows::line_start(frame, frame.cursor()).line, rows::next_line(frame, line)];
-    lines.iter().any(|&line| spec.search.is_match(&rows::text_of(frame, line)))
 }

@@ -5,6 +5,8 @@
 
 mod composer;
 mod editor;
+mod inherited;
+mod joining;
 mod origin;
 mod pile;
 mod prompt;
@@ -15,7 +17,7 @@ mod split;
 mod turn;
 mod typed;
 
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant};
 
 use editor::{Ending, Fate, Line};
 use origin::Origin;
@@ -25,36 +27,46 @@ pub use spec::LineSpec;
 use turn::Turn;
 use typed::{EndKey, Keyboard, Typed};
 
-use super::{Activity, Profile, Reading, Stage};
+use super::{Activity, Profile, PromptEvidence, Reading, Stage, Timestamp};
+use crate::Reply;
 use crate::screen::{Frame, InputKind, MarkKind, Position, classify};
 use crate::transport::Tty;
-use crate::{Reply, WaitReason};
 
 /// How many rows are searched for the echoes of lines that were typed ahead.
 const ECHO_ROWS: u64 = 64;
 
+/// How much of the session the reader has followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum History {
+    /// Enough to know the program's primary prompt when it comes.
+    Whole,
+    /// None: any line that is up was begun before the reader. `is_primary` if no command can be unfinished.
+    Joined { is_primary: bool },
+    /// The end of such a line, which may have left a command unfinished.
+    NoPrimaryPromptYet,
+}
+
 pub struct LineReader {
     profile: Profile,
     keys: Keyboard,
-    /// Whether keys may have been written before this began.
-    pub(super) joined: bool,
+    history: History,
     line: Option<Line>,
     /// The last primary prompt.
     known: Option<ShownPrompt>,
     /// The foreground group at the first prompt.
     pub(super) group: Option<u32>,
-    /// The facts at the last read.
+    /// The terminal's modes and foreground group at the last read.
     tty: Tty,
-    /// The latest mark of the last line.
+    /// Marks up to this serial belong to lines that have ended.
     since: u64,
-    /// What has been taken since the last primary prompt.
+    /// The lines that the program has taken since the last primary prompt.
     command: String,
-    /// Presses of Enter that no line has accounted for, and the cursor's row at the first.
+    /// How many Enters were typed ahead that no line has accounted for, and the cursor's row at the first.
     queued: (u64, u64),
     /// Whether Ctrl-C has been pressed within the profile's `quit_window_ms`.
     cancelled: bool,
     /// Where the cursor has rested, and since when.
-    rest: Option<(Position, SystemTime)>,
+    rest: Option<(Position, Instant)>,
     lines_taken: u64,
     turn: Option<Turn>,
 }
@@ -64,7 +76,7 @@ impl LineReader {
         Self {
             profile: profile.clone(),
             keys: Keyboard::default(),
-            joined: false,
+            history: History::Whole,
             line: None,
             known: None,
             group: None,
@@ -80,14 +92,19 @@ impl LineReader {
     }
 
     pub fn wrote(&mut self, mut bytes: &[u8], frame: Frame<'_>) {
-        // What the last read saw of a running command may be long over.
+        // For a program with an editor of its own, canonical mode at the last read was a command's, and may be long over.
         let canonical_limit = self.tty.canonical_limit.filter(|_| !self.profile.spec().line.raw);
-        // To the kernel's editor a report is typing.
+        // A focus or mouse report changes no line, except where the kernel edits: there it is echoed as typed text.
         if classify(bytes) == InputKind::Report && (canonical_limit.is_none() || self.line.is_none()) {
             return;
         }
         let tty = Tty { canonical_limit, echo: self.tty.echo, ..Tty::default() };
         self.follow(frame, &tty);
+        if !self.profile.spec().line.raw {
+            let mut typed = std::mem::take(&mut self.keys.typed);
+            self.take_up_line(frame, &mut typed);
+            self.keys.typed = typed;
+        }
         if self.line.is_none()
             && let Some(prompt) = self.find_prompt(frame, &tty).filter(|prompt| prompt.sure)
         {
@@ -103,8 +120,12 @@ impl LineReader {
             if !typed.touched || typed.killed || bytes.first().is_some_and(u8::is_ascii_control) {
                 line.pin_origin(&self.profile.spec().line, frame, typed);
             }
+            if !typed.has_text() {
+                line.text_began_at = Some(frame.cursor());
+            }
         }
-        while let Some((key, typed)) = self.keys.take(&mut bytes) {
+        while let Some((key, mut typed)) = self.keys.take(&mut bytes) {
+            self.take_up_line(frame, &mut typed);
             self.end_key(Ending::new(key, typed, frame));
         }
     }
@@ -115,7 +136,7 @@ impl LineReader {
             (Some(line), _) if line.ending.is_none() => line.ending = Some(ending),
             (_, EndKey::Enter) if self.queued.0 == 0 => self.queued = (1, ending.row),
             (_, EndKey::Enter) => self.queued.0 += 1,
-            // It empties the terminal's queue.
+            // Ctrl-C empties the terminal's queue.
             (_, EndKey::Cancel) => self.queued.0 = 0,
         }
     }
@@ -147,7 +168,11 @@ impl LineReader {
         self.since = line.serial;
         let ran = rows::mark_after(frame, MarkKind::Command, line.serial).is_some() && spec.paste_mode.is_none();
         match line.ending.take() {
-            Some(Ending { key: EndKey::Cancel, .. }) => self.command.clear(),
+            Some(Ending { key: EndKey::Cancel, .. }) => {
+                // Ctrl-C drops an unfinished command too, so the next prompt is a primary one.
+                self.command.clear();
+                self.history = History::Whole;
+            }
             Some(Ending { typed, row, .. }) => self.take(frame, start, &typed, row),
             None if self.queued.0 > 0 || ran => {
                 self.queued = (self.queued.0.saturating_sub(1), start.at(frame).line);
@@ -177,15 +202,24 @@ impl LineReader {
         let (spec, typed) = (&self.profile.spec().line, &self.keys.typed);
         let ahead = (typed.touched || self.queued.0 > 0).then_some(typed);
         let (since, known, command) = (self.since, self.known.as_ref(), self.command.trim());
-        Search { spec, frame, tty, since, known, command, ahead, joined: self.joined }.find()
+        // Output after the last line shows that its command was finished.
+        let has_run =
+            |prompt: &ShownPrompt| self.turn.as_ref().is_some_and(|turn| turn.has_output_before(prompt.start, frame));
+        let search = |may_continue| Search { spec, frame, tty, since, known, command, ahead, may_continue }.find();
+        match self.history {
+            History::Joined { .. } if spec.raw => None,
+            History::Whole | History::Joined { .. } => search(false),
+            History::NoPrimaryPromptYet => search(false).filter(has_run).or_else(|| search(true)),
+        }
     }
 
     fn open(&mut self, prompt: ShownPrompt, frame: Frame<'_>, tty: &Tty) {
         if let Some(turn) = &mut self.turn {
             turn.end.get_or_insert(prompt.start);
         }
-        if !prompt.continuation {
+        if !prompt.continuation && !prompt.may_continue {
             self.command.clear();
+            self.history = History::Whole;
             self.known = Some(prompt.clone());
         }
         if self.queued.0 > 0 && !prompt.text.trim().is_empty() {
@@ -200,7 +234,7 @@ impl LineReader {
         let redraws = tty.canonical_limit.is_none() && (self.profile.spec().line.raw || prompt.paste || prompt.marked);
         let ahead = self.keys.typed.touched || self.keys.mid_sequence();
         if !ahead {
-            // The command has read its opening.
+            // A paste that is open was opened during the command, which has read its bracket.
             self.keys.forget_paste();
         }
         if prompt.filled {
@@ -211,7 +245,7 @@ impl LineReader {
         (self.line, self.rest) = (Some(line), None);
     }
 
-    pub fn read(&mut self, frame: Frame<'_>, tty: &Tty, now: SystemTime) -> Reading {
+    pub fn read(&mut self, frame: Frame<'_>, tty: &Tty, now: Timestamp) -> Reading {
         let mut reading = Reading::default();
         self.tty = *tty;
         let in_line = self.follow(frame, tty);
@@ -220,11 +254,11 @@ impl LineReader {
             true if other_group && !self.profile.spec().shell => Some(Activity::Unknown),
             true => None,
             false if self.line.is_some() && !in_line => Some(Activity::Unknown),
-            false => self.read_prompt(frame, tty, now, &mut reading),
+            false => self.read_prompt(frame, tty, now.at, &mut reading),
         };
         if let Some(turn) = &mut self.turn {
             reading.replied = turn.end.is_some() || turn.has_output(frame);
-            turn.read_ending(frame, self.profile.spec(), now, &mut reading);
+            turn.read_ending(frame, self.profile.spec(), now.wall, &mut reading);
         }
         reading.activity = activity.unwrap_or(match &self.turn {
             Some(turn) if turn.has_output(frame) => Activity::Responding,
@@ -250,7 +284,7 @@ impl LineReader {
     }
 
     /// The activity at a prompt or a question, or `None` while the program may be working.
-    fn read_prompt(&mut self, frame: Frame<'_>, tty: &Tty, now: SystemTime, out: &mut Reading) -> Option<Activity> {
+    fn read_prompt(&mut self, frame: Frame<'_>, tty: &Tty, now: Instant, out: &mut Reading) -> Option<Activity> {
         let profile = self.profile.clone();
         let spec = &profile.spec().line;
         if self.line.is_none() {
@@ -259,6 +293,9 @@ impl LineReader {
                 let kind = dialog.kind;
                 (out.dialog, out.cancel) = (Some(dialog), cancel);
                 return Some(Activity::Waiting(kind));
+            }
+            if let Some(activity) = self.read_inherited(frame, out) {
+                return Some(activity);
             }
             let prompt = self.find_prompt(frame, tty)?;
             if !prompt.sure && !self.has_rested(frame, spec.settle_ms, now, out) {
@@ -274,14 +311,21 @@ impl LineReader {
             if !self.has_rested(frame, spec.settle_ms, now, out) {
                 return Some(Activity::Unknown);
             }
-            // An editor can miss the signal.
+            // The editor has missed the signal, or ignores it on an empty line.
             self.line.as_mut()?.ending = None;
             self.keys.typed.unknown();
+            if self.history == History::NoPrimaryPromptYet {
+                (self.line, self.history) = (None, History::Joined { is_primary: !spec.continuation.is_set() });
+                return self.read_inherited(frame, out);
+            }
         }
         let line = self.line.as_mut()?;
-        if line.prompt.continuation && line.ending.is_none() && self.queued.0 == 0 {
-            out.cancel.clone_from(&profile.drive_settings().interrupt);
-            return Some(Activity::Waiting(WaitReason::Continuation));
+        if !line.is_primary() && line.ending.is_none() && self.queued.0 == 0 {
+            if line.prompt.continuation {
+                return Some(self.at_continuation(out));
+            }
+            out.discard = self.discarding_keys();
+            return Some(Activity::Unknown);
         }
         let mut composer = line.composer(spec, frame, tty, &mut self.keys);
         line.owed = line.owed && !composer.as_ref().is_some_and(|composer| self.keys.typed.includes(&composer.text));
@@ -293,27 +337,30 @@ impl LineReader {
             let line = self.line.as_mut()?;
             if std::mem::take(&mut line.owed) && frame.cursor() == line.prompt.origin.at(frame) {
                 self.keys.forget();
-                // Unless they have opened a search, or recalled a line and put the caret before it.
+                // The editor did get the keys if they have opened a search, or recalled a line and put the caret before it.
                 let shown = line.composer(spec, frame, tty, &mut self.keys);
-                if editor::is_searching(spec, frame) || shown.is_some_and(|composer| !composer.text.is_empty()) {
+                if prompt::is_searching(spec, frame) || shown.is_some_and(|composer| !composer.text.is_empty()) {
                     self.keys.typed.unknown();
                 }
             }
             self.queued.0 = 0;
             composer = line.composer(spec, frame, tty, &mut self.keys);
-            out.look_again = line.prompt.continuation.then_some(Duration::ZERO);
+            out.look_again = (!line.is_primary()).then_some(Duration::ZERO);
         }
         self.cancelled = self.cancelled && !self.has_rested(frame, spec.quit_window_ms, now, out);
-        out.composer =
-            composer.filter(|_| !self.cancelled && self.line.as_ref().is_some_and(|line| !line.prompt.continuation));
+        out.composer = composer.filter(|_| !self.cancelled && self.line.as_ref().is_some_and(Line::is_primary));
+        if let Some(composer) = out.composer.as_ref().filter(|composer| composer.prompt == PromptEvidence::Guessed) {
+            let is_open = self.line.as_ref().is_some_and(|line| line.ending.is_none());
+            self.offer_proof(is_open && composer.text.is_empty(), frame, out);
+        }
         Some(if out.composer.is_some() { Activity::Idle } else { Activity::Unknown })
     }
 
     /// Whether the cursor and the keys have been still for so long. If not, asks to be read again when they will be.
-    fn has_rested(&mut self, frame: Frame<'_>, millis: u32, now: SystemTime, out: &mut Reading) -> bool {
-        self.rest.take_if(|(at, since)| *at != frame.cursor() || *since > now);
+    fn has_rested(&mut self, frame: Frame<'_>, millis: u32, now: Instant, out: &mut Reading) -> bool {
+        self.rest.take_if(|(at, _)| *at != frame.cursor());
         let (_, since) = self.rest.get_or_insert((frame.cursor(), now));
-        let left = Duration::from_millis(millis.into()).saturating_sub(now.duration_since(*since).unwrap_or_default());
+        let left = Duration::from_millis(millis.into()).saturating_sub(now.saturating_duration_since(*since));
         out.look_again = Some(left).filter(|left| !left.is_zero());
         left.is_zero()
     }

@@ -1,12 +1,12 @@
 //! Text with more lines than the screen has rows, in an editor that will not move down any further.
 //!
-//! It goes back to the start of the row instead, so the lines pile up on the cursor's row and the last lies on top.
+//! The editor goes back to the start of the row instead, so the lines pile up on the cursor's row and the last lies on top.
 
 use super::prompt::text_before;
 use super::rows::{self, ink};
 use super::spec::LineSpec;
 use super::typed::Typed;
-use crate::profile::Composer;
+use crate::profile::{Composer, TextSource};
 use crate::screen::{Frame, Position};
 
 /// The end of the typed text, if the screen is what such an editor makes of it.
@@ -30,5 +30,5 @@ pub fn composer(spec: &LineSpec, frame: Frame<'_>, origin: Position, typed: &Typ
     })?;
     let start = text.rmatch_indices('\n').nth(frame.size().rows.into()).map_or(0, |(at, _)| at + 1);
     let text = text[start..].trim_start_matches(char::REPLACEMENT_CHARACTER).into();
-    Some(Composer { text, clipped: true, ..Composer::default() })
+    Some(Composer { text, clipped: true, source: TextSource::ScreenAndKeys, ..Composer::default() })
 }

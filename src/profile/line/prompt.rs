@@ -4,34 +4,42 @@ use super::rows::{self, Spot};
 use super::spec::{LineSpec, Margin, PasteMode};
 use super::split::{may_show, without_start_of};
 use super::typed::Typed;
-use crate::profile::Pattern;
+use crate::profile::{Pattern, PromptEvidence};
 use crate::screen::{Frame, Mark, MarkKind, Position};
 use crate::transport::Tty;
 
 /// A prompt on screen.
 #[derive(Clone)]
 pub struct ShownPrompt {
-    /// Its last line.
+    /// The prompt's last line.
     pub text: String,
     /// That line without any output before the prompt, where the two can be told apart.
     pub own: String,
-    /// Where the output before it ends.
+    /// Where the output before the prompt ends.
     pub start: Spot,
     /// Where input begins.
     pub origin: Spot,
     pub continuation: bool,
+    /// Whether nothing tells it from a continuation prompt.
+    pub may_continue: bool,
     /// Whether an OSC 133 mark vouches for it.
     pub marked: bool,
     /// Whether bracketed paste is on with it.
     pub paste: bool,
     /// Whether output shares its line.
     pub mid_line: bool,
-    /// Whether `own` has been seen with nothing behind it, so that its end is no guess.
-    pub seen_alone: bool,
+    /// What shows where the prompt ends.
+    pub evidence: PromptEvidence,
     /// Whether the program has put a draft behind it.
     pub filled: bool,
-    /// Whether it counts at once. Otherwise it may be torn, and must last.
+    /// Whether the prompt counts at once. Otherwise it may be half drawn, and must last first.
     pub sure: bool,
+}
+
+impl ShownPrompt {
+    pub fn is_guessed(&self) -> bool {
+        self.evidence == PromptEvidence::Guessed
+    }
 }
 
 /// All that is known in a search for the next prompt.
@@ -47,8 +55,8 @@ pub struct Search<'a> {
     pub command: &'a str,
     /// Type-ahead, which may already be behind the prompt.
     pub ahead: Option<&'a Typed>,
-    /// Whether keys may have been written before the reader began.
-    pub joined: bool,
+    /// Whether a command may be unfinished, with no primary prompt known to compare the next with.
+    pub may_continue: bool,
 }
 
 /// The mark that ends a prompt which is still live.
@@ -61,6 +69,13 @@ pub fn input_mark(frame: Frame<'_>, since: u64) -> Option<Mark> {
 /// The text of the line that `at` is on, up to there.
 pub fn text_before(frame: Frame<'_>, at: Position) -> String {
     rows::between(frame, rows::line_start(frame, at), at)
+}
+
+/// Whether a history search is open, on the cursor's line or the next.
+pub fn is_searching(spec: &LineSpec, frame: Frame<'_>) -> bool {
+    let Position { line, .. } = frame.cursor();
+    let lines = [rows::line_start(frame, frame.cursor()).line, rows::next_line(frame, line)];
+    lines.iter().any(|&line| spec.search.is_match(&rows::text_of(frame, line)))
 }
 
 /// What stays when a prompt's time, folder or status changes: its closing signs and blanks.
@@ -82,7 +97,7 @@ pub fn through_ending<'t>(line: &'t str, prompt: &str) -> Option<&'t str> {
 
 pub fn ends_alike(one: &str, other: &str) -> bool {
     let words = |prompt: &str| prompt.split_whitespace().count();
-    // With no sign to go by, only the number of words tells a prompt from its own start.
+    // With no closing sign, only the number of words tells a whole prompt from one that is half drawn.
     ending(one) == ending(other) && (has_sign(one) || words(one) == words(other))
 }
 
@@ -124,7 +139,8 @@ impl Search<'_> {
             marked: false,
             paste: self.frame.modes().bracketed_paste,
             mid_line: false,
-            seen_alone: true,
+            may_continue: false,
+            evidence: PromptEvidence::Pattern,
             filled: false,
             sure: true,
         }
@@ -138,7 +154,7 @@ impl Search<'_> {
             return None;
         }
         let shown = self.shown(&rows::between(self.frame, start, input.at), start, Spot::Marked(input));
-        Some(ShownPrompt { marked: true, ..shown })
+        Some(ShownPrompt { marked: true, evidence: PromptEvidence::Marked, ..shown })
     }
 
     fn by_pattern(&self) -> Option<ShownPrompt> {
@@ -154,11 +170,11 @@ impl Search<'_> {
         let splits = [without_start_of(&line, &typed), first.filter(|_| spec.raw), Some(&line), first];
         let (text, at, continuation) = splits.into_iter().flatten().find_map(|text| {
             let primary = match_at_end(&spec.prompt, text).map(|at| (text, at, false));
-            // Inside an editor that has the continuation prompt as its margin, that starts no line.
+            // An editor that uses the continuation prompt as its margin draws it in the middle of a draft.
             let starts_line = spec.margin != Margin::Continuation || !modes.bracketed_paste;
             primary.or_else(|| Some((text, match_at_end(&spec.continuation, text).filter(|_| starts_line)?, true)))
         })?;
-        // Where the kernel may be editing, nothing but its place tells a prompt from output.
+        // Where the kernel may be editing, only its place at the start of a line tells a prompt from output.
         let mid_line = at > 0 && !spec.raw;
         if mid_line && self.ahead.is_none() && self.known.is_some_and(|known| !known.mid_line) {
             return None;
@@ -173,7 +189,7 @@ impl Search<'_> {
     fn by_editor(&self) -> Option<ShownPrompt> {
         let (frame, spec, modes) = (self.frame, self.spec, self.frame.modes());
         let paste_on = frame.mark(MarkKind::PasteOn).filter(|_| modes.bracketed_paste && spec.paste_mode.is_some());
-        // A mark that has come with its end was judged above.
+        // A prompt whose end is marked too has been judged by `by_marks`.
         let opening = self.opening().filter(|mark| mark.serial > rows::serial(frame, MarkKind::Input));
         let began = paste_on.or(opening)?;
         let exact = paste_on.filter(|_| spec.paste_mode == Some(PasteMode::AfterPrompt));
@@ -196,12 +212,14 @@ impl Search<'_> {
             || exact.is_some() && self.ahead.is_none() && frame.cursor() == end && !behind().trim().is_empty();
         let alike = self.known.is_some_and(|known| ends_alike(&known.own, text));
         shown.own = text.into();
-        shown.seen_alone = text == line || self.known.is_some_and(|known| known.seen_alone && alike);
+        let was_seen_alone = text == line || self.known.is_some_and(|known| !known.is_guessed() && alike);
+        shown.evidence = if was_seen_alone { PromptEvidence::Watched } else { PromptEvidence::Guessed };
         shown.marked = opening.is_some() || self.mark(MarkKind::Finished).is_some();
         let expected = alike && !ending(text).is_empty() || spec.familiar.is_match(text);
         shown.sure = exact.is_some() || opening.is_none() && expected && !shown.filled;
         if !shown.marked {
             shown.continuation = self.continues(text);
+            shown.may_continue = self.may_continue && !shown.continuation && !spec.familiar.is_match(text);
             shown.sure |= shown.continuation;
         }
         let own = shown.marked || shown.continuation || modes.cursor_visible && self.is_own(text, alike);
@@ -209,7 +227,10 @@ impl Search<'_> {
     }
 
     fn continues(&self, text: &str) -> bool {
-        let Some(known) = self.known.filter(|_| self.spec.continuation.is_match(text)) else { return false };
+        if !self.spec.continuation.is_match(text) {
+            return false;
+        }
+        let Some(known) = self.known else { return self.may_continue };
         !self.command.is_empty()
             && (self.spec.unfinished.is_match(self.command)
                 || known.own != text && !self.spec.changes_prompt.is_match(self.command))

@@ -3,7 +3,6 @@
 //! A prompt that is taken too short only leaves the program not ready. One that is taken too long hides a draft.
 
 use super::prompt::{Search, ends_alike, has_sign, through_ending};
-use super::spec::PasteMode;
 use super::typed::Typed;
 
 impl Search<'_> {
@@ -24,12 +23,7 @@ impl Search<'_> {
     /// The prompt in a line that no key has changed. The shell may have filled it, as with a command to be checked.
     pub fn before_filling<'t>(&self, line: &'t str) -> Option<&'t str> {
         let spec = self.spec;
-        let Some(last) = self.known else {
-            let mut starts = line.match_indices(' ').map(|(at, _)| &line[..=at]);
-            let may_have_draft = self.joined && spec.paste_mode != Some(PasteMode::AfterPrompt);
-            let familiar = starts.find(|text| may_have_draft && spec.familiar.is_match(text));
-            return familiar.filter(|_| !spec.familiar.is_match(line)).or(Some(line));
-        };
+        let Some(last) = self.known else { return Some(line) };
         let known = last.own.as_str();
         let same = same_start(line, known);
         let changed = || through_ending(line, known).filter(|_| has_sign(known));
@@ -43,7 +37,7 @@ impl Search<'_> {
         if line.ends_with(' ') {
             let changed = changed().filter(|_| !spec.familiar.is_match(line));
             // A wrong split must not outlast the next command.
-            let is_whole = last.seen_alone && (!last.filled || self.command.is_empty());
+            let is_whole = !last.is_guessed() && (!last.filled || self.command.is_empty());
             // An unfamiliar prompt may have grown at its end, as by the state of a repository.
             return same.or(changed).filter(|_| is_whole && spec.familiar.is_match(known)).or(Some(line));
         }

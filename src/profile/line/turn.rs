@@ -13,7 +13,7 @@ use crate::screen::{Frame, Position};
 const TAIL_ROWS: u64 = 16;
 
 pub struct Turn {
-    /// On the last row of the echo, or at the start of the next.
+    /// Where the output starts: on the last row of the line's echo, or at the start of the next row.
     start: Spot,
     /// Where the next prompt began.
     pub end: Option<Spot>,
@@ -35,6 +35,11 @@ impl Turn {
     pub fn has_output(&self, frame: Frame<'_>) -> bool {
         let (start, end) = self.span(frame);
         end > start || self.end.is_none() && end == start && !rows::text_of(frame, end.line).is_empty()
+    }
+
+    /// Whether there is output above a prompt that begins at `prompt`.
+    pub fn has_output_before(&self, prompt: Spot, frame: Frame<'_>) -> bool {
+        prompt.at(frame) > self.span(frame).0
     }
 
     pub fn reply(&self, frame: Frame<'_>, trailer: &Pattern) -> Reply {

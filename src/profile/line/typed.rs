@@ -1,9 +1,9 @@
 //! What the keys written so far say about a line, where the screen cannot.
 
+use crate::screen::{InputDecoder, InputEvent, InputState};
+
 /// How much of the end of a line is remembered: more than a large screen shows.
 const KEPT: usize = 64 * 1024;
-const LONGEST_SEQUENCE: usize = 16;
-const ESC: u8 = 0x1b;
 const CTRL_C: u8 = 0x03;
 
 /// A key that ends a line.
@@ -33,7 +33,7 @@ pub struct Typed {
     pub cleared: bool,
     /// Whether Backspace or Ctrl-U has been pressed.
     pub erased: bool,
-    /// Whether any other key that is not text has been pressed since Ctrl-U.
+    /// Whether a key other than text, Backspace and Enter has been pressed since Ctrl-U.
     pub special: bool,
     /// Whether Ctrl-D has followed text. Where the kernel edits, the program then has it, and no key erases it.
     pub pushed: bool,
@@ -46,6 +46,17 @@ pub struct Typed {
 }
 
 impl Typed {
+    /// For a line that holds a draft whose keys the reader has not seen.
+    pub fn unseen() -> Self {
+        let mut typed = Self { special: true, ..Self::default() };
+        typed.unknown();
+        typed
+    }
+
+    pub fn has_text(&self) -> bool {
+        !self.text.is_empty()
+    }
+
     pub fn text(&self) -> std::borrow::Cow<'_, str> {
         String::from_utf8_lossy(&self.text)
     }
@@ -73,8 +84,33 @@ impl Typed {
         }
     }
 
+    fn take(&mut self, event: InputEvent<'_>) -> Option<EndKey> {
+        const UNKNOWN_KEY: u8 = 0;
+        // Each key counts as the control character that does the same.
+        let control = match event {
+            InputEvent::Text(text) => {
+                self.insert(text);
+                return None;
+            }
+            InputEvent::Bracket => return None,
+            InputEvent::Control(byte) => byte,
+            InputEvent::CaretKey => 0x02,
+            InputEvent::Delete => 0x04,
+            InputEvent::End => 0x05,
+            InputEvent::ModifiedEnter | InputEvent::OtherSequence => UNKNOWN_KEY,
+            // In vi mode these go back to inserting.
+            InputEvent::Escaped(b'i' | b'a' | b'I' | b'A') if self.escaped.is_none() => UNKNOWN_KEY,
+            InputEvent::Escaped(byte) => {
+                self.escaped = Some(self.text.len());
+                if matches!(byte, b'\r' | CTRL_C) { byte } else { UNKNOWN_KEY }
+            }
+        };
+        self.control(control)
+    }
+
     fn insert(&mut self, text: &[u8]) {
         (self.touched, self.killed, self.prefixed) = (true, false, false);
+        self.multi_line |= memchr::memchr2(b'\n', b'\r', text).is_some();
         self.edited |= self.moved;
         self.text.extend_from_slice(&text[text.len().saturating_sub(KEPT)..]);
         if self.text.len() > 2 * KEPT {
@@ -128,84 +164,46 @@ impl Typed {
     }
 }
 
-/// Splits input into keys, across writes.
+/// Follows the program's input from one end of a line to the next.
 #[derive(Default)]
 pub struct Keyboard {
-    /// The escape sequence so far.
-    sequence: Vec<u8>,
-    in_paste: bool,
+    decoder: InputDecoder,
     pub typed: Typed,
 }
 
 impl Keyboard {
-    /// Whether the last key was Escape, or a sequence is unfinished.
-    pub fn mid_sequence(&self) -> bool {
-        !self.sequence.is_empty()
+    pub fn resuming(input: InputState) -> Self {
+        Self { decoder: InputDecoder::resuming(input), typed: Typed::default() }
     }
 
-    pub fn in_paste(&self) -> bool {
-        self.in_paste
+    pub fn state(&self) -> InputState {
+        self.decoder.state()
+    }
+
+    /// Whether the last key was Escape, or a sequence is unfinished.
+    pub fn mid_sequence(&self) -> bool {
+        self.decoder.is_mid_sequence()
     }
 
     pub fn forget_paste(&mut self) {
-        self.in_paste = false;
+        self.decoder.forget_paste();
     }
 
     pub fn forget(&mut self) {
-        self.forget_paste();
-        self.sequence.clear();
-        self.typed = Typed::default();
+        *self = Self::default();
     }
 
     /// Takes keys from the front of `bytes` up to one that ends the line, and gives that with the keys before it.
     pub fn take(&mut self, bytes: &mut &[u8]) -> Option<(EndKey, Typed)> {
-        while let Some((&byte, rest)) = bytes.split_first() {
-            let run = match (self.mid_sequence(), self.in_paste) {
-                (true, _) => Some(0),
-                (_, true) => memchr::memchr2(ESC, CTRL_C, bytes),
-                _ => bytes.iter().position(u8::is_ascii_control),
-            };
-            if let (text @ [_, ..], rest) = bytes.split_at(run.unwrap_or(bytes.len())) {
-                self.typed.multi_line |= memchr::memchr2(b'\n', b'\r', text).is_some();
-                self.typed.insert(text);
-                *bytes = rest;
-                continue;
-            }
-            *bytes = rest;
-            // The kernel makes a signal of it, in a paste too.
-            self.in_paste &= byte != CTRL_C;
-            let end = if byte == ESC || self.mid_sequence() { self.escape(byte) } else { self.typed.control(byte) };
-            if let Some(end) = end {
+        while let Some(event) = self.decoder.next(bytes) {
+            if let Some(end) = self.typed.take(event) {
+                if end == EndKey::Cancel {
+                    // The kernel makes a signal of Ctrl-C also in a paste, which the editor then drops.
+                    self.forget_paste();
+                }
                 return Some((end, std::mem::take(&mut self.typed)));
             }
         }
         None
-    }
-
-    fn escape(&mut self, byte: u8) -> Option<EndKey> {
-        self.sequence.push(byte);
-        let typed = &mut self.typed;
-        let control = match &self.sequence[1..] {
-            [] | [b'[' | b'O'] => return None,
-            [b'[', .., 0x20..=0x3f] if self.sequence.len() < LONGEST_SEQUENCE => return None,
-            b"[200~" | b"[201~" => {
-                self.in_paste = self.sequence[4] == b'0';
-                None
-            }
-            [b'[' | b'O', b'C' | b'D' | b'H'] | b"[1~" => Some(0x02),
-            [b'[' | b'O', b'F'] | b"[4~" => Some(0x05),
-            b"[3~" => Some(0x04),
-            b"[13u" => Some(b'\r'),
-            b"[99;5u" => Some(0x03),
-            [b'[' | b'O', ..] => Some(0),
-            // These go back to inserting.
-            [b'i' | b'a' | b'I' | b'A'] if typed.escaped.is_none() => Some(0),
-            _ => {
-                typed.escaped = Some(typed.text.len());
-                Some(if matches!(byte, b'\r' | 0x03) { byte } else { 0 })
-            }
-        };
-        self.sequence.truncate(usize::from(byte == ESC));
-        typed.control(control?)
     }
 }

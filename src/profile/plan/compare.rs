@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Plan;
 use super::align::{BLANKS, ShownText, ends_in_disputed_width, split_gap};
 use crate::profile::spec::Placeholder;
-use crate::profile::{Composer, Holds, Proof};
+use crate::profile::{Composer, Holds, Proof, TextSource};
 
 /// The visible tail of a clipped composer proves the text once it has this many visible characters, or this many rows.
 const TAIL_CHARS: usize = 16;
@@ -15,7 +15,10 @@ impl Plan {
     /// Takes time in proportion to what the composer shows, however long the text is.
     pub fn compare(&self, composer: &Composer) -> Holds {
         if composer.text.is_empty() {
-            return if composer.clipped { Holds::Other } else { Holds::Nothing };
+            return if composer.is_empty() && !composer.clipped { Holds::Nothing } else { Holds::Other };
+        }
+        if composer.source == TextSource::KeysOnly {
+            return Holds::Other;
         }
         if !composer.clipped && composer.text == self.drawn() {
             return Holds::Text(Proof::Whole);

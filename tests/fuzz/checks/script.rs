@@ -61,7 +61,7 @@ pub fn play(profile: &Profile, script: &[u8]) {
         let Some(frame) = screen.frame(start + elapsed) else { continue };
         assert!(frame.cursor().col <= size.cols && frame.cursor().line - frame.top() < size.rows.into());
         let wall = SystemTime::UNIX_EPOCH + Duration::from_secs(1_800_000_000) + elapsed;
-        let reading = reader.read(frame, &tty, wall);
+        let reading = reader.read(frame, &tty, ptyfence::profile::Timestamp { at: start + elapsed, wall });
         fenced.look(start + elapsed, wall, &reading, tty);
         let _ = (reader.reply(frame), pipe.reply());
         if let Some(dialog) = &reading.dialog {

@@ -1,0 +1,138 @@
+//! How the reader takes up a line that was open before it began, or whose prompt's end it has only guessed.
+
+use std::time::Duration;
+
+use super::editor::Line;
+use super::inherited::{Finder, InheritedLine, PromptKind, is_blank_behind_cursor};
+use super::prompt::{ShownPrompt, input_mark, text_before};
+use super::rows::{self, Spot};
+use super::typed::{Keyboard, Typed};
+use super::{History, LineReader};
+use crate::WaitReason;
+use crate::profile::{Activity, Composer, Profile, PromptEvidence, Reading, TextSource, UnprovenLine};
+use crate::screen::{Frame, InputState, Position};
+
+impl LineReader {
+    /// For a program that is already running, whose input so far has left `input` behind.
+    pub fn joining(profile: &Profile, input: InputState) -> Self {
+        Self { keys: Keyboard::resuming(input), history: History::Joined { is_primary: false }, ..Self::new(profile) }
+    }
+
+    /// The reader that goes on by `profile`, with what this one knows of the keys and the prompt.
+    pub fn successor(&mut self, profile: &Profile) -> Self {
+        let is_at_a_primary_prompt = self.line.as_ref().is_some_and(|line| line.ending.is_none() && line.is_primary());
+        let has_entered_nothing = self.lines_taken == 0 && self.line.is_none();
+        let is_primary = self.queued.0 == 0
+            && match self.history {
+                History::Whole => is_at_a_primary_prompt || has_entered_nothing,
+                History::Joined { is_primary } => is_primary,
+                History::NoPrimaryPromptYet => false,
+            };
+        Self { keys: std::mem::take(&mut self.keys), history: History::Joined { is_primary }, ..Self::new(profile) }
+    }
+
+    /// The caret at `cursor` has been found to move neither left nor right, so the line is empty and begins there.
+    pub fn confirm_empty(&mut self, cursor: Position, frame: Frame<'_>) {
+        let finder = self.finder(frame);
+        let kind = match (&self.line, &finder) {
+            _ if frame.cursor() != cursor => return,
+            (Some(line), _) if line.ending.is_none() => line.is_primary().then_some(PromptKind::Primary),
+            (None, Some(finder)) => finder.find().map(|found| found.kind),
+            _ => None,
+        };
+        let Some(kind) = kind else { return };
+        self.keys.forget();
+        self.queued.0 = 0;
+        self.open_found(&InheritedLine { origin: cursor, evidence: PromptEvidence::Probed, kind }, frame);
+    }
+
+    fn finder<'a>(&'a self, frame: Frame<'a>) -> Option<Finder<'a>> {
+        let History::Joined { is_primary } = self.history else { return None };
+        Some(Finder { spec: &self.profile.spec().line, frame, tty: &self.tty, is_primary })
+    }
+
+    /// Begins to follow the inherited line, if one is up. `typed` is what is known to be in it.
+    pub(super) fn take_up_line(&mut self, frame: Frame<'_>, typed: &mut Typed) {
+        let Some(found) = self.finder(frame).and_then(|finder| finder.find()) else { return };
+        let composer = found.composer(&self.profile.spec().line, frame);
+        // Where the kernel edits, keys that were typed ahead of the prompt are in the line without showing there.
+        let holds_unseen_keys = composer.is_empty() && typed.has_text();
+        if !composer.is_empty() {
+            *typed = Typed::unseen();
+        }
+        self.open_found(&InheritedLine { evidence: composer.prompt, ..found }, frame);
+        self.line.iter_mut().for_each(|line| line.unseen = holds_unseen_keys);
+    }
+
+    fn open_found(&mut self, found: &InheritedLine, frame: Frame<'_>) {
+        let (text, mark) = (text_before(frame, found.origin), input_mark(frame, 0).filter(|it| it.at == found.origin));
+        let is_marked =
+            Finder { spec: &self.profile.spec().line, frame, tty: &self.tty, is_primary: false }.marked_kind();
+        let prompt = ShownPrompt {
+            own: text.clone(),
+            text,
+            start: Spot::Fixed(rows::line_start(frame, found.origin)),
+            origin: mark.map_or(Spot::Fixed(found.origin), Spot::Marked),
+            continuation: found.kind == PromptKind::Continuation,
+            may_continue: found.kind == PromptKind::Unknown,
+            evidence: found.evidence,
+            marked: is_marked.is_some(),
+            paste: frame.modes().bracketed_paste,
+            mid_line: false,
+            filled: false,
+            sure: true,
+        };
+        let is_known = found.kind == PromptKind::Primary && found.evidence != PromptEvidence::Guessed;
+        self.history = if is_known { History::Whole } else { History::NoPrimaryPromptYet };
+        self.known = is_known.then(|| prompt.clone());
+        (self.line, self.rest) = (Some(Line::new(prompt, frame)), None);
+    }
+
+    /// Reads the inherited line from this frame alone. `None` if none is up.
+    pub(super) fn read_inherited(&mut self, frame: Frame<'_>, out: &mut Reading) -> Option<Activity> {
+        let (spec, finder) = (&self.profile.spec().line, self.finder(frame)?);
+        let Some(found) = finder.find() else {
+            if finder.may_be_below_a_prompt() {
+                out.discard = self.discarding_keys();
+            }
+            return None;
+        };
+        self.group = self.group.or(self.tty.foreground);
+        if found.kind == PromptKind::Continuation {
+            return Some(self.at_continuation(out));
+        }
+        let (mut composer, typed) = (found.composer(spec, frame), self.keys.typed.text());
+        if composer.is_empty() && !typed.is_empty() {
+            composer = Composer { text: typed.into(), source: TextSource::KeysOnly, ..composer };
+        }
+        if composer.prompt == PromptEvidence::Guessed {
+            self.offer_proof(found.may_end_at_cursor(frame), frame, out);
+        }
+        out.composer = Some(composer);
+        Some(Activity::Idle)
+    }
+
+    pub(super) fn at_continuation(&self, out: &mut Reading) -> Activity {
+        out.cancel.clone_from(&self.profile.drive_settings().interrupt);
+        out.discard = self.discarding_keys();
+        Activity::Waiting(WaitReason::Continuation)
+    }
+
+    /// Says how a line whose prompt's end is a guess could be shown, or made, to be empty.
+    pub(super) fn offer_proof(&self, may_end_at_cursor: bool, frame: Frame<'_>, out: &mut Reading) {
+        let (spec, input) = (&self.profile.spec().line, self.keys.state());
+        // After such keys an arrow key could be typed into the draft, or edit it.
+        let arrows_only_move = !input.is_in_paste && !(spec.modal && input.may_be_modal);
+        let may_probe = may_end_at_cursor && arrows_only_move && is_blank_behind_cursor(spec, frame);
+        let patience = Duration::from_millis(spec.settle_ms.into());
+        out.unproven_line = Some(UnprovenLine { cursor: frame.cursor(), may_probe, patience });
+        out.discard = self.discarding_keys();
+    }
+
+    /// Ctrl-C drops the line in a shell, and in a REPL that has a continuation prompt. It could quit anything else.
+    pub(super) fn discarding_keys(&self) -> Vec<crate::Key> {
+        let spec = self.profile.spec();
+        let drops_the_line = spec.line.raw && (spec.shell || spec.line.continuation.is_set());
+        if drops_the_line { self.profile.drive_settings().interrupt.clone() } else { Vec::new() }
+    }
+}

@@ -1,0 +1,113 @@
+//! One program in tmux, and the hosts that have it in turn.
+
+use std::process::Command;
+
+use ptyfence::{Delivery, Error, SessionHandle, SessionManager, Tmux};
+use tempfile::TempDir;
+
+use crate::draft::Draft;
+use crate::program::{DUMP_KEY, Program};
+use crate::support::{PATIENCE, end_servers, eventually};
+
+pub struct Session {
+    pub program: Program,
+    pub manager: SessionManager,
+    pub handle: SessionHandle,
+    /// What is being tried, for a failure's message.
+    pub case: String,
+    tmux: Tmux,
+    home: TempDir,
+    /// What the log must hold.
+    logged: String,
+}
+
+impl Session {
+    pub fn start(program: Program) -> Self {
+        let (home, manager) = (tempfile::tempdir().unwrap(), SessionManager::new());
+        let tmux = Tmux::new(home.path().join("tmux"));
+        let handle = manager.spawn(program.spec(home.path()).held_by(tmux.clone())).unwrap();
+        let mut session =
+            Self { case: format!("{program:?}"), program, manager, handle, tmux, home, logged: String::new() };
+        session.takes_a_turn();
+        session
+    }
+
+    pub fn describe(&self) -> String {
+        let seen = self.manager.snapshot(&self.handle).unwrap();
+        format!("{:.600}\n{:?}, {:?}\n{}", self.case, seen.state, seen.composer.as_deref(), *seen.screen)
+    }
+
+    #[track_caller]
+    fn must<T>(&self, what: &str, result: ptyfence::Result<T>) -> T {
+        result.unwrap_or_else(|error| panic!("{what}: {error}: {}", self.describe()))
+    }
+
+    pub fn type_draft(&self, draft: &Draft) {
+        for keys in &draft.0 {
+            self.must("typing", self.manager.write(&self.handle, keys));
+            // A refusal also shows that tmux has passed the keys on.
+            self.is_refused();
+        }
+    }
+
+    /// Runs a command of tmux's own, which no host knows of.
+    pub fn behind_the_host(&self, command: &[&str]) {
+        let socket = self.tmux.socket(self.handle.session());
+        assert!(Command::new("tmux").arg("-S").arg(socket).args(command).status().unwrap().success());
+    }
+
+    /// The editor's caret and line, by its own account.
+    pub fn line(&self) -> String {
+        let file = self.home.path().join("line");
+        self.behind_the_host(&["send-keys", DUMP_KEY]);
+        eventually(&format!("the editor wrote out its line: {:.600}", self.case), || file.exists());
+        let line = std::fs::read_to_string(&file).unwrap();
+        std::fs::remove_file(file).unwrap();
+        line
+    }
+
+    pub fn set_profile(&mut self) {
+        self.must("set_profile", self.manager.set_profile(&self.handle, self.program.profile()));
+    }
+
+    pub fn adopt(&mut self) {
+        self.manager.shutdown().unwrap();
+        self.manager = SessionManager::new();
+        self.manager.adopt(&self.tmux, self.handle.session()).unwrap_or_else(|error| panic!("{error}: {}", self.case));
+    }
+
+    pub fn is_refused(&self) {
+        let Err(error) = self.manager.submit_guarded(&self.handle, self.program.logging("MERGED")) else {
+            panic!("a text was accepted: {}", self.describe())
+        };
+        let is_for_the_draft = matches!(
+            error,
+            Error::ComposerNotEmpty { .. } | Error::InputIsolationRequired { .. } | Error::NotReady { .. }
+        );
+        assert!(is_for_the_draft && error.delivery() == Delivery::NotWritten, "{error}: {}", self.describe());
+        assert!(!self.manager.snapshot(&self.handle).unwrap().ready, "ready: {}", self.describe());
+    }
+
+    pub fn clear(&self) {
+        let fence = self.manager.snapshot(&self.handle).unwrap().fence;
+        self.must("clear_composer", self.manager.clear_composer(&self.handle, fence));
+    }
+
+    /// Submits a command, and checks that only such commands have ever run.
+    pub fn takes_a_turn(&mut self) {
+        let word = format!("turn{}", self.logged.lines().count());
+        self.must("wait_ready", self.manager.wait_ready(&self.handle, PATIENCE));
+        let receipt = self.must("submit", self.manager.submit_guarded(&self.handle, self.program.logging(&word)));
+        self.must("wait_turn", self.manager.wait_turn(&self.handle, receipt.turn, PATIENCE));
+        self.logged += &(word + "\n");
+        let log = std::fs::read_to_string(self.home.path().join("log")).unwrap_or_default();
+        assert_eq!(log, self.logged, "{}", self.describe());
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        let _ = self.manager.remove(&self.handle);
+        end_servers(&self.home.path().join("tmux"));
+    }
+}
