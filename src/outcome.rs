@@ -95,6 +95,9 @@ pub enum TurnEnd {
     },
     /// The program exited first.
     Died(ExitStatus),
+    /// A one-shot program exited, and its exit status was lost, so it may have finished or failed. That happens
+    /// when the host ignores SIGCHLD or reaps every child.
+    Unknown,
 }
 
 /// How a turn ended, and what the program said.

@@ -174,6 +174,7 @@ impl Core {
             Some(FailureKind::UsageLimit { resets_at }) => TurnEnd::Limited { resets_at },
             Some(_) => TurnEnd::Failed,
             None if has_run_out && exit.code == Some(0) => TurnEnd::Finished,
+            None if self.input_closed && !was_stopped && exit == ExitStatus::default() => TurnEnd::Unknown,
             None => TurnEnd::Died(exit),
         };
         self.turns.end_unseen(self.moment(), end, Origin::Process);
