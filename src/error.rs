@@ -11,7 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// An error from one of the host's hooks, or from its ledger.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
-/// Shared, so that [`Error`] can be cloned.
+/// The cause of an error. It is shared, so that [`Error`] can be cloned.
 type Source = Arc<dyn std::error::Error + Send + Sync>;
 
 /// How far a failed call's input got.
@@ -110,7 +110,7 @@ pub enum Error {
     #[non_exhaustive]
     SessionOwned { session: SessionId },
     /// The program could not be started.
-    #[error("could not start {program}: {source}; check the command and its working directory")]
+    #[error("could not start {program}: {source}; {}", after_failed_spawn(source))]
     #[non_exhaustive]
     SpawnFailed { program: String, source: Arc<io::Error> },
     /// The handle names a runtime that has been replaced.
@@ -286,6 +286,22 @@ pub enum Error {
     Io { source: Arc<io::Error>, delivery: Delivery },
 }
 
+fn after_failed_spawn(cause: &io::Error) -> &'static str {
+    #[cfg(unix)]
+    if matches!(cause.raw_os_error(), Some(libc::EMFILE | libc::ENFILE)) {
+        return "no file descriptors are left, so remove some sessions or raise the limit on open files";
+    }
+    match cause.kind() {
+        io::ErrorKind::QuotaExceeded | io::ErrorKind::StorageFull => {
+            "remove some sessions, or raise the system's limit"
+        }
+        io::ErrorKind::WouldBlock | io::ErrorKind::OutOfMemory => {
+            "no processes, threads or memory are left, so remove some sessions or raise the system's limit"
+        }
+        _ => "check the command and its working directory",
+    }
+}
+
 fn after_deadline(open_turn: Option<TurnId>, delivery: Delivery) -> String {
     match open_turn {
         Some(_) => ", and the turn is still running; wait again or call `interrupt`, and do not resend it".into(),
@@ -304,7 +320,7 @@ fn way_forward(state: RunState, reason: Option<WaitReason>) -> &'static str {
     }
 }
 
-/// Derives what is the same for every variant from one list of them.
+/// Derives `code`, `delivery` and `after` from one list of the variants.
 macro_rules! variants {
     (before_writing: $($early:ident),*; at_any_point: $($late:ident),*;) => {
         impl Error {

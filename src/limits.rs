@@ -29,7 +29,8 @@ pub struct Limits {
     pub hold_after_enter: Duration,
     /// The deadline of a call that is given none: 30 s. Then `TimedOut`.
     pub call_timeout: Duration,
-    /// The deadline of one try at withdrawing text: 5 s. Then the text is `Stranded`.
+    /// The deadline of one try at withdrawing text: 5 s. Then the text is `Stranded`. It is also how long `shutdown`
+    /// waits for hooks, and how long the end of a session waits for its recording.
     pub withdrawal_timeout: Duration,
     /// How often Enter is pressed for one submission: 3. Then `Unconfirmed`.
     pub enter_presses: u32,
@@ -53,6 +54,8 @@ pub struct Limits {
     pub reply_bytes: usize,
     /// Bytes of output that wait for one subscriber: 4 MiB. Past it, `Event::Lagged`.
     pub subscriber_bytes: usize,
+    /// Bytes of one recording that wait for the disk: 32 MiB. Past it, the recording stops and is marked as truncated.
+    pub recording_bytes: usize,
     /// How long a program has to end by itself when stopped, before it is killed: 2 s.
     pub stop_grace: Duration,
     /// How long the screen must show the opposite of a status report or a transcript file to overrule it: 3 s.
@@ -85,6 +88,7 @@ impl Default for Limits {
             history_rows: 500,
             reply_bytes: 16 * MIB,
             subscriber_bytes: 4 * MIB,
+            recording_bytes: 32 * MIB,
             stop_grace: Duration::from_secs(2),
             report_contradiction: Duration::from_secs(3),
             limit_backoff: Duration::from_secs(60),

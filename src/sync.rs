@@ -3,7 +3,7 @@
 use std::time::{Instant, SystemTime};
 pub use std::{thread, thread_local};
 
-pub use parking_lot::Mutex;
+pub use parking_lot::{Mutex, MutexGuard};
 
 pub use crate::transport::Reactor;
 

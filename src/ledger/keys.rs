@@ -1,35 +1,33 @@
 //! One submission at a time for each key, and what is recorded of it when.
 
 use std::collections::HashMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::task::{Poll, Waker};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
+use super::store::{Access, Store};
 use super::{KeyStatus, Ledger, Phase, Record};
-use crate::sync::Mutex;
+use crate::sync::{self, Mutex};
 use crate::transcript::Bookmark;
-use crate::{BoxError, Delivery, Digest, Error, Receipt, Result, RuntimeId};
+use crate::{Delivery, Digest, Error, Receipt, Result, RuntimeId};
 
 const MAX_KEY_BYTES: usize = 1024;
-const PRUNE_EVERY: Duration = Duration::from_secs(600);
+/// Recording an outcome gets at least this long, as a submission often ends exactly at its deadline.
+const OUTCOME_TIME: Duration = Duration::from_millis(250);
 
+/// The submission that has a key at present.
 struct Flight {
     sha256: Digest,
     runtime: RuntimeId,
-    /// Its runtime's composer has been left to a person.
+    /// Whether its runtime's composer has been left to a person.
     abandoned: bool,
     waiters: Vec<Waker>,
 }
 
-struct Store {
-    ledger: Box<dyn Ledger>,
-    pruned: SystemTime,
-}
-
+/// Each call that takes a deadline fails with `TimedOut` if the ledger is still busy then.
 pub struct Keys {
-    /// Taken before `flights`, and held across each read-then-write of the ledger.
-    store: Mutex<Store>,
+    /// Locked before `flights`.
+    store: Store,
     flights: Mutex<HashMap<String, Flight>>,
     lifetime: Duration,
 }
@@ -51,46 +49,39 @@ pub struct KeyClaim {
     bookmark: Option<Bookmark>,
 }
 
-/// Calls a host's ledger, which may fail or panic.
-fn ask<T>(call: impl FnOnce() -> Result<T, BoxError>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(call))
-        .unwrap_or_else(|_| Err("it panicked".into()))
-        .map_err(|source| Error::LedgerFailed { source: source.into(), delivery: Delivery::NotWritten })
-}
-
-impl Store {
-    fn get(&self, key: &str) -> Result<Option<Record>> {
-        ask(|| self.ledger.get(key))
-    }
-
-    fn put(&self, key: &str, record: Record) -> Result<()> {
-        ask(|| self.ledger.put(key, &Record { at: SystemTime::now(), ..record }))
-    }
-
-    fn change(&self, key: &str, from: &Phase, to: Phase) -> Result<()> {
-        match self.get(key)? {
-            Some(record) if record.phase == *from => self.put(key, Record { phase: to, bookmark: None, ..record }),
-            _ => Ok(()),
-        }
-    }
-}
-
 impl Keys {
     pub fn new(ledger: Box<dyn Ledger>, lifetime: Duration) -> Self {
-        let store = Store { ledger, pruned: SystemTime::UNIX_EPOCH };
-        Self { store: Mutex::new(store), flights: Mutex::new(HashMap::new()), lifetime }
+        Self { store: Store::new(ledger), flights: Mutex::new(HashMap::new()), lifetime }
     }
 
-    pub fn claim(self: &Arc<Self>, key: &str, sha256: Digest, runtime: RuntimeId) -> Result<Claimed> {
+    /// Locks the store, unless a submission has `key`: then it gives the hash of that one's text instead. It does not
+    /// wait for the store to say so, since that submission may be the one that holds it.
+    fn lock_unless_in_flight(&self, key: &str, deadline: Instant) -> Result<Result<Access<'_>, Digest>> {
+        let in_flight = || self.flights.lock().get(key).map(|flight| flight.sha256);
+        if let Some(sha256) = in_flight() {
+            return Ok(Err(sha256));
+        }
+        let store = self.store.lock(deadline);
+        in_flight().map_or(store.map(Ok), |sha256| Ok(Err(sha256)))
+    }
+
+    pub fn claim(
+        self: &Arc<Self>,
+        key: &str,
+        sha256: Digest,
+        runtime: RuntimeId,
+        deadline: Instant,
+    ) -> Result<Claimed> {
         if key.len() > MAX_KEY_BYTES {
             return Err(Error::TooLarge { size: key.len(), limit: MAX_KEY_BYTES });
         }
-        let mut store = self.store.lock();
-        if let Some(flight) = self.flights.lock().get(key) {
-            return if flight.sha256 == sha256 { Ok(Claimed::InFlight) } else { Err(Error::KeyConflict {}) };
-        }
-        // A ledger that can still be read owes a repeat its first outcome.
-        let pruned = self.prune(&mut store);
+        let mut store = match self.lock_unless_in_flight(key, deadline)? {
+            Ok(store) => store,
+            Err(in_flight) if in_flight == sha256 => return Ok(Claimed::InFlight),
+            Err(_) => return Err(Error::KeyConflict {}),
+        };
+        // A failure to prune refuses only new keys, so that a repeat still gets its first outcome.
+        let pruned = store.prune(self.lifetime);
         match store.get(key)? {
             Some(record) if record.sha256 != sha256 => Err(Error::KeyConflict {}),
             Some(Record { phase: Phase::Accepted(receipt), .. }) => Ok(Claimed::Repeat(receipt)),
@@ -105,19 +96,8 @@ impl Keys {
         }
     }
 
-    fn prune(&self, store: &mut Store) -> Result<()> {
-        let now = SystemTime::now();
-        if now.duration_since(store.pruned).is_ok_and(|age| age >= PRUNE_EVERY.min(self.lifetime))
-            && let Some(before) = now.checked_sub(self.lifetime)
-        {
-            ask(|| store.ledger.prune(before))?;
-            store.pruned = now;
-        }
-        Ok(())
-    }
-
-    /// Ready once no call has the key.
-    pub fn poll_landed(&self, key: &str, waker: &Waker) -> Poll<()> {
+    /// Ready once no submission has `key`.
+    pub fn poll_released(&self, key: &str, waker: &Waker) -> Poll<()> {
         let mut flights = self.flights.lock();
         let Some(flight) = flights.get_mut(key) else { return Poll::Ready(()) };
         if !flight.waiters.iter().any(|waiter| waiter.will_wake(waker)) {
@@ -126,11 +106,8 @@ impl Keys {
         Poll::Pending
     }
 
-    pub fn status(&self, key: &str) -> Result<KeyStatus> {
-        let store = self.store.lock();
-        if self.flights.lock().contains_key(key) {
-            return Ok(KeyStatus::InFlight);
-        }
+    pub fn status(&self, key: &str, deadline: Instant) -> Result<KeyStatus> {
+        let Ok(store) = self.lock_unless_in_flight(key, deadline)? else { return Ok(KeyStatus::InFlight) };
         Ok(match store.get(key)?.map(|record| record.phase) {
             Some(Phase::Accepted(receipt)) => KeyStatus::Accepted(receipt),
             Some(Phase::Unknown) => KeyStatus::Unknown,
@@ -138,52 +115,59 @@ impl Keys {
         })
     }
 
-    pub fn allow_resend(&self, key: &str) -> Result<()> {
-        let store = self.store.lock();
-        if self.flights.lock().contains_key(key) {
-            return Err(Error::SubmissionInProgress {});
-        }
+    pub fn allow_resend(&self, key: &str, deadline: Instant) -> Result<()> {
+        let store = self.lock_unless_in_flight(key, deadline)?.map_err(|_| Error::SubmissionInProgress {})?;
         store.change(key, &Phase::Unknown, Phase::NotSubmitted)
     }
 
     /// Records that the submission in doubt was accepted. Gives the receipt that stands, which may be another retry's.
-    pub fn resolve(&self, key: &str, doubt: Record, receipt: Receipt) -> Receipt {
-        let store = self.store.lock();
-        if let Ok(Some(Record { phase: Phase::Accepted(first), .. })) = store.get(key) {
-            return first;
-        }
+    pub fn resolve(&self, key: &str, doubt: Record, receipt: Receipt, deadline: Instant) -> Receipt {
         let accepted = Record { phase: Phase::Accepted(receipt.clone()), bookmark: None, ..doubt };
-        if !self.flights.lock().contains_key(key)
-            && let Err(error) = store.put(key, accepted)
-        {
-            tracing::warn!(%error, "a submission's outcome was not recorded");
-        }
-        receipt
+        let first = self.store.lock(outcome_deadline(deadline)).and_then(|store| match store.get(key) {
+            Ok(Some(Record { phase: Phase::Accepted(first), .. })) => Ok(Some(first)),
+            _ if self.flights.lock().contains_key(key) => Ok(None),
+            _ => store.put(key, accepted).map(|()| None),
+        });
+        first.inspect_err(warn_unrecorded).ok().flatten().unwrap_or(receipt)
     }
 
-    /// A person is about to get whatever text is stranded in `runtime`, and may send it.
-    pub fn abandon(&self, runtime: RuntimeId) -> Result<()> {
-        let store = self.store.lock();
+    /// Puts the keys of any text that is stranded in `runtime` in doubt, as a person is about to get that text.
+    pub fn abandon(&self, runtime: RuntimeId, deadline: Instant) -> Result<()> {
+        let store = self.store.lock(deadline)?;
         self.flights.lock().values_mut().for_each(|flight| flight.abandoned |= flight.runtime == runtime);
-        ask(|| store.ledger.writing(runtime))?
-            .iter()
-            .try_for_each(|key| store.change(key, &Phase::Writing, Phase::Unknown))
+        store.writing(runtime)?.iter().try_for_each(|key| store.change(key, &Phase::Writing, Phase::Unknown))
+    }
+
+    /// Writes the outcomes for which their own submissions had no time left.
+    pub fn save_late_outcomes(&self, deadline: Instant) {
+        if self.store.has_unsaved() {
+            let _ = self.store.lock(deadline).and_then(|store| store.save_unsaved()).inspect_err(warn_unrecorded);
+        }
     }
 }
 
+fn outcome_deadline(deadline: Instant) -> Instant {
+    deadline.max(sync::now() + OUTCOME_TIME)
+}
+
+fn warn_unrecorded(error: &Error) {
+    tracing::warn!(%error, "a submission's outcome was not recorded");
+}
+
 impl KeyClaim {
-    pub fn before_first_byte(&mut self) -> Result<()> {
-        let keys = Arc::clone(&self.keys);
-        let store = keys.store.lock();
-        // Text that an earlier try stranded may have been left to a person since the claim.
+    pub fn before_first_byte(&mut self, deadline: Instant) -> Result<()> {
+        let store = self.keys.store.lock(deadline)?;
+        // Text that an earlier try stranded may have been left to a person since the key was claimed.
         if store.get(&self.key)?.is_some_and(|record| record.phase == Phase::Unknown) {
             return Err(Error::KeyInDoubt {});
         }
-        self.record(&store, Phase::Writing)
+        store.put(&self.key, self.record(Phase::Writing))?;
+        self.recorded = Some(Phase::Writing);
+        Ok(())
     }
 
-    /// Of several presses, the first has the bookmark: any of them may be the one that is taken.
-    pub fn before_enter(&mut self, bookmark: impl FnOnce() -> Option<Bookmark>) -> Result<()> {
+    /// Of several presses of Enter, the first has the bookmark, since any of them may be the one that is taken.
+    pub fn before_enter(&mut self, deadline: Instant, bookmark: impl FnOnce() -> Option<Bookmark>) -> Result<()> {
         let is_recorded = self.recorded == Some(Phase::Unknown);
         if is_recorded && self.bookmark.is_some() {
             return Ok(());
@@ -192,37 +176,40 @@ impl KeyClaim {
         if is_recorded && self.bookmark.is_none() {
             return Ok(());
         }
-        let keys = Arc::clone(&self.keys);
-        self.record(&keys.store.lock(), Phase::Unknown)
+        self.keys.store.lock(deadline)?.put(&self.key, self.record(Phase::Unknown))?;
+        self.recorded = Some(Phase::Unknown);
+        Ok(())
     }
 
-    /// Records how a try ended. If that fails, the record says no more than before, which is safe.
-    pub fn conclude(&mut self, outcome: Result<&Receipt, Delivery>) {
-        let keys = Arc::clone(&self.keys);
-        let store = keys.store.lock();
-        let abandoned = keys.flights.lock().get(&self.key).is_some_and(|flight| flight.abandoned);
+    /// Records how a try ended. If the ledger is too slow, the outcome is kept in memory until it can be saved. If
+    /// the ledger fails, the earlier record stands.
+    pub fn conclude(&mut self, outcome: Result<&Receipt, Delivery>, deadline: Instant) {
+        let Some(recorded) = self.recorded.take() else { return };
+        let store = self.keys.store.lock(outcome_deadline(deadline));
+        let abandoned = self.keys.flights.lock().get(&self.key).is_some_and(|flight| flight.abandoned);
         let phase = match outcome {
-            _ if self.recorded.is_none() => return,
             Ok(receipt) => Phase::Accepted(receipt.clone()),
             Err(Delivery::NotWritten | Delivery::Withdrawn) => Phase::NotSubmitted,
             Err(Delivery::Stranded) if !abandoned => Phase::Writing,
             Err(_) => Phase::Unknown,
         };
         self.bookmark = self.bookmark.take().map(|bookmark| Bookmark { call_ended: true, ..bookmark });
-        if (self.recorded.as_ref() != Some(&phase) || self.bookmark.is_some())
-            && let Err(error) = self.record(&store, phase)
-        {
-            tracing::warn!(%error, "a submission's outcome was not recorded");
+        if recorded != phase || self.bookmark.is_some() {
+            let record = self.record(phase);
+            match store.and_then(|store| store.put(&self.key, record.clone())) {
+                // `abandon` looks for `Writing` in the ledger alone, so that phase must not be kept in memory.
+                Err(Error::TimedOut { .. }) if record.phase != Phase::Writing => {
+                    self.keys.store.save_later(&self.key, record);
+                }
+                result => drop(result.inspect_err(warn_unrecorded)),
+            }
         }
-        (self.recorded, self.bookmark) = (None, None);
+        self.bookmark = None;
     }
 
-    fn record(&mut self, store: &Store, phase: Phase) -> Result<()> {
-        let (sha256, runtime) = (self.sha256, self.runtime);
+    fn record(&self, phase: Phase) -> Record {
         let bookmark = self.bookmark.clone().filter(|_| phase == Phase::Unknown);
-        store.put(&self.key, Record { sha256, runtime, phase: phase.clone(), at: SystemTime::now(), bookmark })?;
-        self.recorded = Some(phase);
-        Ok(())
+        Record { sha256: self.sha256, runtime: self.runtime, phase, at: SystemTime::now(), bookmark }
     }
 }
 

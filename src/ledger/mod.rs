@@ -5,8 +5,9 @@ mod memory;
 mod record;
 #[cfg(feature = "sqlite")]
 mod sqlite;
+mod store;
 
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 
 pub(crate) use keys::{Claimed, KeyClaim, Keys};
 pub(crate) use memory::MemoryLedger;
@@ -29,6 +30,11 @@ pub trait Ledger: Send + Sync + 'static {
     fn writing(&self, runtime: RuntimeId) -> Result<Vec<String>, BoxError>;
     /// Removes the records last changed before `before`.
     fn prune(&self, before: SystemTime) -> Result<(), BoxError>;
+    /// Comes before each of the other calls, and says when that call should give up waiting and fail.
+    ///
+    /// An error at or after the deadline reaches the caller as `TimedOut`. By default the deadline is ignored, so
+    /// a store that blocks holds its caller for as long.
+    fn set_deadline(&self, _deadline: Instant) {}
 }
 
 /// What became of the submission with one idempotency key.

@@ -35,11 +35,11 @@ pub struct Record {
     pub phase: Phase,
     /// When the record last changed.
     pub at: SystemTime,
-    /// Only while the phase is `Unknown`.
+    /// Where the transcript file stood before Enter. It is kept only while the phase is `Unknown`.
     pub(crate) bookmark: Option<Bookmark>,
 }
 
-/// Kept apart from the public types, so that they can grow without changing what is on disk.
+/// A record as it is stored. It is apart from the public types, so that they can grow without changing what is on disk.
 #[derive(Serialize, Deserialize)]
 struct Stored {
     version: u32,

@@ -4,7 +4,7 @@ use std::fmt;
 use std::fs::{File, TryLockError};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use rusqlite::{Connection, OpenFlags, Row};
 
@@ -19,6 +19,8 @@ const FORMAT_VERSION: u32 = 1;
 /// Every record is padded to the longest one's size, and the journal is kept between writes. So a key takes all of its
 /// room with its first record, and a full disk cannot stop a submission halfway.
 const RECORD_BYTES: usize = 960;
+/// The longest wait for another connection's lock, even with a later deadline: a person's keys may be held meanwhile.
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
 const SETTINGS: &str = "PRAGMA journal_mode = PERSIST; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;";
 const TABLE: &str = "CREATE TABLE records (
     key TEXT PRIMARY KEY, runtime TEXT NOT NULL, writing INTEGER NOT NULL, changed_ms INTEGER NOT NULL,
@@ -50,7 +52,8 @@ pub struct SqliteLedger {
     _lock: Lock,
 }
 
-/// On a file of its own: SQLite's locks are lost when any part of the host closes the database file, as a backup does.
+/// Keeps other managers out. It locks a file of its own, because
+/// SQLite's locks are lost when any part of the host closes the database file, as a backup does.
 struct Lock(File);
 
 impl Lock {
@@ -67,7 +70,7 @@ impl Lock {
 }
 
 impl Drop for Lock {
-    /// Closing is not enough: a child that another thread is starting shares the descriptor until it execs.
+    /// Closing the file would not release the lock: a child that another thread is starting shares the descriptor until it execs.
     fn drop(&mut self) {
         if let Err(error) = self.0.unlock() {
             tracing::warn!(%error, "the ledger could not be unlocked");
@@ -93,7 +96,7 @@ impl SqliteLedger {
         let lock = Lock::take(&path)?;
         check_header(&path)?;
         let connection = Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        // Not the header's length: SQLite has only now undone a creation that a crash cut short.
+        // The file's length would mislead: only now has SQLite undone a creation that a crash cut short.
         let pages = connection.query_row("PRAGMA page_count", [], |row| row.get::<_, i64>(0));
         if pages.map_err(|cause| unreadable(&cause))? == 0 {
             let marks = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION}");
@@ -133,7 +136,7 @@ fn check_header(path: &Path) -> Result<(), BoxError> {
     }
 }
 
-/// A record that damage has hidden would read as a new key, and its turn would be sent again.
+/// Checks the whole file, since a record hidden by damage would read as a new key and its turn be sent again.
 fn check_contents(connection: &Connection) -> Result<(), BoxError> {
     let verdict: String = connection.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
     if verdict != "ok" {
@@ -189,6 +192,14 @@ impl Ledger for SqliteLedger {
     fn prune(&self, before: SystemTime) -> Result<(), BoxError> {
         self.connection.lock().execute("DELETE FROM records WHERE changed_ms < ?", [unix_ms(before)])?;
         Ok(())
+    }
+
+    fn set_deadline(&self, deadline: Instant) {
+        // SQLite counts whole milliseconds. Rounding up makes it give up after the deadline, not just before.
+        let left = deadline.saturating_duration_since(Instant::now()) + Duration::from_millis(1);
+        if let Err(error) = self.connection.lock().busy_timeout(left.min(LONGEST_WAIT)) {
+            tracing::warn!(%error, "the ledger's deadline could not be set");
+        }
     }
 }
 

@@ -1,68 +1,26 @@
 //! A caller's end of one operation in the fence.
 
 use std::future::poll_fn;
-use std::sync::Arc;
-use std::task::{Context, Poll, Waker};
+use std::sync::{Arc, Weak};
+use std::task::{Context, Poll};
 use std::time::Instant;
 
-use super::Shared;
+use super::cancel::Cancellable;
 use super::claim::Claim;
 use super::session::{Session, State};
-use super::view::TurnOutput;
+use super::shared::Shared;
+use super::slot::{Capture, Message};
 use crate::fence::{Note, Op, Outcome};
-use crate::{Error, Origin, Result, SessionHandle, Snapshot, TurnId};
-
-/// What to keep of the screen at the instant that a call ends.
-#[derive(Clone, Copy, Default)]
-pub enum Keep {
-    #[default]
-    Nothing,
-    /// A snapshot, for a `TimedOut` to carry.
-    Trouble,
-    Snapshot,
-    Reply(TurnId),
-}
-
-pub struct Letter {
-    pub note: Note,
-    pub snapshot: Option<Box<Snapshot>>,
-    pub output: TurnOutput,
-    pub end_origin: Option<Origin>,
-}
-
-/// Where the fence's news for one operation waits.
-#[derive(Default)]
-pub struct Slot {
-    pub keep: Keep,
-    pub letter: Option<Letter>,
-    pub waker: Option<Waker>,
-    /// A staged submission's hooks and key, while no call is attending to it.
-    pub parked: Option<Box<Claim>>,
-}
+use crate::{Result, SessionHandle};
 
 /// Dropping it before it has ended cancels the operation, unless it was [detached](Self::detach_on_drop).
 pub struct Call {
     pub session: Arc<Session>,
     pub op: Op,
-    /// News that was there before the lock was first released, as for most writes.
-    early: Option<Letter>,
+    /// The message, if it came before the lock was first released, as for most writes.
+    early: Option<Message>,
     has_slot: bool,
     cancels_on_drop: bool,
-}
-
-impl Letter {
-    pub fn outcome(self) -> Result<Outcome> {
-        match self.note {
-            Note::Done(result) => result,
-            Note::Ask(_) | Note::Staged(_) => Err(unexpected()),
-        }
-    }
-}
-
-/// For an outcome of another kind than the call's, which the fence never gives.
-pub fn unexpected() -> Error {
-    debug_assert!(false, "the fence answered a call with another call's outcome");
-    Error::io(std::io::Error::other("ptyfence mixed up two calls; please report this"))
 }
 
 impl Shared {
@@ -70,10 +28,10 @@ impl Shared {
     pub(super) fn call(
         &self,
         handle: &SessionHandle,
-        keep: Keep,
+        capture: Capture,
         begin: impl FnOnce(&mut State, Instant) -> Result<Op>,
     ) -> Result<Call> {
-        Call::begin(self.session(handle.session())?, keep, begin)
+        Call::begin(self.session(handle.session())?, capture, begin)
     }
 
     /// Looks the session up and does something in it that never waits.
@@ -89,15 +47,26 @@ impl Shared {
     }
 }
 
+impl Claim {
+    /// Lets the submission's tokens cancel `op`.
+    pub fn register_tokens(&mut self, state: &mut State, now: Instant, op: Op) {
+        let session: Weak<dyn Cancellable> = state.session.clone();
+        match self.submission.tokens.iter().map(|token| token.register(&session, op)).collect() {
+            Some(registrations) => self.registrations = registrations,
+            None => state.core.cancel(now, op),
+        }
+    }
+}
+
 impl Call {
     pub fn begin(
         session: Arc<Session>,
-        keep: Keep,
+        capture: Capture,
         begin: impl FnOnce(&mut State, Instant) -> Result<Op>,
     ) -> Result<Self> {
         let (op, early) = session.with_then(
-            |state, now| begin(state, now).inspect(|&op| state.slots.entry(op).or_default().keep = keep),
-            |state, op| op.map(|op| (op, take_letter(state, op))),
+            |state, now| begin(state, now).inspect(|&op| state.slots.entry(op).or_default().capture = capture),
+            |state, op| op.map(|op| (op, take_message(state, op))),
         )?;
         let has_slot = !early.as_ref().is_some_and(is_last);
         Ok(Self { session, op, early, has_slot, cancels_on_drop: true })
@@ -108,41 +77,41 @@ impl Call {
         self
     }
 
-    pub fn poll_letter(&mut self, context: &Context<'_>) -> Poll<Letter> {
-        if let Some(letter) = self.early.take() {
-            return Poll::Ready(letter);
+    pub fn poll_message(&mut self, context: &Context<'_>) -> Poll<Message> {
+        if let Some(message) = self.early.take() {
+            return Poll::Ready(message);
         }
-        let letter = self.session.peek(|state| {
-            let letter = take_letter(state, self.op);
-            if let Some(slot) = state.slots.get_mut(&self.op).filter(|_| letter.is_none()) {
+        let message = self.session.peek(|state| {
+            let message = take_message(state, self.op);
+            if let Some(slot) = state.slots.get_mut(&self.op).filter(|_| message.is_none()) {
                 slot.waker = Some(context.waker().clone());
             }
-            letter
+            message
         });
-        self.has_slot &= !letter.as_ref().is_some_and(is_last);
-        letter.map_or(Poll::Pending, Poll::Ready)
+        self.has_slot &= !message.as_ref().is_some_and(is_last);
+        message.map_or(Poll::Pending, Poll::Ready)
     }
 
-    pub async fn letter(&mut self) -> Letter {
-        poll_fn(|context| self.poll_letter(context)).await
+    pub async fn message(&mut self) -> Message {
+        poll_fn(|context| self.poll_message(context)).await
     }
 
     pub async fn outcome(mut self) -> Result<Outcome> {
         match self.early.take() {
-            Some(letter) => letter.outcome(),
-            None => self.letter().await.outcome(),
+            Some(message) => message.outcome(),
+            None => self.message().await.outcome(),
         }
     }
 
     /// The outcome, if it needed no waiting.
     pub fn try_outcome(&mut self) -> Option<Result<Outcome>> {
-        self.early.take().map(Letter::outcome)
+        self.early.take().map(Message::outcome)
     }
 
     /// Leaves `claim` with the operation, or gives it back if the operation has ended meanwhile.
     pub fn park(&mut self, claim: Box<Claim>) -> Option<Box<Claim>> {
         let back = self.session.peek(|state| match state.slots.get_mut(&self.op) {
-            Some(slot) if slot.letter.is_none() => slot.parked.replace(claim),
+            Some(slot) if slot.message.is_none() => slot.parked.replace(claim),
             _ => Some(claim),
         });
         self.has_slot = back.is_some();
@@ -150,16 +119,16 @@ impl Call {
     }
 }
 
-fn is_last(letter: &Letter) -> bool {
-    matches!(letter.note, Note::Done(_))
+fn is_last(message: &Message) -> bool {
+    matches!(message.note, Note::Done(_))
 }
 
-fn take_letter(state: &mut State, op: Op) -> Option<Letter> {
-    let letter = state.slots.get_mut(&op)?.letter.take()?;
-    if is_last(&letter) {
+fn take_message(state: &mut State, op: Op) -> Option<Message> {
+    let message = state.slots.get_mut(&op)?.message.take()?;
+    if is_last(&message) {
         state.slots.remove(&op);
     }
-    Some(letter)
+    Some(message)
 }
 
 impl Drop for Call {

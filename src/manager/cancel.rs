@@ -3,14 +3,18 @@
 use std::fmt;
 use std::sync::{Arc, Weak};
 
-use super::session::Session;
 use crate::fence::Op;
 use crate::sync::Mutex;
+
+/// A session, as a token sees it.
+pub trait Cancellable: Send + Sync {
+    fn cancel(&self, op: Op);
+}
 
 #[derive(Default)]
 struct Targets {
     cancelled: bool,
-    ops: Vec<(Weak<Session>, Op)>,
+    ops: Vec<(Weak<dyn Cancellable>, Op)>,
 }
 
 /// Cancels the submissions that were given it. Clones are the same token.
@@ -29,10 +33,10 @@ struct Targets {
 #[derive(Clone, Default)]
 pub struct CancelToken(Arc<Mutex<Targets>>);
 
-/// Ties an operation to a token until it is dropped.
-pub struct Tie {
+/// Lets a token cancel one operation, until this is dropped.
+pub struct Registration {
     token: CancelToken,
-    target: (Weak<Session>, Op),
+    target: (Weak<dyn Cancellable>, Op),
 }
 
 impl CancelToken {
@@ -53,7 +57,7 @@ impl CancelToken {
         };
         for (session, op) in ops {
             if let Some(session) = session.upgrade() {
-                session.with(|state, now| state.core.cancel(now, op));
+                session.cancel(op);
             }
         }
     }
@@ -63,17 +67,17 @@ impl CancelToken {
         self.0.lock().cancelled
     }
 
-    /// `None` if it is cancelled already. Called under the session's lock, so that no cancel slips between.
-    pub(super) fn tie(&self, session: &Weak<Session>, op: Op) -> Option<Tie> {
+    /// `None` if the token is cancelled already. Call it under the session's lock, so that no cancel is missed.
+    pub(super) fn register(&self, session: &Weak<dyn Cancellable>, op: Op) -> Option<Registration> {
         let mut targets = self.0.lock();
         (!targets.cancelled).then(|| {
             targets.ops.push((session.clone(), op));
-            Tie { token: self.clone(), target: (session.clone(), op) }
+            Registration { token: self.clone(), target: (session.clone(), op) }
         })
     }
 }
 
-impl Drop for Tie {
+impl Drop for Registration {
     fn drop(&mut self) {
         let (own_session, own_op) = &self.target;
         self.token.0.lock().ops.retain(|(session, op)| op != own_op || !session.ptr_eq(own_session));

@@ -1,15 +1,17 @@
 //! Calls that steer a session: interrupts, dialogs, isolation, ownership and reports.
 
-use super::call::{Keep, unexpected};
+use super::builder::SessionManager;
 use super::executor::block_on;
-use super::{SessionManager, Shared, claim};
+use super::hooks;
+use super::shared::Shared;
+use super::slot::{Capture, unexpected};
 use crate::fence::Outcome;
 use crate::{DialogId, Fence, Interrupted, Profile, Result, SessionHandle, Status, TurnId};
 
 impl Shared {
     pub(super) async fn interrupt(&self, handle: &SessionHandle, turn: Option<TurnId>) -> Result<Interrupted> {
-        // No look comes first: it could be the one that presses Enter for the submission that this must preempt.
-        let call = self.call(handle, Keep::Trouble, |state, now| {
+        // The fence is not refreshed first, as that could press Enter for the submission that this must preempt.
+        let call = self.call(handle, Capture::SnapshotOnTimeout, |state, now| {
             state.core.interrupt(now, handle.runtime(), turn, self.deadline(now, None))
         });
         match call?.outcome().await? {
@@ -19,7 +21,7 @@ impl Shared {
     }
 
     pub(super) async fn answer_dialog(&self, handle: &SessionHandle, dialog: DialogId, label: &str) -> Result<()> {
-        let call = self.call(handle, Keep::Trouble, |state, _| {
+        let call = self.call(handle, Capture::SnapshotOnTimeout, |state, _| {
             let now = state.refresh();
             state.core.answer_dialog(now, handle.runtime(), dialog, label, self.deadline(now, None))
         });
@@ -27,10 +29,10 @@ impl Shared {
     }
 
     pub(super) async fn clear_composer(&self, handle: &SessionHandle, fence: Fence) -> Result<()> {
-        let call = self.call(handle, Keep::Trouble, |state, _| {
+        let call = self.call(handle, Capture::SnapshotOnTimeout, |state, _| {
             let now = state.refresh();
             state.core.check_runtime(now, handle.runtime())?;
-            claim::check_not_in_hook(handle.runtime())?;
+            hooks::check_not_in_hook(handle.runtime())?;
             state.core.clear_composer(now, handle.runtime(), fence)
         });
         call?.outcome().await.map(drop)
@@ -122,8 +124,8 @@ impl SessionManager {
         if !isolated {
             return Ok(());
         }
-        // The ledger first: a crash in between must not leave it saying that nobody can have sent the text.
-        self.shared.keys.abandon(handle.runtime())?;
+        // The ledger is changed first, so that a crash cannot leave it saying that nobody can have sent the text.
+        self.shared.resources.keys.abandon(handle.runtime(), self.shared.resources.deadline(None))?;
         self.shared.act(handle, |state, now| state.core.release_isolation(now, handle.runtime()))
     }
 
@@ -160,7 +162,7 @@ impl SessionManager {
     pub fn set_profile(&self, handle: &SessionHandle, profile: Profile) -> Result<()> {
         self.shared.act(handle, |state, now| {
             state.core.set_profile(now, handle.runtime(), profile.clone())?;
-            state.view.join(&profile, &self.shared.limits);
+            state.view.join(&profile);
             state.retire_follower();
             Ok(())
         })

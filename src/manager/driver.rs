@@ -1,36 +1,32 @@
-//! Carries bytes between the link, the screen and the fence, and carries out the fence's actions.
+//! Runs a session's fence under its lock: writes the fence's bytes and carries out its actions.
 
-use std::cell::RefCell;
 use std::io::ErrorKind;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::call::{Keep, Letter};
-use super::session::{Deferred, State};
-use super::view::{TurnOutput, View};
-use crate::fence::{Action, Note, Op, Sample, Transmitted};
-use crate::screen::{Effects, Modes};
-use crate::transport::{Health, Tty, Wake};
-use crate::{Error, Event, Private, Snapshot, sync};
+use super::cancel::Cancellable;
+use super::deferred::Deferred;
+use super::follower::{Follower, TranscriptSink};
+use super::output::SLICE;
+use super::session::{Session, State};
+use super::slot::{Capture, Message};
+use super::ticket::QueuedPrompt;
+use super::view::TurnOutput;
+use super::workers::Job;
+use crate::fence::{Action, Note, Op, Transmitted};
+use crate::transcript::Update;
+use crate::transport::{Wake, Watcher};
+use crate::{Error, Event, TicketId, sync};
 
-/// The most that one session reads or writes before the others get their turn.
-const SLICE: usize = 64 * 1024;
-/// The most that a look takes in with no call waiting on it. Every other session's echo waits meanwhile.
-const GLANCE: usize = 2048;
-/// What an exited program can have left in the kernel or its holder. More comes from a child that lives on.
-const LAST_OUTPUT_SLICES: usize = 64;
-/// A write this short never waits for a later slice.
+/// The most bytes that a look takes in while no call waits on it. Every other session's echo waits meanwhile.
+const SHORT_READ: usize = 2048;
+/// A write this short, such as Enter, never waits for a later slice.
 const SHORT_WRITE: usize = 1024;
+/// How many looks one hold of the lock takes before other sessions get their turn.
 const MAX_LOOKS: u32 = 16;
 /// An alarm that nothing needs any more goes off this soon, and not at the deadline of a call that has long ended.
-/// Taking it back instead would make every call wake the reactor to set the next.
-const SPENT_ALARM: Duration = Duration::from_millis(100);
-
-type Feed = fn(&mut View, Instant, &[u8], &mut Effects) -> Modes;
-
-thread_local! {
-    /// Kept by the thread, so that an idle session holds no buffers.
-    static BUFFERS: RefCell<(Vec<u8>, Effects)> = RefCell::new((vec![0; SLICE / 4], Effects::default()));
-}
+/// Cancelling the alarm instead would make every call wake the reactor to set the next.
+const UNUSED_ALARM: Duration = Duration::from_millis(100);
 
 impl State {
     pub fn woken(&mut self, wake: Wake) {
@@ -41,7 +37,7 @@ impl State {
         if wake.status {
             self.look(SLICE);
         } else if wake.readable {
-            // One read, so that another session's echo waits for no more. The reactor comes back for the rest.
+            // Only one read is taken, so that another session's echo waits for no more. The reactor comes back for the rest.
             self.take_output(1);
         }
     }
@@ -55,17 +51,17 @@ impl State {
             }
             if let Some(action) = self.core.poll_action() {
                 self.carry_out(action);
-            } else if !self.core.wants_sample(sync::now()) {
+            } else if !self.core.wants_sample(sync::now()) && !self.view.has_unseen_panic() {
                 break self.core.deadline();
             } else if looks == MAX_LOOKS {
                 break Some(sync::now());
             } else {
                 looks += 1;
-                self.look(if self.core.is_awaited() { SLICE } else { GLANCE });
+                self.look(if self.core.is_awaited() { SLICE } else { SHORT_READ });
             }
         };
-        let spent = std::mem::replace(&mut self.has_alarm, resume_at.is_some());
-        let resume_at = resume_at.or_else(|| spent.then(|| sync::now() + SPENT_ALARM));
+        let was_set = std::mem::replace(&mut self.has_alarm, resume_at.is_some());
+        let resume_at = resume_at.or_else(|| was_set.then(|| sync::now() + UNUSED_ALARM));
         if let (Some(at), Some(alarm)) = (resume_at, &self.alarm) {
             alarm.set(at);
         }
@@ -96,7 +92,7 @@ impl State {
                 }
                 Err(error) if error.kind() == ErrorKind::WouldBlock => Transmitted::Blocked,
                 Err(error) if error.kind() == ErrorKind::Interrupted => continue,
-                // If the program has exited, that is what the writer should hear.
+                // A write that failed because the program has exited should report the exit, not the broken pipe.
                 Err(_)
                     if self.core.is_running()
                         && self.link.as_mut().is_some_and(|link| link.exit_status().is_some()) =>
@@ -111,69 +107,6 @@ impl State {
         true
     }
 
-    /// Takes in output until it has `enough` bytes. Says whether none is left.
-    fn take_output(&mut self, enough: usize) -> bool {
-        let Some(link) = &mut self.link else { return true };
-        let (drained, output) = BUFFERS.with_borrow_mut(|(buffer, effects)| {
-            let mut taken = 0;
-            let drained = loop {
-                let (count, feed): (usize, Feed) = match link.read(buffer) {
-                    0 => (link.read_errors(buffer), View::feed_errors),
-                    count => (count, View::feed),
-                };
-                if count == 0 {
-                    break true;
-                }
-                let now = sync::now();
-                let modes = feed(&mut self.view, now, &buffer[..count], effects);
-                self.core.output(now, count, modes);
-                effects.statuses.drain(..).for_each(|status| self.core.program_reported(now, status));
-                taken += count;
-                if taken >= enough {
-                    break false;
-                }
-            };
-            let bears_on_answers =
-                !effects.answers.is_empty() || (effects.prompted_after_query && self.core.has_answers());
-            if bears_on_answers && !link.answers_queries() {
-                self.core.answer_queries(sync::now(), &effects.answers, effects.prompted_after_query, link.tty());
-            }
-            let watched = !effects.output.is_empty() && !self.subscribers.is_empty();
-            let output = watched.then(|| Event::Output(Private::new(effects.output.as_slice().into())));
-            effects.output.clear();
-            effects.answers.clear();
-            effects.prompted_after_query = false;
-            (drained, output)
-        });
-        if let Some(output) = output {
-            self.publish(&output);
-        }
-        drained
-    }
-
-    /// Takes in pending output, up to about `enough` bytes, and shows the fence the result.
-    fn look(&mut self, enough: usize) {
-        // Asked before the output is read, so that the answer is no newer than the screen.
-        let unread = self.link.as_ref().filter(|_| self.core.wants_unread()).and_then(|link| link.unread_input());
-        let exit = self.link.as_mut().and_then(|link| link.exit_status());
-        let drained = match exit {
-            Some(_) => (0..LAST_OUTPUT_SLICES).any(|_| self.take_output(SLICE)),
-            None => self.take_output(enough),
-        };
-        let (tty, health) =
-            self.link.as_ref().map_or((Tty::default(), Health::Good), |link| (link.tty(), link.health()));
-        let (now, wall) = (sync::now(), sync::wall_clock());
-        let ended = exit.or_else(|| self.link.is_none().then(|| self.core.exit_status().unwrap_or_default()));
-        let (look_again, reading) = match self.view.read(now, wall, &tty, ended) {
-            Ok(reading) => (reading.look_again.map(|wait| now + wait), Some(reading)),
-            Err(deadline) => (deadline, None),
-        };
-        if let (Some(link), Some(&mut Some(group))) = (&mut self.link, self.view.prompt_group()) {
-            link.keep_prompt_group(group);
-        }
-        self.core.observe(now, Sample { reading, drained, look_again, tty, health, unread, exit, wall });
-    }
-
     fn carry_out(&mut self, action: Action) {
         match action {
             Action::Tell(op, note) => self.tell(op, note),
@@ -181,13 +114,13 @@ impl State {
                 self.publish(&event);
                 match event {
                     Event::Restarted(_) => self.repaint().into_iter().for_each(|repaint| self.publish(&repaint)),
-                    Event::TurnEnded { .. } | Event::Exited(_) => self.view.record(|recorder| recorder.flush()),
+                    Event::TurnStarted(_) => self.view.turn_started(),
                     _ => {}
                 }
             }
             Action::Resize(op, size) => {
                 let unchanged = size == self.core.size();
-                // What was drawn for the old size is laid out for it.
+                // Pending output was drawn for the old size, so it is taken in before the screen changes.
                 self.take_output(SLICE);
                 let result = self.link.as_mut().filter(|_| !unchanged).map_or(Ok(()), |link| link.resize(size));
                 if result.is_ok() && !unchanged {
@@ -211,13 +144,13 @@ impl State {
     }
 
     fn tell(&mut self, op: Op, mut note: Note) {
-        let Some(keep) = self.slots.get(&op).map(|slot| slot.keep) else { return };
+        let Some(capture) = self.slots.get(&op).map(|slot| slot.capture) else { return };
         let (mut snapshot, mut output, mut end_origin) = (None, TurnOutput::default(), None);
-        match (&mut note, keep) {
-            (_, Keep::Nothing) => {}
+        match (&mut note, capture) {
+            (_, Capture::Nothing) => {}
             (Note::Done(Err(Error::TimedOut { snapshot, .. })), _) => *snapshot = Some(Box::new(self.snapshot())),
-            (Note::Done(Ok(_)), Keep::Snapshot) => snapshot = Some(Box::new(self.snapshot())),
-            (Note::Done(Ok(_)), Keep::Reply(turn)) => {
+            (Note::Done(Ok(_)), Capture::Snapshot) => snapshot = Some(Box::new(self.snapshot())),
+            (Note::Done(Ok(_)), Capture::Reply(turn)) => {
                 (output, end_origin) = (self.view.output(&self.core, turn), self.core.end_origin(turn));
             }
             _ => {}
@@ -226,27 +159,103 @@ impl State {
         match (slot.parked.take(), note) {
             (Some(claim), Note::Done(result)) => {
                 self.slots.remove(&op);
-                self.deferred.push(Deferred::Errand(claim.into_errand(result)));
+                self.defer(Job::short(&self.id, move || drop(claim.conclude(result))));
             }
             (parked, note) => {
                 slot.parked = parked;
-                slot.letter = Some(Letter { note, snapshot, output, end_origin });
+                slot.message = Some(Message { note, snapshot, output, end_origin });
                 self.deferred.extend(slot.waker.take().map(Deferred::Wake));
             }
         }
     }
 
-    pub fn snapshot(&self) -> Snapshot {
-        let snapshot = self.core.snapshot(self.handle());
-        let pid = self.link.as_ref().and_then(|link| link.pid());
-        Snapshot { pid, screen: self.view.text(sync::now(), !snapshot.alive).into(), ..snapshot }
+    fn dequeue(&mut self, id: TicketId) {
+        let Some(QueuedPrompt { claim, submit, .. }) = self.queued.get_mut(&id) else { return };
+        let (Some(claim), submit) = (claim.take(), Arc::clone(submit)) else { return };
+        self.defer(Job::long(&self.id, move || submit(claim)));
     }
 
-    pub fn repaint(&self) -> Option<Event> {
-        Some(Event::Repaint { bytes: Private::new(self.view.repaint()?.into()), size: self.core.size() })
+    fn unqueue(&mut self, id: TicketId, error: Error) {
+        if let Some(QueuedPrompt { claim: Some(claim), ticket, .. }) = self.queued.remove(&id) {
+            self.defer(Job::short(&self.id, move || ticket.refuse(claim, error)));
+        }
     }
 
-    fn publish(&mut self, event: &Event) {
-        self.subscribers.publish(event, &mut self.deferred);
+    fn end_program(&mut self) {
+        self.retire_follower();
+        match self.link.take().filter(|link| !(link.outlives_host() && self.core.spares_a_held_program())) {
+            None => self.core.reaped(sync::now(), None),
+            Some(link) => {
+                let session = self.session.clone();
+                let done = move |exit| {
+                    if let Some(session) = session.upgrade() {
+                        session.with(|state, now| {
+                            state.end_is_offline = false;
+                            state.core.reaped(now, Some(exit));
+                        });
+                    }
+                };
+                link.end(self.core.limits().stop_grace, Box::new(done));
+            }
+        }
+    }
+}
+
+impl Session {
+    /// Holds the lock for `change`, and for all that the fence makes of it.
+    pub fn with<T>(&self, change: impl FnOnce(&mut State, Instant) -> T) -> T {
+        self.with_then(change, |_, changed| changed)
+    }
+
+    /// As `with`, but it also runs `then` under the lock, once the fence has nothing left to do.
+    pub fn with_then<T, U>(
+        &self,
+        change: impl FnOnce(&mut State, Instant) -> T,
+        then: impl FnOnce(&mut State, T) -> U,
+    ) -> U {
+        let (result, deferred) = {
+            let state = &mut *self.lock();
+            let changed = change(state, sync::now());
+            state.pump();
+            let writer = state.view.recording.as_mut().and_then(|recording| recording.take_job(&self.id));
+            state.defer(writer);
+            (then(state, changed), std::mem::take(&mut state.deferred))
+        };
+        for work in deferred {
+            match work {
+                Deferred::Wake(waker) => waker.wake(),
+                Deferred::Run(job) => self.workers.run(job),
+            }
+        }
+        result
+    }
+}
+
+impl Watcher for Session {
+    fn wake(&self, wake: Wake) {
+        self.with(|state, _| state.woken(wake));
+    }
+
+    fn holder_is_reachable(&self, reachable: bool) {
+        self.with(|state, _| {
+            state.end_is_offline = !reachable;
+            state.look(SLICE);
+        });
+    }
+}
+
+impl Cancellable for Session {
+    fn cancel(&self, op: Op) {
+        self.with(|state, now| state.core.cancel(now, op));
+    }
+}
+
+impl TranscriptSink for Session {
+    fn transcript_read(&self, from: &Follower, read_at: Instant, update: Update) {
+        self.with(|state, now| {
+            if state.follower.as_deref().is_some_and(|current| std::ptr::eq(current, from)) {
+                state.core.transcript_read(now, read_at, update);
+            }
+        });
     }
 }

@@ -1,22 +1,29 @@
-//! Reads one runtime's transcript files on a thread of its own, which lives only while the fence wants news.
+//! Reads one runtime's transcript files on a thread of its own, which lives only while the fence wants them read.
 
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
-use super::session::{Deferred, Session, State};
+use super::workers::Job;
+use crate::SessionId;
 use crate::fence::Pace;
-use crate::transcript::{FollowedConversation, Subject, TranscriptReader, Update};
+use crate::transcript::{FollowedConversation, TranscriptReader, Update};
 
-/// The next turn often follows at once, and then finds the thread still there.
+/// How long the thread stays after a turn, since the next one often follows at once.
 const LINGER: Duration = Duration::from_millis(500);
 /// A search lists folders, so one that finds nothing is repeated ever more slowly.
 const FIRST_SEARCH_PAUSE: Duration = Duration::from_millis(15);
 const LONGEST_SEARCH_PAUSE: Duration = Duration::from_secs(1);
 
+/// A session, as its follower sees it.
+pub trait TranscriptSink: Send + Sync {
+    /// Takes the result of a read that began at `read_at`. The session may have retired `from` since.
+    fn transcript_read(&self, from: &Follower, read_at: Instant, update: Update);
+}
+
 #[derive(Default)]
-struct Orders {
+struct Requests {
     pace: Pace,
     /// Whether the fence waits for an answer, even if nothing is new.
     is_asked: bool,
@@ -32,55 +39,56 @@ struct Files {
 }
 
 pub struct Follower {
-    session: Weak<Session>,
+    session: Weak<dyn TranscriptSink>,
     /// Taken before the session's lock, and held until a read is delivered, so that reads arrive in order.
     files: Mutex<Option<Files>>,
-    orders: Mutex<Orders>,
-    new_orders: Condvar,
+    requests: Mutex<Requests>,
+    new_request: Condvar,
 }
 
 impl Follower {
-    fn new(session: Weak<Session>, reader: TranscriptReader, now: Instant) -> Self {
+    pub fn new(session: Weak<dyn TranscriptSink>, reader: TranscriptReader, now: Instant) -> Self {
         let files = Files { reader, conversations: Vec::new(), searched_at: now, search_pause: FIRST_SEARCH_PAUSE };
-        Self { session, files: Mutex::new(Some(files)), orders: Mutex::default(), new_orders: Condvar::new() }
+        Self { session, files: Mutex::new(Some(files)), requests: Mutex::default(), new_request: Condvar::new() }
     }
 
-    /// Gives the start of a thread, if none is there to take the orders.
-    fn order(self: &Arc<Self>, change: impl FnOnce(&mut Orders)) -> Option<Deferred> {
-        let mut orders = self.orders.lock();
-        change(&mut orders);
-        self.new_orders.notify_one();
-        (!std::mem::replace(&mut orders.has_thread, true)).then(|| Deferred::Follow(Arc::clone(self)))
+    /// Asks for a read now, and for more at `pace`.
+    pub fn read_soon(self: &Arc<Self>, session: &SessionId, pace: Pace) -> Option<Job> {
+        self.request(session, |requests| (requests.pace, requests.is_asked) = (pace, true))
     }
 
-    pub fn start(self: Arc<Self>) {
-        let follower = Arc::clone(&self);
-        if let Err(error) = std::thread::Builder::new().name("ptyfence-transcript".into()).spawn(move || follower.run())
-        {
-            tracing::warn!(%error, "no thread could be started to read a transcript file");
-            self.orders.lock().has_thread = false;
-            self.deliver(Instant::now(), Update::default());
-        }
+    /// Ends the reading. The follower's own thread closes the files, so that no session's lock is held meanwhile.
+    pub fn retire(self: &Arc<Self>, session: &SessionId) -> Option<Job> {
+        self.request(session, |requests| requests.is_retired = true)
+    }
+
+    /// Gives the job that serves the requests, unless one is running already.
+    fn request(self: &Arc<Self>, session: &SessionId, change: impl FnOnce(&mut Requests)) -> Option<Job> {
+        let mut requests = self.requests.lock();
+        change(&mut requests);
+        self.new_request.notify_one();
+        let follower = (!std::mem::replace(&mut requests.has_thread, true)).then(|| Arc::clone(self))?;
+        Some(Job::long(session, move || follower.run()))
     }
 
     fn run(&self) {
         loop {
-            let mut orders = self.orders.lock();
-            if !orders.is_asked && !orders.is_retired {
-                let pause = orders.pace.every.unwrap_or(LINGER);
-                self.new_orders.wait_for(&mut orders, pause);
+            let mut requests = self.requests.lock();
+            if !requests.is_asked && !requests.is_retired {
+                let pause = requests.pace.every.unwrap_or(LINGER);
+                self.new_request.wait_for(&mut requests, pause);
             }
-            let (is_asked, pace) = (std::mem::take(&mut orders.is_asked), orders.pace);
-            if orders.is_retired || self.session.strong_count() == 0 {
-                drop(orders);
+            let (is_asked, pace) = (std::mem::take(&mut requests.is_asked), requests.pace);
+            if requests.is_retired || self.session.strong_count() == 0 {
+                drop(requests);
                 *self.files.lock() = None;
                 return;
             }
             if !is_asked && pace.every.is_none() {
-                orders.has_thread = false;
+                requests.has_thread = false;
                 return;
             }
-            drop(orders);
+            drop(requests);
             self.read(is_asked, pace.searches);
         }
     }
@@ -102,46 +110,7 @@ impl Follower {
         let update = files.reader.read();
         if is_asked || !update.exchanges.is_empty() || update.conversations != files.conversations {
             files.conversations.clone_from(&update.conversations);
-            self.deliver(now, update);
+            self.session.upgrade().inspect(|session| session.transcript_read(self, now, update));
         }
-    }
-
-    fn deliver(&self, read_at: Instant, update: Update) {
-        let Some(session) = self.session.upgrade() else { return };
-        session.with(|state, now| {
-            if state.follower.as_deref().is_some_and(|current| std::ptr::eq(current, self)) {
-                state.core.transcript_read(now, read_at, update);
-            }
-        });
-    }
-}
-
-impl State {
-    /// A reader of this runtime's files, which has opened nothing yet.
-    pub fn transcript_reader(&self) -> Option<TranscriptReader> {
-        let given = self.given.as_ref().map(|file| file.path().to_owned());
-        let subject = Subject { pid: self.link.as_ref()?.pid()?, launch: self.launch.clone(), given };
-        let reader = || TranscriptReader::new(self.core.profile(), subject, self.core.limits().reply_bytes);
-        self.core.reads_transcript().then(reader)
-    }
-
-    /// `None` if the runtime has no file to read.
-    pub fn follower(&mut self, now: Instant) -> Option<Arc<Follower>> {
-        if self.follower.is_none() && self.core.reads_transcript() {
-            self.follower = self.transcript_reader().map(|it| Arc::new(Follower::new(self.session.clone(), it, now)));
-        }
-        self.follower.clone()
-    }
-
-    pub fn read_transcript(&mut self, now: Instant, pace: Pace) {
-        match self.follower(now) {
-            Some(follower) => self.deferred.extend(follower.order(|it| (it.pace, it.is_asked) = (pace, true))),
-            None => self.core.transcript_read(now, now, Update::default()),
-        }
-    }
-
-    /// Its thread closes the files, so that no lock is held meanwhile.
-    pub fn retire_follower(&mut self) {
-        self.deferred.extend(self.follower.take().and_then(|follower| follower.order(|it| it.is_retired = true)));
     }
 }

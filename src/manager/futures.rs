@@ -6,12 +6,17 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
+use super::builder::SessionManager;
+use super::cancel::CancelToken;
 use super::executor::block_on;
-use super::{CancelToken, Input, SessionManager, Shared, Submission, errands};
+use super::input::Input;
+use super::shared::Shared;
+use super::submission::Submission;
+use super::workers::{Job, Workers};
 use crate::sync::Mutex;
 use crate::{
-    DialogId, ExitStatus, Fence, Interrupted, Receipt, Result, SessionHandle, Size, Snapshot, StageReceipt, TurnId,
-    TurnOutcome, Unproven,
+    DialogId, ExitStatus, Fence, Interrupted, Receipt, Result, SessionHandle, SessionId, Size, Snapshot, StageReceipt,
+    TurnId, TurnOutcome, Unproven,
 };
 
 /// The calls of a [`SessionManager`] that wait, as futures for any executor. No thread is blocked for a call.
@@ -41,13 +46,15 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct AsyncManager(SessionManager);
 
-/// A call that must be seen through. If it is dropped, it is cancelled and finishes on a thread of its own.
-struct SeenThrough<T: Send + 'static> {
+/// A call that must run to its end. If it is dropped, it is cancelled and finishes on a worker's thread.
+struct RunToEnd<T: Send + 'static> {
     future: Option<Pin<Box<dyn Future<Output = T> + Send>>>,
     token: CancelToken,
+    session: SessionId,
+    workers: Arc<Workers>,
 }
 
-impl<T: Send + 'static> Future for SeenThrough<T> {
+impl<T: Send + 'static> Future for RunToEnd<T> {
     type Output = T;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T> {
@@ -57,12 +64,12 @@ impl<T: Send + 'static> Future for SeenThrough<T> {
     }
 }
 
-impl<T: Send + 'static> Drop for SeenThrough<T> {
+impl<T: Send + 'static> Drop for RunToEnd<T> {
     fn drop(&mut self) {
         let Some(mut future) = self.future.take() else { return };
         self.token.cancel();
         if future.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending() {
-            errands::spawn(move || drop(block_on(future)));
+            self.workers.run(Job::long(&self.session, move || drop(block_on(future))));
         }
     }
 }
@@ -80,18 +87,19 @@ impl AsyncManager {
         &self.0
     }
 
-    fn see_through<T, F>(
+    fn run_to_end<T, F>(
         &self,
         handle: &SessionHandle,
         call: impl FnOnce(Arc<Shared>, SessionHandle, CancelToken) -> F,
-    ) -> SeenThrough<T>
+    ) -> RunToEnd<T>
     where
         T: Send + 'static,
         F: Future<Output = T> + Send + 'static,
     {
         let token = CancelToken::new();
         let future = call(Arc::clone(&self.0.shared), handle.clone(), token.clone());
-        SeenThrough { future: Some(Box::pin(future)), token }
+        let (session, workers) = (handle.session().clone(), Arc::clone(&self.0.shared.resources.workers));
+        RunToEnd { future: Some(Box::pin(future)), token, session, workers }
     }
 
     /// See [`SessionManager::write`]. The write takes its place in the order when it is first polled.
@@ -111,7 +119,7 @@ impl AsyncManager {
         submission: S,
     ) -> impl Future<Output = Result<Receipt>> + Send + use<S> {
         let submission = submission.into();
-        self.see_through(handle, |shared, handle, token| async move {
+        self.run_to_end(handle, |shared, handle, token| async move {
             shared.submit_guarded(&handle, submission.cancel_token(&token)).await
         })
     }
@@ -123,7 +131,7 @@ impl AsyncManager {
         submission: S,
     ) -> impl Future<Output = Result<Unproven>> + Send + use<S> {
         let submission = submission.into();
-        self.see_through(handle, |shared, handle, token| async move {
+        self.run_to_end(handle, |shared, handle, token| async move {
             shared.send_unproven(&handle, submission.cancel_token(&token)).await
         })
     }
@@ -135,7 +143,7 @@ impl AsyncManager {
         submission: S,
     ) -> impl Future<Output = Result<StageReceipt>> + Send + use<S> {
         let submission = submission.into();
-        self.see_through(handle, |shared, handle, token| async move {
+        self.run_to_end(handle, |shared, handle, token| async move {
             shared.stage(&handle, submission.cancel_token(&token)).await
         })
     }
@@ -143,7 +151,7 @@ impl AsyncManager {
     /// See [`SessionManager::submit_staged`].
     pub async fn submit_staged(&self, handle: &SessionHandle, staged: &StageReceipt) -> Result<Receipt> {
         let staged = staged.clone();
-        self.see_through(handle, |shared, handle, token| async move {
+        self.run_to_end(handle, |shared, handle, token| async move {
             shared.submit_staged(&handle, &staged, Some(token)).await
         })
         .await
@@ -152,7 +160,7 @@ impl AsyncManager {
     /// See [`SessionManager::cancel_staged`].
     pub async fn cancel_staged(&self, handle: &SessionHandle, staged: &StageReceipt) -> Result<()> {
         let staged = staged.clone();
-        self.see_through(handle, |shared, handle, _| async move { shared.cancel_staged(&handle, &staged).await }).await
+        self.run_to_end(handle, |shared, handle, _| async move { shared.cancel_staged(&handle, &staged).await }).await
     }
 
     /// See [`SessionManager::interrupt`].
@@ -197,12 +205,12 @@ impl AsyncManager {
 
     /// See [`SessionManager::remove`].
     pub async fn remove(&self, handle: &SessionHandle) -> Result<ExitStatus> {
-        self.see_through(handle, |shared, handle, _| async move { shared.remove(&handle).await }).await
+        self.run_to_end(handle, |shared, handle, _| async move { shared.remove(&handle).await }).await
     }
 
     /// See [`SessionManager::restart`].
     pub async fn restart(&self, handle: &SessionHandle) -> Result<SessionHandle> {
-        self.see_through(handle, |shared, handle, _| async move { shared.restart(&handle).await }).await
+        self.run_to_end(handle, |shared, handle, _| async move { shared.restart(&handle).await }).await
     }
 
     /// See [`SessionManager::shutdown`]. It joins the manager's thread, so it runs on a thread of its own.

@@ -1,49 +1,25 @@
 //! Sessions that tmux holds, and their adoption by a later host.
 
-use serde::{Deserialize, Serialize};
-
+use super::builder::SessionManager;
+use super::handover::Handover;
 use super::session::{Session, State};
-use super::spec::Carrier;
-use super::{SessionManager, SessionSpec, Shared};
+use super::shared::Shared;
+use super::spec::{SessionSpec, TransportKind};
 use crate::fence::AnswerRule;
-use crate::transcript::GivenFile;
-use crate::transport::{Adopted, Held, Link};
-use crate::{Error, Profile, Result, SessionHandle, SessionId, Tmux, WaitReason, ids, sync};
-
-const NOTE_VERSION: u32 = 1;
-
-/// What tmux keeps for the next host, beside the command and the runtime.
-#[derive(Serialize, Deserialize)]
-struct Note {
-    version: u32,
-    profile: String,
-    answers: Vec<(WaitReason, String)>,
-    #[serde(default)]
-    ignores_transcript: bool,
-    #[serde(default)]
-    given: Option<GivenFile>,
-}
+use crate::transport::{Adopted, Link};
+use crate::{Error, Profile, Result, SessionHandle, SessionId, Tmux, ids, sync};
 
 impl State {
-    pub(super) fn start_held(&self, shared: &Shared, tmux: &Tmux, handle: &SessionHandle) -> Result<Box<dyn Link>> {
-        let answers = self.core.rules().iter().map(|rule| (rule.kind, rule.label.clone())).collect();
-        let (profile, ignores_transcript) = (self.core.profile().source(), !self.core.may_read_transcript());
-        let note = Note { version: NOTE_VERSION, profile, answers, ignores_transcript, given: self.given.clone() };
-        let note = serde_json::to_string(&note).map_err(|error| Error::io(error.into()))?;
-        shared.reactor.spawn_tmux(tmux, &Held { handle: handle.clone(), note }, &self.launch, self.watcher())
-    }
-
     fn adopt(&mut self, shared: &Shared, tmux: &Tmux) -> Result<Box<dyn Link>> {
         let Adopted { link, held, launch, in_paste, prompt_group, earlier_hosts } =
             shared.reactor.adopt_tmux(tmux, &self.id, self.watcher())?;
-        let note = serde_json::from_str::<Note>(&held.note).ok().filter(|note| note.version == NOTE_VERSION);
-        let note = note.ok_or_else(|| Error::invalid("a newer ptyfence started this session; adopt it with that"))?;
-        // With no host to stop them, a person at the holder may have sent text that the last one left.
-        shared.keys.abandon(held.handle.runtime())?;
+        let note = Handover::load(&held)?;
+        // While there was no host, a person attached to tmux may have sent text that the last host left.
+        shared.resources.keys.abandon(held.handle.runtime(), shared.resources.deadline(None))?;
         let mut spec = SessionSpec::new("").size(launch.size).profile(Profile::from_toml(&note.profile)?);
         spec.reads_transcript = !note.ignores_transcript;
         spec.rules = note.answers.into_iter().map(|(kind, label)| AnswerRule { kind, label }).collect();
-        (self.core, self.view) = shared.fresh_runtime(sync::now(), &spec, held.handle.runtime(), true)?;
+        (self.core, self.view) = shared.fresh_runtime(sync::now(), &self.id, &spec, held.handle.runtime(), true)?;
         if let Some(group) = self.view.prompt_group() {
             // The prompt on screen may be that of a program which the shell is running.
             *group = prompt_group;
@@ -59,7 +35,7 @@ impl State {
 impl SessionSpec {
     /// Runs the program inside `tmux`, so that it outlives this host and the next can [adopt](SessionManager::adopt) it.
     pub fn held_by(mut self, tmux: Tmux) -> Self {
-        self.carrier = Carrier::Tmux(tmux);
+        self.transport = TransportKind::Tmux(tmux);
         self
     }
 }
@@ -95,11 +71,11 @@ impl SessionManager {
     /// ```
     pub fn adopt(&self, tmux: &Tmux, session: &SessionId) -> Result<SessionHandle> {
         let shared = &self.shared;
-        // Stands in until tmux has said what the session is. Its lock is held meanwhile, so nobody sees it.
+        // A blank session stands in until tmux has said what the session is. Its lock is held meanwhile, so nobody sees it.
         let blank = SessionSpec::new("").held_by(tmux.clone());
-        let runtime = shared.fresh_runtime(sync::now(), &blank, crate::RuntimeId(ids::random()?), true)?;
+        let runtime = shared.fresh_runtime(sync::now(), session, &blank, crate::RuntimeId(ids::random()?), true)?;
         let launch = blank.launch(&blank.chosen_profile()).map_err(Error::io)?;
-        let session = Session::new(shared, session.clone(), runtime, blank.carrier, launch);
+        let session = Session::new(&shared.resources, session.clone(), runtime, blank.transport, launch);
         shared.register(&session, |state| state.adopt(shared, tmux))
     }
 }

@@ -3,9 +3,13 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::call::{Call, Keep};
+use super::builder::SessionManager;
+use super::call::Call;
+use super::connection::Connection;
 use super::executor::block_on;
-use super::{Connection, SessionManager, Shared, claim};
+use super::hooks;
+use super::shared::Shared;
+use super::slot::Capture;
 use crate::fence::{Payload, WriteRequest};
 use crate::{Delivery, Error, Fence, Key, Result, SessionHandle, Size};
 
@@ -42,9 +46,9 @@ impl Input {
         Self { connection: Some(connection.clone()), ..self }
     }
 
-    /// As [`via`](Self::via), as frame `sequence` of the client's input to this runtime. Frames count from 0.
+    /// As [`via`](Self::via), as write number `sequence` of the client's input to this runtime. Writes count from 0.
     ///
-    /// A frame that was written before succeeds without being written, and a partly written one resumes. One that
+    /// A write that went out before succeeds without being repeated, and a partly written one resumes. One that
     /// would leave a gap fails with `SequenceGap`.
     pub fn sequenced(self, connection: &Connection, sequence: u64) -> Self {
         Self { sequence: Some(sequence), ..self.via(connection) }
@@ -112,13 +116,13 @@ impl fmt::Debug for WriteTicket {
 impl Shared {
     /// `waits` is whether the caller is going to wait for the outcome.
     pub(super) fn begin_write(&self, handle: &SessionHandle, input: Input, waits: bool) -> Result<Call> {
-        self.call(handle, Keep::Nothing, |state, now| {
+        self.call(handle, Capture::Nothing, |state, now| {
             state.core.check_runtime(now, handle.runtime())?;
             if input.connection.as_ref().is_some_and(|connection| connection.handle() != handle) {
                 return Err(Error::StaleRuntime { delivery: Delivery::NotWritten });
             }
             if waits {
-                claim::check_not_in_leased_hook(state)?;
+                hooks::check_not_in_leased_hook(&state.core)?;
             }
             let Input { payload, fence, connection, sequence, timeout } = input;
             let (connection, deadline) = (connection.map(|connection| connection.id), self.deadline(now, timeout));
@@ -127,9 +131,9 @@ impl Shared {
     }
 
     pub(super) async fn resize(&self, handle: &SessionHandle, size: Size) -> Result<()> {
-        let call = self.call(handle, Keep::Nothing, |state, now| {
+        let call = self.call(handle, Capture::Nothing, |state, now| {
             state.core.check_runtime(now, handle.runtime())?;
-            claim::check_not_in_leased_hook(state)?;
+            hooks::check_not_in_leased_hook(&state.core)?;
             state.core.resize(now, handle.runtime(), size)
         });
         call?.outcome().await.map(drop)

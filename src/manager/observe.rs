@@ -2,31 +2,35 @@
 
 use std::time::Duration;
 
-use super::call::{Call, Keep, unexpected};
+use super::builder::SessionManager;
+use super::call::Call;
 use super::executor::block_on;
+use super::hooks;
+use super::shared::Shared;
+use super::slot::{Capture, unexpected};
 use super::view::TurnOutput;
-use super::{SessionManager, Shared, claim};
 use crate::fence::{Outcome, Want};
 use crate::{Diagnosis, Error, Result, SessionHandle, Snapshot, TurnId, TurnOutcome};
 
-/// A synchronized update times out long before this; only a program that never pauses between two gets this far.
+/// How long a snapshot waits for a whole frame. Only a program that starts one synchronized update right after
+/// another takes that long, as a single update times out much sooner.
 const WHOLE_FRAME: Duration = Duration::from_secs(1);
 
 impl Shared {
-    fn watch(&self, handle: &SessionHandle, want: Want, keep: Keep, timeout: Duration) -> Result<Call> {
-        self.call(handle, keep, |state, now| {
+    fn watch(&self, handle: &SessionHandle, want: Want, capture: Capture, timeout: Duration) -> Result<Call> {
+        self.call(handle, capture, |state, now| {
             state.core.check_runtime(now, handle.runtime())?;
             if want == Want::Ready {
-                claim::check_not_in_hook(handle.runtime())?;
+                hooks::check_not_in_hook(handle.runtime())?;
             }
             state.core.watch(now, handle.runtime(), want, self.deadline(now, Some(timeout)))
         })
     }
 
     async fn snapshot_when(&self, handle: &SessionHandle, want: Want, timeout: Duration) -> Result<Snapshot> {
-        let mut letter = self.watch(handle, want, Keep::Snapshot, timeout)?.letter().await;
-        let snapshot = letter.snapshot.take();
-        letter.outcome()?;
+        let mut message = self.watch(handle, want, Capture::Snapshot, timeout)?.message().await;
+        let snapshot = message.snapshot.take();
+        message.outcome()?;
         Ok(*snapshot.ok_or_else(unexpected)?)
     }
 
@@ -47,9 +51,9 @@ impl Shared {
         turn: TurnId,
         timeout: Duration,
     ) -> Result<TurnOutcome> {
-        let mut letter = self.watch(handle, Want::Turn(turn), Keep::Reply(turn), timeout)?.letter().await;
-        let (TurnOutput { reply, errors }, end_origin) = (std::mem::take(&mut letter.output), letter.end_origin);
-        match letter.outcome()? {
+        let mut message = self.watch(handle, Want::Turn(turn), Capture::Reply(turn), timeout)?.message().await;
+        let (TurnOutput { reply, errors }, end_origin) = (std::mem::take(&mut message.output), message.end_origin);
+        match message.outcome()? {
             Outcome::Turn(end) => Ok(TurnOutcome { end, reply, end_origin, error_output: errors.into() }),
             _ => Err(unexpected()),
         }

@@ -1,34 +1,17 @@
-//! Queued prompts: their tickets, and running each when the fence says that its time has come.
+//! The calls that fill and manage a session's queue of prompts.
 
-use std::fmt;
-use std::future::poll_fn;
-use std::sync::Arc;
-use std::task::{Poll, Waker};
-use std::time::Duration;
+use std::sync::{Arc, Weak};
 
-use super::claim::{self, Claim};
-use super::executor::{block_on, block_until};
-use super::session::{Deferred, Session, State};
-use super::submit::{ended, receipt};
-use super::{CancelToken, SessionManager, Submission};
-use crate::fence::{Kind, Outcome, later};
-use crate::profile::Prompt;
-use crate::sync::Mutex;
-use crate::{Error, Private, Receipt, Result, RuntimeId, SessionHandle, TicketId, WhenBusy, sync};
-
-#[derive(Default)]
-struct Stub {
-    outcome: Option<Result<Receipt>>,
-    waiters: Vec<Waker>,
-}
-
-/// A queued prompt's outcome, to come. Clones share it, and dropping them leaves the prompt queued.
-#[derive(Clone)]
-pub struct Ticket {
-    id: TicketId,
-    runtime: RuntimeId,
-    stub: Arc<Mutex<Stub>>,
-}
+use super::builder::SessionManager;
+use super::cancel::CancelToken;
+use super::claim::Claim;
+use super::executor::block_on;
+use super::session::Session;
+use super::shared::Shared;
+use super::submission::Submission;
+use super::ticket::{QueuedPrompt, Ticket};
+use crate::fence::{Kind, later};
+use crate::{Private, Result, SessionHandle, TicketId, WhenBusy};
 
 /// A prompt in the queue.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,106 +26,21 @@ pub struct Queued {
     pub submitting: bool,
 }
 
-pub struct Waiting {
-    /// `None` while it is being submitted.
-    claim: Option<Box<Claim>>,
-    prompt: Prompt,
-    token: CancelToken,
-    ticket: Ticket,
-}
-
-impl Ticket {
-    /// Names the prompt in the queue.
-    pub fn id(&self) -> TicketId {
-        self.id
-    }
-
-    /// The prompt's outcome, as `submit_guarded` would give it, or `None` while it is queued. Does not block.
-    pub fn outcome(&self) -> Option<Result<Receipt>> {
-        self.stub.lock().outcome.clone()
-    }
-
-    /// Blocks for the outcome. `None` if the prompt is still queued after `timeout`.
-    ///
-    /// From a hook of a submission to the same runtime it fails with `Reentrant`.
-    pub fn wait(&self, timeout: Duration) -> Option<Result<Receipt>> {
-        block_until(self.finished(), Some(later(sync::now(), timeout)))
-    }
-
-    /// The outcome, as a future.
-    #[cfg(feature = "async")]
-    pub async fn wait_async(&self) -> Result<Receipt> {
-        self.finished().await
-    }
-
-    async fn finished(&self) -> Result<Receipt> {
-        poll_fn(|context| {
-            let mut stub = self.stub.lock();
-            if let Some(outcome) = &stub.outcome {
-                return Poll::Ready(outcome.clone());
-            }
-            claim::check_not_in_hook(self.runtime)?;
-            if !stub.waiters.iter().any(|waiter| waiter.will_wake(context.waker())) {
-                stub.waiters.push(context.waker().clone());
-            }
-            Poll::Pending
-        })
-        .await
-    }
-
-    /// For a prompt that does not get its try.
-    fn refuse(&self, mut claim: Box<Claim>, error: Error) {
-        let result = claim.receipt_from_before(error).map(Outcome::Accepted);
-        self.conclude(claim, result);
-    }
-
-    fn conclude(&self, claim: Box<Claim>, result: Result<Outcome>) {
-        // Held, so that shutdown does not return before the ticket has its outcome.
-        let _unfinished = claim.keep_unfinished();
-        let outcome = receipt(claim.conclude(result));
-        let waiters = {
-            let mut stub = self.stub.lock();
-            stub.outcome = Some(outcome);
-            std::mem::take(&mut stub.waiters)
-        };
-        waiters.into_iter().for_each(Waker::wake);
-    }
-}
-
-impl fmt::Debug for Ticket {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Ticket").field("id", &self.id).finish_non_exhaustive()
-    }
-}
-
-impl State {
-    pub fn dequeue(&mut self, id: TicketId) {
-        let (Some(session), Some(waiting)) = (self.session.upgrade(), self.queued.get_mut(&id)) else { return };
-        let (Some(claim), ticket, token) = (waiting.claim.take(), waiting.ticket.clone(), waiting.token.clone()) else {
-            return;
-        };
-        self.deferred.push(Deferred::Errand(Box::new(move || try_queued(&session, claim, &ticket, &token))));
-    }
-
-    pub fn unqueue(&mut self, id: TicketId, error: Error) {
-        if let Some(Waiting { claim: Some(claim), ticket, .. }) = self.queued.remove(&id) {
-            self.deferred.push(Deferred::Errand(Box::new(move || ticket.refuse(claim, error))));
-        }
-    }
-}
-
-fn try_queued(session: &Session, mut claim: Box<Claim>, ticket: &Ticket, token: &CancelToken) {
-    let mut result = ended(block_on(claim.attempt()));
+/// One try at a queued prompt. The prompt goes back into the queue if the fence says so, and is concluded otherwise.
+fn try_queued(shared: &Shared, session: &Weak<Session>, mut claim: Box<Claim>, ticket: &Ticket, token: &CancelToken) {
+    let (id, runtime) = (ticket.id(), claim.handle.runtime());
+    let mut result = block_on(claim.attempt(shared)).into_result();
     claim.record(&result);
+    let Some(session) = session.upgrade() else { return ticket.conclude(claim, result) };
     let leaving = session.with(|state, now| {
         if let Err(error) = &mut result {
-            state.core.overrule_retry(now, ticket.runtime, token.is_cancelled(), error);
+            state.core.overrule_retry(now, runtime, token.is_cancelled(), error);
         }
-        let stays = state.core.queue_attempted(now, ticket.id, result.as_ref().err());
-        match state.queued.get_mut(&ticket.id).filter(|_| stays) {
+        let stays = state.core.queue_attempted(now, id, result.as_ref().err());
+        match state.queued.get_mut(&id).filter(|_| stays) {
             Some(waiting) => waiting.claim.replace(claim),
             None => {
-                state.queued.remove(&ticket.id);
+                state.queued.remove(&id);
                 Some(claim)
             }
         }
@@ -178,20 +76,26 @@ impl SessionManager {
         let token = CancelToken::new();
         // The queue does the waiting, without taking the submission slot from others.
         let submission = submission.into().when_busy(WhenBusy::Refuse).cancel_token(&token);
-        let mut claim = Claim::new(&self.shared, handle, submission, Kind::Guarded);
+        let mut claim = Claim::new(&self.shared.resources, handle, submission, Kind::Guarded);
         let (prompt, lifetime) = (claim.prompt(), claim.submission.lifetime);
         let mut claim = Some(claim);
         let queued = self.shared.act(handle, |state, now| {
             let (prompt, _) = prompt?;
+            self.shared.resources.check_backlog(&state.id)?;
             let id =
                 state.core.enqueue(now, handle.runtime(), &prompt, lifetime.map(|lifetime| later(now, lifetime)))?;
-            let ticket = Ticket { id, runtime: handle.runtime(), stub: Arc::default() };
-            state.queued.insert(id, Waiting { claim: claim.take(), prompt, token, ticket: ticket.clone() });
+            let ticket = Ticket::new(id, handle.runtime());
+            let (shared, session) = (Arc::clone(&self.shared), state.session.clone());
+            let (own_ticket, own_token) = (ticket.clone(), token.clone());
+            let submit = Arc::new(move |claim| try_queued(&shared, &session, claim, &own_ticket, &own_token));
+            state
+                .queued
+                .insert(id, QueuedPrompt { claim: claim.take(), prompt, token, ticket: ticket.clone(), submit });
             Ok(ticket)
         });
         let (Err(error), Some(claim)) = (&queued, claim) else { return queued };
-        // No queue has given out this id.
-        let ticket = Ticket { id: TicketId(0), runtime: handle.runtime(), stub: Arc::default() };
+        // A refused prompt needs a ticket only if it repeats an accepted key. No queued prompt has the id 0.
+        let ticket = Ticket::new(TicketId(0), handle.runtime());
         ticket.refuse(claim, error.clone());
         ticket.outcome().transpose().map(|_| ticket)
     }

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::call::{Call, Keep};
+use super::call::Call;
 use super::claim::Claim;
 use super::session::Session;
+use super::slot::Capture;
 use crate::fence::{Op, Want};
 use crate::ledger::Record;
 use crate::transcript::{Bookmark, Exchange};
@@ -19,7 +20,22 @@ impl Session {
     /// Where the transcript file stands now, before the Enter of `op`.
     pub(super) fn bookmark(&self, op: Op) -> Option<Bookmark> {
         self.peek(|state| state.follower(sync::now()))?.read_now();
-        self.peek(|state| state.core.bookmark(sync::now(), op, state.earlier_hosts))
+        self.peek(|state| {
+            let now = sync::now();
+            state.core.bookmark(now, op, state.earlier_hosts).inspect(|it| state.last_bookmark = Some((it.at, now)))
+        })
+    }
+
+    /// Until when the prompt that followed `bookmark` may yet reach the transcript file.
+    fn flush_deadline(&self, bookmark: &Bookmark) -> Instant {
+        match self.peek(|state| state.last_bookmark) {
+            Some((stamp, made)) if stamp == bookmark.at => made + FLUSH_TIME,
+            // Another host's bookmark has only a wall-clock time. If that lies ahead, the clock has been set back.
+            _ => {
+                let age = sync::wall_clock().duration_since(bookmark.at).unwrap_or_default();
+                sync::now() + FLUSH_TIME.saturating_sub(age)
+            }
+        }
     }
 }
 
@@ -45,7 +61,7 @@ impl Claim {
         if let Some(follower) = session.peek(|state| state.follower(sync::now())) {
             follower.read_now();
         }
-        // The turn of a runtime that is gone cannot be waited for, whatever its id.
+        // If the runtime has gone, its turn cannot be waited for, so any id will do.
         let recovered = session.with(|state, now| state.core.recover_turn(now, record.runtime, &next));
         let turn = recovered.or_else(|_| ids::random().map(|bits| TurnId(bits as u64 >> 12)))?;
         let Record { runtime, sha256, .. } = *record;
@@ -68,11 +84,12 @@ impl Claim {
         deadline: Instant,
     ) -> Result<Arc<Exchange>> {
         let mut reader = session.peek(|state| state.transcript_reader()).ok_or(Error::KeyInDoubt {})?;
+        let deadline = deadline.min(session.flush_deadline(bookmark));
         loop {
-            let may_yet_come = sync::wall_clock().duration_since(bookmark.at).is_ok_and(|age| age < FLUSH_TIME);
+            let may_yet_come = sync::now() < deadline;
             match reader.next_prompt(bookmark, is_same_runtime) {
                 Some(next) => return Ok(next),
-                None if may_yet_come && sync::now() < deadline => self.pause(session, deadline).await?,
+                None if may_yet_come => self.pause(session, deadline).await?,
                 None => return Err(Error::KeyInDoubt {}),
             }
         }
@@ -80,9 +97,9 @@ impl Claim {
 
     async fn pause(&mut self, session: &Arc<Session>, deadline: Instant) -> Result<()> {
         let runtime = self.handle.runtime();
-        let timer = Call::begin(Arc::clone(session), Keep::Nothing, |state, now| {
+        let timer = Call::begin(Arc::clone(session), Capture::Nothing, |state, now| {
             let until = deadline.min(now + READ_EVERY);
-            state.core.watch(now, runtime, Want::Nothing, until).inspect(|&op| self.tie(state, now, op))
+            state.core.watch(now, runtime, Want::Nothing, until).inspect(|&op| self.register_tokens(state, now, op))
         });
         match timer.map_err(|_| Error::KeyInDoubt {})?.outcome().await {
             Ok(_) | Err(Error::TimedOut { .. }) => Ok(()),

@@ -1,34 +1,29 @@
-//! One session: its lock, and what happens around each hold of it.
+//! One session: the state behind its lock.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
-use std::task::Waker;
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
-use super::call::Slot;
+use super::deferred::Deferred;
 use super::follower::Follower;
-use super::queue::Waiting;
-use super::spec::Carrier;
-use super::subscription::Subscribers;
+use super::inbox::Subscribers;
+use super::recording::RecordingFile;
+use super::resources::Resources;
+use super::slot::Slot;
+use super::spec::TransportKind;
+use super::ticket::QueuedPrompt;
 use super::view::View;
-use super::{Shared, errands};
+use super::workers::{Job, Workers};
 use crate::fence::{Core, Op};
-use crate::sync::Mutex;
+use crate::sync::{Mutex, MutexGuard};
 use crate::transcript::GivenFile;
-use crate::transport::{Alarm, Launch, Link, Wake, Watcher};
-use crate::{SessionHandle, SessionId, TicketId, sync};
+use crate::transport::{Alarm, Launch, Link};
+use crate::{SessionHandle, SessionId, TicketId};
 
 pub struct Session {
     pub id: SessionId,
+    pub workers: Arc<Workers>,
     state: Mutex<State>,
-}
-
-/// Work that waits for the session's lock to be released.
-pub enum Deferred {
-    Wake(Waker),
-    Errand(Box<dyn FnOnce() + Send>),
-    Follow(Arc<Follower>),
-    Discard(GivenFile),
 }
 
 pub struct State {
@@ -36,11 +31,15 @@ pub struct State {
     pub session: Weak<Session>,
     pub core: Core,
     pub view: View,
-    pub carrier: Carrier,
+    pub transport: TransportKind,
     pub launch: Launch,
     pub link: Option<Box<dyn Link>>,
+    /// Whether the program is being ended, and its holder cannot be reached to do that.
+    pub end_is_offline: bool,
+    /// When the latest bookmark was made: by the wall clock, as it is stored, and by the monotonic one.
+    pub last_bookmark: Option<(SystemTime, Instant)>,
     pub follower: Option<Arc<Follower>>,
-    /// The transcript file whose path the program was given. It goes with the session.
+    /// The transcript file whose path the program was given. It is removed with the session.
     pub given: Option<GivenFile>,
     /// How many hosts had this runtime before.
     pub earlier_hosts: u32,
@@ -49,9 +48,9 @@ pub struct State {
     pub has_alarm: bool,
     pub slots: HashMap<Op, Slot>,
     pub subscribers: Subscribers,
-    pub queued: HashMap<TicketId, Waiting>,
+    pub queued: HashMap<TicketId, QueuedPrompt>,
     pub deferred: Vec<Deferred>,
-    /// It has left the manager, so nothing may be started in it.
+    /// Whether the session has left the manager, so that nothing may be started in it.
     pub removed: bool,
 }
 
@@ -59,33 +58,45 @@ impl State {
     pub fn handle(&self) -> SessionHandle {
         SessionHandle::new(self.id.clone(), self.core.runtime())
     }
+
+    pub fn recording_file(&self) -> Option<Arc<RecordingFile>> {
+        self.view.recording.as_ref().map(|recording| Arc::clone(&recording.file))
+    }
+
+    /// Hands `job` to the workers once the lock is released.
+    pub fn defer(&mut self, job: impl Into<Option<Job>>) {
+        self.deferred.extend(job.into().map(Deferred::Run));
+    }
 }
 
 impl Session {
     pub(super) fn new(
-        shared: &Shared,
+        resources: &Resources,
         id: SessionId,
         (core, view): (Core, View),
-        carrier: Carrier,
+        transport: TransportKind,
         launch: Launch,
     ) -> Arc<Self> {
         Arc::new_cyclic(|session| Self {
             id: id.clone(),
+            workers: Arc::clone(&resources.workers),
             state: Mutex::new(State {
                 id,
                 session: session.clone(),
                 core,
                 view,
-                carrier,
+                transport,
                 launch,
                 link: None,
+                end_is_offline: false,
+                last_bookmark: None,
                 follower: None,
                 given: None,
                 earlier_hosts: 0,
                 alarm: None,
                 has_alarm: false,
                 slots: HashMap::new(),
-                subscribers: Subscribers::new(shared.limits.subscriber_bytes),
+                subscribers: Subscribers::new(resources.limits.subscriber_bytes),
                 queued: HashMap::new(),
                 deferred: Vec::new(),
                 removed: false,
@@ -97,42 +108,13 @@ impl Session {
         self.peek(|state| state.handle())
     }
 
+    /// The bare lock, for the driver. Whoever changes the fence under it must then run the fence.
+    pub fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock()
+    }
+
     /// Holds the lock for something that leaves the fence alone.
     pub fn peek<T>(&self, look: impl FnOnce(&mut State) -> T) -> T {
         look(&mut self.state.lock())
-    }
-
-    /// Holds the lock for `change`, and for all that the fence makes of it.
-    pub fn with<T>(&self, change: impl FnOnce(&mut State, Instant) -> T) -> T {
-        self.with_then(change, |_, changed| changed)
-    }
-
-    /// The same, with `then` run once the fence has come to rest.
-    pub fn with_then<T, U>(
-        &self,
-        change: impl FnOnce(&mut State, Instant) -> T,
-        then: impl FnOnce(&mut State, T) -> U,
-    ) -> U {
-        let (result, deferred) = {
-            let mut state = self.state.lock();
-            let changed = change(&mut state, sync::now());
-            state.pump();
-            (then(&mut state, changed), std::mem::take(&mut state.deferred))
-        };
-        for work in deferred {
-            match work {
-                Deferred::Wake(waker) => waker.wake(),
-                Deferred::Errand(errand) => errands::spawn(errand),
-                Deferred::Follow(follower) => follower.start(),
-                Deferred::Discard(file) => file.remove(),
-            }
-        }
-        result
-    }
-}
-
-impl Watcher for Session {
-    fn wake(&self, wake: Wake) {
-        self.with(|state, _| state.woken(wake));
     }
 }

@@ -15,14 +15,14 @@ const TERMINAL: [(&str, &str); 2] = [("TERM", "xterm-256color"), ("COLORTERM", "
 
 /// What carries a session's bytes.
 #[derive(Clone)]
-pub enum Carrier {
+pub enum TransportKind {
     Pty,
     Pipes,
     #[cfg(all(unix, feature = "tmux"))]
     Tmux(crate::Tmux),
 }
 
-impl Carrier {
+impl TransportKind {
     pub fn outlives_host(&self) -> bool {
         !matches!(self, Self::Pty | Self::Pipes)
     }
@@ -53,7 +53,7 @@ pub struct SessionSpec {
     pub(super) size: Size,
     pub(super) name: Option<SessionId>,
     profile: Option<Profile>,
-    pub(super) carrier: Carrier,
+    pub(super) transport: TransportKind,
     pub(super) rules: Vec<AnswerRule>,
     pub(super) recording: Option<PathBuf>,
     pub(super) reads_transcript: bool,
@@ -71,7 +71,7 @@ impl SessionSpec {
             size: Size::default(),
             name: None,
             profile: None,
-            carrier: Carrier::Pty,
+            transport: TransportKind::Pty,
             rules: Vec::new(),
             recording: None,
             reads_transcript: true,
@@ -138,7 +138,7 @@ impl SessionSpec {
     /// # Ok::<(), ptyfence::Error>(())
     /// ```
     pub fn headless(self) -> Self {
-        Self { carrier: Carrier::Pipes, ..self }
+        Self { transport: TransportKind::Pipes, ..self }
     }
 
     /// Answers each dialog of `kind` once, with the option that `label` picks as in `answer_dialog`.
@@ -152,6 +152,10 @@ impl SessionSpec {
 
     /// Records the session in a new file, for [`Recording`](crate::Recording). It holds everything that is typed,
     /// passwords too.
+    ///
+    /// The file is written in the background. On a disk that keeps up, it is complete once `stop`, `remove` or
+    /// `shutdown` returns; see [`recording_bytes`](crate::Limits::recording_bytes) for one that does not. A spawn that
+    /// fails leaves no file.
     pub fn record(self, path: impl Into<PathBuf>) -> Self {
         Self { recording: Some(path.into()), ..self }
     }
@@ -175,7 +179,7 @@ impl SessionSpec {
         let inherited = std::env::vars_os().filter(|(name, _)| !MARKERS.lines().any(|marker| name == marker));
         let mut env: BTreeMap<OsString, OsString> = inherited.filter(|_| self.inherits_env).collect();
         env.extend(TERMINAL.map(|(name, value)| (name.into(), value.into())));
-        if !matches!(self.carrier, Carrier::Pipes) {
+        if !matches!(self.transport, TransportKind::Pipes) {
             for (name, value) in profile.env() {
                 env.entry(name.into()).or_insert_with(|| value.into());
             }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::CancelToken;
+use super::cancel::CancelToken;
 use crate::{BoxError, Error, Fence, WhenBusy};
 
 type Guard = Box<dyn FnMut() -> bool + Send>;
@@ -13,7 +13,8 @@ type Unwind = Box<dyn FnOnce(&Error) + Send>;
 /// One turn to submit. Plain text converts into it.
 ///
 /// Hooks run with no lock held, on the thread that submits or polls the future. Where no call is waiting, as for a
-/// queued prompt or for staged text that expires, they run on a short-lived thread of the library's.
+/// queued prompt or for staged text that expires, they run on a thread of the library's. If no thread can start,
+/// they wait until one can.
 ///
 /// ```
 /// use ptyfence::{SessionManager, SessionSpec, Submission, WhenBusy};
@@ -87,7 +88,8 @@ impl Submission {
 
     /// Sets the deadline, in place of [`Limits::call_timeout`](crate::Limits::call_timeout).
     ///
-    /// The time in `before_first_write` does not count, and a withdrawal has a deadline of its own.
+    /// The time in `before_first_write` does not count, and a withdrawal has a deadline of its own. A wait for the
+    /// ledger ends at the deadline too.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout: Some(timeout), ..self }
     }

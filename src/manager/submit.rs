@@ -1,50 +1,32 @@
 //! Automation's input: `submit_guarded` and its relatives.
 
-use std::sync::Arc;
 use std::time::Instant;
 
-use super::call::{Call, Keep, unexpected};
-use super::claim::{self, Claim, Reached};
+use super::attempt::Reached;
+use super::builder::SessionManager;
+use super::call::Call;
+use super::cancel::CancelToken;
+use super::claim::Claim;
 use super::executor::block_on;
-use super::{CancelToken, SessionManager, Shared, Submission};
+use super::hooks;
+use super::shared::Shared;
+use super::slot::{Capture, receipt, unexpected};
+use super::submission::Submission;
 use crate::fence::{Core, Kind, Op, Outcome};
 use crate::{Delivery, Error, KeyStatus, Receipt, Result, SessionHandle, StageReceipt, Unproven};
 
-pub fn receipt(result: Result<Outcome>) -> Result<Receipt> {
-    match result? {
-        Outcome::Accepted(receipt) => Ok(receipt),
-        _ => Err(unexpected()),
-    }
-}
-
-/// The result of a submission that was not asked to rest.
-pub fn ended(reached: Reached) -> Result<Outcome> {
-    match reached {
-        Reached::End(result) => result,
-        Reached::Stage(..) => Err(unexpected()),
-    }
-}
-
 impl Shared {
-    async fn deliver(self: &Arc<Self>, handle: &SessionHandle, submission: Submission, kind: Kind) -> Result<Outcome> {
-        let mut claim = Claim::new(self, handle, submission, kind);
-        let result = ended(claim.attempt().await);
+    async fn deliver(&self, handle: &SessionHandle, submission: Submission, kind: Kind) -> Result<Outcome> {
+        let mut claim = Claim::new(&self.resources, handle, submission, kind);
+        let result = claim.attempt(self).await.into_result();
         claim.conclude(result)
     }
 
-    pub(super) async fn submit_guarded(
-        self: &Arc<Self>,
-        handle: &SessionHandle,
-        submission: Submission,
-    ) -> Result<Receipt> {
+    pub(super) async fn submit_guarded(&self, handle: &SessionHandle, submission: Submission) -> Result<Receipt> {
         receipt(self.deliver(handle, submission, Kind::Guarded).await)
     }
 
-    pub(super) async fn send_unproven(
-        self: &Arc<Self>,
-        handle: &SessionHandle,
-        submission: Submission,
-    ) -> Result<Unproven> {
+    pub(super) async fn send_unproven(&self, handle: &SessionHandle, submission: Submission) -> Result<Unproven> {
         match self.deliver(handle, submission, Kind::Unproven).await? {
             Outcome::Unproven(sent) => Ok(sent),
             Outcome::Accepted(first) => Ok(Unproven { sha256: first.sha256, written_at: first.submitted_at }),
@@ -52,19 +34,15 @@ impl Shared {
         }
     }
 
-    pub(super) async fn stage(
-        self: &Arc<Self>,
-        handle: &SessionHandle,
-        submission: Submission,
-    ) -> Result<StageReceipt> {
-        let mut claim = Claim::new(self, handle, submission, Kind::Stage);
-        let mut reached = claim.attempt().await;
+    pub(super) async fn stage(&self, handle: &SessionHandle, submission: Submission) -> Result<StageReceipt> {
+        let mut claim = Claim::new(&self.resources, handle, submission, Kind::Stage);
+        let mut reached = claim.attempt(self).await;
         loop {
             match reached {
                 Reached::Stage(mut call, receipt) => {
                     let Some(back) = call.park(claim) else { return Ok(receipt) };
                     claim = back;
-                    reached = claim.attend(*call).await;
+                    reached = claim.run_hooks(*call).await;
                 }
                 Reached::End(result) => {
                     let receipt = Box::new(receipt(claim.conclude(result))?);
@@ -82,19 +60,20 @@ impl Shared {
         resume: impl FnOnce(&mut Core, Instant) -> Result<Op>,
     ) -> Result<Outcome> {
         let mut parked = None;
-        let call = Call::begin(self.session(handle.session())?, Keep::Trouble, |state, now| {
+        let call = Call::begin(self.session(handle.session())?, Capture::SnapshotOnTimeout, |state, now| {
             state.core.check_runtime(now, handle.runtime())?;
-            claim::check_not_in_hook(handle.runtime())?;
+            hooks::check_not_in_hook(handle.runtime())?;
             let op = resume(&mut state.core, now)?;
             parked = state.slots.get_mut(&op).and_then(|slot| slot.parked.take());
             if let Some(claim) = &mut parked {
+                claim.deadline = self.deadline(now, None);
                 claim.submission.tokens.extend(token);
-                claim.tie(state, now, op);
+                claim.register_tokens(state, now, op);
             }
             Ok(op)
         })?;
         let mut claim = parked.ok_or_else(unexpected)?;
-        let result = ended(claim.attend(call).await);
+        let result = claim.run_hooks(call).await.into_result();
         claim.conclude(result)
     }
 
@@ -200,9 +179,10 @@ impl SessionManager {
         block_on(self.shared.cancel_staged(handle, staged))
     }
 
-    /// What became of the submission with an idempotency key. Blocks on the ledger, and fails with `LedgerFailed`.
+    /// What became of the submission with an idempotency key. Blocks on the ledger, and fails with `LedgerFailed`
+    /// or `TimedOut`.
     pub fn key_status(&self, key: &str) -> Result<KeyStatus> {
-        self.shared.keys.status(key)
+        self.shared.resources.keys.status(key, self.shared.resources.deadline(None))
     }
 
     /// Declares that the submission with an `Unknown` key was not submitted, so that the key delivers afresh.
@@ -210,6 +190,6 @@ impl SessionManager {
     ///
     /// Blocks on the ledger. Fails with `LedgerFailed`, or with `SubmissionInProgress` while the key is in flight.
     pub fn allow_resend(&self, key: &str) -> Result<()> {
-        self.shared.keys.allow_resend(key)
+        self.shared.resources.keys.allow_resend(key, self.shared.resources.deadline(None))
     }
 }

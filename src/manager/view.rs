@@ -1,19 +1,56 @@
 //! What is known of a program's output: its screen or its pipe, as its profile reads it.
 
 use std::collections::VecDeque;
-use std::time::{Instant, SystemTime};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
 
+use super::faults::Faults;
+use super::recording::{Entry, RecordingBuffer};
 use crate::fence::{Core, ReplySource};
 use crate::profile::{PipeReader, Reader, Reading};
-use crate::recording::Recorder;
 use crate::screen::{Effects, Modes, Screen};
 use crate::transcript::reply_of;
 use crate::transport::Tty;
-use crate::{ExitStatus, Limits, Profile, Reply, Size, Status, TurnId};
+use crate::{ExitStatus, Limits, Profile, Reply, Size, Status, TurnId, Witness, sync};
+
+/// The shortest and the longest time for which a session reads `Unknown` after its reader has panicked.
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 enum Source {
     Terminal { screen: Box<Screen>, reader: Box<Reader> },
     Pipe(Box<PipeReader>),
+}
+
+impl Source {
+    fn read(
+        &mut self,
+        now: Instant,
+        wall: SystemTime,
+        tty: &Tty,
+        ended: Option<ExitStatus>,
+    ) -> Result<Reading, Option<Instant>> {
+        match self {
+            Self::Terminal { screen, reader } => {
+                let frame = if ended.is_some() { Some(screen.last_frame()) } else { screen.frame(now) };
+                Ok(reader.read(frame.ok_or(screen.update_deadline())?, tty, wall))
+            }
+            Self::Pipe(reader) => Ok(Reading { failure: reader.failure(ended, wall), ..Reading::default() }),
+        }
+    }
+
+    fn output(&self, from: &ReplySource) -> TurnOutput {
+        let reply = match (self, from) {
+            (Self::Pipe(reader), _) => return TurnOutput { reply: reader.reply(), errors: reader.error_output() },
+            (_, ReplySource::Exchanges(exchanges)) => reply_of(exchanges),
+            (Self::Terminal { screen, reader }, ReplySource::ScreenAfter(earlier)) => {
+                reader.reply_after(screen.last_frame(), earlier)
+            }
+            (_, ReplySource::Nothing) => Reply::default(),
+        };
+        TurnOutput { reply, errors: String::new() }
+    }
 }
 
 /// What a turn has put out.
@@ -23,7 +60,7 @@ pub struct TurnOutput {
     pub errors: String,
 }
 
-/// A final message is most often the whole reply, and is then kept only once.
+/// An ended turn's output. Its final message is most often the whole reply, and is then kept only once.
 struct KeptOutput {
     output: TurnOutput,
     is_one_message: bool,
@@ -47,83 +84,160 @@ impl KeptOutput {
     }
 }
 
+/// What follows from a panic in the profile's reader.
+#[derive(Default)]
+struct Recovery {
+    /// Until then the session reads `Unknown`, so that whatever relied on the old reader has stopped.
+    unknown_until: Option<Instant>,
+    /// The length of that pause. It doubles with each panic that follows no good reading.
+    pause: Duration,
+    /// Whether the fence has yet to see a reading from after the panic.
+    is_unseen: bool,
+    /// Whether the latest turn's output has been lost with a reader.
+    lost_output: bool,
+}
+
 pub struct View {
     source: Source,
+    profile: Profile,
+    limits: Arc<Limits>,
     outputs: VecDeque<(TurnId, KeptOutput)>,
-    pub recorder: Option<Recorder>,
+    recovery: Recovery,
+    /// Whether a headless program has yet to print the line that ends its turn.
+    awaits_end_line: bool,
+    faults: Faults,
+    pub recording: Option<RecordingBuffer>,
 }
 
 impl View {
-    pub fn new(profile: &Profile, size: Size, headless: bool, limits: &Limits) -> Self {
+    pub fn new(profile: &Profile, size: Size, headless: bool, limits: &Arc<Limits>, faults: Faults) -> Self {
         let source = if headless {
             Source::Pipe(Box::new(PipeReader::new(profile, limits)))
         } else {
             let screen = Box::new(Screen::new(size, limits.history_rows));
             Source::Terminal { screen, reader: Box::new(Reader::new(profile)) }
         };
-        Self { source, outputs: VecDeque::new(), recorder: None }
+        Self {
+            source,
+            profile: profile.clone(),
+            limits: Arc::clone(limits),
+            outputs: VecDeque::new(),
+            recovery: Recovery::default(),
+            awaits_end_line: false,
+            faults,
+            recording: None,
+        }
     }
 
     /// Starts afresh for a new runtime, in the same recording.
-    pub fn reset(&mut self, now: Instant, profile: &Profile, size: Size, limits: &Limits) {
-        let fresh = Self::new(profile, size, matches!(self.source, Source::Pipe(_)), limits);
-        *self = Self { recorder: self.recorder.take(), ..fresh };
-        self.record(|recorder| recorder.output(now, b"\x1bc"));
+    pub fn reset(&mut self, now: Instant, size: Size) {
+        let fresh = Self::new(&self.profile, size, self.is_headless(), &self.limits, self.faults.clone());
+        *self = Self { recording: self.recording.take(), ..fresh };
+        self.record(now, || Entry::Output(b"\x1bc".into()));
     }
 
     /// Reads a program that is already running, from now on by `profile`.
-    pub fn join(&mut self, profile: &Profile, limits: &Limits) {
+    pub fn join(&mut self, profile: &Profile) {
+        self.profile = profile.clone();
+        self.recovery = Recovery::default();
+        self.replace_reader();
+    }
+
+    fn is_headless(&self) -> bool {
+        matches!(self.source, Source::Pipe(_))
+    }
+
+    fn replace_reader(&mut self) {
         match &mut self.source {
-            Source::Terminal { reader, .. } => **reader = Reader::joining(profile),
-            Source::Pipe(reader) => **reader = PipeReader::new(profile, limits),
+            Source::Terminal { reader, .. } => **reader = Reader::joining(&self.profile),
+            Source::Pipe(reader) => **reader = PipeReader::new(&self.profile, &self.limits),
         }
     }
 
-    pub fn record(&mut self, entry: impl FnOnce(&mut Recorder)) {
-        self.recorder.as_mut().map(entry);
+    /// Calls the profile's reader, and gives `None` if that panics. The reader may then have lost keys or output,
+    /// so it is replaced by one that assumes nothing of what came before.
+    fn guarded<T>(&mut self, point: &str, call: impl FnOnce(&mut Source) -> T) -> Option<T> {
+        let result = catch_unwind(AssertUnwindSafe(|| {
+            self.faults.reach(point);
+            call(&mut self.source)
+        }));
+        if result.is_err() {
+            tracing::error!(profile = self.profile.name(), point, "the profile's reader panicked");
+            // Without the group, the prompt of a program that the shell is running could pass for the shell's own.
+            let group = self.prompt_group().and_then(|group| *group);
+            self.replace_reader();
+            self.prompt_group().into_iter().for_each(|kept| *kept = group);
+            let pause = (self.recovery.pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
+            let unknown_until = Some(sync::now() + pause);
+            self.recovery = Recovery { unknown_until, pause, is_unseen: true, lost_output: true };
+        }
+        result.ok()
+    }
+
+    /// Whether the reader has panicked since the last `read`, which makes the fence's reading stale.
+    pub fn has_unseen_panic(&self) -> bool {
+        self.recovery.is_unseen
+    }
+
+    /// Whether a headless program's state was lost with its reader. It has no screen from which to read it again, so
+    /// an open turn stays in doubt until the line that ends a turn.
+    pub fn has_lost_pipe_state(&self) -> bool {
+        let Recovery { unknown_until, lost_output, .. } = self.recovery;
+        self.is_headless() && (unknown_until.is_some() || (lost_output && self.awaits_end_line))
+    }
+
+    fn record(&mut self, now: Instant, entry: impl FnOnce() -> Entry) {
+        if let Some(recording) = &mut self.recording {
+            recording.push(now, entry);
+        }
     }
 
     pub fn feed(&mut self, now: Instant, bytes: &[u8], effects: &mut Effects) -> Modes {
-        self.record(|recorder| recorder.output(now, bytes));
-        match &mut self.source {
-            Source::Terminal { screen, .. } => {
-                screen.feed(bytes, now, effects);
-                screen.modes()
-            }
-            Source::Pipe(reader) => {
-                effects.output.extend_from_slice(bytes);
-                effects.statuses.extend(reader.feed(bytes).then_some(Status::Idle));
-                Modes::default()
-            }
-        }
+        self.record(now, || Entry::Output(bytes.into()));
+        let Source::Terminal { screen, .. } = &mut self.source else {
+            return self.feed_pipe(bytes, effects, PipeReader::feed);
+        };
+        screen.feed(bytes, now, effects);
+        screen.modes()
     }
 
     /// Takes a headless program's standard error.
     pub fn feed_errors(&mut self, now: Instant, bytes: &[u8], effects: &mut Effects) -> Modes {
-        self.record(|recorder| recorder.output(now, bytes));
-        if let Source::Pipe(reader) = &mut self.source {
-            effects.output.extend_from_slice(bytes);
-            effects.statuses.extend(reader.feed_errors(bytes).then_some(Status::Idle));
+        self.record(now, || Entry::Output(bytes.into()));
+        self.feed_pipe(bytes, effects, PipeReader::feed_errors)
+    }
+
+    fn feed_pipe(&mut self, bytes: &[u8], effects: &mut Effects, feed: fn(&mut PipeReader, &[u8]) -> bool) -> Modes {
+        effects.output.extend_from_slice(bytes);
+        let ends_turn = self.guarded("feed", |source| match source {
+            Source::Pipe(reader) => feed(reader, bytes),
+            Source::Terminal { .. } => false,
+        });
+        if ends_turn == Some(true) {
+            self.awaits_end_line = false;
+            effects.statuses.push(Status::Idle);
         }
         Modes::default()
     }
 
     pub fn wrote(&mut self, now: Instant, bytes: &[u8]) {
-        self.record(|recorder| recorder.input(now, bytes));
-        if let Source::Terminal { screen, reader } = &mut self.source {
-            reader.wrote(bytes, screen.last_frame());
-        }
+        self.record(now, || Entry::Input(bytes.into()));
+        self.guarded("wrote", |source| {
+            if let Source::Terminal { screen, reader } = source {
+                reader.wrote(bytes, screen.last_frame());
+            }
+        });
     }
 
     pub fn resize(&mut self, now: Instant, size: Size) {
-        self.record(|recorder| recorder.resize(now, size));
+        self.record(now, || Entry::Resize(size));
         if let Source::Terminal { screen, .. } = &mut self.source {
             screen.resize(size);
         }
     }
 
     /// The reading of the present frame, or, if one is being drawn, when that times out.
-    /// A program that has `ended` is not going to finish its frame.
+    /// A program that has `ended` is not going to finish its frame, so its last one is read as it is.
     pub fn read(
         &mut self,
         now: Instant,
@@ -131,17 +245,20 @@ impl View {
         tty: &Tty,
         ended: Option<ExitStatus>,
     ) -> Result<Reading, Option<Instant>> {
-        self.record(|recorder| recorder.tty(now, tty));
-        match &mut self.source {
-            Source::Terminal { screen, reader } => {
-                let frame = if ended.is_some() { Some(screen.last_frame()) } else { screen.frame(now) };
-                Ok(reader.read(frame.ok_or(screen.update_deadline())?, tty, wall))
-            }
-            Source::Pipe(reader) => Ok(Reading { failure: reader.failure(ended, wall), ..Reading::default() }),
+        self.recording.iter_mut().for_each(|recording| recording.push_tty(now, *tty));
+        self.recovery.unknown_until.take_if(|until| *until <= now && !self.recovery.is_unseen);
+        if self.recovery.unknown_until.is_none()
+            && let Some(reading) = self.guarded("read", |source| source.read(now, wall, tty, ended))
+        {
+            return reading.inspect(|_| self.recovery.pause = Duration::ZERO);
         }
+        self.recovery.is_unseen = false;
+        // An ended program's screen will not change, so nothing is gained by trying it again.
+        let retry_at = self.recovery.unknown_until.filter(|_| ended.is_none());
+        Ok(Reading { look_again: retry_at.map(|at| at.saturating_duration_since(now)), ..Reading::default() })
     }
 
-    /// Empty while a frame is being drawn.
+    /// The screen's text, which is empty while a frame is being drawn.
     pub fn text(&self, now: Instant, ended: bool) -> String {
         match &self.source {
             Source::Terminal { screen, .. } if ended => screen.last_frame().text(),
@@ -166,32 +283,37 @@ impl View {
     }
 
     pub fn begin_pipe_turn(&mut self) {
-        if let Source::Pipe(reader) = &mut self.source {
-            reader.begin_turn();
-        }
+        self.awaits_end_line = self.profile.drive_settings().marks_turn_end;
+        self.turn_started();
+        self.guarded("begin_turn", |source| {
+            if let Source::Pipe(reader) = source {
+                reader.begin_turn();
+            }
+        });
+    }
+
+    /// A reader that is in order sees all of a new turn's output, whatever an earlier reader lost.
+    pub fn turn_started(&mut self) {
+        self.recovery.lost_output &= self.recovery.unknown_until.is_some();
     }
 
     /// Keeps what `turn` put out, for as long as `core` remembers the turn.
     pub fn keep_output(&mut self, core: &Core, turn: TurnId, source: &ReplySource) {
         self.outputs.retain(|(kept, _)| *kept != turn && core.end_origin(*kept).is_some());
-        self.outputs.push_back((turn, KeptOutput::new(self.output_from(source))));
+        let output = self.output_from(source);
+        self.outputs.push_back((turn, KeptOutput::new(output)));
     }
 
     /// What was kept of a turn that has ended, or else the open turn's output so far.
-    pub fn output(&self, core: &Core, turn: TurnId) -> TurnOutput {
-        let kept = self.outputs.iter().find(|(id, _)| *id == turn);
-        kept.map_or_else(|| self.output_from(&core.open_reply()), |(_, kept)| kept.whole())
+    pub fn output(&mut self, core: &Core, turn: TurnId) -> TurnOutput {
+        let kept = self.outputs.iter().find(|(id, _)| *id == turn).map(|(_, kept)| kept.whole());
+        kept.unwrap_or_else(|| self.output_from(&core.open_reply()))
     }
 
-    fn output_from(&self, source: &ReplySource) -> TurnOutput {
-        let reply = match (&self.source, source) {
-            (Source::Pipe(reader), _) => return TurnOutput { reply: reader.reply(), errors: reader.error_output() },
-            (_, ReplySource::Exchanges(exchanges)) => reply_of(exchanges),
-            (Source::Terminal { screen, reader }, ReplySource::ScreenAfter(earlier)) => {
-                reader.reply_after(screen.last_frame(), earlier)
-            }
-            (_, ReplySource::Nothing) => Reply::default(),
-        };
-        TurnOutput { reply, errors: String::new() }
+    fn output_from(&mut self, from: &ReplySource) -> TurnOutput {
+        let mut output = self.guarded("reply", |source| source.output(from)).unwrap_or_default();
+        let is_from_file = output.reply.source == Witness::Agent && !self.is_headless();
+        output.reply.truncated |= self.recovery.lost_output && !is_from_file;
+        output
     }
 }

@@ -24,6 +24,10 @@ pub(super) struct Entry {
     pub us: u64,
     #[serde(flatten)]
     pub event: Event,
+    /// Marks the last entry of a recording that stopped early. That entry is an empty output, so that a reader which
+    /// does not know the mark still takes it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub truncated: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -44,7 +48,7 @@ struct TtyFacts {
     leader_in_foreground: Option<bool>,
 }
 
-/// Stored as a string where it is UTF-8, so that a recording can be read and edited.
+/// Bytes that are stored as a string where they are UTF-8, so that a recording can be read and edited.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(into = "Stored", try_from = "Stored")]
 pub(super) struct Bytes(pub Vec<u8>);

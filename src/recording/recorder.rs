@@ -9,9 +9,9 @@ use serde::Serialize;
 
 use super::format::{Bytes, Entry, Event, Header, VERSION};
 use crate::Size;
-use crate::transport::Tty;
+use crate::transport::{FileIdentity, Tty};
 
-/// Records one runtime. An error stops the recording, with a warning, and never the session.
+/// Writes one session's recording. Its calls block on the disk. An error stops the recording, with a warning.
 pub struct Recorder {
     file: Option<BufWriter<File>>,
     began: Instant,
@@ -24,11 +24,18 @@ impl Recorder {
         let mut options = File::options();
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let mut file = BufWriter::new(options.write(true).create_new(true).open(path)?);
+        let mut file = BufWriter::new(options.write(true).create_new(true).open(&path)?);
         let started = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-        write_line(&mut file, &Header { version: VERSION, cols: size.cols, rows: size.rows, started })?;
-        file.flush()?;
+        let header = Header { version: VERSION, cols: size.cols, rows: size.rows, started };
+        write_line(&mut file, &header)
+            .and_then(|()| file.flush())
+            .inspect_err(|_| remove_if_same(file.get_ref(), path.as_ref()))?;
         Ok(Self { file: Some(file), began: Instant::now(), tty: Tty::default() })
+    }
+
+    /// Removes the file that was created at `path`, so that a session which never started can be tried again.
+    pub fn discard(mut self, path: &Path) {
+        self.file.take().inspect(|file| remove_if_same(file.get_ref(), path));
     }
 
     /// What the program printed, queries included.
@@ -56,9 +63,18 @@ impl Recorder {
         self.attempt(Write::flush);
     }
 
+    /// Notes that what happened from `now` on is missing.
+    pub fn truncate(&mut self, now: Instant) {
+        self.write_entry(now, true, || Event::Output(Bytes(Vec::new())));
+    }
+
     fn record(&mut self, now: Instant, event: impl FnOnce() -> Event) {
+        self.write_entry(now, false, event);
+    }
+
+    fn write_entry(&mut self, now: Instant, truncated: bool, event: impl FnOnce() -> Event) {
         let us = u64::try_from(now.saturating_duration_since(self.began).as_micros()).unwrap_or(u64::MAX);
-        self.attempt(|file| write_line(file, &Entry { us, event: event() }));
+        self.attempt(|file| write_line(file, &Entry { us, event: event(), truncated }));
     }
 
     fn attempt(&mut self, step: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) {
@@ -72,6 +88,16 @@ impl Recorder {
 impl Drop for Recorder {
     fn drop(&mut self) {
         self.flush();
+    }
+}
+
+/// Removes `path` only if it still names `file`.
+fn remove_if_same(file: &File, path: &Path) {
+    if let (Ok(ours), Ok(named)) = (file.metadata(), path.symlink_metadata())
+        && FileIdentity::of(&ours) == FileIdentity::of(&named)
+        && let Err(error) = std::fs::remove_file(path)
+    {
+        tracing::warn!(%error, "an unused recording could not be removed");
     }
 }
 

@@ -56,7 +56,7 @@ pub struct Moment {
 }
 
 impl Recording {
-    /// Reads a file. A last line that a crash cut short is left out.
+    /// Reads a file, which may have a BOM and CRLF line ends. A last line that a crash cut short is left out.
     ///
     /// Fails with `InvalidInput`, which has the file, the line and the cause.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
@@ -68,6 +68,7 @@ impl Recording {
             let size = Size::new(cols, rows);
             size.check(LARGEST).map(|()| size).map_err(|error| fault(line, &error.to_string()))
         };
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         let mut lines = (1..).zip(bytes.split_inclusive(|&byte| byte == b'\n'));
         let first = lines.next().unwrap_or_default().1;
         let header: serde_json::Value = serde_json::from_slice(first).unwrap_or_default();
@@ -89,6 +90,12 @@ impl Recording {
         }
         let started = SystemTime::UNIX_EPOCH + Duration::from_secs(header.started.min(u32::MAX.into()));
         Ok(Self { size: size(1, header.cols, header.rows)?, started, entries: entries.into() })
+    }
+
+    /// Whether the recording stopped before its session did, because the disk fell behind by more than
+    /// [`recording_bytes`](crate::Limits::recording_bytes). All that it has is whole and in order.
+    pub fn is_truncated(&self) -> bool {
+        self.entries.last().is_some_and(|entry| entry.truncated)
     }
 
     /// Gives a moment for each change of the screen or of what `profile` reads in it. It does not wait.

@@ -25,7 +25,7 @@ pub use self::reactor::Reactor;
 pub use self::tmux::{Adopted, Held, Tmux};
 use crate::Size;
 
-/// How a program ended.
+/// How a program ended. With neither a code nor a signal, the status was lost, as when the host ignores SIGCHLD.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -48,7 +48,7 @@ pub struct Launch {
 }
 
 impl Launch {
-    /// Names the fault, which the system would report just as it does a missing program.
+    /// Fails if the directory is missing, which the system would report just as it does a missing program.
     fn check_cwd(&self) -> io::Result<()> {
         if self.cwd.is_dir() {
             return Ok(());
@@ -64,6 +64,7 @@ impl Launch {
     }
 }
 
+#[cfg(windows)]
 fn pty_size(size: Size) -> portable_pty::PtySize {
     portable_pty::PtySize { rows: size.rows, cols: size.cols, pixel_width: 0, pixel_height: 0 }
 }
@@ -90,7 +91,7 @@ pub enum Health {
     Checking,
     /// Someone can type into the holder directly, and the host has not opted in to that.
     Unfenced,
-    /// The holder answers, but a probe of the session failed.
+    /// The holder answers, but a probe of the session failed or some of its output was lost.
     ProbeFailed,
     /// The holder cannot be reached.
     Offline,
@@ -138,10 +139,13 @@ pub trait Link: Send {
     fn answers_queries(&self) -> bool {
         false
     }
-    /// Has the holder keep, for the next host, the process group that shows the program's prompt. The first counts.
+    /// Has the holder keep, for the next host, the process group that shows the program's prompt. Later calls
+    /// change nothing.
     fn keep_prompt_group(&mut self, _group: u32) {}
     /// Ends the program and its group, by force after `grace`, and frees everything. Types nothing. Also used after
     /// an exit. `done` runs once the program is reaped, on the reactor's thread and never inside this call.
+    ///
+    /// While a holder is out of reach, the end waits for it. If the watcher goes meanwhile, `done` never runs.
     fn end(self: Box<Self>, grace: Duration, done: Done);
 }
 
@@ -174,6 +178,8 @@ impl Wake {
 /// A session, as the reactor sees it. Called on the reactor's thread with no lock of the reactor's held.
 pub trait Watcher: Send + Sync {
     fn wake(&self, wake: Wake);
+    /// Says that [`Link::end`] has lost its holder and cannot go on, or, with `true`, that the holder is back.
+    fn holder_is_reachable(&self, _reachable: bool) {}
 }
 
 /// Wakes a watcher at a time.

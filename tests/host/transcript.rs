@@ -350,7 +350,7 @@ fn the_readers_thread_ends_with_the_turn() {
     }
     let readers = || {
         let names = fs::read_dir("/proc/self/task").unwrap().map(|task| fs::read(task.unwrap().path().join("comm")));
-        names.flatten().filter(|name| name.starts_with(b"ptyfence-trans")).count()
+        names.flatten().filter(|name| name.starts_with(b"ptyfence-worker")).count()
     };
     let logging = Logging::start();
     logging.turn("go", |file| {

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::os::fd::OwnedFd;
+use std::sync::Arc;
 use std::time::Duration;
 
 use rustix::buffer::spare_capacity;
@@ -25,7 +26,8 @@ impl Events {
     }
 }
 
-pub struct ExitWatch(OwnedFd);
+/// The pidfd of a watched process.
+pub struct ExitWatch(pub Arc<OwnedFd>);
 
 pub struct Poller {
     epoll: OwnedFd,
@@ -48,7 +50,7 @@ impl Poller {
     pub fn wait(&self, events: &mut Events, timeout: Option<Duration>) -> impl Iterator<Item = (Token, Wake)> {
         let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout.min(LONGEST_WAIT)).ok());
         events.0.clear();
-        // It fails only when interrupted.
+        // The wait fails only when a signal interrupts it.
         let _ = epoll::wait(&self.epoll, spare_capacity(&mut events.0), timeout.as_ref());
         events.0.iter().map(|event| (event.data, event.flags)).filter(|(data, _)| data.u64() != BELL).map(
             |(data, flags)| {
@@ -74,11 +76,11 @@ impl Poller {
     pub fn watch_exit(&self, child: Pid, token: Token) -> io::Result<ExitWatch> {
         let pidfd = pidfd_open(child, PidfdFlags::empty())?;
         self.change(&pidfd, token, Interest::NONE, Interest { read: true, write: false })?;
-        Ok(ExitWatch(pidfd))
+        Ok(ExitWatch(Arc::new(pidfd)))
     }
 
     pub fn forget_exit(&self, exit: ExitWatch) {
-        // Closing is not enough while a forked child has a copy.
+        // Closing the pidfd would leave it in the epoll set while anyone else has a copy.
         let _ = epoll::delete(&self.epoll, exit.0);
     }
 }

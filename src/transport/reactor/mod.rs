@@ -29,7 +29,7 @@ pub struct Reactor {
     owner: Arc<Owner>,
 }
 
-/// Lets the thread go when the last handle, link and alarm have.
+/// Stops the thread when the last handle, link and alarm have been dropped.
 #[derive(Default)]
 struct Owner(Mutex<Option<Arc<Core>>>);
 
@@ -92,7 +92,7 @@ struct Token {
 }
 
 impl Token {
-    /// The poller carries only `Io` and `Exit`.
+    /// The token as a poller's key. Only the causes `Io` and `Exit` pass through the poller.
     #[cfg(unix)]
     fn pack(self) -> usize {
         self.key << 1 | usize::from(self.cause == Cause::Exit)
@@ -105,7 +105,7 @@ impl Token {
 
 struct Slot {
     watcher: Weak<dyn Watcher>,
-    /// Keeps alive a watcher that ends a program. The thread outlasts it.
+    /// Keeps alive a watcher that is ending a program. The thread does not stop while there is one.
     kept: Option<Arc<dyn Watcher>>,
     alarm: Option<Instant>,
     #[cfg(unix)]
@@ -153,10 +153,10 @@ impl Core {
     fn stop(&self) {
         let mut state = self.state.lock();
         state.stopping = true;
-        self.rouse(&mut state);
+        self.wake_thread(&mut state);
     }
 
-    fn rouse(&self, state: &mut State) {
+    fn wake_thread(&self, state: &mut State) {
         if !matches!(std::mem::take(&mut state.sleep), Sleep::Awake) {
             self.poller.notify();
         }
@@ -165,7 +165,7 @@ impl Core {
     fn run(&self) {
         let mut events = Events::new();
         let mut calls = Vec::new();
-        while let Some(sleep) = self.lie_down() {
+        while let Some(sleep) = self.plan_sleep() {
             let timeout = match sleep {
                 Sleep::Awake => Some(Duration::ZERO),
                 Sleep::Until(at) => Some(at.saturating_duration_since(Instant::now())),
@@ -174,7 +174,7 @@ impl Core {
             let ready = self.poller.wait(&mut events, timeout);
             self.collect(ready, &mut calls);
             for (key, watcher, wake) in calls.drain(..) {
-                // The watcher is dropped inside too: this may be its last owner.
+                // The watcher is dropped inside `catch_unwind` too, as this may be its last owner.
                 let call = || watcher.upgrade().map(|watcher| watcher.wake(wake));
                 if !matches!(catch_unwind(AssertUnwindSafe(call)), Ok(Some(()))) {
                     self.rest(key);
@@ -184,7 +184,7 @@ impl Core {
     }
 
     /// How long to sleep, or `None` when the thread is to end.
-    fn lie_down(&self) -> Option<Sleep> {
+    fn plan_sleep(&self) -> Option<Sleep> {
         let mut state = self.state.lock();
         if state.stopping && state.endings == 0 {
             state.running = None;
@@ -240,7 +240,7 @@ impl Core {
         }
     }
 
-    /// The watcher panicked, or is being built or dropped. It is called again later, with all that it may have missed.
+    /// Pauses a watcher that panicked, or is being built or dropped. It is later woken for all that it may have missed.
     fn rest(&self, key: usize) {
         let state = &mut *self.state.lock();
         let token = Token { key, cause: Cause::Rested };

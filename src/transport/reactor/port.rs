@@ -19,7 +19,7 @@ pub struct Port {
 impl Port {
     pub(super) fn open(reactor: Reactor, core: Arc<Core>, watcher: Weak<dyn Watcher>) -> io::Result<Self> {
         let mut state = core.state.lock();
-        // What the thread still has to finish may need a port.
+        // After a shutdown only the reactor's own thread may open a port, for the work that it still has to finish.
         if state.stopping && state.running != Some(std::thread::current().id()) {
             return Err(io::Error::other("the manager has shut down"));
         }
@@ -42,7 +42,7 @@ impl Port {
     pub fn post(&self, wake: Wake) {
         let mut state = self.core.state.lock();
         state.posted.push((self.key, wake));
-        self.core.rouse(&mut state);
+        self.core.wake_thread(&mut state);
     }
 
     /// Sends all further wakes to `ending`, starting with one now. Until the port is dropped, `ending` lives and
@@ -77,7 +77,7 @@ impl Alarm for Port {
         }
         state.timers.insert((at, token));
         if !matches!(state.sleep, Sleep::Until(waking) if waking <= at) {
-            self.core.rouse(state);
+            self.core.wake_thread(state);
         }
     }
 }
@@ -91,7 +91,7 @@ impl Drop for Port {
         }
         if slot.kept.is_some() {
             state.endings -= 1;
-            self.core.rouse(&mut state);
+            self.core.wake_thread(&mut state);
         }
         drop(state);
         #[cfg(unix)]

@@ -23,7 +23,7 @@ impl Interest {
 struct Source {
     fd: Arc<OwnedFd>,
     wanted: Interest,
-    /// With none the poller does not hold the descriptor, for it would still report a hang-up.
+    /// What the poller waits for. With no interest the descriptor is removed, or it would still report a hang-up.
     armed: Interest,
 }
 
@@ -32,13 +32,25 @@ pub(super) struct Sources {
     fds: Vec<Source>,
     child: Option<Pid>,
     exit: Option<ExitWatch>,
+    /// The pidfd of `exit`, kept apart because the watch is dropped as soon as the process exits.
+    #[cfg(target_os = "linux")]
+    pidfd: Option<Arc<OwnedFd>>,
     exited: bool,
     resting: bool,
 }
 
 impl Sources {
     pub fn new(key: usize) -> Self {
-        Self { key, fds: Vec::new(), child: None, exit: None, exited: false, resting: false }
+        Self {
+            key,
+            fds: Vec::new(),
+            child: None,
+            exit: None,
+            #[cfg(target_os = "linux")]
+            pidfd: None,
+            exited: false,
+            resting: false,
+        }
     }
 
     fn want(&mut self, poller: &Poller, fd: &Arc<OwnedFd>, change: impl FnOnce(&mut Interest)) -> io::Result<()> {
@@ -130,6 +142,12 @@ impl Port {
         self.core.state.lock().slots.get(&self.key).is_some_and(|slot| slot.sources.exited)
     }
 
+    /// The pidfd that `await_exit` opened, so that a session needs no second one.
+    #[cfg(target_os = "linux")]
+    pub fn take_pidfd(&self) -> Option<Arc<OwnedFd>> {
+        self.core.state.lock().slots.get_mut(&self.key)?.sources.pidfd.take()
+    }
+
     /// Wakes the watcher once, when `child` has exited. It may be another process's child.
     pub fn await_exit(&self, child: Pid) -> io::Result<()> {
         let token = Token { key: self.key, cause: Cause::Exit };
@@ -137,10 +155,14 @@ impl Port {
             sources.forget_exit(poller);
             sources.child = Some(child);
             sources.exit = Some(poller.watch_exit(child, token)?);
+            #[cfg(target_os = "linux")]
+            {
+                sources.pidfd = sources.exit.as_ref().map(|exit| exit.0.clone());
+            }
             Ok(())
         });
         match watched {
-            // It is exiting already.
+            // The process has already gone, so the wake is due at once.
             Err(error) if error.raw_os_error() == Some(libc::ESRCH) => {
                 self.core.state.lock().timers.insert((std::time::Instant::now(), token));
                 self.post(Wake::NONE);

@@ -14,7 +14,7 @@ use super::record::{self, Entry};
 use super::server::Server;
 use super::tap::{Noted, TOKEN_FORMAT, Tap};
 use super::target::{PROBE, Target};
-use super::{Adopted, Held, Tmux, launch, paste, repaint, unreachable_holder};
+use super::{Adopted, Held, Tmux, launch, paste, repaint, unreachable_holder, watchdog};
 use crate::transport::unix::terminal;
 use crate::transport::{Launch, Link, Reactor, Watcher};
 use crate::{Error, Result, RuntimeId, SessionHandle, SessionId};
@@ -108,6 +108,11 @@ fn open_session(server: &Server, launch: &Launch) -> io::Result<Control> {
         }
         complaint = server.run(&placeholder)?;
     }
+    if complaint.contains("fork failed") {
+        // tmux says this when `forkpty` fails.
+        let cause = format!("no pseudo-terminal or process is free for tmux ({})", complaint.trim());
+        return Err(io::Error::new(io::ErrorKind::QuotaExceeded, cause));
+    }
     Err(io::Error::other(format!("tmux gave no session; it must be 3.3 or later: {}", complaint.trim())))
 }
 
@@ -187,6 +192,7 @@ fn connection(tmux: &Tmux, claim: Arc<Claim>, mut control: Control, target: Targ
     let probed = target.read_probe(&control.run(PROBE)?).ok_or_else(garbled)?;
     let mut kept = |format| ask(&mut control, &format!("display-message -p -t {} '{format}'", target.pane));
     let (in_paste, prompt_group) = (kept(paste::FORMAT)? == "1", kept(record::GROUP_FORMAT)?.parse().ok());
+    control.run(&watchdog::install(&claim.server, &target.pane))?;
     let allow_typing_clients = tmux.allow_attached_clients;
     Ok(Connection { allow_typing_clients, claim, control, target, slave, probed, in_paste, prompt_group })
 }

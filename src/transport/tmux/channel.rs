@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io;
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use super::control::{Control, Message, PATIENCE, Reply};
@@ -9,11 +10,12 @@ use super::server::Server;
 use crate::transport::reactor::Port;
 
 const FIRST_RETRY: Duration = Duration::from_millis(50);
+const START_POLL: Duration = Duration::from_millis(2);
 
 pub enum Event<T> {
     Answered(T, Reply),
     Notice(String),
-    /// With the requests that will never be answered.
+    /// The connection is lost, and these requests will never be answered.
     Lost(VecDeque<T>),
     Reconnected,
     /// A try at connecting failed.
@@ -30,6 +32,8 @@ pub struct Channel<T> {
     /// When tmux was last heard, or began to owe a reply.
     heard: Instant,
     retry: Option<Instant>,
+    /// The thread that is starting a new client, and when it began.
+    starting: Option<(JoinHandle<io::Result<Option<Control>>>, Instant)>,
     back_off: Duration,
 }
 
@@ -37,7 +41,16 @@ impl<T> Channel<T> {
     pub fn new(server: Server, control: Control, port: &Port) -> io::Result<Self> {
         port.await_output(&control.output)?;
         let (control, pending, heard) = (Some(control), VecDeque::new(), Instant::now());
-        Ok(Self { server, control, attached: true, pending, heard, retry: None, back_off: Duration::ZERO })
+        Ok(Self {
+            server,
+            control,
+            attached: true,
+            pending,
+            heard,
+            retry: None,
+            starting: None,
+            back_off: Duration::ZERO,
+        })
     }
 
     pub fn is_attached(&self) -> bool {
@@ -68,7 +81,7 @@ impl<T> Channel<T> {
             port.forget(&control.output);
         }
         self.pending.clear();
-        (self.attached, self.retry) = (false, None);
+        (self.attached, self.retry, self.starting) = (false, None, None);
     }
 
     pub fn ask(&mut self, port: &Port, purpose: T, commands: &str) -> io::Result<()> {
@@ -92,12 +105,32 @@ impl<T> Channel<T> {
         events
     }
 
+    /// Takes the next step of starting a client. That locks a file, forks and waits for an `exec`, so it runs on a
+    /// thread of its own, and the reactor only polls for the result.
+    fn reconnect(&mut self, port: &Port) -> io::Result<()> {
+        let wait = match self.starting.take() {
+            None => {
+                let server = self.server.clone();
+                let thread = thread::Builder::new().name("ptyfence-tmux".into()).spawn(move || server.try_attach());
+                self.starting = thread.ok().map(|thread| (thread, Instant::now()));
+                if self.starting.is_some() { START_POLL } else { FIRST_RETRY }
+            }
+            Some((thread, since)) if !thread.is_finished() => {
+                self.starting = Some((thread, since));
+                since.elapsed().clamp(START_POLL, FIRST_RETRY)
+            }
+            Some((thread, _)) => match thread.join().unwrap_or(Ok(None))? {
+                Some(control) => return port.await_output(&self.control.insert(control).output),
+                None => FIRST_RETRY,
+            },
+        };
+        self.retry = Some(Instant::now() + wait);
+        Ok(())
+    }
+
     fn exchange(&mut self, port: &Port, events: &mut Vec<Event<T>>) -> io::Result<()> {
         if self.retry.take_if(|at| *at <= Instant::now()).is_some() {
-            match self.server.try_attach()? {
-                Some(control) => port.await_output(&self.control.insert(control).output)?,
-                None => self.retry = Some(Instant::now() + FIRST_RETRY),
-            }
+            self.reconnect(port)?;
         }
         let Some(control) = &mut self.control else { return Ok(()) };
         let received = control.receive();

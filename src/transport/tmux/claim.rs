@@ -16,7 +16,7 @@ impl Claim {
     /// `None` if another has it.
     pub fn take(server: Server) -> io::Result<Option<Self>> {
         while let Some(lock) = server.try_lock("lock")? {
-            // Otherwise its last owner removed the file before letting go.
+            // A file with no links was removed by its last owner, so a lock on it keeps nobody out.
             if lock.metadata()?.nlink() > 0 {
                 return Ok(Some(Self { lock, server }));
             }
@@ -28,7 +28,7 @@ impl Claim {
 impl Drop for Claim {
     fn drop(&mut self) {
         ["fifo", "lock"].into_iter().for_each(|kind| self.server.remove(kind));
-        // Closing is not enough while a forked child has a copy.
+        // Closing the file would not release the lock while a forked child has a copy.
         let _ = self.lock.unlock();
     }
 }

@@ -61,7 +61,7 @@ impl Reply {
 }
 
 pub enum Message {
-    /// The first answers the command that the client was started with. Send nothing before it.
+    /// The first reply answers the command that the client was started with. Send nothing before it has come.
     Reply(Reply),
     Notice(String),
 }
@@ -73,9 +73,9 @@ pub struct Control {
     unsent: Vec<u8>,
     received: Vec<u8>,
     parsed: usize,
-    /// Printed after each request, since the number of blocks in a reply varies.
-    full_stop: String,
-    /// What follows `%begin`, and must follow `%end` too: a captured screen can hold any line.
+    /// A random word that tmux prints after each request to end its reply, since the number of blocks varies.
+    end_marker: String,
+    /// The unfinished block, with the text after its `%begin`. Its `%end` must repeat that, as a capture can hold any line.
     open: Option<(Vec<u8>, Block)>,
     reply: Reply,
     greeted: bool,
@@ -83,7 +83,7 @@ pub struct Control {
 
 impl Control {
     pub fn new(client: Child, input: OwnedFd, output: OwnedFd) -> io::Result<Self> {
-        let full_stop = format!("{:x}", crate::ids::random().map_err(io::Error::other)?);
+        let end_marker = format!("{:x}", crate::ids::random().map_err(io::Error::other)?);
         rustix::io::ioctl_fionbio(&output, true)?;
         Ok(Self {
             _client: client,
@@ -92,7 +92,7 @@ impl Control {
             unsent: Vec::new(),
             received: Vec::new(),
             parsed: 0,
-            full_stop,
+            end_marker,
             open: None,
             reply: Reply::default(),
             greeted: false,
@@ -101,12 +101,12 @@ impl Control {
 
     /// Queues a request. tmux runs its commands with no pane's output between them, up to the first that fails.
     pub fn send(&mut self, commands: &str) {
-        // An empty line would detach.
+        // An empty line would detach the client.
         if !commands.is_empty() {
             self.unsent.extend(commands.as_bytes());
             self.unsent.push(b'\n');
         }
-        self.unsent.extend(format!("display-message -p {}\n", self.full_stop).as_bytes());
+        self.unsent.extend(format!("display-message -p {}\n", self.end_marker).as_bytes());
     }
 
     /// Returns whether all was sent.
@@ -160,8 +160,8 @@ impl Control {
         }
         let (guard, block) = self.open.take()?;
         let greeting = !std::mem::replace(&mut self.greeted, true);
-        let last = block == [self.full_stop.as_bytes()];
-        // The blocks of hooks end in 0.
+        let last = block == [self.end_marker.as_bytes()];
+        // A block whose `%begin` line ends in 0 comes from one of tmux's hooks, not from our request.
         if greeting || !last && !guard.ends_with(b" 0") {
             self.reply.failed |= failed;
             self.reply.blocks.push(block);

@@ -69,13 +69,13 @@ pub fn prepare(pane: &str, launch: &Launch) -> io::Result<String> {
     for (name, value) in &launch.env {
         commands.push(format!("set-environment -t {pane} -- {} {}", quote(name.as_bytes()), quote(value.as_bytes())));
     }
-    // A line each: tmux's parser takes quadratic time over a long one.
+    // Each command has its own line: tmux's parser takes quadratic time over a long one.
     Ok(commands.join("\n"))
 }
 
 /// The commands that replace the placeholder with the program.
 pub fn respawn(pane: &str, launch: &Launch) -> String {
-    // Only now, so that a placeholder which a crash left takes its server with it.
+    // `remain-on-exit` is set only now, so that a placeholder left by a crash takes its server with it.
     let mut words = vec![format!("set-option -w -t {pane} remain-on-exit on ;")];
     words.push(format!("respawn-pane -k -t {pane} -c '#{{@ptyfence-cwd}}' -- {PREFIX}"));
     words.extend(OVERWRITTEN[1..].iter().map(|name| format!("-u {name}")));
@@ -84,7 +84,7 @@ pub fn respawn(pane: &str, launch: &Launch) -> String {
         words.extend(variable(launch, name).map(|value| quote([name.as_bytes(), b"=", value.as_bytes()].concat())));
     }
     if launch.program.as_bytes().contains(&b'=') {
-        // `env` would take it for a variable.
+        // `env` would take a program name with `=` in it for a variable.
         words.push(r#"/bin/sh -c 'exec "$0" "$@"'"#.into());
     }
     words.extend([&launch.program].into_iter().chain(&launch.args).map(|word| quote(word.as_bytes())));

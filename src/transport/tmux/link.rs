@@ -10,19 +10,21 @@ use parking_lot::Mutex;
 use rustix::io::Errno;
 
 use super::control::PATIENCE;
+use super::ending::{Ending, Progress};
 use super::pane::{Connection, Pane};
-use super::record;
+use super::{record, watchdog};
 use crate::Size;
 use crate::transport::reactor::Port;
 use crate::transport::unix::terminal;
-use crate::transport::{Alarm, Done, ExitStatus, Health, KILL_WAIT, Link, Reactor, Tty, Wake, Watcher, after};
+use crate::transport::{Alarm, Done, ExitStatus, Health, Link, Reactor, Tty, Wake, Watcher, after};
 
-/// The session's side: its output, and what it has been told.
+/// What the link keeps while a session uses it: the output's source, and the status that the session last heard.
 struct Attached {
     session: Port,
+    watcher: Weak<dyn Watcher>,
     screen: VecDeque<u8>,
     tap: Option<Arc<OwnedFd>>,
-    /// After an exit, how long the tap's end is waited for.
+    /// After an exit, the deadline for the tap's last output.
     last_output: Option<Instant>,
     told: (Health, Option<ExitStatus>),
 }
@@ -33,12 +35,7 @@ enum Phase {
     Detaching {
         deadline: Instant,
     },
-    Ending {
-        signals: Option<&'static [&'static str]>,
-        killing: bool,
-        deadline: Instant,
-        done: Done,
-    },
+    Ending(Ending),
 }
 
 struct State {
@@ -46,7 +43,7 @@ struct State {
     phase: Phase,
 }
 
-/// It watches the control client itself, and posts wakes to the session.
+/// The link's state. It is the watcher of the control client, and posts wakes on to the session.
 type Shared = Mutex<Option<State>>;
 
 pub struct TmuxLink(Arc<Shared>);
@@ -62,11 +59,12 @@ impl TmuxLink {
         let shared = Arc::new(Shared::new(None));
         let mut state = shared.lock();
         let mut pane = Pane::new(connection, reactor.port(Arc::<Shared>::downgrade(&shared))?)?;
-        let (session, tap) = (reactor.port(watcher)?, tap.map(Arc::new));
+        let (session, tap) = (reactor.port(watcher.clone())?, tap.map(Arc::new));
         tap.iter().try_for_each(|tap| session.await_output(tap))?;
         session.post(Wake { readable: true, status: true, ..Wake::NONE });
         pane.watch();
-        let attached = Attached { session, screen: screen.into(), tap, last_output: None, told: (pane.health(), None) };
+        let attached =
+            Attached { session, watcher, screen: screen.into(), tap, last_output: None, told: (pane.health(), None) };
         *state = Some(State { pane, phase: Phase::Attached(attached) });
         drop(state);
         Ok(Box::new(Self(shared)))
@@ -102,14 +100,17 @@ impl Attached {
         }
         let Some(tap) = self.tap.as_ref().filter(|_| !buffer.is_empty()) else { return 0 };
         match rustix::io::read(tap, buffer) {
-            Err(Errno::AGAIN | Errno::INTR) => 0,
-            Ok(0) | Err(_) => {
+            Err(Errno::AGAIN | Errno::INTR) if !watchdog::has_discarded(tap) => 0,
+            Ok(count) if count > 0 && !watchdog::has_discarded(tap) => {
+                pane.acknowledge_output();
+                count
+            }
+            _ => {
                 self.close_tap();
                 pane.probe_now();
                 self.tell(pane);
                 0
             }
-            Ok(count) => count,
         }
     }
 
@@ -122,16 +123,17 @@ impl Attached {
     fn status(&self, pane: &Pane) -> (Health, Option<ExitStatus>) {
         let drained = self.tap.is_none() || self.last_output.is_some_and(|at| at <= Instant::now());
         let health = match pane.health() {
-            // The screen is no longer the pane's.
+            // With the tap closed, the session's screen no longer follows the pane.
             health if health.shows_the_screen() && self.tap.is_none() && pane.exit.is_none() => Health::ProbeFailed,
             health => health,
         };
         (health, pane.exit.filter(|_| drained))
     }
 
+    /// Wakes the session if its health or exit status has changed.
     fn tell(&mut self, pane: &Pane) {
-        if pane.is_replaced() {
-            // What comes now is another runtime's.
+        if pane.is_replaced() || self.tap.as_deref().is_some_and(watchdog::has_discarded) {
+            // Further output would be another runtime's, or would follow a gap.
             self.close_tap();
         }
         let status = self.status(pane);
@@ -145,8 +147,7 @@ impl Attached {
 }
 
 impl State {
-    /// Returns whether the link's work is over.
-    fn advance(&mut self, wake: Wake) -> bool {
+    fn advance(&mut self, wake: Wake) -> Progress {
         let Self { pane, phase } = self;
         let writable = pane.advance(wake);
         match phase {
@@ -155,32 +156,34 @@ impl State {
                     attached.session.post(Wake { writable, ..Wake::NONE });
                 }
                 attached.tell(pane);
-                false
+                Progress::Waiting
             }
             Phase::Detaching { deadline } => {
                 pane.port.set(*deadline);
-                pane.in_flight() == 0 || *deadline <= Instant::now()
+                if pane.in_flight() == 0 || *deadline <= Instant::now() { Progress::GivenUp } else { Progress::Waiting }
             }
-            // The pane is removed once the program is dead. Before that, a line editor could see end of file.
-            Phase::Ending { signals, killing, deadline, .. } => {
-                if !*killing && *deadline <= Instant::now() {
-                    (*signals, *killing, *deadline) = (Some(&["KILL"][..]), true, after(KILL_WAIT));
-                }
-                signals.take_if(|signals| pane.command(&pane.target.signal(signals)).is_ok());
-                pane.port.set(*deadline);
-                pane.cleared || pane.is_abandoned() || *killing && *deadline <= Instant::now()
-            }
+            Phase::Ending(ending) => ending.advance(pane),
         }
     }
 }
 
 impl Watcher for Shared {
     fn wake(&self, wake: Wake) {
-        let Some(State { pane, phase }) = self.lock().take_if(|state| state.advance(wake)) else { return };
-        let status = pane.exit.unwrap_or_default();
-        drop(pane);
-        if let Phase::Ending { done, .. } = phase {
-            done(status);
+        let mut state = self.lock();
+        let Some(progress) = state.as_mut().map(|state| state.advance(wake)) else { return };
+        let finished = state.take_if(|_| matches!(progress, Progress::Ended | Progress::GivenUp));
+        // The session takes this lock while it holds its own, so it is called only from here on.
+        drop(state);
+        match (progress, finished) {
+            (Progress::Reachable(session, reachable), _) => {
+                session.upgrade().inspect(|session| session.holder_is_reachable(reachable));
+            }
+            (Progress::Ended, Some(State { pane, phase: Phase::Ending(ending) })) => {
+                let status = pane.exit.unwrap_or_default();
+                drop(pane);
+                (ending.done)(status);
+            }
+            _ => {}
         }
     }
 }
@@ -249,7 +252,9 @@ impl Link for TmuxLink {
     }
 
     fn end(self: Box<Self>, grace: Duration, done: Done) {
-        self.leave(Phase::Ending { signals: Some(&["HUP", "CONT"]), killing: false, deadline: after(grace), done });
+        if let Some(watcher) = self.with(|_, attached| attached.watcher.clone()) {
+            self.leave(Phase::Ending(Ending::new(grace, watcher, done)));
+        }
     }
 }
 
@@ -263,7 +268,7 @@ impl Drop for TmuxLink {
     }
 }
 
-/// Only the master, or a process on the terminal, may ask the terminal itself.
+/// The foreground group of `leader`'s terminal, from `/proc`: only tmux, which has the master, may ask the terminal.
 fn foreground(leader: u32) -> Option<u32> {
     let stat = std::fs::read(format!("/proc/{leader}/stat")).ok()?;
     String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(5)?.parse().ok()

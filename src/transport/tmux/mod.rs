@@ -7,6 +7,7 @@ mod attach;
 mod channel;
 mod claim;
 mod control;
+mod ending;
 mod launch;
 mod link;
 mod pane;
@@ -16,6 +17,7 @@ mod repaint;
 mod server;
 mod tap;
 mod target;
+mod watchdog;
 
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
@@ -23,7 +25,7 @@ use std::path::PathBuf;
 
 use self::claim::Claim;
 use self::record::Entry;
-use self::server::Server;
+use self::server::{Server, with_context};
 use super::{Launch, Link};
 use crate::{Delivery, Digest, Error, Result, SessionHandle, SessionId};
 
@@ -105,9 +107,10 @@ impl Tmux {
             created => created,
         };
         let server = self.server(session);
-        created.and_then(|()| server.is_running()).and_then(|_| Claim::take(server)).map_err(|error| {
-            io::Error::new(error.kind(), format!("no tmux socket can go in {}: {error}", self.directory.display()))
-        })
+        created
+            .and_then(|()| server.is_running())
+            .and_then(|_| Claim::take(server))
+            .map_err(|error| with_context(format_args!("no tmux socket can go in {}", self.directory.display()), error))
     }
 }
 
@@ -144,16 +147,16 @@ fn unreachable_holder(cause: &io::Error) -> Error {
 #[derive(Clone)]
 pub struct Held {
     pub handle: SessionHandle,
-    /// Opaque text of the manager's.
+    /// Text that the manager stores for its successor. The transport does not read it.
     pub note: String,
 }
 
 /// A session taken over from an earlier host.
 pub struct Adopted {
-    /// Its first output rebuilds the screen.
+    /// The link's first output rebuilds the screen.
     pub link: Box<dyn Link>,
     pub held: Held,
-    /// How it was started, but with the pane's present size.
+    /// How the program was started, but with the pane's present size.
     pub launch: Launch,
     /// Whether the earlier host's input stopped inside a bracketed paste.
     pub in_paste: bool,

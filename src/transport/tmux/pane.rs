@@ -10,19 +10,21 @@ use super::claim::Claim;
 use super::control::Control;
 use super::paste::{self, Paste};
 use super::target::{Finding, PROBE, Probed, Target};
+use super::watchdog;
 use crate::transport::reactor::Port;
 use crate::transport::unix::terminal;
 use crate::transport::{Alarm, ExitStatus, Health, Wake};
 
-/// tmux would buffer any amount, so no more is sent than the kernel takes until the program has read it.
+/// The most input that is sent ahead of what the program has read. The kernel takes this much; tmux would buffer more
+/// without limit.
 const WINDOW: usize = 4096;
-/// Each takes commands of its own, and tmux is slow to parse a long list.
+/// Each run of NULs takes tmux commands of its own, and tmux is slow to parse a long list.
 const NULS_PER_WRITE: usize = 16;
 /// The first and longest waits between looks at what gives no event.
 const SOON: Duration = Duration::from_millis(1);
 const LATER: Duration = Duration::from_millis(250);
 
-/// What a handshake leaves.
+/// The result of the handshake that starts or adopts a session.
 pub struct Connection {
     pub allow_typing_clients: bool,
     pub claim: Arc<Claim>,
@@ -36,7 +38,8 @@ pub struct Connection {
 
 enum Request {
     Write(usize),
-    /// tmux may answer a write just before it carries it out, but not a request made after that answer.
+    /// Follows an answered write. tmux may answer a write just before carrying it out, so only this answer shows that
+    /// the bytes have gone.
     Settle(usize),
     Probe,
     Remove,
@@ -71,15 +74,17 @@ pub struct Pane {
     probe_failed: bool,
     /// A client has attached since the last probe's answer.
     has_newcomer: bool,
-    /// A session has come or gone since the last probe's answer. If the server then goes, it was this one.
+    /// A session has come or gone since the last probe's answer. If the server then goes, this session was killed.
     sessions_changed: bool,
     next_probe: Option<Poll>,
-    /// The kernel's word, which comes before tmux's.
+    /// Whether the kernel has reported the program's exit, which it does before tmux.
     process_gone: bool,
     /// Bytes sent since the program was last seen to have read everything.
     backlog: usize,
     blocked: Option<Poll>,
     paste: Paste,
+    /// When tmux was last told that the host is reading.
+    acknowledged: Instant,
     pub has_prompt_group: bool,
     pub exit: Option<ExitStatus>,
     /// Whether tmux has nothing left of this runtime.
@@ -109,6 +114,7 @@ impl Pane {
             backlog: 0,
             blocked: None,
             paste: Paste::found(in_paste),
+            acknowledged: Instant::now(),
             has_prompt_group: prompt_group.is_some(),
             exit: None,
             cleared: false,
@@ -124,6 +130,22 @@ impl Pane {
             () if self.probed.typing_clients => Health::Unfenced,
             () if self.has_newcomer => Health::Checking,
             () => Health::Good,
+        }
+    }
+
+    pub fn is_online(&self) -> bool {
+        self.channel.is_online()
+    }
+
+    pub fn owes_answer(&self) -> bool {
+        self.channel.pending().next().is_some()
+    }
+
+    /// Tells tmux, if that is due, that the host is reading, so that it does not run the watchdog.
+    pub fn acknowledge_output(&mut self) {
+        if self.acknowledged.elapsed() >= watchdog::ACKNOWLEDGE_EVERY && self.is_online() && self.exit.is_none() {
+            self.acknowledged = Instant::now();
+            let _ = self.command(&watchdog::acknowledge(&self.target.pane));
         }
     }
 
@@ -234,7 +256,7 @@ impl Pane {
         let Some(poll) = self.next_probe.take() else { return };
         let mut commands = PROBE.to_owned();
         if self.process_gone && poll.wait > SOON {
-            // tmux can miss a SIGCHLD while it updates the login records. Any other child's makes it look again.
+            // tmux can miss a SIGCHLD while it updates the login records. Another child's exit makes it look again.
             commands += " ; run-shell -b true";
         }
         let _ = self.ask(Request::Probe, &commands);
@@ -258,13 +280,13 @@ impl Pane {
                 }
                 let _ = self.ask(Request::Settle(count), "");
             }
-            // Refused, as the pane holds another runtime by now.
+            // The removal was refused, as the pane holds another runtime by now.
             Event::Answered(Request::Remove, reply) if reply.lines().next().is_some() => self.clear(),
             Event::Answered(Request::Remove, _) => self.clear_with_server(),
             Event::Answered(Request::Settle(_) | Request::Other, _) => {}
             Event::Notice(notice) => self.take_notice(&notice),
             Event::Reconnected => {
-                // Nothing is known of the time between.
+                // The pane may have changed while there was no connection.
                 self.probe_failed = true;
                 self.watch();
                 self.probe_now();
@@ -286,19 +308,25 @@ impl Pane {
         }
     }
 
-    /// Has tmux report a respawn that the old process survives.
+    /// Has tmux report a respawn that the old process survives, and watch for a host that stops reading.
     pub fn watch(&mut self) {
         let _ = self.command(&format!("refresh-client -B 'pid:{}:#{{pane_pid}}'", self.target.pane));
+        let _ = self.command(&watchdog::subscribe(&self.target.pane));
     }
 
     fn take_notice(&mut self, notice: &str) {
         match *notice.split(' ').take(3).collect::<Vec<_>>() {
             ["%client-session-changed", _, session] if session == self.probed.session_id => {
-                // It may type before a probe can say whether it is able to.
+                // The new client may type before a probe can say whether it is read-only.
                 self.has_newcomer = true;
                 self.probe_now();
             }
             ["%client-session-changed" | "%client-detached", ..] if self.probed.typing_clients => self.probe_now(),
+            // tmux also counts a resize or a client's arrival as activity, and no output comes to acknowledge.
+            ["%subscription-changed", "watchdog", ..] if notice.contains("behind") => {
+                let _ = self.command(&watchdog::acknowledge(&self.target.pane));
+            }
+            ["%subscription-changed", "watchdog", ..] => {}
             ["%sessions-changed"] => {
                 self.sessions_changed = true;
                 self.probe_now();

@@ -81,11 +81,15 @@ pub fn repaint(blocks: &[Block], noted: &Noted) -> Option<(Vec<u8>, Size)> {
     };
     paint(&mut out, &rows, width);
     let above_cursor = rows.get(rows.len().checked_sub(height)?..)?.get(..=y)?;
+    let line_start = (0, y - above_cursor[..y].iter().rev().take_while(|row| row.wrapped).count());
+    if let Some(marks) = prompt_marks(noted) {
+        move_to(&mut out, line_start.0, line_start.1);
+        out += marks;
+    }
     if noted.get("2004") == 1 {
-        // Profiles read the place as the start or the end of the prompt. In doubt, it is the start of the line,
-        // so that no draft can pass for part of the prompt.
-        let wraps = above_cursor[..y].iter().rev().take_while(|row| row.wrapped).count();
-        let (x, y) = if noted.get("unmoved") == 1 { (x, y) } else { (0, y - wraps) };
+        // Profiles take the place where paste mode is turned on for the start or the end of the prompt. If the cursor
+        // has moved since, the start of the line is used, so that no draft can pass for part of the prompt.
+        let (x, y) = if noted.get("unmoved") == 1 { (x, y) } else { line_start };
         move_to(&mut out, x, y);
         out += "\x1b[?2004h";
     }
@@ -117,12 +121,23 @@ pub fn repaint(blocks: &[Block], noted: &Noted) -> Option<(Vec<u8>, Size)> {
     Some((out, Size::new(width.try_into().ok()?, height.try_into().ok()?)))
 }
 
+/// The output that leaves a reader of OSC 133 marks where the program's own marks left it.
+fn prompt_marks(noted: &Noted) -> Option<&'static str> {
+    match (noted.get("prompt"), noted.get("marks")) {
+        (1, _) => Some("\x1b]133;A\x07"),
+        (2, _) => Some("\x1b]133;A;k=s\x07"),
+        // The line editor has given up its line, and no command is known to have started.
+        (_, 1) => Some("\x1b]133;D\x07\x1b[?2004l"),
+        _ => None,
+    }
+}
+
 struct Row {
     text: String,
     wrapped: bool,
 }
 
-/// tmux tells which rows wrap only by joining them.
+/// Finds which rows wrap by comparing a capture with its joined form, as tmux has no other way to tell.
 fn rows(rows: &Block, joined: &Block) -> Vec<Row> {
     let mut lengths = joined.iter().map(Vec::len);
     let mut rest_of_line = 0;

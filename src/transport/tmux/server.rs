@@ -19,7 +19,8 @@ use super::control::{Control, PATIENCE, wait_for};
 use crate::transport::unix::child::Child;
 use crate::transport::unix::pipe;
 
-/// A killed host's client stays for good if it was owed more than a pipe holds, and is then no news.
+/// How long the last control client gets to exit. That of a killed host never does if tmux owes it more than a pipe
+/// holds, and it then cannot set off the crash.
 const DEPARTURE: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
@@ -37,7 +38,7 @@ impl Server {
         let _ = std::fs::remove_file(self.file(kind));
     }
 
-    /// For a server whose session is no more. tmux would leave the socket.
+    /// Removes the files of a server whose session has ended. tmux itself would leave the socket.
     pub fn forget(&self) {
         let _ = std::fs::remove_file(&self.socket);
         ["modes", "client"].into_iter().for_each(|kind| self.remove(kind));
@@ -53,7 +54,7 @@ impl Server {
         }
     }
 
-    /// Never blocks, though a server that has stopped lets its connections pile up.
+    /// Whether a server listens on the socket. Never blocks, even if a stopped server has let its connections pile up.
     pub fn is_running(&self) -> io::Result<bool> {
         let socket = rustix::net::socket(AddressFamily::UNIX, SocketType::STREAM, None)?;
         rustix::io::fcntl_setfd(&socket, FdFlags::CLOEXEC)?;
@@ -87,7 +88,7 @@ impl Server {
         // No session is named, as a person may rename it.
         let mut command = self.client(&["-C", "-N", "attach-session", "-E", "-f", "no-output"]);
         let (input, output) = pipe::connect(&mut command)?;
-        // As its standard error, the lock lasts exactly as long as the client.
+        // The locked file is the client's standard error, so the lock lasts exactly as long as the client.
         command.stderr(presence);
         // If the pipe lost its last reader with the host, tmux would wait for ever to send its replies.
         let client = self.spawn(command, Some(output.as_fd()))?;
@@ -108,7 +109,7 @@ impl Server {
         }
     }
 
-    /// A server that this starts reads no configuration, and has nothing of the host's to pass on to programs.
+    /// The command for a tmux client. A server that it starts reads no configuration, and gets only the host's `PATH`.
     fn client(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(&self.program);
         command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).current_dir("/");
@@ -117,7 +118,14 @@ impl Server {
     }
 
     fn spawn(&self, client: Command, shared: Option<BorrowedFd<'_>>) -> io::Result<Child> {
-        Child::spawn(client, false, shared)
-            .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", self.program.display())))
+        Child::spawn(client, false, shared).map_err(|error| with_context(self.program.display(), error))
+    }
+}
+
+/// Puts `subject` before the error's text. A lack of descriptors is not the subject's fault, and keeps its code.
+pub fn with_context(subject: impl std::fmt::Display, error: io::Error) -> io::Error {
+    match error.raw_os_error() {
+        Some(libc::EMFILE | libc::ENFILE) => error,
+        _ => io::Error::new(error.kind(), format!("{subject}: {error}")),
     }
 }

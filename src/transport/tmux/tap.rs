@@ -1,7 +1,7 @@
 //! The pipe that carries a pane's output to the host, and notes its modes while there is no host.
 
 use std::collections::HashMap;
-use std::ffi::CString;
+use std::ffi::{CString, OsStr};
 use std::io::{self, Write as _};
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
@@ -35,9 +35,8 @@ impl Tap {
         let fifo = rustix::fs::open(&path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?;
         let token = format!("t{:x}", crate::ids::random().map_err(io::Error::other)?);
         let modes = server.file("modes");
-        let arguments = [name.as_bytes(), modes.as_os_str().as_bytes(), token.as_bytes()].map(shell_word).join(&b' ');
-        let script = quote([b"set -- ", &*arguments, b"\n", include_bytes!("tap.sh")].concat());
-        // By way of an option, whose value is not expanded as a format.
+        let script = script_with(include_bytes!("tap.sh"), &[path.as_os_str(), modes.as_os_str(), token.as_ref()]);
+        // The script goes by way of an option, because tmux does not expand an option's value as a format.
         let commands = format!(
             "set-option -p -t {pane} @ptyfence-tap {script} ; set-option -p -t {pane} @ptyfence-token {token} ; \
              pipe-pane -t {pane} '#{{@ptyfence-tap}}'"
@@ -53,11 +52,17 @@ impl Tap {
     }
 }
 
+/// A shell script and its arguments, as one argument for tmux.
+pub fn script_with(script: &[u8], arguments: &[&OsStr]) -> String {
+    let words: Vec<_> = arguments.iter().map(|argument| shell_word(argument.as_bytes())).collect();
+    quote([b"set -- ", &*words.join(&b' '), b"\n", script].concat())
+}
+
 fn shell_word(word: &[u8]) -> Vec<u8> {
     [b"'", &*word.split(|&byte| byte == b'\'').collect::<Vec<_>>().join(&br"'\''"[..]), b"'"].concat()
 }
 
-/// The last value of each mode that the taps have seen.
+/// The last value of each note that the taps have made: the modes, `unmoved`, `prompt` and `marks` of `tap.sh`.
 #[derive(Default)]
 pub struct Noted(HashMap<String, u8>);
 
@@ -71,7 +76,7 @@ impl Noted {
                 break notes;
             }
             if Instant::now() > deadline {
-                // Older notes may no longer be true.
+                // The last tap's notes are missing, so those of earlier taps may no longer be true.
                 return Self::default();
             }
             std::thread::sleep(Duration::from_millis(2));
@@ -93,6 +98,7 @@ impl Noted {
         Ok(Self::default())
     }
 
+    /// 0 if no tap has made that note, as the tap of an earlier release makes none of `prompt` and `marks`.
     pub fn get(&self, mode: &str) -> u8 {
         self.0.get(mode).copied().unwrap_or(0)
     }

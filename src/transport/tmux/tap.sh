@@ -1,6 +1,8 @@
 # Reads a pane's output. Copies it to the FIFO $1 while a host reads that, and goes on when the host is gone.
 # At the end of the output, appends to $2 the modes that tmux cannot report, and then the token $3.
 # "unmoved" says that the cursor is still where bracketed paste was turned on.
+# "prompt" follows OSC 133: 1 at a prompt, 2 at a continuation prompt, 0 once a line is taken or paste mode is off.
+# "marks" is 1 from the end of a command or a prompt until the next command starts.
 trap '' PIPE
 umask 077
 export LC_ALL=C
@@ -9,14 +11,24 @@ exec 3<>"$1" 4>"$1" 3<&- >>"$2"
 printf . >&4
 # The FIFO is tee's standard output: to open it by name would wait for ever once the host has gone.
 tee /dev/fd/5 5>&1 >&4 | tr '\n\000\033' '  \n' | cut -b 1-64 | awk -v token="$3" '
-    NR == 1 { if (length) modes["unmoved"] = 0; next }
+    NR == 1 { if (length($0)) modes["unmoved"] = 0; next }
     !/^(\[\?[0-9;]+[hl]|\[K|=)$/ { modes["unmoved"] = 0 }
     /^\[\?2004h$/ { modes["unmoved"] = 1 }
     /^c/ { split("", modes); reset = 1 }
     match($0, /^\[\?[0-9;]+[hl]/) {
         count = split(substr($0, 3, RLENGTH - 3), numbers, ";")
-        for (i = 1; i <= count; i++)
+        for (i = 1; i <= count; i++) {
             if (numbers[i] ~ /^(1004|2004|2026)$/) modes[numbers[i]] = substr($0, RLENGTH, 1) == "h"
+            if (numbers[i] == "2004" && !modes["2004"]) modes["prompt"] = 0
+        }
+    }
+    /^\]133;/ {
+        mark = $0
+        sub("\007.*", "", mark)
+        mark = mark ";"
+        if (mark ~ /^\]133;[APD];/) { modes["marks"] = 1; modes["prompt"] = 1 }
+        if (mark ~ /^\]133;[AP];/ && mark ~ /;k=[sc];/) modes["prompt"] = 2
+        if (mark ~ /^\]133;C;/) { modes["marks"] = 0; modes["prompt"] = 0 }
     }
     /^\[[>=][0-9;]+u/ { modes["keyboard"] = substr($0, 3, 2) + 0 }
     /^\[<[0-9]*u/ { modes["keyboard"] = 0 }

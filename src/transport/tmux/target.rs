@@ -53,18 +53,19 @@ impl Target {
         self.guarded("#{?pane_dead,dead,}", commands)
     }
 
-    /// The bytes pass through a buffer, and so are never read as key names or by copy mode.
+    /// The commands that write `bytes`. They pass through a paste buffer, and so are never read as key names or by copy mode.
     pub fn write(&self, bytes: &[u8]) -> String {
         let Self { pane, paste_flags, .. } = self;
         let runs = bytes.chunk_by(|a, b| (*a == 0) == (*b == 0)).map(|run| match run[0] {
-            // No argument can hold it.
+            // No tmux argument can hold a NUL, so it is sent as a key.
             0 => format!("copy-mode -q -t {pane} ; send-keys -t {pane} -N {} -H 0", run.len()),
             _ => format!("set-buffer -b ptyfence -- {} ; paste-buffer {paste_flags} -b ptyfence -t {pane}", quote(run)),
         });
         self.while_open(&runs.collect::<Vec<_>>().join(" ; "))
     }
 
-    /// The program is tmux's child, so tmux signals its group, and only while it has not reaped it.
+    /// The commands that signal the program's group. They do nothing once tmux has reaped the program, whose id may
+    /// then be reused.
     pub fn signal(&self, signals: &[&str]) -> String {
         let group = self.pid.as_raw_nonzero();
         let kills: String = signals.iter().map(|signal| format!("kill -s {signal} -- -{group}; ")).collect();

@@ -4,18 +4,25 @@ use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
+#[cfg(target_os = "linux")]
+use std::{os::fd::OwnedFd, sync::Arc};
 
 use rustix::io::{Errno, FdFlags};
 use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions};
 
+use super::exec::Exec;
+use super::reaper;
 use crate::transport::ExitStatus;
 
-/// Dropping it kills the group and reaps.
+/// Dropping it kills the child's group and reaps the child.
 pub struct Child {
     pid: Pid,
     status: Option<ExitStatus>,
-    /// From then on the pid may be someone else's.
+    /// Once the child is reaped, its id may be given to another process and must not be signalled.
     reaped: bool,
+    /// Names the child's group even after the host has reaped the child, and can never name another.
+    #[cfg(target_os = "linux")]
+    pidfd: Option<Arc<OwnedFd>>,
 }
 
 impl Child {
@@ -37,14 +44,30 @@ impl Child {
             }
             Ok(())
         };
-        // SAFETY: `prepare` makes system calls only: it neither allocates nor locks.
-        let id = unsafe { command.pre_exec(prepare) }.spawn()?.id();
+        let (exec, started) = Exec::prepare(&mut command)?;
+        // SAFETY: the closure runs in the forked child, and makes system calls only: it neither allocates nor locks.
+        let id = unsafe { command.pre_exec(move || exec.run(prepare())) }.spawn()?.id();
         let pid = i32::try_from(id).ok().filter(|&id| id > 1).and_then(Pid::from_raw);
+        let pid = pid.ok_or_else(|| io::Error::other("the child has no usable id"))?;
+        if let Err(error) = started.check() {
+            // The child is already exiting, so this wait is short. It fails if the host has reaped the child.
+            let _ = rustix::io::retry_on_intr(|| process::waitid(WaitId::Pid(pid), WaitIdOptions::EXITED));
+            return Err(error);
+        }
         Ok(Self {
-            pid: pid.ok_or_else(|| io::Error::other("the child has no usable id"))?,
+            pid,
             status: None,
             reaped: false,
+            #[cfg(target_os = "linux")]
+            pidfd: None,
         })
+    }
+
+    /// Keeps `pidfd`, which was opened by the child's id, unless the host had reaped the child by then.
+    #[cfg(target_os = "linux")]
+    pub fn keep_pidfd(&mut self, pidfd: Option<Arc<OwnedFd>>) {
+        self.wait(WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT);
+        self.pidfd = pidfd.filter(|_| !self.reaped);
     }
 
     pub fn pid(&self) -> Pid {
@@ -76,6 +99,21 @@ impl Child {
         Ok(process::kill_process_group(self.pid, signal)?)
     }
 
+    /// Signals the group in order to end it. Linux 6.9 and later can do that safely even if the host has reaped the
+    /// child; elsewhere the rest of the group is then left alone.
+    pub fn end_group(&mut self, signal: Signal) {
+        let _ = self.signal_group(signal);
+        #[cfg(target_os = "linux")]
+        if let Some(pidfd) = self.pidfd.as_ref().filter(|_| self.reaped) {
+            const PIDFD_SIGNAL_PROCESS_GROUP: libc::c_uint = 1 << 2;
+            let (fd, info) = (pidfd.as_raw_fd(), std::ptr::null::<libc::siginfo_t>());
+            // SAFETY: the descriptor is open, and the only pointer may be null.
+            unsafe {
+                libc::syscall(libc::SYS_pidfd_send_signal, fd, signal.as_raw(), info, PIDFD_SIGNAL_PROCESS_GROUP)
+            };
+        }
+    }
+
     fn wait(&mut self, options: WaitIdOptions) {
         if self.reaped {
             return;
@@ -86,7 +124,7 @@ impl Child {
                 self.status = Some(ExitStatus { code: ended.exit_status(), signal: ended.terminating_signal() });
                 self.reaped = !options.contains(WaitIdOptions::NOWAIT);
             }
-            // The host ignores SIGCHLD, or reaps children that are not its own.
+            // The child is gone with its status: the host ignores SIGCHLD, or reaps every child.
             Err(_) => {
                 self.status.get_or_insert_default();
                 self.reaped = true;
@@ -97,19 +135,15 @@ impl Child {
 
 impl Drop for Child {
     fn drop(&mut self) {
-        let _ = self.signal_group(Signal::KILL);
+        self.end_group(Signal::KILL);
         self.wait(WaitIdOptions::NOHANG);
         if !self.reaped {
-            // The kernel may take any time over it, and no caller can wait that long.
-            let pid = self.pid;
-            let reap =
-                move || rustix::io::retry_on_intr(|| process::waitid(WaitId::Pid(pid), WaitIdOptions::EXITED)).is_ok();
-            let _ = std::thread::Builder::new().name("ptyfence-reap".into()).spawn(reap);
+            reaper::reap_later(self.pid);
         }
     }
 }
 
-/// Ignored and blocked signals would survive `exec`.
+/// Restores the default signal settings, as ignored and blocked signals would survive `exec`.
 fn reset_signals() {
     // SAFETY: these calls are async-signal-safe, and `none` is initialised before it is read. A number that is no
     // signal is refused.
@@ -123,7 +157,7 @@ fn reset_signals() {
     }
 }
 
-/// Closing them now would also close the one on which a failed `exec` is reported.
+/// Marks every descriptor above 2 to close at `exec`. Closing them now would lose the one that reports a failure.
 fn close_the_rest_on_exec() {
     #[cfg(target_os = "linux")]
     // SAFETY: it takes no pointer, and only sets a flag. Kernels before 5.11 refuse it.

@@ -17,13 +17,13 @@ struct Ending {
 }
 
 pub(super) fn begin(mut process: Process, grace: Duration, done: Done) {
-    let _ = process.child.signal_group(Signal::HUP);
+    process.child.end_group(Signal::HUP);
     match &mut process.input {
-        // From here on a hang-up means that the terminal has no holder left.
+        // With our copy of the slave closed, the master hangs up once no process has the terminal open.
         Input::Terminal { slave } => *slave = None,
-        Input::Pipe(_) => drop(process.child.signal_group(Signal::TERM)),
+        Input::Pipe(_) => process.child.end_group(Signal::TERM),
     }
-    let _ = process.child.signal_group(Signal::CONT);
+    process.child.end_group(Signal::CONT);
     let shared = Arc::new(Mutex::new(None));
     let mut place = shared.lock();
     let ending = place.insert(Ending { process, deadline: after(grace), killed: false, done });
@@ -31,16 +31,16 @@ pub(super) fn begin(mut process: Process, grace: Duration, done: Done) {
 }
 
 impl Ending {
-    /// Returns whether it is over.
+    /// Returns whether the program has died, or is past waiting for.
     fn advance(&mut self) -> bool {
-        // A program that prints as it leaves must not block on that.
+        // Output is discarded, so that a program that prints as it exits does not block.
         self.process.read(&mut [0; 16 * 1024]);
         self.process.read_errors(&mut [0; 16 * 1024]);
         let exited = self.process.child.status().is_some();
         if !self.killed
             && (exited && self.process.hung_up && self.process.errors.is_none() || self.deadline <= Instant::now())
         {
-            let _ = self.process.child.signal_group(Signal::KILL);
+            self.process.child.end_group(Signal::KILL);
             self.killed = true;
             self.deadline = after(KILL_WAIT);
         }

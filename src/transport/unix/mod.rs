@@ -2,7 +2,9 @@
 
 pub(super) mod child;
 mod ending;
+mod exec;
 pub(super) mod pipe;
+mod reaper;
 pub(super) mod terminal;
 
 use std::io;
@@ -59,7 +61,7 @@ struct Process {
     port: Port,
 }
 
-/// `None` once nobody holds the other end, and the reactor then stops waiting on `fd`.
+/// Reads without blocking. Gives `None` once nobody holds the other end, and stops the reactor waiting on `fd`.
 fn read_waiting(fd: &Arc<OwnedFd>, port: &Port, buffer: &mut [u8]) -> Option<usize> {
     match rustix::io::retry_on_intr(|| rustix::io::read(fd, &mut *buffer)) {
         Err(Errno::AGAIN) => Some(0),
@@ -81,11 +83,18 @@ impl Process {
     ) -> io::Result<Box<dyn Link>> {
         [&output].into_iter().chain(&errors).try_for_each(|fd| rustix::io::ioctl_fionbio(fd, true))?;
         let child = Child::spawn(command, matches!(input, Input::Terminal { .. }), None)?;
-        let process =
+        let mut process =
             Self { child, output: Arc::new(output), errors: errors.map(Arc::new), input, hung_up: false, port };
         [&process.output].into_iter().chain(&process.errors).try_for_each(|fd| process.port.await_output(fd))?;
-        process.port.await_exit(process.child.pid())?;
+        process.watch_exit()?;
         Ok(Box::new(Local(Some(process))))
+    }
+
+    fn watch_exit(&mut self) -> io::Result<()> {
+        self.port.await_exit(self.child.pid())?;
+        #[cfg(target_os = "linux")]
+        self.child.keep_pidfd(self.port.take_pidfd());
+        Ok(())
     }
 
     fn read(&mut self, buffer: &mut [u8]) -> usize {
@@ -120,7 +129,7 @@ impl Process {
     }
 }
 
-/// It has its process until it is ended or dropped.
+/// The link to a child of the host. The process is taken out only when the link is ended or dropped.
 struct Local(Option<Process>);
 
 impl Local {
@@ -160,7 +169,7 @@ impl Link for Local {
     fn unread_input(&self) -> Option<usize> {
         match &self.0.as_ref()?.input {
             Input::Terminal { slave } => terminal::unread_input(slave.as_ref()?),
-            // Elsewhere the writing end always counts 0.
+            // Outside Linux the writing end of a pipe always counts 0 bytes.
             Input::Pipe(pipe) if cfg!(target_os = "linux") => {
                 rustix::io::ioctl_fionread(pipe.as_ref()?).ok().map(|count| count as usize)
             }
@@ -198,8 +207,8 @@ impl Link for Local {
 impl Drop for Local {
     fn drop(&mut self) {
         if let Some(mut process) = self.0.take() {
-            // Here and now, since the host may be about to exit.
-            let _ = process.child.signal_group(Signal::KILL);
+            // The kill is not left to the reactor, since the host may be about to exit.
+            process.child.end_group(Signal::KILL);
             ending::begin(process, Duration::ZERO, Box::new(|_| {}));
         }
     }

@@ -1,33 +1,42 @@
 //! Opens a pseudo-terminal, and asks the kernel about one.
 
 use std::io;
-use std::os::fd::{BorrowedFd, OwnedFd};
-use std::path::Path;
+use std::os::fd::OwnedFd;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
+use rustix::io::Errno;
+use rustix::pty;
 use rustix::termios::{self, InputModes, LocalModes, OptionalActions, Winsize};
 
 use crate::Size;
-use crate::transport::{Tty, pty_size};
+use crate::transport::Tty;
 
+const OPEN_FLAGS: OFlags = OFlags::RDWR.union(OFlags::NOCTTY).union(OFlags::CLOEXEC);
 const CANONICAL_LIMIT: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
 
-/// Returns the master and the slave. `portable-pty`'s own writer would send a newline when dropped.
+/// Returns the master and the slave. Fails with `QuotaExceeded` if the system has no terminal left.
 pub fn open(size: Size) -> io::Result<(OwnedFd, OwnedFd)> {
-    let pair = portable_pty::native_pty_system().openpty(pty_size(size)).map_err(io::Error::other)?;
-    let (master, path) = pair.master.as_raw_fd().zip(pair.master.tty_name()).ok_or(io::ErrorKind::NotFound)?;
-    // SAFETY: `pair` keeps the descriptor open past this borrow.
-    let master = unsafe { BorrowedFd::borrow_raw(master) }.try_clone_to_owned()?;
-    let slave = open_slave(&path)?;
+    let master = match rustix::fs::open("/dev/ptmx", OPEN_FLAGS, Mode::empty()) {
+        // Linux gives the first, macOS and the BSDs the others.
+        Err(Errno::NOSPC | Errno::NXIO | Errno::AGAIN) => {
+            return Err(io::Error::new(io::ErrorKind::QuotaExceeded, "no pseudo-terminal is free"));
+        }
+        master => master?,
+    };
+    pty::grantpt(&master)?;
+    pty::unlockpt(&master)?;
+    let slave = rustix::fs::open(pty::ptsname(&master, Vec::new())?, OPEN_FLAGS, Mode::empty())?;
+    resize(&master, size)?;
     let mut modes = termios::tcgetattr(&slave)?;
     modes.input_modes |= InputModes::IUTF8;
     termios::tcsetattr(&slave, OptionalActions::Now, &modes)?;
     Ok((master, slave))
 }
 
-pub fn open_slave(path: &Path) -> io::Result<OwnedFd> {
-    Ok(rustix::fs::open(path, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty())?)
+#[cfg(feature = "tmux")]
+pub fn open_slave(path: &std::path::Path) -> io::Result<OwnedFd> {
+    Ok(rustix::fs::open(path, OPEN_FLAGS, Mode::empty())?)
 }
 
 pub fn resize(master: &OwnedFd, size: Size) -> io::Result<()> {
@@ -44,8 +53,8 @@ pub fn describe(terminal: &OwnedFd, foreground: Option<u32>, leader: u32) -> Tty
     }
 }
 
-/// At least 1 while any input waits, though never more than the kernel's buffer. In canonical mode only whole lines
-/// count.
+/// How many bytes the program has yet to read: at least 1 while any wait, but never more than the kernel's buffer.
+/// In canonical mode only whole lines count.
 pub fn unread_input(slave: &OwnedFd) -> Option<usize> {
     // Written bytes reach the line discipline a moment later, and a poll that finds nothing waits for them. A read
     // that has just emptied a full buffer asks for the rest only as it ends, which the first count waits for.

@@ -8,6 +8,8 @@ pub mod thread;
 use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant, SystemTime};
 
+pub use shuttle::sync::MutexGuard;
+
 pub use crate::interleavings::reactor::Reactor;
 
 std::thread_local! {
@@ -38,6 +40,11 @@ impl<T> Mutex<T> {
 
     pub fn lock(&self) -> shuttle::sync::MutexGuard<'_, T> {
         self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+
+    /// The clock stands still while a thread holds a lock, so the deadline never comes first.
+    pub fn try_lock_until(&self, _: Instant) -> Option<MutexGuard<'_, T>> {
+        Some(self.lock())
     }
 }
 

@@ -1,42 +1,19 @@
 //! Clients on the far side of a network.
 
-use super::{SessionManager, Subscription};
-use crate::fence::ConnectionId;
+use super::builder::SessionManager;
+use super::connection::Connection;
+use super::subscription::Subscription;
 use crate::{Delivery, Error, Result, SessionHandle};
 
 const SUPERSEDED: Error = Error::Superseded { delivery: Delivery::NotWritten };
-
-/// One attachment of one client to one runtime. Pass it to [`Input::sequenced`](crate::Input::sequenced).
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Connection {
-    handle: SessionHandle,
-    pub(super) id: ConnectionId,
-}
-
-impl Connection {
-    /// The session and runtime that it is attached to.
-    pub fn handle(&self) -> &SessionHandle {
-        &self.handle
-    }
-
-    /// The client's name.
-    pub fn client(&self) -> &str {
-        &self.id.client
-    }
-
-    /// Tells this attachment from the client's others. In one runtime, a later one has a greater number.
-    pub fn generation(&self) -> u64 {
-        self.id.generation
-    }
-}
 
 /// What a client gets by attaching.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Attachment {
-    /// For its writes.
+    /// What the client's writes are sent on.
     pub connection: Connection,
-    /// The frame to send next: it resends from there, or calls `skip_to`.
+    /// The number of the write to send next: the client resends from there, or calls `skip_to`.
     /// `None` if its cursor was evicted, or the session was adopted since it last attached: then it must not resend,
     /// and calls `skip_to` with its next new number.
     pub next_sequence: Option<u64>,
@@ -93,9 +70,9 @@ impl SessionManager {
         });
     }
 
-    /// Gives up the client's frames before `sequence`, which counts as a drop. Does not block.
+    /// Gives up the client's writes before `sequence`, which counts as a drop. Does not block.
     ///
-    /// Fails with `Superseded`, or with `HoldOverflow` while earlier frames of the client are still on their way.
+    /// Fails with `Superseded`, or with `HoldOverflow` while earlier writes of the client are still on their way.
     ///
     /// ```
     /// use ptyfence::{DropCause, Event, Input, SessionManager, SessionSpec};

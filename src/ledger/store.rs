@@ -1,0 +1,123 @@
+//! The host's ledger, used by one caller at a time, each within its own deadline.
+
+use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant, SystemTime};
+
+use super::{Ledger, Phase, Record};
+use crate::sync::{self, Mutex, MutexGuard};
+use crate::{BoxError, Delivery, Error, Result, RuntimeId};
+
+const PRUNE_EVERY: Duration = Duration::from_secs(600);
+
+struct Backend {
+    ledger: Box<dyn Ledger>,
+    pruned_at: Option<Instant>,
+}
+
+pub struct Store {
+    backend: Mutex<Backend>,
+    /// Outcomes that could not be written before their caller's deadline. Reads see them, and the next write that
+    /// succeeds saves them. A submission needs such a write to begin, so they cannot pile up.
+    unsaved: Mutex<HashMap<String, Record>>,
+}
+
+/// Sole use of the store, so that a read and the write that follows from it are one step.
+pub struct Access<'a> {
+    backend: MutexGuard<'a, Backend>,
+    unsaved: &'a Mutex<HashMap<String, Record>>,
+    deadline: Instant,
+}
+
+impl Store {
+    pub fn new(ledger: Box<dyn Ledger>) -> Self {
+        Self { backend: Mutex::new(Backend { ledger, pruned_at: None }), unsaved: Mutex::new(HashMap::new()) }
+    }
+
+    /// Fails with `TimedOut` if another caller has the store until `deadline`.
+    pub fn lock(&self, deadline: Instant) -> Result<Access<'_>> {
+        let backend = self.backend.try_lock_until(deadline).ok_or_else(Error::timed_out)?;
+        Ok(Access { backend, unsaved: &self.unsaved, deadline })
+    }
+
+    pub fn save_later(&self, key: &str, record: Record) {
+        self.unsaved.lock().insert(key.to_owned(), record);
+    }
+
+    pub fn has_unsaved(&self) -> bool {
+        !self.unsaved.lock().is_empty()
+    }
+}
+
+impl Access<'_> {
+    /// Calls the host's ledger, which may fail or panic.
+    fn call<T>(&self, call: impl FnOnce(&dyn Ledger) -> Result<T, BoxError>) -> Result<T> {
+        let ledger = &*self.backend.ledger;
+        let result = catch_unwind(AssertUnwindSafe(|| {
+            ledger.set_deadline(self.deadline);
+            call(ledger)
+        }));
+        result.unwrap_or_else(|_| Err("it panicked".into())).map_err(|source| {
+            if sync::now() < self.deadline {
+                return Error::LedgerFailed { source: source.into(), delivery: Delivery::NotWritten };
+            }
+            tracing::warn!(%source, "the ledger did not answer in time");
+            Error::timed_out()
+        })
+    }
+
+    pub fn get(&self, key: &str) -> Result<Option<Record>> {
+        let unsaved = self.unsaved.lock().get(key).cloned();
+        unsaved.map_or_else(|| self.call(|ledger| ledger.get(key)), |record| Ok(Some(record)))
+    }
+
+    pub fn put(&self, key: &str, record: Record) -> Result<()> {
+        let replaced = self.unsaved.lock().get(key).cloned();
+        self.call(|ledger| ledger.put(key, &Record { at: SystemTime::now(), ..record }))?;
+        replaced.inspect(|record| self.forget_unsaved(key, record));
+        // What cannot be saved now stays for the next write.
+        let _ = self.save_unsaved();
+        Ok(())
+    }
+
+    pub fn save_unsaved(&self) -> Result<()> {
+        let unsaved = self.unsaved.lock().clone();
+        for (key, record) in unsaved {
+            self.call(|ledger| ledger.put(&key, &record))?;
+            self.forget_unsaved(&key, &record);
+        }
+        Ok(())
+    }
+
+    /// Leaves a newer outcome of `key` alone: one can arrive from a caller that does not have the store.
+    fn forget_unsaved(&self, key: &str, record: &Record) {
+        let mut unsaved = self.unsaved.lock();
+        if unsaved.get(key) == Some(record) {
+            unsaved.remove(key);
+        }
+    }
+
+    /// Moves `key` to the phase `to`, if it is in `from`.
+    pub fn change(&self, key: &str, from: &Phase, to: Phase) -> Result<()> {
+        match self.get(key)? {
+            Some(record) if record.phase == *from => self.put(key, Record { phase: to, bookmark: None, ..record }),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn writing(&self, runtime: RuntimeId) -> Result<Vec<String>> {
+        self.call(|ledger| ledger.writing(runtime))
+    }
+
+    /// Removes the records that are older than `lifetime`, unless that was done recently.
+    pub fn prune(&mut self, lifetime: Duration) -> Result<()> {
+        let now = sync::now();
+        if self.backend.pruned_at.is_none_or(|at| now - at >= PRUNE_EVERY.min(lifetime))
+            && let Some(before) = SystemTime::now().checked_sub(lifetime)
+        {
+            self.call(|ledger| ledger.prune(before))?;
+            self.backend.pruned_at = Some(now);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,144 @@
+//! Starts programs: in a new session, or as a session's next runtime.
+
+use std::io;
+use std::sync::{Arc, Weak};
+use std::time::Instant;
+
+#[cfg(all(unix, feature = "tmux"))]
+use super::handover::Handover;
+use super::recording::RecordingBuffer;
+use super::session::{Session, State};
+use super::shared::{CLOSING, Shared};
+use super::spec::{SessionSpec, TransportKind};
+use super::view::View;
+use crate::fence::{Core, Setup};
+use crate::recording::Recorder;
+use crate::transcript::GivenFile;
+use crate::transport::{Link, Watcher};
+use crate::{Delivery, Error, Result, RuntimeId, SessionHandle, SessionId, ids, sync};
+
+fn spawn_failed(program: &std::ffi::OsStr, source: io::Error) -> Error {
+    Error::SpawnFailed { program: program.to_string_lossy().into(), source: Arc::new(source) }
+}
+
+impl State {
+    pub fn watcher(&self) -> Weak<dyn Watcher> {
+        self.session.clone()
+    }
+
+    fn start_program(&self, shared: &Shared, handle: &SessionHandle) -> Result<Box<dyn Link>> {
+        let (reactor, launch) = (&shared.reactor, &self.launch);
+        let link = match &self.transport {
+            TransportKind::Pty => reactor.spawn_pty(launch, self.watcher()),
+            TransportKind::Pipes => reactor.spawn_pipes(launch, self.watcher()),
+            #[cfg(all(unix, feature = "tmux"))]
+            TransportKind::Tmux(tmux) => {
+                let held = Handover::new(&self.core, self.given.clone()).store(handle)?;
+                return reactor.spawn_tmux(tmux, &held, launch, self.watcher());
+            }
+        };
+        tracing::debug!(session = %handle.session(), runtime = %handle.runtime(), started = link.is_ok(), "spawn");
+        link.map_err(|error| spawn_failed(&launch.program, error))
+    }
+}
+
+impl Shared {
+    pub fn fresh_runtime(
+        &self,
+        now: Instant,
+        session: &SessionId,
+        spec: &SessionSpec,
+        runtime: RuntimeId,
+        adopted: bool,
+    ) -> Result<(Core, View)> {
+        let (profile, headless) = (spec.chosen_profile(), matches!(spec.transport, TransportKind::Pipes));
+        let mut view = View::new(&profile, spec.size, headless, self.limits(), self.resources.faults(session));
+        if adopted {
+            view.join(&profile);
+        }
+        let (size, rules, limits) = (spec.size, spec.rules.clone(), Arc::clone(self.limits()));
+        let (seed, reads_transcript) = (ids::random()? as u64, spec.reads_transcript);
+        let setup = Setup { runtime, seed, profile, size, headless, adopted, reads_transcript, rules, limits };
+        Ok((Core::new(now, setup), view))
+    }
+
+    pub fn spawn(&self, spec: &SessionSpec) -> Result<SessionHandle> {
+        if self.registry.lock().closing {
+            return Err(CLOSING);
+        }
+        spec.size.check(self.limits().max_size)?;
+        let id = spec.name.clone().unwrap_or(SessionId::from(format!("{:016x}", ids::random()? as u64)));
+        let (core, view) = self.fresh_runtime(sync::now(), &id, spec, RuntimeId(ids::random()?), false)?;
+        let mut launch = spec.launch(core.profile()).map_err(|error| spawn_failed(spec.program(), error))?;
+        let offered = core.reads_transcript().then(|| GivenFile::offer(core.profile(), &mut launch, core.runtime()));
+        // If the transcript file's folder cannot be made, the session still starts, and goes by its screen alone.
+        let given = offered.and_then(|it| it.inspect_err(|error| tracing::warn!(%error, "no transcript file")).ok()?);
+        let session = Session::new(&self.resources, id, (core, view), spec.transport.clone(), launch);
+        let started = self.start_new(&session, spec, given.clone());
+        started.inspect_err(|_| given.iter().for_each(GivenFile::remove))
+    }
+
+    /// Creates the recording with no lock held, as the disk may be slow, and removes it if the program does not start.
+    fn start_new(&self, session: &Arc<Session>, spec: &SessionSpec, given: Option<GivenFile>) -> Result<SessionHandle> {
+        self.registry.lock().check_vacant(&session.id)?;
+        let recorder = spec.recording.as_ref().map(|path| Recorder::create(path, spec.size));
+        let (max_bytes, faults) = (self.limits().recording_bytes, self.resources.faults(&session.id));
+        let recording = recorder.transpose().map_err(Error::io)?.map(|it| RecordingBuffer::new(it, max_bytes, faults));
+        let file = recording.as_ref().map(|recording| Arc::clone(&recording.file));
+        let started = self.register(session, |state| {
+            (state.given, state.view.recording) = (given, recording);
+            state.start_program(self, &state.handle())
+        });
+        if let (Err(_), Some(file), Some(path)) = (&started, file, &spec.recording) {
+            file.discard(path);
+        }
+        started
+    }
+
+    /// Lists a new session, whose lock is held until `connect` has given it its link or failed.
+    pub fn register(
+        &self,
+        session: &Arc<Session>,
+        connect: impl FnOnce(&mut State) -> Result<Box<dyn Link>>,
+    ) -> Result<SessionHandle> {
+        session.with(|state, now| {
+            let mut registry = self.registry.lock();
+            registry.check_vacant(&session.id)?;
+            registry.sessions.insert(session.id.clone(), Arc::clone(session));
+            drop(registry);
+            let alarm =
+                self.resources.workers.connect(&self.reactor).and_then(|()| self.reactor.alarm(state.watcher()));
+            let connected = alarm.map_err(Error::io).and_then(|alarm| {
+                state.alarm = Some(alarm);
+                state.link = Some((self.wrap_link)(connect(state)?));
+                Ok(state.handle())
+            });
+            if connected.is_err() {
+                state.core.wind_down(now, Error::Exited { delivery: Delivery::NotWritten });
+                self.unregister(state);
+            }
+            connected
+        })
+    }
+
+    pub async fn restart(&self, handle: &SessionHandle) -> Result<SessionHandle> {
+        let (session, _) = self.end(handle, Error::StaleRuntime { delivery: Delivery::NotWritten }).await?;
+        let (new, seed) = (SessionHandle::new(session.id.clone(), RuntimeId(ids::random()?)), ids::random()?);
+        session.with(|state, now| {
+            state.core.check_runtime(now, handle.runtime())?;
+            if state.removed {
+                return Err(Error::SessionNotFound { session: session.id.clone() });
+            }
+            // A holder can be slow to start the program. The old alarm would have the reactor, and so every other
+            // session, wait for this lock meanwhile.
+            state.alarm = Some(self.reactor.alarm(state.watcher()).map_err(Error::io)?);
+            state.launch.size = state.core.size();
+            state.link = Some((self.wrap_link)(state.start_program(self, &new)?));
+            state.retire_follower();
+            state.earlier_hosts = 0;
+            state.core.restart(now, new.clone(), seed as u64);
+            state.view.reset(now, state.launch.size);
+            Ok(new)
+        })
+    }
+}
