@@ -158,3 +158,49 @@ pub fn this_test_alone(setup: &str) -> std::process::Command {
     command.args(["--exact", std::thread::current().name().unwrap(), "--nocapture"]);
     command
 }
+
+/// Whether this is the test's own process. If not, it runs the test in one, with `variables` set, and checks that it
+/// passes.
+#[cfg(target_os = "linux")]
+#[track_caller]
+pub fn is_alone(variables: &str) -> bool {
+    let is_alone = std::env::var_os("ALONE").is_some();
+    assert!(is_alone || this_test_alone(&format!("ALONE=1 {variables}")).status().unwrap().success());
+    is_alone
+}
+
+/// A number from a file such as `/proc/self/status`.
+#[cfg(target_os = "linux")]
+pub fn proc_number(file: &str, field: &str) -> u64 {
+    let text = std::fs::read_to_string(file).unwrap();
+    text.split_once(field).unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+}
+
+/// Blocks the threads that come to it until it is opened.
+#[derive(Clone, Default)]
+pub struct Gate(Arc<(parking_lot::Mutex<(bool, usize)>, parking_lot::Condvar)>);
+
+impl Gate {
+    pub fn pass(&self) {
+        let mut state = self.0.0.lock();
+        state.1 += 1;
+        // A test that has failed never opens it.
+        self.0.1.wait_while_for(&mut state, |(is_open, _)| !*is_open, 2 * PATIENCE);
+    }
+
+    pub fn open(&self) {
+        self.0.0.lock().0 = true;
+        self.0.1.notify_all();
+    }
+
+    /// How many have come to it so far.
+    pub fn arrivals(&self) -> usize {
+        self.0.0.lock().1
+    }
+}
+
+pub fn builder_with(adjust: impl FnOnce(&mut Limits)) -> ManagerBuilder {
+    let mut limits = Limits::default();
+    adjust(&mut limits);
+    SessionManager::builder().limits(limits)
+}

@@ -5,17 +5,25 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[cfg(feature = "sqlite")]
+mod busy_ledger;
 mod common;
 mod connections;
 #[cfg(feature = "sqlite")]
 mod crash;
 mod dialogs;
+#[cfg(all(feature = "tmux", target_os = "linux"))]
+mod frozen;
 #[cfg(feature = "async")]
 mod futures;
 mod headless;
 mod health;
 mod keys;
+#[cfg(target_os = "linux")]
+mod process;
 mod queue;
+mod reader_panics;
+mod recordings;
 mod shell;
 #[cfg(feature = "tmux")]
 mod slow_holder;
@@ -31,3 +39,4 @@ mod tmux_churn;
 mod transcript;
 mod turns;
 mod viewers;
+mod workers;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ptyfence::{SessionHandle, SessionManager, SessionSpec};
+use ptyfence::{SessionHandle, SessionManager, SessionSpec, Submission, WhenBusy};
 
 use crate::support::PATIENCE;
 
@@ -17,11 +17,17 @@ pub fn start(manager: &SessionManager, spec: SessionSpec) -> SessionHandle {
 }
 
 /// The turn that adds `word` to the log.
-#[cfg(any(feature = "sqlite", feature = "tmux", all(feature = "async", target_os = "linux")))]
 pub fn logs(word: &str) -> String {
     format!("echo {word} >>log")
 }
 
 pub fn log(directory: &Path) -> Vec<String> {
     std::fs::read_to_string(directory.join("log")).unwrap_or_default().lines().map(String::from).collect()
+}
+
+/// Submits the turn that adds `word` to the log, and waits for its end.
+#[track_caller]
+pub fn run_logged(manager: &SessionManager, shell: &SessionHandle, word: &str) {
+    let receipt = manager.submit_guarded(shell, Submission::new(logs(word)).when_busy(WhenBusy::Wait)).unwrap();
+    manager.wait_turn(shell, receipt.turn, PATIENCE).unwrap();
 }

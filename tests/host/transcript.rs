@@ -223,6 +223,39 @@ fn a_key_in_doubt_gets_its_receipt_once_the_file_has_its_prompt() {
     assert_eq!(logging.rig.received().turns(), ["once", "once"]);
 }
 
+/// A store whose bookmarks are an hour ahead, as they are after the wall clock has been set back.
+#[derive(Default)]
+struct ClockSetBack(parking_lot::Mutex<Option<Record>>);
+
+impl Ledger for ClockSetBack {
+    fn get(&self, _: &str) -> Result<Option<Record>, BoxError> {
+        Ok(self.0.lock().clone())
+    }
+    fn put(&self, _: &str, record: &Record) -> Result<(), BoxError> {
+        let mut json: Value = serde_json::from_str(&record.to_json()?)?;
+        if let Some(seconds) = json.pointer_mut("/bookmark/at/secs_since_epoch") {
+            *seconds = (seconds.as_u64().unwrap() + 3600).into();
+        }
+        *self.0.lock() = Some(Record::from_json(&json.to_string())?);
+        Ok(())
+    }
+    fn writing(&self, _: RuntimeId) -> Result<Vec<String>, BoxError> {
+        Ok(Vec::new())
+    }
+    fn prune(&self, _: std::time::SystemTime) -> Result<(), BoxError> {
+        Ok(())
+    }
+}
+
+#[test]
+fn a_retry_waits_for_the_file_even_if_the_wall_clock_was_set_back() {
+    let builder = SessionManager::builder().ledger(ClockSetBack::default());
+    let (logging, keyed) = leave_in_doubt(Logging::with("home", builder, |spec| spec));
+    let began = std::time::Instant::now();
+    assert_eq!(code(logging.rig.submit(keyed())), "KeyInDoubt");
+    assert!((Duration::from_secs(3)..PATIENCE).contains(&began.elapsed()));
+}
+
 #[test]
 fn a_key_stays_in_doubt_if_the_next_prompt_is_another_or_input_came_between() {
     let (logging, keyed) = in_doubt();

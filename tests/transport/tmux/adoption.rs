@@ -102,6 +102,40 @@ fn bracketed_paste_is_turned_on_where_the_prompt_ended_unless_a_draft_may_follow
 }
 
 #[test]
+fn prompt_marks_are_replayed_at_the_start_of_the_line_before_paste_mode() {
+    let (prompt, taken) = ("\x1b[2;1H\x1b]133;A\x07", "\x1b[2;1H\x1b]133;D\x07\x1b[?2004l");
+    let continuation = "\x1b[2;1H\x1b]133;A;k=s\x07";
+    let cases = [
+        ("\x1b]133;C\x07\x1b]133;A\x07;k=s;\x1b]133;B\x07\x1b[?2004h", Some(prompt)),
+        ("\x1b]133;P;k=i\x1b\\", Some(prompt)),
+        ("\x1b[?2004l\x1b]133;D;0\x07\x1b[?2004h", Some(prompt)),
+        ("\x1b]133;A;aid=1;k=s\x07\x1b[?2004h", Some(continuation)),
+        ("\x1b]133;P;k=c\x1b\\", Some(continuation)),
+        ("\x1b]133;A\x07\x1b[?2004h\x1b[?1;2004l", Some(taken)),
+        ("\x1b]133;A\x07\x1b[?2004l\x1b[?2004h", Some(taken)),
+        ("\x1b]133;A\x07\x1b]133;C\x07", None),
+        ("\x1b]133;A\x07\x1bc", None),
+        ("\x1b[?2004h", None),
+    ];
+    for (marks, expected) in cases {
+        let mut server = Server::new();
+        // The cursor ends on the second row of a wrapped line.
+        std::fs::write(server.path().join("output"), format!("{marks}\x1b[2;1H{}go", "x".repeat(150))).unwrap();
+        let mut probe = server.spawn("cat output; read; printf live; read");
+        // The second adoption relies on the notes of the first tap, as the second has seen nothing.
+        for _ in 0..2 {
+            server.detach(&probe);
+            probe = server.adopt().unwrap().0;
+        }
+        probe.send("\n");
+        let output = probe.expect("live");
+        let before_paste = output.split("\x1b[?2004h").next().unwrap();
+        assert_eq!(output.matches("]133;").count(), usize::from(expected.is_some()), "{marks:?}: {output:?}");
+        assert!(expected.is_none_or(|replayed| before_paste.contains(replayed)), "{marks:?}: {output:?}");
+    }
+}
+
+#[test]
 fn live_output_follows_the_screen_with_no_gap_or_overlap() {
     let mut server = Server::new();
     let mut probe = server.spawn("echo go; for ((n = 0; ; n++)); do echo \"n$n.\"; ((n % 20)) || sleep 0.001; done");
