@@ -12,8 +12,9 @@ use crate::transcript::Bookmark;
 use crate::{Delivery, Digest, Error, Receipt, Result, RuntimeId};
 
 const MAX_KEY_BYTES: usize = 1024;
-/// Recording an outcome gets at least this long, as a submission often ends exactly at its deadline.
-const OUTCOME_TIME: Duration = Duration::from_millis(250);
+/// Reading a key and recording an outcome each get at least this long, whatever the deadline. Otherwise another
+/// caller's ordinary commit would leave a submission that has run out of time in doubt.
+const SHORTEST_WAIT: Duration = Duration::from_millis(250);
 
 /// The submission that has a key at present.
 struct Flight {
@@ -54,17 +55,12 @@ impl Keys {
         Self { store: Store::new(ledger), flights: Mutex::new(HashMap::new()), lifetime }
     }
 
-    /// Locks the store, unless a submission has `key`: then it gives the hash of that one's text instead. It does not
-    /// wait for the store to say so, since that submission may be the one that holds it.
-    fn lock_unless_in_flight(&self, key: &str, deadline: Instant) -> Result<Result<Access<'_>, Digest>> {
-        let in_flight = || self.flights.lock().get(key).map(|flight| flight.sha256);
-        if let Some(sha256) = in_flight() {
-            return Ok(Err(sha256));
-        }
-        let store = self.store.lock(deadline);
-        in_flight().map_or(store.map(Ok), |sha256| Ok(Err(sha256)))
+    /// The hash of the text of the submission that has `key`, if one has.
+    fn in_flight(&self, key: &str) -> Option<Digest> {
+        self.flights.lock().get(key).map(|flight| flight.sha256)
     }
 
+    /// If the key could not be read in time, the delivery is `Unknown`, since an earlier try may have been accepted.
     pub fn claim(
         self: &Arc<Self>,
         key: &str,
@@ -75,24 +71,34 @@ impl Keys {
         if key.len() > MAX_KEY_BYTES {
             return Err(Error::TooLarge { size: key.len(), limit: MAX_KEY_BYTES });
         }
-        let mut store = match self.lock_unless_in_flight(key, deadline)? {
-            Ok(store) => store,
-            Err(in_flight) if in_flight == sha256 => return Ok(Claimed::InFlight),
-            Err(_) => return Err(Error::KeyConflict {}),
+        let taken = || {
+            self.in_flight(key).map(|it| if it == sha256 { Ok(Claimed::InFlight) } else { Err(Error::KeyConflict {}) })
         };
-        // A failure to prune refuses only new keys, so that a repeat still gets its first outcome.
-        let pruned = store.prune(self.lifetime);
-        match store.get(key)? {
-            Some(record) if record.sha256 != sha256 => Err(Error::KeyConflict {}),
-            Some(Record { phase: Phase::Accepted(receipt), .. }) => Ok(Claimed::Repeat(receipt)),
-            Some(record @ Record { phase: Phase::Unknown, .. }) => Ok(Claimed::InDoubt(Box::new(record))),
-            _ => {
-                pruned?;
-                let flight = Flight { sha256, runtime, abandoned: false, waiters: Vec::new() };
-                self.flights.lock().insert(key.to_owned(), flight);
-                let (keys, key) = (Arc::clone(self), key.to_owned());
-                Ok(Claimed::Fresh(KeyClaim { keys, key, sha256, runtime, recorded: None, bookmark: None }))
+        let mut is_fresh = false;
+        let mut claim = |store: &mut Access<'_>| {
+            // A failure to prune refuses only new keys, so that a repeat still gets its first outcome.
+            let pruned = store.prune(self.lifetime);
+            match store.get(key)? {
+                Some(record) if record.sha256 != sha256 => Err(Error::KeyConflict {}),
+                Some(Record { phase: Phase::Accepted(receipt), .. }) => Ok(Claimed::Repeat(receipt)),
+                Some(record @ Record { phase: Phase::Unknown, .. }) => Ok(Claimed::InDoubt(Box::new(record))),
+                _ => {
+                    is_fresh = true;
+                    pruned?;
+                    let flight = Flight { sha256, runtime, abandoned: false, waiters: Vec::new() };
+                    self.flights.lock().insert(key.to_owned(), flight);
+                    let (keys, key) = (Arc::clone(self), key.to_owned());
+                    Ok(Claimed::Fresh(KeyClaim { keys, key, sha256, runtime, recorded: None, bookmark: None }))
+                }
             }
+        };
+        // The first check needs no store, which the submission that has the key may be holding.
+        let claimed = taken().unwrap_or_else(|| {
+            self.store.with(at_least_a_moment(deadline), |store| taken().unwrap_or_else(|| claim(store)))
+        });
+        match claimed {
+            Err(error @ Error::TimedOut { .. }) if !is_fresh => Err(error.after(Delivery::Unknown)),
+            claimed => claimed,
         }
     }
 
@@ -107,47 +113,58 @@ impl Keys {
     }
 
     pub fn status(&self, key: &str, deadline: Instant) -> Result<KeyStatus> {
-        let Ok(store) = self.lock_unless_in_flight(key, deadline)? else { return Ok(KeyStatus::InFlight) };
-        Ok(match store.get(key)?.map(|record| record.phase) {
-            Some(Phase::Accepted(receipt)) => KeyStatus::Accepted(receipt),
-            Some(Phase::Unknown) => KeyStatus::Unknown,
-            Some(Phase::Writing | Phase::NotSubmitted) | None => KeyStatus::NotSubmitted,
+        if self.in_flight(key).is_some() {
+            return Ok(KeyStatus::InFlight);
+        }
+        self.store.with(at_least_a_moment(deadline), |store| {
+            if self.in_flight(key).is_some() {
+                return Ok(KeyStatus::InFlight);
+            }
+            Ok(match store.get(key)?.map(|record| record.phase) {
+                Some(Phase::Accepted(receipt)) => KeyStatus::Accepted(receipt),
+                Some(Phase::Unknown) => KeyStatus::Unknown,
+                Some(Phase::Writing | Phase::NotSubmitted) | None => KeyStatus::NotSubmitted,
+            })
         })
     }
 
     pub fn allow_resend(&self, key: &str, deadline: Instant) -> Result<()> {
-        let store = self.lock_unless_in_flight(key, deadline)?.map_err(|_| Error::SubmissionInProgress {})?;
-        store.change(key, &Phase::Unknown, Phase::NotSubmitted)
+        self.store.with(deadline, |store| match self.in_flight(key) {
+            Some(_) => Err(Error::SubmissionInProgress {}),
+            None => store.change(key, &Phase::Unknown, Phase::NotSubmitted),
+        })
     }
 
     /// Records that the submission in doubt was accepted. Gives the receipt that stands, which may be another retry's.
     pub fn resolve(&self, key: &str, doubt: Record, receipt: Receipt, deadline: Instant) -> Receipt {
         let accepted = Record { phase: Phase::Accepted(receipt.clone()), bookmark: None, ..doubt };
-        let first = self.store.lock(outcome_deadline(deadline)).and_then(|store| match store.get(key) {
+        let first = self.store.with(at_least_a_moment(deadline), |store| match store.get(key) {
             Ok(Some(Record { phase: Phase::Accepted(first), .. })) => Ok(Some(first)),
-            _ if self.flights.lock().contains_key(key) => Ok(None),
-            _ => store.put(key, accepted).map(|()| None),
+            _ if self.in_flight(key).is_some() => Ok(None),
+            _ => store.put(key, accepted.clone()).map(|()| None),
         });
         first.inspect_err(warn_unrecorded).ok().flatten().unwrap_or(receipt)
     }
 
     /// Puts the keys of any text that is stranded in `runtime` in doubt, as a person is about to get that text.
     pub fn abandon(&self, runtime: RuntimeId, deadline: Instant) -> Result<()> {
-        let store = self.store.lock(deadline)?;
-        self.flights.lock().values_mut().for_each(|flight| flight.abandoned |= flight.runtime == runtime);
-        store.writing(runtime)?.iter().try_for_each(|key| store.change(key, &Phase::Writing, Phase::Unknown))
+        self.store.with(deadline, |store| {
+            self.flights.lock().values_mut().for_each(|flight| flight.abandoned |= flight.runtime == runtime);
+            store.writing(runtime)?.iter().try_for_each(|key| store.change(key, &Phase::Writing, Phase::Unknown))
+        })
     }
 
     /// Writes the outcomes for which their own submissions had no time left.
     pub fn save_late_outcomes(&self, deadline: Instant) {
         if self.store.has_unsaved() {
-            let _ = self.store.lock(deadline).and_then(|store| store.save_unsaved()).inspect_err(warn_unrecorded);
+            let _ =
+                self.store.with(at_least_a_moment(deadline), |store| store.save_unsaved()).inspect_err(warn_unrecorded);
         }
     }
 }
 
-fn outcome_deadline(deadline: Instant) -> Instant {
-    deadline.max(sync::now() + OUTCOME_TIME)
+fn at_least_a_moment(deadline: Instant) -> Instant {
+    deadline.max(sync::now() + SHORTEST_WAIT)
 }
 
 fn warn_unrecorded(error: &Error) {
@@ -156,12 +173,13 @@ fn warn_unrecorded(error: &Error) {
 
 impl KeyClaim {
     pub fn before_first_byte(&mut self, deadline: Instant) -> Result<()> {
-        let store = self.keys.store.lock(deadline)?;
-        // Text that an earlier try stranded may have been left to a person since the key was claimed.
-        if store.get(&self.key)?.is_some_and(|record| record.phase == Phase::Unknown) {
-            return Err(Error::KeyInDoubt {});
-        }
-        store.put(&self.key, self.record(Phase::Writing))?;
+        self.keys.store.with(deadline, |store| {
+            // Text that an earlier try stranded may have been left to a person since the key was claimed.
+            if store.get(&self.key)?.is_some_and(|record| record.phase == Phase::Unknown) {
+                return Err(Error::KeyInDoubt {});
+            }
+            store.put(&self.key, self.record(Phase::Writing))
+        })?;
         self.recorded = Some(Phase::Writing);
         Ok(())
     }
@@ -176,7 +194,7 @@ impl KeyClaim {
         if is_recorded && self.bookmark.is_none() {
             return Ok(());
         }
-        self.keys.store.lock(deadline)?.put(&self.key, self.record(Phase::Unknown))?;
+        self.keys.store.with(deadline, |store| store.put(&self.key, self.record(Phase::Unknown)))?;
         self.recorded = Some(Phase::Unknown);
         Ok(())
     }
@@ -185,24 +203,26 @@ impl KeyClaim {
     /// the ledger fails, the earlier record stands.
     pub fn conclude(&mut self, outcome: Result<&Receipt, Delivery>, deadline: Instant) {
         let Some(recorded) = self.recorded.take() else { return };
-        let store = self.keys.store.lock(outcome_deadline(deadline));
-        let abandoned = self.keys.flights.lock().get(&self.key).is_some_and(|flight| flight.abandoned);
-        let phase = match outcome {
+        self.bookmark = self.bookmark.take().map(|bookmark| Bookmark { call_ended: true, ..bookmark });
+        let is_abandoned = || self.keys.flights.lock().get(&self.key).is_some_and(|flight| flight.abandoned);
+        let phase = || match outcome {
             Ok(receipt) => Phase::Accepted(receipt.clone()),
             Err(Delivery::NotWritten | Delivery::Withdrawn) => Phase::NotSubmitted,
-            Err(Delivery::Stranded) if !abandoned => Phase::Writing,
+            Err(Delivery::Stranded) if !is_abandoned() => Phase::Writing,
             Err(_) => Phase::Unknown,
         };
-        self.bookmark = self.bookmark.take().map(|bookmark| Bookmark { call_ended: true, ..bookmark });
-        if recorded != phase || self.bookmark.is_some() {
-            let record = self.record(phase);
-            match store.and_then(|store| store.put(&self.key, record.clone())) {
-                // `abandon` looks for `Writing` in the ledger alone, so that phase must not be kept in memory.
-                Err(Error::TimedOut { .. }) if record.phase != Phase::Writing => {
-                    self.keys.store.save_later(&self.key, record);
-                }
-                result => drop(result.inspect_err(warn_unrecorded)),
+        // The phase is chosen with the store held, so that `abandon` comes wholly before or after.
+        let saved = self.keys.store.with(at_least_a_moment(deadline), |store| match phase() {
+            phase if phase == recorded && self.bookmark.is_none() => Ok(()),
+            phase => store.put(&self.key, self.record(phase)),
+        });
+        match saved.map_err(|error| (error, phase())) {
+            Ok(()) => {}
+            // `abandon` looks for `Writing` in the ledger alone, so that phase must not be kept in memory.
+            Err((Error::TimedOut { .. }, phase)) if phase != Phase::Writing => {
+                self.keys.store.save_later(&self.key, self.record(phase));
             }
+            Err((error, _)) => warn_unrecorded(&error),
         }
         self.bookmark = None;
     }

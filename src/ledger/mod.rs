@@ -30,11 +30,16 @@ pub trait Ledger: Send + Sync + 'static {
     fn writing(&self, runtime: RuntimeId) -> Result<Vec<String>, BoxError>;
     /// Removes the records last changed before `before`.
     fn prune(&self, before: SystemTime) -> Result<(), BoxError>;
-    /// Comes before each of the other calls, and says when that call should give up waiting and fail.
+    /// Comes before each of the four calls above, and says when that call should stop waiting for a lock and fail.
     ///
-    /// An error at or after the deadline reaches the caller as `TimedOut`. By default the deadline is ignored, so
-    /// a store that blocks holds its caller for as long.
+    /// By default the deadline is ignored, so a store that blocks holds its caller for as long.
     fn set_deadline(&self, _deadline: Instant) {}
+    /// Whether `error` only means that a lock was not free by the deadline, and nothing was changed.
+    ///
+    /// Such a call is made again, with other callers let in between, until its submission fails with `TimedOut`.
+    fn is_busy(&self, _error: &BoxError) -> bool {
+        false
+    }
 }
 
 /// What became of the submission with one idempotency key.

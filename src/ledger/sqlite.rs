@@ -19,8 +19,6 @@ const FORMAT_VERSION: u32 = 1;
 /// Every record is padded to the longest one's size, and the journal is kept between writes. So a key takes all of its
 /// room with its first record, and a full disk cannot stop a submission halfway.
 const RECORD_BYTES: usize = 960;
-/// The longest wait for another connection's lock, even with a later deadline: a person's keys may be held meanwhile.
-const LONGEST_WAIT: Duration = Duration::from_secs(5);
 const SETTINGS: &str = "PRAGMA journal_mode = PERSIST; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;";
 const TABLE: &str = "CREATE TABLE records (
     key TEXT PRIMARY KEY, runtime TEXT NOT NULL, writing INTEGER NOT NULL, changed_ms INTEGER NOT NULL,
@@ -195,11 +193,15 @@ impl Ledger for SqliteLedger {
     }
 
     fn set_deadline(&self, deadline: Instant) {
-        // SQLite counts whole milliseconds. Rounding up makes it give up after the deadline, not just before.
-        let left = deadline.saturating_duration_since(Instant::now()) + Duration::from_millis(1);
-        if let Err(error) = self.connection.lock().busy_timeout(left.min(LONGEST_WAIT)) {
+        // SQLite takes the wait as 32 bits of milliseconds.
+        let left = deadline.saturating_duration_since(Instant::now()).min(Duration::from_millis(i32::MAX as u64));
+        if let Err(error) = self.connection.lock().busy_timeout(left) {
             tracing::warn!(%error, "the ledger's deadline could not be set");
         }
+    }
+
+    fn is_busy(&self, error: &BoxError) -> bool {
+        error.downcast_ref().and_then(rusqlite::Error::sqlite_error_code) == Some(rusqlite::ErrorCode::DatabaseBusy)
     }
 }
 

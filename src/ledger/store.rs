@@ -1,4 +1,4 @@
-//! The host's ledger, used by one caller at a time, each within its own deadline.
+//! The host's ledger, used by one caller at a time, each of which waits only until its own deadline.
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -9,6 +9,11 @@ use crate::sync::{self, Mutex, MutexGuard};
 use crate::{BoxError, Delivery, Error, Result, RuntimeId};
 
 const PRUNE_EVERY: Duration = Duration::from_secs(600);
+/// How long the ledger may wait for a lock while other callers wait for the store.
+const ONE_TRY: Duration = Duration::from_millis(20);
+const BETWEEN_TRIES: Duration = Duration::from_millis(5);
+/// A busy ledger is given up on after this long even with a later deadline, as the wait cannot be cancelled.
+const LONGEST_BUSY: Duration = Duration::from_secs(5);
 
 struct Backend {
     ledger: Box<dyn Ledger>,
@@ -34,10 +39,20 @@ impl Store {
         Self { backend: Mutex::new(Backend { ledger, pruned_at: None }), unsaved: Mutex::new(HashMap::new()) }
     }
 
-    /// Fails with `TimedOut` if another caller has the store until `deadline`.
-    pub fn lock(&self, deadline: Instant) -> Result<Access<'_>> {
-        let backend = self.backend.try_lock_until(deadline).ok_or_else(Error::timed_out)?;
-        Ok(Access { backend, unsaved: &self.unsaved, deadline })
+    /// Runs `step` with sole use of the store, and again for as long as it finds the ledger busy. The store is let go
+    /// between tries, so that a write which has to wait keeps nobody from reading a key.
+    ///
+    /// Fails with `TimedOut` if the ledger is still busy, or another caller still has the store, at `deadline`.
+    pub fn with<T>(&self, deadline: Instant, mut step: impl FnMut(&mut Access<'_>) -> Result<T>) -> Result<T> {
+        let last_try = deadline.min(sync::now() + LONGEST_BUSY);
+        loop {
+            let backend = self.backend.try_lock_until(deadline).ok_or_else(Error::timed_out)?;
+            let result = step(&mut Access { backend, unsaved: &self.unsaved, deadline: sync::now() + ONE_TRY });
+            if !matches!(result, Err(Error::TimedOut { .. })) || sync::now() >= last_try {
+                return result;
+            }
+            sync::thread::sleep(BETWEEN_TRIES);
+        }
     }
 
     pub fn save_later(&self, key: &str, record: Record) {
@@ -53,17 +68,12 @@ impl Access<'_> {
     /// Calls the host's ledger, which may fail or panic.
     fn call<T>(&self, call: impl FnOnce(&dyn Ledger) -> Result<T, BoxError>) -> Result<T> {
         let ledger = &*self.backend.ledger;
+        let failed = |source: BoxError| Error::LedgerFailed { source: source.into(), delivery: Delivery::NotWritten };
         let result = catch_unwind(AssertUnwindSafe(|| {
             ledger.set_deadline(self.deadline);
-            call(ledger)
+            call(ledger).map_err(|error| if ledger.is_busy(&error) { Error::timed_out() } else { failed(error) })
         }));
-        result.unwrap_or_else(|_| Err("it panicked".into())).map_err(|source| {
-            if sync::now() < self.deadline {
-                return Error::LedgerFailed { source: source.into(), delivery: Delivery::NotWritten };
-            }
-            tracing::warn!(%source, "the ledger did not answer in time");
-            Error::timed_out()
-        })
+        result.unwrap_or_else(|_| Err(failed("it panicked".into())))
     }
 
     pub fn get(&self, key: &str) -> Result<Option<Record>> {

@@ -13,7 +13,8 @@ use super::slot::{Capture, Message};
 use crate::fence::{Note, Op, Outcome};
 use crate::{Result, SessionHandle};
 
-/// Dropping it before it has ended cancels the operation, unless it was [detached](Self::detach_on_drop).
+/// Dropping a call before its operation has ended cancels the operation, unless the call was
+/// [detached](Self::detach_on_drop).
 pub struct Call {
     pub session: Arc<Session>,
     pub op: Op,

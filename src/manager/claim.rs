@@ -66,7 +66,9 @@ impl Claim {
     /// was accepted, it gives the first receipt. If the key may have been, `on_not_submitted` is not going to run.
     pub fn receipt_from_before(&mut self, error: Error) -> Result<Receipt> {
         let key = self.submission.key.as_ref().filter(|_| self.key.is_none());
-        match key.and_then(|key| self.resources.keys.status(key, self.deadline).ok()) {
+        // A key that could not be read in time may have been accepted.
+        let unread = |error| matches!(error, Error::TimedOut { .. }).then_some(KeyStatus::Unknown);
+        match key.and_then(|key| self.resources.keys.status(key, self.deadline).map_or_else(unread, Some)) {
             Some(KeyStatus::Accepted(first)) if self.prompt().is_ok_and(|(_, sha256)| sha256 == first.sha256) => {
                 Ok(first)
             }

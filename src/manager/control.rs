@@ -114,7 +114,7 @@ impl SessionManager {
 
     /// Ends isolation, and leaves whatever is in the composer to a person. Its key then reads `Unknown`.
     ///
-    /// Blocks on the ledger. Does nothing if input is not isolated. Fails with `LedgerFailed`, `Exited`, or
+    /// Blocks on the ledger. Does nothing if input is not isolated. Fails with `LedgerFailed`, `TimedOut`, `Exited`, or
     /// `NoTerminal` for half a text in a headless program's pipe, which only a restart clears.
     pub fn release_isolation(&self, handle: &SessionHandle) -> Result<()> {
         let isolated = self.shared.act(handle, |state, _| {

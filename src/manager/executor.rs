@@ -25,7 +25,7 @@ pub fn block_on<T>(future: impl Future<Output = T>) -> T {
     }
 }
 
-/// `None` if `deadline` passes first.
+/// Parks this thread until `future` is ready. Gives `None` if `deadline` passes first.
 pub fn block_until<T>(future: impl Future<Output = T>, deadline: Option<Instant>) -> Option<T> {
     let mut future = pin!(future);
     let waker = Waker::from(Arc::new(Unparker(thread::current())));

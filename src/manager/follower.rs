@@ -40,7 +40,7 @@ struct Files {
 
 pub struct Follower {
     session: Weak<dyn TranscriptSink>,
-    /// Taken before the session's lock, and held until a read is delivered, so that reads arrive in order.
+    /// Locked before the session, and held until a read is delivered, so that reads arrive in order.
     files: Mutex<Option<Files>>,
     requests: Mutex<Requests>,
     new_request: Condvar,

@@ -51,7 +51,8 @@ impl SessionManager {
     /// If the composer is not empty the input is isolated, as the
     /// text may be a submission that a crash cut short. The key of such a submission then reads `Unknown`.
     ///
-    /// Fails with `SessionNotFound`, `SessionOwned`, `SessionExists`, `Offline` or `LedgerFailed`.
+    /// Fails with `SessionNotFound`, `SessionOwned`, `SessionExists`, `Offline`, `LedgerFailed`, or `TimedOut` if the
+    /// ledger stays busy.
     ///
     /// ```
     /// use ptyfence::{SessionManager, SessionSpec, Tmux};

@@ -9,7 +9,7 @@ use crate::fence::AnswerRule;
 use crate::transport::Launch;
 use crate::{Profile, SessionId, Size, WaitReason};
 
-/// Variables that tell a program about the host's own terminal or agent, which are not its own.
+/// Variables that describe the host's own terminal or agent. A program does not inherit them, as they would mislead it.
 const MARKERS: &str = include_str!("markers.txt");
 const TERMINAL: [(&str, &str); 2] = [("TERM", "xterm-256color"), ("COLORTERM", "truecolor")];
 

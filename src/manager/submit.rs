@@ -188,7 +188,7 @@ impl SessionManager {
     /// Declares that the submission with an `Unknown` key was not submitted, so that the key delivers afresh.
     /// A key in any other state is left as it is.
     ///
-    /// Blocks on the ledger. Fails with `LedgerFailed`, or with `SubmissionInProgress` while the key is in flight.
+    /// Blocks on the ledger. Fails with `LedgerFailed`, `TimedOut`, or `SubmissionInProgress` while the key is in flight.
     pub fn allow_resend(&self, key: &str) -> Result<()> {
         self.shared.resources.keys.allow_resend(key, self.shared.resources.deadline(None))
     }

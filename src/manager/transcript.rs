@@ -17,7 +17,7 @@ impl State {
         self.core.reads_transcript().then(reader)
     }
 
-    /// `None` if the runtime has no file to read.
+    /// The runtime's follower, which is made on first use. `None` if the runtime has no file to read.
     pub fn follower(&mut self, now: Instant) -> Option<Arc<Follower>> {
         if self.follower.is_none() && self.core.reads_transcript() {
             self.follower = self.transcript_reader().map(|it| Arc::new(Follower::new(self.session.clone(), it, now)));

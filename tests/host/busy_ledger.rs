@@ -47,19 +47,25 @@ fn a_submission_keeps_its_deadline_also_behind_another_that_waits_for_the_ledger
     let [first, second] = ["first", "second"].map(|name| start(&manager, bash(directory.path()).name(name)));
     let reader = reader_in(directory.path());
     let hurried = || failure(manager.submit_guarded(&first, hooks.on(keyed("hurried").timeout(TIMEOUT))));
+    // The first use of the ledger waits to prune it, and later ones to record their key.
     assert_eq!(in_time(hurried), ("TimedOut", Delivery::NotWritten));
+    drop(reader);
+    let earlier = manager.submit_guarded(&first, keyed("earlier")).unwrap();
+    manager.wait_ready(&first, PATIENCE).unwrap();
+    let reader = reader_in(directory.path());
     std::thread::scope(|scope| {
         let patient = scope.spawn(|| manager.submit_guarded(&second, keyed("patient")));
         eventually("the other has its key", || manager.key_status("patient").unwrap() == KeyStatus::InFlight);
         assert_eq!(in_time(hurried), ("TimedOut", Delivery::NotWritten));
         let repeat = in_time(|| manager.submit_guarded(&first, hooks.on(keyed("patient").timeout(A_WHILE))));
         assert_eq!(failure(repeat), ("TimedOut", Delivery::Unknown));
+        assert_eq!(manager.submit_guarded(&first, hooks.on(keyed("earlier").timeout(TIMEOUT))).unwrap(), earlier);
         drop(reader);
         manager.wait_turn(&second, patient.join().unwrap().unwrap().turn, PATIENCE).unwrap();
     });
     assert_eq!((hooks.commits(), hooks.unwinds()), (0, 2));
     manager.wait_turn(&first, manager.submit_guarded(&first, keyed("hurried")).unwrap().turn, PATIENCE).unwrap();
-    assert_eq!(log(directory.path()), ["patient", "hurried"]);
+    assert_eq!(log(directory.path()), ["earlier", "patient", "hurried"]);
 }
 
 #[test]

@@ -145,6 +145,40 @@ impl Ledger for Filling {
     }
 }
 
+/// An empty store whose reads block, whatever the deadline.
+struct Blocking(Gate);
+
+impl Ledger for Blocking {
+    fn get(&self, _: &str) -> Result<Option<Record>, BoxError> {
+        self.0.pass();
+        Ok(None)
+    }
+    fn put(&self, _: &str, _: &Record) -> Result<(), BoxError> {
+        Ok(())
+    }
+    fn writing(&self, _: RuntimeId) -> Result<Vec<String>, BoxError> {
+        Ok(Vec::new())
+    }
+    fn prune(&self, _: SystemTime) -> Result<(), BoxError> {
+        Ok(())
+    }
+}
+
+#[test]
+fn a_key_that_cannot_be_read_behind_another_caller_is_in_doubt_at_the_deadline() {
+    let (gate, hooks) = (Gate::default(), Hooks::default());
+    let rig = Rig::with(SessionManager::builder().ledger(Blocking(gate.clone())), |spec| spec, []);
+    rig.ready();
+    std::thread::scope(|scope| {
+        scope.spawn(|| rig.manager.key_status("other"));
+        eventually("the other caller has the store", || gate.arrivals() == 1);
+        let result = rig.submit(hooks.on(keyed("turn").timeout(A_WHILE)));
+        gate.open();
+        assert_eq!(failure(result), ("TimedOut", Delivery::Unknown));
+    });
+    assert_eq!((hooks.unwinds(), rig.received().turns().len()), (0, 0));
+}
+
 #[test]
 fn a_ledger_too_full_to_prune_still_gives_a_repeat_its_receipt() {
     let (mut limits, hooks) = (Limits::default(), Hooks::default());

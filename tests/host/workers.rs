@@ -32,7 +32,7 @@ fn failing_a_thousand_prompts_takes_a_few_threads_and_runs_each_hook_once() {
     let (mut numbers, threads): (Vec<_>, HashSet<_>) = runs.lock().iter().copied().unzip();
     numbers.sort_unstable();
     assert!(numbers.into_iter().eq(0..1000));
-    // Counted over the whole run: a thread that has emptied the list ends, and the next job starts another.
+    // Threads are counted over the whole run. On a busy machine one can empty the list and end before the next job.
     assert!(threads.len() < 250, "{} threads", threads.len());
 }
 

@@ -21,7 +21,7 @@ impl Poller {
 
     pub fn wait(&self, events: &mut Events, timeout: Option<Duration>) -> impl Iterator<Item = (Token, Wake)> {
         events.clear();
-        // It fails only when interrupted.
+        // The wait fails only when a signal interrupts it.
         let _ = self.0.wait(events, timeout);
         events.iter().map(|event| {
             (Token::unpack(event.key), Wake { readable: event.readable, writable: event.writable, ..Wake::NONE })
@@ -29,7 +29,7 @@ impl Poller {
     }
 }
 
-/// The kernel drops the filter when the process exits.
+/// Holds nothing, since kqueue drops its filter by itself when the process exits.
 #[cfg(unix)]
 pub struct ExitWatch;
 

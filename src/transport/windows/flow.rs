@@ -162,7 +162,7 @@ impl Flow {
         self.queues.lock().input.len()
     }
 
-    /// What is queued goes first.
+    /// Closes the input once all that is queued has been written.
     pub fn close_input(&self) {
         self.change(|queues| queues.input_closed = true);
     }

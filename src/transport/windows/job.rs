@@ -12,7 +12,7 @@ use windows_sys::Win32::System::JobObjects::{
 };
 use windows_sys::Win32::System::Threading::GetProcessId;
 
-/// Its processes end when it is dropped, or the host dies.
+/// A job's processes end when it is dropped, or when the host dies.
 pub struct Job {
     job: OwnedHandle,
     /// Keeps the leader's id from being reused.

@@ -31,9 +31,9 @@ impl Reactor {
         launch.env.iter().for_each(|(name, value)| command.env(name, value));
         let pair = portable_pty::native_pty_system().openpty(pty_size(launch.size)).map_err(io::Error::other)?;
         let reader = pair.master.try_clone_reader().map_err(io::Error::other)?;
-        // Unlike the one for Unix, it writes nothing when dropped.
+        // On Windows, `portable-pty`'s writer writes nothing when it is dropped.
         let writer = pair.master.take_writer().map_err(io::Error::other)?;
-        // The error's own text quotes the arguments.
+        // The error's own text is dropped, since it quotes the arguments.
         let mut child = pair.slave.spawn_command(command).map_err(|_| io::Error::other("Windows would not run it"))?;
         let handle = child.as_raw_handle().ok_or(io::ErrorKind::NotFound)?;
         // SAFETY: `child` keeps the handle open past this borrow.
@@ -63,6 +63,17 @@ impl Reactor {
     }
 }
 
+/// Closing a console can block, so it never happens on the caller's thread. If no thread can start, the console stays
+/// on a list, and the next call's thread closes it.
+fn close_later(console: Box<dyn MasterPty + Send>) {
+    static OPEN: Mutex<Vec<Box<dyn MasterPty + Send>>> = Mutex::new(Vec::new());
+    OPEN.lock().push(console);
+    let _ = background(|| {
+        let consoles = std::mem::take(&mut *OPEN.lock());
+        drop(consoles);
+    });
+}
+
 fn exited(code: Option<i32>) -> ExitStatus {
     ExitStatus { code, signal: None }
 }
@@ -83,12 +94,11 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        // Before the input closes, for a line editor may run a half-typed line then.
+        // The job is killed before its input closes, since a line editor may run a half-typed line at end of file.
         self.job.kill();
         self.flow.abandon();
         if let Some(console) = self.console.take() {
-            // Closing a console can block.
-            let _ = background(move || drop(console));
+            close_later(console);
         }
     }
 }
@@ -115,7 +125,7 @@ impl Link for Process {
     }
 
     fn unread_input(&self) -> Option<usize> {
-        // Past our own queue, nothing is known.
+        // An empty queue proves nothing, as Windows does not say what the program has read.
         Some(self.flow.queued_input()).filter(|&queued| queued > 0)
     }
 
