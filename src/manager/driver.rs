@@ -236,6 +236,7 @@ impl Watcher for Session {
         self.with(|state, _| state.woken(wake));
     }
 
+    #[cfg(all(unix, feature = "tmux"))]
     fn holder_is_reachable(&self, reachable: bool) {
         self.with(|state, _| {
             state.end_is_offline = !reachable;

@@ -6,16 +6,18 @@ use super::session::{Session, State};
 use super::shared::Shared;
 use super::spec::{SessionSpec, TransportKind};
 use crate::fence::AnswerRule;
-use crate::transport::{Adopted, Link};
+use crate::transport::{Adopted, Held, Link};
 use crate::{Error, Profile, Result, SessionHandle, SessionId, Tmux, ids, sync};
 
 impl State {
     fn adopt(&mut self, shared: &Shared, tmux: &Tmux) -> Result<Box<dyn Link>> {
+        // While there was no host, a person attached to tmux may have sent text that the last host left. The ledger is
+        // told before the link exists, or the reactor would wait for this session's lock for as long as that takes.
+        let abandon =
+            |held: &Held| shared.resources.keys.abandon(held.handle.runtime(), shared.resources.deadline(None));
         let Adopted { link, held, launch, in_paste, prompt_group, earlier_hosts } =
-            shared.reactor.adopt_tmux(tmux, &self.id, self.watcher())?;
+            shared.reactor.adopt_tmux(tmux, &self.id, self.watcher(), abandon)?;
         let note = Handover::load(&held)?;
-        // While there was no host, a person attached to tmux may have sent text that the last host left.
-        shared.resources.keys.abandon(held.handle.runtime(), shared.resources.deadline(None))?;
         let mut spec = SessionSpec::new("").size(launch.size).profile(Profile::from_toml(&note.profile)?);
         spec.reads_transcript = !note.ignores_transcript;
         spec.rules = note.answers.into_iter().map(|(kind, label)| AnswerRule { kind, label }).collect();

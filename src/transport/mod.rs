@@ -179,6 +179,7 @@ impl Wake {
 pub trait Watcher: Send + Sync {
     fn wake(&self, wake: Wake);
     /// Says that [`Link::end`] has lost its holder and cannot go on, or, with `true`, that the holder is back.
+    #[cfg(all(unix, feature = "tmux"))]
     fn holder_is_reachable(&self, _reachable: bool) {}
 }
 

@@ -204,3 +204,23 @@ pub fn builder_with(adjust: impl FnOnce(&mut Limits)) -> ManagerBuilder {
     adjust(&mut limits);
     SessionManager::builder().limits(limits)
 }
+
+/// An empty store whose reads block until the gate opens, whatever the deadline.
+pub struct Blocking(pub Gate);
+
+impl Ledger for Blocking {
+    fn get(&self, _: &str) -> Result<Option<Record>, BoxError> {
+        self.0.pass();
+        Ok(None)
+    }
+    fn put(&self, _: &str, _: &Record) -> Result<(), BoxError> {
+        Ok(())
+    }
+    fn writing(&self, _: RuntimeId) -> Result<Vec<String>, BoxError> {
+        self.0.pass();
+        Ok(Vec::new())
+    }
+    fn prune(&self, _: std::time::SystemTime) -> Result<(), BoxError> {
+        Ok(())
+    }
+}

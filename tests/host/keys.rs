@@ -145,25 +145,6 @@ impl Ledger for Filling {
     }
 }
 
-/// An empty store whose reads block, whatever the deadline.
-struct Blocking(Gate);
-
-impl Ledger for Blocking {
-    fn get(&self, _: &str) -> Result<Option<Record>, BoxError> {
-        self.0.pass();
-        Ok(None)
-    }
-    fn put(&self, _: &str, _: &Record) -> Result<(), BoxError> {
-        Ok(())
-    }
-    fn writing(&self, _: RuntimeId) -> Result<Vec<String>, BoxError> {
-        Ok(Vec::new())
-    }
-    fn prune(&self, _: SystemTime) -> Result<(), BoxError> {
-        Ok(())
-    }
-}
-
 #[test]
 fn a_key_that_cannot_be_read_behind_another_caller_is_in_doubt_at_the_deadline() {
     let (gate, hooks) = (Gate::default(), Hooks::default());

@@ -1,4 +1,4 @@
-//! A tmux that is slow to answer holds up only the call that asked it.
+//! A restart or an adoption that has to wait holds up only its own call.
 
 use std::fs;
 
@@ -30,5 +30,21 @@ fn a_restart_that_waits_for_tmux_stalls_no_other_session() {
         let submitted = manager.submit_guarded(&other, "true");
         fs::remove_file(path("gated.shut")).unwrap();
         assert_eq!((code(submitted), code(restart.join().unwrap())), ("Ok", "Ok"));
+    });
+}
+
+#[test]
+fn an_adoption_that_waits_for_the_ledger_stalls_no_other_session() {
+    let (directory, gate) = (tempfile::tempdir().unwrap(), Gate::default());
+    let server = Server::new(directory.path());
+    start(&SessionManager::new(), bash(directory.path()).held_by(tmux_in(directory.path())));
+    let manager = SessionManager::builder().ledger(Blocking(gate.clone())).build();
+    let other = start(&manager, bash(directory.path()).name("other"));
+    std::thread::scope(|scope| {
+        let adoption = scope.spawn(|| server.adopt(&manager));
+        eventually("the adoption waits for the ledger", || gate.arrivals() == 1);
+        run_logged(&manager, &other, "other");
+        assert!(!adoption.is_finished());
+        gate.open();
     });
 }

@@ -53,7 +53,16 @@ impl Reactor {
     }
 
     /// Takes over a held session. Fails with `SessionNotFound`, `SessionOwned` or `Offline`.
-    pub fn adopt_tmux(&self, tmux: &Tmux, session: &SessionId, watcher: Weak<dyn Watcher>) -> Result<Adopted> {
+    ///
+    /// `prepare` is for the caller's own work that may block. It runs before the reactor can call `watcher`, and its
+    /// error fails the adoption.
+    pub fn adopt_tmux(
+        &self,
+        tmux: &Tmux,
+        session: &SessionId,
+        watcher: Weak<dyn Watcher>,
+        prepare: impl FnOnce(&Held) -> Result<()>,
+    ) -> Result<Adopted> {
         let offline = |error| unreachable_holder(&error);
         let missing = || Error::SessionNotFound { session: session.clone() };
         let server = tmux.server(session);
@@ -73,6 +82,7 @@ impl Reactor {
             let store = record::store(&entry.pane, &entry.held, &entry.launch).map_err(Error::io)?;
             control.run(&target.while_same(&store)).map_err(offline)?;
         }
+        prepare(&entry.held)?;
         let earlier_hosts = count_adoption(&mut control, &target).map_err(offline)?;
         let (screen, tap) = resume(&mut control, &claim.server, &target, &mut entry).map_err(offline)?;
         let connection = connection(tmux, Arc::new(claim), control, target).map_err(offline)?;

@@ -17,8 +17,8 @@ const CANONICAL_LIMIT: usize = if cfg!(target_os = "linux") { 4095 } else { 1023
 
 /// Returns the master and the slave. Fails with `QuotaExceeded` if the system has no terminal left.
 pub fn open(size: Size) -> io::Result<(OwnedFd, OwnedFd)> {
-    let master = match rustix::fs::open("/dev/ptmx", OPEN_FLAGS, Mode::empty()) {
-        // Linux gives the first, macOS and the BSDs the others.
+    let master = match pty::openpt(pty::OpenptFlags::from_bits_retain(OPEN_FLAGS.bits())) {
+        // Systems differ in which of these means that every terminal is in use.
         Err(Errno::NOSPC | Errno::NXIO | Errno::AGAIN) => {
             return Err(io::Error::new(io::ErrorKind::QuotaExceeded, "no pseudo-terminal is free"));
         }

@@ -60,7 +60,7 @@ impl Server {
     fn adopt(&self) -> Result<(Arc<Probe>, Held, Launch)> {
         let mut rest = None;
         let probe = Probe::start(|watcher| {
-            let adopted = self.reactor.adopt_tmux(&self.tmux, &NAME.into(), watcher)?;
+            let adopted = self.reactor.adopt_tmux(&self.tmux, &NAME.into(), watcher, |_| Ok(()))?;
             rest = Some((adopted.held, adopted.launch));
             Ok(adopted.link)
         });
