@@ -5,8 +5,9 @@ mod memory;
 mod record;
 #[cfg(feature = "sqlite")]
 mod sqlite;
+mod store;
 
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 
 pub(crate) use keys::{Claimed, KeyClaim, Keys};
 pub(crate) use memory::MemoryLedger;
@@ -29,6 +30,16 @@ pub trait Ledger: Send + Sync + 'static {
     fn writing(&self, runtime: RuntimeId) -> Result<Vec<String>, BoxError>;
     /// Removes the records last changed before `before`.
     fn prune(&self, before: SystemTime) -> Result<(), BoxError>;
+    /// Comes before each of the four calls above, and says when that call should stop waiting for a lock and fail.
+    ///
+    /// By default the deadline is ignored, so a store that blocks holds its caller for as long.
+    fn set_deadline(&self, _deadline: Instant) {}
+    /// Whether `error` only means that a lock was not free by the deadline, and nothing was changed.
+    ///
+    /// Such a call is made again, with other callers let in between, until its submission fails with `TimedOut`.
+    fn is_busy(&self, _error: &BoxError) -> bool {
+        false
+    }
 }
 
 /// What became of the submission with one idempotency key.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::fs::{File, TryLockError};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use rusqlite::{Connection, OpenFlags, Row};
 
@@ -50,7 +50,8 @@ pub struct SqliteLedger {
     _lock: Lock,
 }
 
-/// On a file of its own: SQLite's locks are lost when any part of the host closes the database file, as a backup does.
+/// Keeps other managers out. It locks a file of its own, because
+/// SQLite's locks are lost when any part of the host closes the database file, as a backup does.
 struct Lock(File);
 
 impl Lock {
@@ -67,7 +68,7 @@ impl Lock {
 }
 
 impl Drop for Lock {
-    /// Closing is not enough: a child that another thread is starting shares the descriptor until it execs.
+    /// Closing the file would not release the lock: a child that another thread is starting shares the descriptor until it execs.
     fn drop(&mut self) {
         if let Err(error) = self.0.unlock() {
             tracing::warn!(%error, "the ledger could not be unlocked");
@@ -93,7 +94,7 @@ impl SqliteLedger {
         let lock = Lock::take(&path)?;
         check_header(&path)?;
         let connection = Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        // Not the header's length: SQLite has only now undone a creation that a crash cut short.
+        // The file's length would mislead: only now has SQLite undone a creation that a crash cut short.
         let pages = connection.query_row("PRAGMA page_count", [], |row| row.get::<_, i64>(0));
         if pages.map_err(|cause| unreadable(&cause))? == 0 {
             let marks = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION}");
@@ -133,7 +134,7 @@ fn check_header(path: &Path) -> Result<(), BoxError> {
     }
 }
 
-/// A record that damage has hidden would read as a new key, and its turn would be sent again.
+/// Checks the whole file, since a record hidden by damage would read as a new key and its turn be sent again.
 fn check_contents(connection: &Connection) -> Result<(), BoxError> {
     let verdict: String = connection.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
     if verdict != "ok" {
@@ -189,6 +190,18 @@ impl Ledger for SqliteLedger {
     fn prune(&self, before: SystemTime) -> Result<(), BoxError> {
         self.connection.lock().execute("DELETE FROM records WHERE changed_ms < ?", [unix_ms(before)])?;
         Ok(())
+    }
+
+    fn set_deadline(&self, deadline: Instant) {
+        // SQLite takes the wait as 32 bits of milliseconds.
+        let left = deadline.saturating_duration_since(Instant::now()).min(Duration::from_millis(i32::MAX as u64));
+        if let Err(error) = self.connection.lock().busy_timeout(left) {
+            tracing::warn!(%error, "the ledger's deadline could not be set");
+        }
+    }
+
+    fn is_busy(&self, error: &BoxError) -> bool {
+        error.downcast_ref().and_then(rusqlite::Error::sqlite_error_code) == Some(rusqlite::ErrorCode::DatabaseBusy)
     }
 }
 

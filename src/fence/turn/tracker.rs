@@ -164,6 +164,8 @@ impl Turns {
             Some(FailureKind::UsageLimit { resets_at }) => TurnEnd::Limited { resets_at },
             Some(_) => TurnEnd::Failed,
             None if has_run_out && exit.code == Some(0) => TurnEnd::Finished,
+            // A host that reaps every child has taken the status, which may have been 0.
+            None if is_input_closed && !was_stopped && exit == ExitStatus::default() => TurnEnd::Unknown,
             None => TurnEnd::Died(exit),
         };
         self.end(seen.now, (end, Origin::Process, None), false);

@@ -14,7 +14,7 @@ use super::record::{self, Entry};
 use super::server::Server;
 use super::tap::{Noted, TOKEN_FORMAT, Tap};
 use super::target::{PROBE, Target};
-use super::{Adopted, Held, Tmux, launch, paste, repaint, unreachable_holder};
+use super::{Adopted, Held, Tmux, input_state, launch, repaint, unreachable_holder, watchdog};
 use crate::transport::unix::terminal;
 use crate::transport::{Launch, Link, Reactor, Watcher};
 use crate::{Error, Result, RuntimeId, SessionHandle, SessionId};
@@ -53,7 +53,16 @@ impl Reactor {
     }
 
     /// Takes over a held session. Fails with `SessionNotFound`, `SessionOwned` or `Offline`.
-    pub fn adopt_tmux(&self, tmux: &Tmux, session: &SessionId, watcher: Weak<dyn Watcher>) -> Result<Adopted> {
+    ///
+    /// `prepare` is for the caller's own work that may block. It runs before the reactor can call `watcher`, and its
+    /// error fails the adoption.
+    pub fn adopt_tmux(
+        &self,
+        tmux: &Tmux,
+        session: &SessionId,
+        watcher: Weak<dyn Watcher>,
+        prepare: impl FnOnce(&Held) -> Result<()>,
+    ) -> Result<Adopted> {
         let offline = |error| unreachable_holder(&error);
         let missing = || Error::SessionNotFound { session: session.clone() };
         let server = tmux.server(session);
@@ -73,12 +82,13 @@ impl Reactor {
             let store = record::store(&entry.pane, &entry.held, &entry.launch).map_err(Error::io)?;
             control.run(&target.while_same(&store)).map_err(offline)?;
         }
+        prepare(&entry.held)?;
         let earlier_hosts = count_adoption(&mut control, &target).map_err(offline)?;
         let (screen, tap) = resume(&mut control, &claim.server, &target, &mut entry).map_err(offline)?;
         let connection = connection(tmux, Arc::new(claim), control, target).map_err(offline)?;
-        let Connection { in_paste, prompt_group, .. } = connection;
+        let Connection { input, prompt_group, .. } = connection;
         let link = TmuxLink::start(self, connection, screen, tap, watcher).map_err(Error::io)?;
-        Ok(Adopted { link, held: entry.held, launch: entry.launch, in_paste, prompt_group, earlier_hosts })
+        Ok(Adopted { link, held: entry.held, launch: entry.launch, input, prompt_group, earlier_hosts })
     }
 }
 
@@ -107,6 +117,11 @@ fn open_session(server: &Server, launch: &Launch) -> io::Result<Control> {
             }
         }
         complaint = server.run(&placeholder)?;
+    }
+    if complaint.contains("fork failed") {
+        // tmux says this when `forkpty` fails.
+        let cause = format!("no pseudo-terminal or process is free for tmux ({})", complaint.trim());
+        return Err(io::Error::new(io::ErrorKind::QuotaExceeded, cause));
     }
     Err(io::Error::other(format!("tmux gave no session; it must be 3.3 or later: {}", complaint.trim())))
 }
@@ -186,7 +201,8 @@ fn connection(tmux: &Tmux, claim: Arc<Claim>, mut control: Control, target: Targ
     let slave = tty.starts_with("/dev/").then(|| terminal::open_slave(tty.as_ref()).ok()).flatten();
     let probed = target.read_probe(&control.run(PROBE)?).ok_or_else(garbled)?;
     let mut kept = |format| ask(&mut control, &format!("display-message -p -t {} '{format}'", target.pane));
-    let (in_paste, prompt_group) = (kept(paste::FORMAT)? == "1", kept(record::GROUP_FORMAT)?.parse().ok());
+    let (input, prompt_group) = (input_state::load(&kept(input_state::FORMAT)?), kept(record::GROUP_FORMAT)?.parse().ok());
+    control.run(&watchdog::install(&claim.server, &target.pane))?;
     let allow_typing_clients = tmux.allow_attached_clients;
-    Ok(Connection { allow_typing_clients, claim, control, target, slave, probed, in_paste, prompt_group })
+    Ok(Connection { allow_typing_clients, claim, control, target, slave, probed, input, prompt_group })
 }

@@ -7,15 +7,17 @@ mod attach;
 mod channel;
 mod claim;
 mod control;
+mod ending;
 mod launch;
 mod link;
 mod pane;
-mod paste;
+mod input_state;
 mod record;
 mod repaint;
 mod server;
 mod tap;
 mod target;
+mod watchdog;
 
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
@@ -23,8 +25,9 @@ use std::path::PathBuf;
 
 use self::claim::Claim;
 use self::record::Entry;
-use self::server::Server;
+use self::server::{Server, with_context};
 use super::{Launch, Link};
+use crate::screen::InputState;
 use crate::{Delivery, Digest, Error, Result, SessionHandle, SessionId};
 
 const SOCKET_EXTENSION: &str = "sock";
@@ -105,9 +108,10 @@ impl Tmux {
             created => created,
         };
         let server = self.server(session);
-        created.and_then(|()| server.is_running()).and_then(|_| Claim::take(server)).map_err(|error| {
-            io::Error::new(error.kind(), format!("no tmux socket can go in {}: {error}", self.directory.display()))
-        })
+        created
+            .and_then(|()| server.is_running())
+            .and_then(|_| Claim::take(server))
+            .map_err(|error| with_context(format_args!("no tmux socket can go in {}", self.directory.display()), error))
     }
 }
 
@@ -144,19 +148,19 @@ fn unreachable_holder(cause: &io::Error) -> Error {
 #[derive(Clone)]
 pub struct Held {
     pub handle: SessionHandle,
-    /// Opaque text of the manager's.
+    /// Text that the manager stores for its successor. The transport does not read it.
     pub note: String,
 }
 
 /// A session taken over from an earlier host.
 pub struct Adopted {
-    /// Its first output rebuilds the screen.
+    /// The link's first output rebuilds the screen.
     pub link: Box<dyn Link>,
     pub held: Held,
-    /// How it was started, but with the pane's present size.
+    /// How the program was started, but with the pane's present size.
     pub launch: Launch,
-    /// Whether the earlier host's input stopped inside a bracketed paste.
-    pub in_paste: bool,
+    /// Where the earlier host's input stopped.
+    pub input: InputState,
     /// What an earlier host gave [`Link::keep_prompt_group`].
     pub prompt_group: Option<u32>,
     /// How many hosts have had this runtime.

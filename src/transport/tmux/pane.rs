@@ -8,21 +8,24 @@ use std::time::{Duration, Instant};
 use super::channel::{Channel, Event};
 use super::claim::Claim;
 use super::control::Control;
-use super::paste::{self, Paste};
+use super::input_state;
+use crate::screen::{InputDecoder, InputState};
 use super::target::{Finding, PROBE, Probed, Target};
+use super::watchdog;
 use crate::transport::reactor::Port;
 use crate::transport::unix::terminal;
 use crate::transport::{Alarm, ExitStatus, Health, Wake};
 
-/// tmux would buffer any amount, so no more is sent than the kernel takes until the program has read it.
+/// The most input that is sent ahead of what the program has read. The kernel takes this much; tmux would buffer more
+/// without limit.
 const WINDOW: usize = 4096;
-/// Each takes commands of its own, and tmux is slow to parse a long list.
+/// Each run of NULs takes tmux commands of its own, and tmux is slow to parse a long list.
 const NULS_PER_WRITE: usize = 16;
 /// The first and longest waits between looks at what gives no event.
 const SOON: Duration = Duration::from_millis(1);
 const LATER: Duration = Duration::from_millis(250);
 
-/// What a handshake leaves.
+/// The result of the handshake that starts or adopts a session.
 pub struct Connection {
     pub allow_typing_clients: bool,
     pub claim: Arc<Claim>,
@@ -30,13 +33,14 @@ pub struct Connection {
     pub target: Target,
     pub slave: Option<OwnedFd>,
     pub probed: Probed,
-    pub in_paste: bool,
+    pub input: InputState,
     pub prompt_group: Option<u32>,
 }
 
 enum Request {
     Write(usize),
-    /// tmux may answer a write just before it carries it out, but not a request made after that answer.
+    /// Follows an answered write. tmux may answer a write just before carrying it out, so only this answer shows that
+    /// the bytes have gone.
     Settle(usize),
     Probe,
     Remove,
@@ -71,15 +75,17 @@ pub struct Pane {
     probe_failed: bool,
     /// A client has attached since the last probe's answer.
     has_newcomer: bool,
-    /// A session has come or gone since the last probe's answer. If the server then goes, it was this one.
+    /// A session has come or gone since the last probe's answer. If the server then goes, this session was killed.
     sessions_changed: bool,
     next_probe: Option<Poll>,
-    /// The kernel's word, which comes before tmux's.
+    /// Whether the kernel has reported the program's exit, which it does before tmux.
     process_gone: bool,
     /// Bytes sent since the program was last seen to have read everything.
     backlog: usize,
     blocked: Option<Poll>,
-    paste: Paste,
+    input: InputDecoder,
+    /// When tmux was last told that the host is reading.
+    acknowledged: Instant,
     pub has_prompt_group: bool,
     pub exit: Option<ExitStatus>,
     /// Whether tmux has nothing left of this runtime.
@@ -88,7 +94,7 @@ pub struct Pane {
 
 impl Pane {
     pub fn new(connection: Connection, port: Port) -> io::Result<Self> {
-        let Connection { allow_typing_clients, claim, control, target, slave, probed, in_paste, prompt_group } =
+        let Connection { allow_typing_clients, claim, control, target, slave, probed, input, prompt_group } =
             connection;
         if matches!(probed.finding, Finding::Running) {
             port.await_exit(target.pid)?;
@@ -108,7 +114,8 @@ impl Pane {
             process_gone: false,
             backlog: 0,
             blocked: None,
-            paste: Paste::found(in_paste),
+            input: InputDecoder::resuming(input),
+            acknowledged: Instant::now(),
             has_prompt_group: prompt_group.is_some(),
             exit: None,
             cleared: false,
@@ -124,6 +131,22 @@ impl Pane {
             () if self.probed.typing_clients => Health::Unfenced,
             () if self.has_newcomer => Health::Checking,
             () => Health::Good,
+        }
+    }
+
+    pub fn is_online(&self) -> bool {
+        self.channel.is_online()
+    }
+
+    pub fn owes_answer(&self) -> bool {
+        self.channel.pending().next().is_some()
+    }
+
+    /// Tells tmux, if that is due, that the host is reading, so that it does not run the watchdog.
+    pub fn acknowledge_output(&mut self) {
+        if self.acknowledged.elapsed() >= watchdog::ACKNOWLEDGE_EVERY && self.is_online() && self.exit.is_none() {
+            self.acknowledged = Instant::now();
+            let _ = self.command(&watchdog::acknowledge(&self.target.pane));
         }
     }
 
@@ -165,12 +188,13 @@ impl Pane {
         let nuls = memchr::memchr_iter(0, &bytes[..bytes.len().min(WINDOW)]).nth(NULS_PER_WRITE);
         let count = self.room(nuls.unwrap_or(bytes.len()));
         if count > 0 {
-            let (mut commands, paste) = (self.target.write(&bytes[..count]), self.paste.after(&bytes[..count]));
-            if paste.is_open != self.paste.is_open {
-                commands += &format!(" ; {}", paste::store(&self.target.pane, paste.is_open));
+            let (mut commands, mut input) = (self.target.write(&bytes[..count]), self.input.clone());
+            input.feed(&bytes[..count]);
+            if input.state() != self.input.state() {
+                commands += &format!(" ; {}", input_state::store(&self.target.pane, input.state()));
             }
             self.ask(Request::Write(count), &commands)?;
-            self.paste = paste;
+            self.input = input;
             self.backlog += count;
         } else if !bytes.is_empty() {
             self.blocked.get_or_insert(Poll::after(SOON));
@@ -234,7 +258,7 @@ impl Pane {
         let Some(poll) = self.next_probe.take() else { return };
         let mut commands = PROBE.to_owned();
         if self.process_gone && poll.wait > SOON {
-            // tmux can miss a SIGCHLD while it updates the login records. Any other child's makes it look again.
+            // tmux can miss a SIGCHLD while it updates the login records. Another child's exit makes it look again.
             commands += " ; run-shell -b true";
         }
         let _ = self.ask(Request::Probe, &commands);
@@ -258,13 +282,13 @@ impl Pane {
                 }
                 let _ = self.ask(Request::Settle(count), "");
             }
-            // Refused, as the pane holds another runtime by now.
+            // The removal was refused, as the pane holds another runtime by now.
             Event::Answered(Request::Remove, reply) if reply.lines().next().is_some() => self.clear(),
             Event::Answered(Request::Remove, _) => self.clear_with_server(),
             Event::Answered(Request::Settle(_) | Request::Other, _) => {}
             Event::Notice(notice) => self.take_notice(&notice),
             Event::Reconnected => {
-                // Nothing is known of the time between.
+                // The pane may have changed while there was no connection.
                 self.probe_failed = true;
                 self.watch();
                 self.probe_now();
@@ -286,19 +310,25 @@ impl Pane {
         }
     }
 
-    /// Has tmux report a respawn that the old process survives.
+    /// Has tmux report a respawn that the old process survives, and watch for a host that stops reading.
     pub fn watch(&mut self) {
         let _ = self.command(&format!("refresh-client -B 'pid:{}:#{{pane_pid}}'", self.target.pane));
+        let _ = self.command(&watchdog::subscribe(&self.target.pane));
     }
 
     fn take_notice(&mut self, notice: &str) {
         match *notice.split(' ').take(3).collect::<Vec<_>>() {
             ["%client-session-changed", _, session] if session == self.probed.session_id => {
-                // It may type before a probe can say whether it is able to.
+                // The new client may type before a probe can say whether it is read-only.
                 self.has_newcomer = true;
                 self.probe_now();
             }
             ["%client-session-changed" | "%client-detached", ..] if self.probed.typing_clients => self.probe_now(),
+            // tmux also counts a resize or a client's arrival as activity, and no output comes to acknowledge.
+            ["%subscription-changed", "watchdog", ..] if notice.contains("behind") => {
+                let _ = self.command(&watchdog::acknowledge(&self.target.pane));
+            }
+            ["%subscription-changed", "watchdog", ..] => {}
             ["%sessions-changed"] => {
                 self.sessions_changed = true;
                 self.probe_now();

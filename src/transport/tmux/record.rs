@@ -42,7 +42,7 @@ pub fn store(pane: &str, held: &Held, launch: &Launch) -> std::io::Result<String
     Ok(format!(
         "set-option -p -t {pane} @ptyfence '{record}' ; set-option -pF -t {pane} @ptyfence-pid '#{{pane_pid}}' ; \
          {} ; {} ; {}",
-        super::paste::store(pane, false),
+        super::input_state::store(pane, Default::default()),
         store_group(pane, None),
         store_adoptions(pane, 0),
     ))
