@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the simulation against every mutant of the fence. Fails unless each survivor has a reason in reasons.toml."""
+"""Runs the simulation against every mutant of the fence. Fails unless each survivor has a reason in reasons/."""
 
 import argparse
 import json
@@ -44,7 +44,7 @@ def main() -> int:
     parser.add_argument("--again", action="store_true", help="try only the new mutants and the last survivors")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     options = parser.parse_args()
-    groups = tomllib.loads((HERE / "reasons.toml").read_text()).get("survivors", [])
+    groups = tomllib.loads((HERE / "reasons" / "fence.toml").read_text()).get("survivors", [])
     explained = {key for group in groups for key in group["mutants"]}
     mutants = dict(enumerate(list_mutants(ROOT)))
 
