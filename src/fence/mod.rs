@@ -14,6 +14,7 @@
 mod actions;
 mod bookmarks;
 mod cleanup;
+pub mod conclusion;
 mod core;
 mod dialogs;
 mod epoch;

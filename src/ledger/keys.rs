@@ -9,7 +9,7 @@ use super::store::{Access, Store};
 use super::{KeyStatus, Ledger, Phase, Record};
 use crate::sync::{self, Mutex};
 use crate::transcript::Bookmark;
-use crate::{Delivery, Digest, Error, Receipt, Result, RuntimeId};
+use crate::{Digest, Error, Receipt, Result, RuntimeId};
 
 const MAX_KEY_BYTES: usize = 1024;
 /// Reading a key and recording an outcome each get at least this long, whatever the deadline. Otherwise another
@@ -38,6 +38,8 @@ pub enum Claimed {
     Repeat(Receipt),
     InFlight,
     InDoubt(Box<Record>),
+    /// The key could not be read in time.
+    Unread(Error),
 }
 
 /// The sole right to submit with a key, until dropped.
@@ -60,7 +62,6 @@ impl Keys {
         self.flights.lock().get(key).map(|flight| flight.sha256)
     }
 
-    /// If the key could not be read in time, the delivery is `Unknown`, since an earlier try may have been accepted.
     pub fn claim(
         self: &Arc<Self>,
         key: &str,
@@ -97,7 +98,7 @@ impl Keys {
             self.store.with(at_least_a_moment(deadline), |store| taken().unwrap_or_else(|| claim(store)))
         });
         match claimed {
-            Err(error @ Error::TimedOut { .. }) if !is_fresh => Err(error.after(Delivery::Unknown)),
+            Err(error @ Error::TimedOut { .. }) if !is_fresh => Ok(Claimed::Unread(error)),
             claimed => claimed,
         }
     }
@@ -200,17 +201,12 @@ impl KeyClaim {
     }
 
     /// Records how a try ended. If the ledger is too slow, the outcome is kept in memory until it can be saved. If
-    /// the ledger fails, the earlier record stands.
-    pub fn conclude(&mut self, outcome: Result<&Receipt, Delivery>, deadline: Instant) {
+    /// the ledger fails, the earlier record stands. `phase_if` is told whether the key has been [abandoned](Keys::abandon).
+    pub fn conclude(&mut self, phase_if: impl Fn(bool) -> Phase, deadline: Instant) {
         let Some(recorded) = self.recorded.take() else { return };
         self.bookmark = self.bookmark.take().map(|bookmark| Bookmark { call_ended: true, ..bookmark });
         let is_abandoned = || self.keys.flights.lock().get(&self.key).is_some_and(|flight| flight.abandoned);
-        let phase = || match outcome {
-            Ok(receipt) => Phase::Accepted(receipt.clone()),
-            Err(Delivery::NotWritten | Delivery::Withdrawn) => Phase::NotSubmitted,
-            Err(Delivery::Stranded) if !is_abandoned() => Phase::Writing,
-            Err(_) => Phase::Unknown,
-        };
+        let phase = || phase_if(is_abandoned());
         // The phase is chosen with the store held, so that `abandon` comes wholly before or after.
         let saved = self.keys.store.with(at_least_a_moment(deadline), |store| match phase() {
             phase if phase == recorded && self.bookmark.is_none() => Ok(()),

@@ -12,6 +12,7 @@ use super::session::Session;
 use super::shared::Shared;
 use super::slot::{Capture, unexpected};
 use super::submission::Submission;
+use crate::fence::conclusion::with_earlier_try_in_doubt;
 use crate::fence::{Hooks, Note, Op, Outcome, Question, Request, Want, later};
 use crate::ledger::Claimed;
 use crate::{Delivery, Digest, Error, Receipt, Result, StageReceipt, sync};
@@ -94,6 +95,7 @@ impl Claim {
                     let receipt = self.recover(session, &record, deadline).await?;
                     return Ok(Some(keys.resolve(&key, *record, receipt, deadline)));
                 }
+                Claimed::Unread(error) => return Err(with_earlier_try_in_doubt(error)),
                 Claimed::InFlight => self.repeats = true,
             }
             hooks::check_not_in_hook_of_key(&key)?;
@@ -108,7 +110,7 @@ impl Claim {
                 // A wait that is cut short is `Unknown`, as the submission that has the key may yet be accepted.
                 Poll::Pending => timer
                     .poll_message(context)
-                    .map(|message| message.outcome().map(drop).map_err(|error| error.after(Delivery::Unknown))),
+                    .map(|message| message.outcome().map(drop).map_err(with_earlier_try_in_doubt)),
             })
             .await?;
         }

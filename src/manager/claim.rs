@@ -9,7 +9,7 @@ use super::hooks::{self, RunningHook};
 use super::outstanding::OutstandingGuard;
 use super::resources::Resources;
 use super::submission::Submission;
-use crate::fence::{Kind, Op, Outcome};
+use crate::fence::{Kind, Op, Outcome, conclusion};
 use crate::ledger::KeyClaim;
 use crate::profile::Prompt;
 use crate::{BoxError, Delivery, Digest, Error, KeyStatus, Receipt, Result, SessionHandle};
@@ -74,7 +74,7 @@ impl Claim {
             }
             status => {
                 self.repeats = matches!(status, Some(KeyStatus::Unknown | KeyStatus::InFlight));
-                Err(if self.repeats && error.can_follow_a_write() { error.after(Delivery::Unknown) } else { error })
+                Err(if self.repeats { conclusion::with_earlier_try_in_doubt(error) } else { error })
             }
         }
     }
@@ -108,21 +108,15 @@ impl Claim {
     /// Records how one try ended.
     pub fn record(&mut self, result: &Result<Outcome>) {
         self.registrations.clear();
-        let Some(key) = &mut self.key else { return };
-        let outcome = match result {
-            Ok(Outcome::Accepted(receipt)) => Ok(receipt),
-            Ok(_) => Err(Delivery::Unknown),
-            Err(error) => Err(error.delivery()),
-        };
-        key.conclude(outcome, self.deadline);
+        if let Some(key) = &mut self.key {
+            key.conclude(|is_abandoned| conclusion::ledger_phase(result, is_abandoned), self.deadline);
+        }
     }
 
     /// Ends the submission for good. The key is held until the hook has unwound the host's claim.
     pub fn conclude(mut self: Box<Self>, result: Result<Outcome>) -> Result<Outcome> {
         self.record(&result);
-        if let Err(error) = &result
-            && error.delivery() != Delivery::Unknown
-            && !self.repeats
+        if let Some(error) = conclusion::failure_to_unwind(&result, self.repeats)
             && let Some(unwind) = self.submission.on_not_submitted.take()
         {
             let unwound = self.run_hook("on_not_submitted", None, || {

@@ -7,10 +7,11 @@ use super::call::Call;
 use super::claim::Claim;
 use super::session::Session;
 use super::slot::Capture;
+use crate::fence::conclusion::with_earlier_try_in_doubt;
 use crate::fence::{Op, Want};
 use crate::ledger::Record;
 use crate::transcript::{Bookmark, Exchange};
-use crate::{Delivery, Error, Receipt, Result, TurnId, ids, sync};
+use crate::{Error, Receipt, Result, TurnId, ids, sync};
 
 /// An agent writes a prompt to its file well within this time.
 const FLUSH_TIME: Duration = Duration::from_secs(3);
@@ -103,7 +104,7 @@ impl Claim {
         });
         match timer.map_err(|_| Error::KeyInDoubt {})?.outcome().await {
             Ok(_) | Err(Error::TimedOut { .. }) => Ok(()),
-            Err(error @ Error::Cancelled { .. }) => Err(error.after(Delivery::Unknown)),
+            Err(error @ Error::Cancelled { .. }) => Err(with_earlier_try_in_doubt(error)),
             Err(_) => Err(Error::KeyInDoubt {}),
         }
     }

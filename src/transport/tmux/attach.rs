@@ -201,7 +201,8 @@ fn connection(tmux: &Tmux, claim: Arc<Claim>, mut control: Control, target: Targ
     let slave = tty.starts_with("/dev/").then(|| terminal::open_slave(tty.as_ref()).ok()).flatten();
     let probed = target.read_probe(&control.run(PROBE)?).ok_or_else(garbled)?;
     let mut kept = |format| ask(&mut control, &format!("display-message -p -t {} '{format}'", target.pane));
-    let (input, prompt_group) = (input_state::load(&kept(input_state::FORMAT)?), kept(record::GROUP_FORMAT)?.parse().ok());
+    let (input, prompt_group) =
+        (input_state::load(&kept(input_state::FORMAT)?), kept(record::GROUP_FORMAT)?.parse().ok());
     control.run(&watchdog::install(&claim.server, &target.pane))?;
     let allow_typing_clients = tmux.allow_attached_clients;
     Ok(Connection { allow_typing_clients, claim, control, target, slave, probed, input, prompt_group })
