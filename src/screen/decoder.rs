@@ -74,10 +74,9 @@ impl InputDecoder {
         self.state.is_in_paste = false;
     }
 
-    /// Takes in a whole write.
-    #[cfg(all(unix, feature = "tmux"))]
-    pub fn feed(&mut self, mut bytes: &[u8]) {
-        while self.next(&mut bytes).is_some() {}
+    /// Takes in a whole write, and says whether it may have pressed Enter.
+    pub fn feed(&mut self, mut bytes: &[u8]) -> bool {
+        std::iter::from_fn(|| self.next(&mut bytes)).filter(|event| event.may_be_enter()).count() > 0
     }
 
     /// Takes the next event from the front of `bytes`. `None` once they are used up.

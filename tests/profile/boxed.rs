@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
-use ptyfence::profile::{Activity, Caret, FailureKind, Reader, Reading, Step};
+use ptyfence::profile::{Activity, Caret, FailureKind, Reader, Reading, Step, Timestamp};
 use ptyfence::screen::{Effects, Screen};
 use ptyfence::{Key, Profile, Size, WaitReason};
 
@@ -28,14 +28,10 @@ fn reader(agent: &str) -> Reader {
 
 fn read_with(reader: &mut Reader, rows: &str) -> Reading {
     let screen = draw(rows);
-    let now = ptyfence::profile::Timestamp { at: std::time::Instant::now(), wall: time(NOON) };
+    let now = Timestamp { at: Instant::now(), wall: time(NOON) };
     let first = reader.read(screen.last_frame(), &Default::default(), now);
     match first.look_again {
-        Some(later) => reader.read(
-            screen.last_frame(),
-            &Default::default(),
-            ptyfence::profile::Timestamp { at: now.at + later, ..now },
-        ),
+        Some(later) => reader.read(screen.last_frame(), &Default::default(), Timestamp { at: now.at + later, ..now }),
         None => first,
     }
 }
@@ -72,7 +68,9 @@ fn each_agent_is_idle_with_its_cursor_in_an_empty_composer() {
 #[test]
 fn a_composer_drawn_before_start_up_ends_is_not_ready() {
     let mut codex = reader("codex");
-    let mut at_once = |rows| codex.read(draw(rows).last_frame(), &Default::default(), time(NOON));
+    let mut at_once = |rows| {
+        codex.read(draw(rows).last_frame(), &Default::default(), Timestamp { at: Instant::now(), wall: time(NOON) })
+    };
     let early = at_once("=\n› @\n=");
     assert_eq!((early.activity, early.look_again), (Activity::Unknown, Some(Duration::from_secs(5))));
     assert_eq!(at_once("\x1b]0;work\x07\n=\n› @\n=").activity, Activity::Idle);
