@@ -1,4 +1,4 @@
-//! The programs, each with a key that writes its editor's caret and line to the file `line`.
+//! The programs, each with a key that writes its editor's caret and line to the file `line`, and then a NUL.
 
 use std::path::Path;
 
@@ -29,11 +29,10 @@ pub struct Program {
 }
 
 const PYTHON: &str = r#"
-import os, sys
+import sys
 def log(word): print(word, file=open('log', 'a'), flush=True)
 def dump(caret, line):
-    with open('line.new', 'w') as file: file.write(f'{caret} {line}')
-    os.rename('line.new', 'line')
+    with open('line', 'w') as file: file.write(f'{caret} {line}\0')
 if sys.version_info < (3, 13):
     import readline
     sys.__interactivehook__ = lambda: None
@@ -56,22 +55,21 @@ globalThis.log = word => fs.appendFileSync('log', word + '\n');
 setImmediate(() => process.stdin.on('keypress', (_, key) => {
     if (!key?.ctrl || key.name != 't') return;
     const editor = require('repl').repl;
-    fs.writeFileSync('line.new', `${editor.cursor} ${editor.line}`);
-    fs.renameSync('line.new', 'line');
+    fs.writeFileSync('line', `${editor.cursor} ${editor.line}\0`);
 }));
 "#;
 
 const BASH: &str = r#"
 PS1='PROMPT'; HISTFILE=; set -o MODE
 log() { echo "$1" >>log; }
-dump() { printf '%s %s' "$READLINE_POINT" "$READLINE_LINE" >line.new; mv line.new line; }
+dump() { printf '%s %s\0' "$READLINE_POINT" "$READLINE_LINE" >line; }
 for keymap in emacs vi-insert vi-command; do bind -m $keymap -x '"\C-t": dump'; done
 "#;
 
 const ZSH: &str = r#"
 PS1='PROMPT'; RPS1=right; KEYTIMEOUT=1; bindkey -A MODE main
 log() { echo "$1" >>log }
-dump() { printf '%s %s' "$CURSOR" "$BUFFER" >line.new; mv line.new line }
+dump() { printf '%s %s\0' "$CURSOR" "$BUFFER" >line }
 zle -N dump
 for keymap in emacs viins vicmd; do bindkey -M $keymap '^T' dump; done
 source /usr/share/zsh-autosuggestions/zsh-autosuggestions.zsh
@@ -82,7 +80,7 @@ set fish_greeting; set fish_key_bindings fish_MODE_key_bindings
 function fish_prompt; echo -n 'PROMPT'; end
 function fish_mode_prompt; end
 function log; echo $argv[1] >>log; end
-function dump; begin; commandline -C; commandline; end >line.new; mv line.new line; end
+function dump; begin; commandline -C; commandline; printf '\0'; end >line; end
 function fish_user_key_bindings; for mode in default insert; bind -M $mode \ct dump; end; end
 "#;
 

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use crate::draft::Draft;
 use crate::program::{DUMP_KEY, Program};
-use crate::support::{PATIENCE, end_servers, eventually};
+use crate::support::{PATIENCE, comes_true, end_servers, eventually};
 
 pub struct Session {
     pub program: Program,
@@ -60,8 +60,9 @@ impl Session {
     pub fn line(&self) -> String {
         let file = self.home.path().join("line");
         self.behind_the_host(&["send-keys", DUMP_KEY]);
-        eventually(&format!("the editor wrote out its line: {:.600}", self.case), || file.exists());
-        let line = std::fs::read_to_string(&file).unwrap();
+        let read = || std::fs::read_to_string(&file).ok()?.strip_suffix('\0').map(String::from);
+        eventually(&format!("the editor wrote out its line: {:.600}", self.case), || read().is_some());
+        let line = read().unwrap();
         std::fs::remove_file(file).unwrap();
         line
     }
@@ -90,7 +91,13 @@ impl Session {
 
     pub fn clear(&self) {
         let fence = self.manager.snapshot(&self.handle).unwrap().fence;
-        self.must("clear_composer", self.manager.clear_composer(&self.handle, fence));
+        let mut result = Ok(());
+        // An editor that has just written out its line is still drawing it again.
+        comes_true(|| {
+            result = self.manager.clear_composer(&self.handle, fence);
+            !matches!(result, Err(Error::NotReady { .. }))
+        });
+        self.must("clear_composer", result);
     }
 
     /// Submits a command, and checks that only such commands have ever run.

@@ -207,11 +207,11 @@ fn a_sign_inside_the_first_prompt_does_not_end_it() {
 }
 
 #[test]
-fn a_prompt_that_was_taken_too_short_is_whole_after_the_next_command() {
+fn a_prompt_that_was_taken_too_short_is_whole_at_the_next_line() {
     let mut rig = start_bash("PS1='➜  dir '");
     rig.reader = Reader::joining(&rig.profile);
     rig.drafts(" dir ", Caret::End);
-    rig.write("\r");
+    rig.write("\x03");
     assert_eq!(rig.run("echo one"), "one");
 
     let mut rig = start_bash("PS1='me$ '; grow() { PS1+='more '; }");

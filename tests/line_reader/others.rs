@@ -148,6 +148,7 @@ fn fish_with_an_empty_prompt_is_ready_once_a_key_has_shown() {
     rig.write("x");
     rig.drafts("x", Caret::End);
     rig.write("\x15");
+    rig.probe();
     assert_eq!(rig.run("echo one"), "one");
     assert_eq!(rig.run("echo two"), "two");
 }

@@ -227,6 +227,20 @@ impl Rig {
         assert!(self.seen.iter().all(|reading| reading.composer.is_none()), "a composer in\n{}", self.text());
     }
 
+    /// Shows that an unproven line is empty, as the fence does.
+    #[track_caller]
+    pub fn probe(&mut self) {
+        self.until("offered a probe", |rig| rig.reading.unproven_line.is_some_and(|line| line.may_probe));
+        self.rest();
+        let cursor = self.screen.last_frame().cursor();
+        for key in ["\x1b[D", "\x1b[C"] {
+            self.write(key);
+            self.rest();
+            assert!(self.screen.last_frame().cursor() == cursor, "the caret moved in\n{}", self.text());
+        }
+        self.reader.confirm_empty(cursor, self.screen.last_frame());
+    }
+
     /// Opens the history search. While its matches are being drawn they may pass for a draft, but never for nothing.
     #[track_caller]
     pub fn search(&mut self) {

@@ -54,7 +54,7 @@ pub fn eventually(what: &str, condition: impl FnMut() -> bool) {
     assert!(comes_true(condition), "timed out waiting until {what}");
 }
 
-fn comes_true(mut condition: impl FnMut() -> bool) -> bool {
+pub fn comes_true(mut condition: impl FnMut() -> bool) -> bool {
     let deadline = Instant::now() + PATIENCE;
     while !condition() {
         if Instant::now() > deadline {

@@ -4,7 +4,7 @@ use crate::Key;
 use crate::fence::observation::Observation;
 use crate::fence::situation::Situation;
 use crate::fence::timers::Timers;
-use crate::profile::{Caret, Composer, Holds, Plan, PromptEvidence};
+use crate::profile::{Caret, Composer, Holds, Plan, PromptEvidence, TextSource};
 use crate::screen::PASTE_START;
 
 /// An editor can miss one Ctrl-C. A REPL that has only been slow to show the first two would quit at a third.
@@ -215,7 +215,8 @@ impl Leftover {
         match &self.erasure {
             Some(erasure) if composer.text == erasure.leaves && composer.prompt != PromptEvidence::Guessed => {
                 // An empty-looking frame may be torn. That is safe only if the keys sent are sure to finish the job.
-                return gone_if((self.is_first_attempt && !erasure.was_clipped) || settling.is_steady(timers));
+                let is_sure = self.is_first_attempt && !erasure.was_clipped && composer.source == TextSource::Screen;
+                return gone_if(is_sure || settling.is_steady(timers));
             }
             // The keys have erased what was in view, and more has come into view.
             Some(erasure)

@@ -138,9 +138,9 @@ impl CaretProbe {
 
     fn go_on(&mut self, running: Running, situation: &Situation, timers: &mut Timers) -> CaretStep {
         let Some(line) = situation.seen.reading.unproven_line.filter(|_| situation.may_press()) else {
-            // The frame may be torn. If the line has gone for good, there is no caret to put back.
+            // The frame may be torn.
             let has_gone = situation.may_press() && situation.screen_has_lasted(timers);
-            return if has_gone { self.end() } else { CaretStep::Wait };
+            return if has_gone { self.leave_lost_line(running, situation) } else { CaretStep::Wait };
         };
         let movement = line.cursor.cmp(&running.from);
         let has_answered = (movement == Ordering::Equal) == (running.pressed == Pressed::Return);
@@ -162,6 +162,17 @@ impl CaretProbe {
             }
             // Either the caret is back, or a Left that showed late is about to be undone by the Right behind it.
             _ => self.end(),
+        }
+    }
+
+    /// The latest key may have moved the caret to a row that the profile does not know for part of the line.
+    fn leave_lost_line(&mut self, running: Running, situation: &Situation) -> CaretStep {
+        let back = Running { pressed: Pressed::Return, since: situation.seen.now.at, ..running };
+        match running.pressed {
+            _ if running.is_spoiled || situation.state.activity() != Activity::Unknown => self.end(),
+            Pressed::Left => self.press(Key::Right, back),
+            Pressed::Right => self.press(Key::Left, back),
+            Pressed::Return => self.end(),
         }
     }
 

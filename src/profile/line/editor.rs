@@ -27,7 +27,7 @@ pub struct Line {
     displaced: Option<String>,
     /// What stood behind the empty line.
     right: String,
-    /// Where the cursor was when keys last found the line without text, and so where their echo begins.
+    /// The earliest place of the cursor since keys last found the line without text. Their echo is behind it.
     pub text_began_at: Option<Position>,
 }
 
@@ -144,6 +144,7 @@ impl Line {
 
     /// Follows a prompt that has been drawn again.
     pub fn follow_repaint(&mut self, frame: Frame<'_>, typed: &Typed) {
+        self.text_began_at = self.text_began_at.map(|at| at.min(frame.cursor()));
         self.prompt.paste |= self.ending.is_none() && frame.modes().bracketed_paste;
         if let Some(mark) = prompt::input_mark(frame, self.serial) {
             self.move_to(frame, Spot::Marked(mark));

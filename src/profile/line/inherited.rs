@@ -186,7 +186,7 @@ pub fn is_blank_behind_cursor(spec: &LineSpec, frame: Frame<'_>) -> bool {
     let rest_of_row = rows::between(frame, cursor, Position { col: size.cols, ..cursor });
     // A right prompt keeps its distance. Below an editor with a margin, a row without that is a message.
     let is_draft = |row: String| match spec.margin {
-        Margin::Continuation => spec.continuation.is_match(&(row + " ")),
+        Margin::Continuation if frame.modes().bracketed_paste => spec.continuation.is_match(&(row + " ")),
         _ => !row.trim().is_empty(),
     };
     (rest_of_row.starts_with("  ") || rest_of_row.trim().is_empty())
