@@ -76,6 +76,11 @@ pub struct Composer {
 }
 
 impl Composer {
+    /// Whether keys that the program has yet to draw may already count in it.
+    pub fn may_be_ahead_of_the_screen(&self) -> bool {
+        self.source != TextSource::Screen
+    }
+
     /// Whether it is proven to hold nothing.
     pub fn is_empty(&self) -> bool {
         self.text.is_empty() && self.prompt != PromptEvidence::Guessed
@@ -145,6 +150,8 @@ pub struct Reading {
     pub unproven_line: Option<UnprovenLine>,
     /// The keys that drop the whole line and bring a fresh prompt, where erasing could not be shown to empty it.
     pub discard: Vec<Key>,
+    /// The key that has the editor draw its line again, where the text behind the caret may be left from a dropped line.
+    pub redraw: Option<Key>,
     pub dialog: Option<DialogReading>,
     /// While waiting: the keys that back out and leave the program alive. Empty if there are none.
     pub cancel: Vec<Key>,

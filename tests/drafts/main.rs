@@ -19,6 +19,7 @@ use std::sync::Mutex;
 use draft::Draft;
 use program::{Editor, Program};
 use session::Session;
+use support::comes_true;
 
 /// One start of a program takes this many drafts.
 const BATCH: u64 = 10;
@@ -41,7 +42,9 @@ fn try_batch(editors: &[Editor], seeds: Range<u64>) {
             let before = session.line();
             join(&mut session);
             session.is_refused();
-            assert_eq!(session.line(), before, "the draft has changed: {}", session.describe());
+            // A probe may be under way, with the caret yet to be put back.
+            let is_kept = comes_true(|| session.line() == before);
+            assert!(is_kept, "{before:.40} has become {:.40}: {}", session.line(), session.describe());
             session.clear();
             session.takes_a_turn();
         }

@@ -34,7 +34,8 @@ impl Session {
 
     pub fn describe(&self) -> String {
         let seen = self.manager.snapshot(&self.handle).unwrap();
-        format!("{:.600}\n{:?}, {:?}\n{}", self.case, seen.state, seen.composer.as_deref(), *seen.screen)
+        let case = self.case.replace("\\u{1b}[D", "←").replace("tall tall tall tall ", "");
+        format!("{case:.600}\n{:?}, {:?}\n{}", seen.state, seen.composer.as_deref(), *seen.screen)
     }
 
     #[track_caller]

@@ -211,7 +211,8 @@ fn a_prompt_that_was_taken_too_short_is_whole_at_the_next_line() {
     let mut rig = start_bash("PS1='➜  dir '");
     rig.reader = Reader::joining(&rig.profile);
     rig.drafts(" dir ", Caret::End);
-    rig.write("\x03");
+    rig.rest();
+    rig.cancel();
     assert_eq!(rig.run("echo one"), "one");
 
     let mut rig = start_bash("PS1='me$ '; grow() { PS1+='more '; }");

@@ -4,7 +4,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant, SystemTime};
 
-use ptyfence::profile::{Activity, Caret, Holds, Plan, Prompt, Reader, Reading, Terminal, Timestamp};
+use ptyfence::profile::{Activity, Caret, Composer, Holds, Plan, Prompt, Reader, Reading, Terminal, Timestamp};
 use ptyfence::recording::Recorder;
 use ptyfence::screen::{Effects, Screen};
 use ptyfence::transport::{Launch, Link, Reactor, Wake, Watcher};
@@ -297,6 +297,9 @@ impl Rig {
         let (plan, proof) = self.stage(text);
         self.press(&plan.erase(self.reading.composer.as_ref().unwrap(), &Holds::Text(proof)));
         self.ready();
+        if self.reading.composer.as_ref().is_some_and(Composer::may_be_ahead_of_the_screen) {
+            self.rest();
+        }
     }
 
     #[track_caller]

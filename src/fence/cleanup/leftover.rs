@@ -4,7 +4,7 @@ use crate::Key;
 use crate::fence::observation::Observation;
 use crate::fence::situation::Situation;
 use crate::fence::timers::Timers;
-use crate::profile::{Caret, Composer, Holds, Plan, PromptEvidence, TextSource};
+use crate::profile::{Caret, Composer, Holds, Plan, PromptEvidence};
 use crate::screen::PASTE_START;
 
 /// An editor can miss one Ctrl-C. A REPL that has only been slow to show the first two would quit at a third.
@@ -172,6 +172,9 @@ impl Leftover {
             }
             _ if is_probing => Progress::Wait,
             Residue::Entered | Residue::Unknown { .. } => self.watch(situation, timers),
+            Residue::Everything if let Some(key) = situation.seen.reading.redraw => {
+                self.replace(vec![key], situation, timers)
+            }
             Residue::Everything if !situation.seen.reading.discard.is_empty() => self.discard(situation, timers),
             _ => self.erase(situation, timers),
         }
@@ -195,8 +198,15 @@ impl Leftover {
 
     /// Drops a line that erasing could not be shown to empty, for a fresh prompt.
     fn discard(&self, situation: &Situation, timers: &mut Timers) -> Progress {
-        let seen = &situation.seen;
-        if self.erasures >= MOST_DISCARDS || seen.foreground() != self.foreground {
+        if self.erasures >= MOST_DISCARDS {
+            return hopeless_once_stuck(situation, timers);
+        }
+        self.replace(situation.seen.reading.discard.clone(), situation, timers)
+    }
+
+    /// Presses `keys`, which make the program draw a prompt in place of what it shows.
+    fn replace(&self, keys: Vec<Key>, situation: &Situation, timers: &mut Timers) -> Progress {
+        if situation.seen.foreground() != self.foreground {
             return hopeless_once_stuck(situation, timers);
         }
         if situation.has_unread_input(timers) || !situation.keys_have_settled(timers) {
@@ -204,7 +214,7 @@ impl Leftover {
         }
         // Like a clipped text, the line is gone only once the fresh prompt has lasted.
         let erasure = Erasure { shown: String::new(), leaves: String::new(), was_clipped: true, is_sent: false };
-        Progress::Erase(seen.reading.discard.clone(), erasure)
+        Progress::Erase(keys, erasure)
     }
 
     fn erase(&self, situation: &Situation, timers: &mut Timers) -> Progress {
@@ -215,7 +225,7 @@ impl Leftover {
         match &self.erasure {
             Some(erasure) if composer.text == erasure.leaves && composer.prompt != PromptEvidence::Guessed => {
                 // An empty-looking frame may be torn. That is safe only if the keys sent are sure to finish the job.
-                let is_sure = self.is_first_attempt && !erasure.was_clipped && composer.source == TextSource::Screen;
+                let is_sure = self.is_first_attempt && !erasure.was_clipped && !composer.may_be_ahead_of_the_screen();
                 return gone_if(is_sure || settling.is_steady(timers));
             }
             // The keys have erased what was in view, and more has come into view.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use crate::fence::observation::Observation;
 use crate::fence::timers::Timers;
-use crate::profile::Reading;
+use crate::profile::{Composer, Reading};
 use crate::screen::{InputDecoder, InputEvent, InputKind};
 
 const ECHO_BEFORE_MEASURING: Duration = Duration::from_millis(50);
@@ -179,7 +179,8 @@ impl Settling {
         if (key.is_text && seen.shows_a_draft()) || (seen.composer().is_some() && self.has_unread_input(seen, timers)) {
             return false;
         }
-        let is_drawn = key.before.as_ref().is_some_and(|before| before.composer != seen.reading.composer);
+        let is_drawn = key.before.as_ref().is_some_and(|before| before.composer != seen.reading.composer)
+            && !seen.composer().is_some_and(Composer::may_be_ahead_of_the_screen);
         let must_draw = key.is_text || self.unechoed_since.is_some() || self.has_open_paste();
         let has_had_its_time = if must_draw && seen.composer().is_some() && !seen.shows_a_draft() {
             timers.lasted(key.at, self.patience())

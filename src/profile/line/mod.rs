@@ -27,10 +27,10 @@ pub use spec::LineSpec;
 use turn::Turn;
 use typed::{EndKey, Keyboard, Typed};
 
-use super::{Activity, Profile, PromptEvidence, Reading, Stage, Timestamp};
-use crate::Reply;
+use super::{Activity, Caret, Profile, PromptEvidence, Reading, Stage, Timestamp};
 use crate::screen::{Frame, InputKind, MarkKind, Position, classify};
 use crate::transport::Tty;
+use crate::{Key, Reply};
 
 /// How many rows are searched for the echoes of lines that were typed ahead.
 const ECHO_ROWS: u64 = 64;
@@ -353,6 +353,10 @@ impl LineReader {
             let is_open = self.line.as_ref().is_some_and(|line| line.ending.is_none());
             self.offer_proof(is_open && composer.text.is_empty(), frame, out);
         }
+        // An editor that drops a line with its caret in the middle can put the next prompt over the rest of it.
+        let typed = &self.keys.typed;
+        let is_behind_caret = out.composer.as_ref().is_some_and(|composer| composer.caret == Caret::LineStart);
+        out.redraw = (spec.raw && is_behind_caret && !typed.touched && !typed.cleared).then_some(Key::Ctrl('l'));
         Some(if out.composer.is_some() { Activity::Idle } else { Activity::Unknown })
     }
 
