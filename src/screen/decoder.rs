@@ -3,6 +3,7 @@
 use super::scan::ESC;
 
 const CTRL_C: u8 = 0x03;
+const CTRL_V: u8 = 0x16;
 /// No key's sequence is longer. Mouse reports on a large screen come closest.
 const LONGEST_SEQUENCE: usize = 24;
 
@@ -42,18 +43,22 @@ pub struct InputState {
     pub is_in_paste: bool,
     /// Whether a key since the last line's end may have changed what arrow keys do, as Escape, Ctrl-V and Tab can.
     pub may_be_modal: bool,
+    /// Whether text has come since the last line's end.
+    pub is_mid_line: bool,
 }
 
 #[derive(Clone, Default)]
 pub struct InputDecoder {
     /// The unfinished escape sequence.
     sequence: Vec<u8>,
+    /// Whether the last key was Ctrl-V, which makes text of the next.
+    is_quoting: bool,
     state: InputState,
 }
 
 impl InputDecoder {
     pub fn resuming(state: InputState) -> Self {
-        Self { sequence: Vec::new(), state }
+        Self { state, ..Self::default() }
     }
 
     pub fn state(&self) -> InputState {
@@ -91,6 +96,7 @@ impl InputDecoder {
             };
             if let (text @ [_, ..], rest) = bytes.split_at(text_end.unwrap_or(bytes.len())) {
                 *bytes = rest;
+                self.note(InputEvent::Text(text));
                 return Some(InputEvent::Text(text));
             }
             if self.sequence.len() > 1 && byte.is_ascii_control() {
@@ -133,10 +139,15 @@ impl InputDecoder {
     }
 
     fn note(&mut self, event: InputEvent<'_>) {
+        let is_quoted = std::mem::take(&mut self.is_quoting);
+        self.is_quoting = event == InputEvent::Control(CTRL_V) && !is_quoted;
+        // Enter, Ctrl-C and Ctrl-Z end the line.
+        let ends_line =
+            matches!(event, InputEvent::Control(b'\r' | b'\n' | CTRL_C | 0x1a) | InputEvent::Escaped(CTRL_C));
+        let is_text = matches!(event, InputEvent::Text(_)) || (is_quoted && event != InputEvent::Control(CTRL_C));
+        self.state.is_mid_line = is_text || (self.state.is_mid_line && !ends_line);
         self.state.may_be_modal = match event {
-            // Enter, Ctrl-C and Ctrl-Z end the line.
-            InputEvent::Control(b'\r' | b'\n' | CTRL_C | 0x1a) => false,
-            InputEvent::Escaped(CTRL_C) => false,
+            _ if ends_line => false,
             // These move the caret, erase, redraw or walk the history.
             InputEvent::Control(byte) if b"ABDEFHKLNPUW?".contains(&(byte ^ 0x40)) => self.state.may_be_modal,
             InputEvent::Control(_) | InputEvent::Escaped(_) => true,
@@ -169,9 +180,16 @@ mod tests {
         let whole = decode(&[input]);
         let keys = "CaretKey Bracket Bracket Escaped(27) End Delete ModifiedEnter OtherSequence Control(13) OtherSequence Bracket";
         assert_eq!((whole.0.join(" "), &*whole.1), (keys.into(), &b"ab\rc"[..]));
-        assert_eq!(whole.2, InputState { is_in_paste: true, may_be_modal: false });
+        assert_eq!(whole.2, InputState { is_in_paste: true, may_be_modal: false, is_mid_line: true });
         for at in 0..input.len() {
             assert_eq!(decode(&[&input[..at], &input[at..]]), whole, "split at {at}");
+        }
+    }
+
+    #[test]
+    fn a_quoted_enter_does_not_end_the_line() {
+        for (input, is_mid_line) in [("a", true), ("a\r\x1b[D", false), ("a\x16\n", true), ("\x16\x16\r", false)] {
+            assert_eq!(decode(&[input.as_bytes()]).2.is_mid_line, is_mid_line, "{input:?}");
         }
     }
 

@@ -59,6 +59,13 @@ impl Session {
 
     /// The editor's caret and line, by its own account.
     pub fn line(&self) -> String {
+        // fish runs a key's command ahead of what an earlier Escape has queued.
+        let mut earlier = self.ask_for_line();
+        eventually("the line stood still", || std::mem::replace(&mut earlier, self.ask_for_line()) == earlier);
+        earlier
+    }
+
+    fn ask_for_line(&self) -> String {
         let file = self.home.path().join("line");
         self.behind_the_host(&["send-keys", DUMP_KEY]);
         let read = || std::fs::read_to_string(&file).ok()?.strip_suffix('\0').map(String::from);
@@ -91,9 +98,12 @@ impl Session {
     }
 
     pub fn clear(&self) {
+        // An editor that has just written out its line draws it again, and misses a Ctrl-C meanwhile.
+        let pid = self.manager.snapshot(&self.handle).unwrap().pid.unwrap().to_string();
+        let state = || Command::new("ps").args(["-o", "state=", "-p", &pid]).output().unwrap().stdout;
+        eventually("the editor waited for a key", || state().starts_with(b"S"));
         let fence = self.manager.snapshot(&self.handle).unwrap().fence;
         let mut result = Ok(());
-        // An editor that has just written out its line is still drawing it again.
         comes_true(|| {
             result = self.manager.clear_composer(&self.handle, fence);
             !matches!(result, Err(Error::NotReady { .. }))

@@ -29,6 +29,7 @@ enum Residue {
 }
 
 /// Erasing keys that have been chosen.
+#[derive(Default)]
 pub struct Erasure {
     /// What the composer showed then.
     shown: String,
@@ -36,6 +37,8 @@ pub struct Erasure {
     leaves: String,
     /// Whether more was out of view, so that the keys may not be enough.
     was_clipped: bool,
+    /// Whether the keys drop the whole line.
+    is_discard: bool,
     is_sent: bool,
 }
 
@@ -55,14 +58,14 @@ pub struct Leftover {
     /// Whether someone else's input may have joined the text.
     is_shared: bool,
     erasure: Option<Erasure>,
-    /// How many times keys have gone out to erase it.
-    erasures: u32,
+    /// How many times keys have gone out to drop the whole line.
+    discards: u32,
     is_first_attempt: bool,
 }
 
 impl Leftover {
     fn new(residue: Residue, foreground: Option<u32>, was_seen: bool) -> Self {
-        Self { residue, foreground, was_seen, is_shared: false, erasure: None, erasures: 0, is_first_attempt: true }
+        Self { residue, foreground, was_seen, is_shared: false, erasure: None, discards: 0, is_first_attempt: true }
     }
 
     pub fn text(plan: Plan, foreground: Option<u32>, was_seen: bool) -> Self {
@@ -135,8 +138,10 @@ impl Leftover {
 
     /// The erasure counts from its first byte: if the rest fails, a full count of Backspaces would reach a draft.
     pub fn note_erasure_sent(&mut self) {
-        self.erasure.iter_mut().for_each(|erasure| erasure.is_sent = true);
-        self.erasures += 1;
+        if let Some(erasure) = &mut self.erasure {
+            erasure.is_sent = true;
+            self.discards += u32::from(erasure.is_discard);
+        }
     }
 
     pub fn begin_attempt(&mut self) {
@@ -172,9 +177,6 @@ impl Leftover {
             }
             _ if is_probing => Progress::Wait,
             Residue::Entered | Residue::Unknown { .. } => self.watch(situation, timers),
-            Residue::Everything if let Some(key) = situation.seen.reading.redraw => {
-                self.replace(vec![key], situation, timers)
-            }
             Residue::Everything if !situation.seen.reading.discard.is_empty() => self.discard(situation, timers),
             _ => self.erase(situation, timers),
         }
@@ -198,23 +200,19 @@ impl Leftover {
 
     /// Drops a line that erasing could not be shown to empty, for a fresh prompt.
     fn discard(&self, situation: &Situation, timers: &mut Timers) -> Progress {
-        if self.erasures >= MOST_DISCARDS {
-            return hopeless_once_stuck(situation, timers);
-        }
-        self.replace(situation.seen.reading.discard.clone(), situation, timers)
-    }
-
-    /// Presses `keys`, which make the program draw a prompt in place of what it shows.
-    fn replace(&self, keys: Vec<Key>, situation: &Situation, timers: &mut Timers) -> Progress {
-        if situation.seen.foreground() != self.foreground {
+        let seen = &situation.seen;
+        if self.discards >= MOST_DISCARDS || seen.foreground() != self.foreground {
             return hopeless_once_stuck(situation, timers);
         }
         if situation.has_unread_input(timers) || !situation.keys_have_settled(timers) {
             return Progress::Wait;
         }
         // Like a clipped text, the line is gone only once the fresh prompt has lasted.
-        let erasure = Erasure { shown: String::new(), leaves: String::new(), was_clipped: true, is_sent: false };
-        Progress::Erase(keys, erasure)
+        let erasure = Erasure { was_clipped: true, ..Erasure::default() };
+        match seen.reading.before_discard.filter(|_| self.erasure.is_none()) {
+            Some(key) => Progress::Erase(vec![key], erasure),
+            None => Progress::Erase(seen.reading.discard.clone(), Erasure { is_discard: true, ..erasure }),
+        }
     }
 
     fn erase(&self, situation: &Situation, timers: &mut Timers) -> Progress {
@@ -274,7 +272,7 @@ pub fn is_in_composer(plan: &Plan, seen: &Observation) -> bool {
 fn erase_with(keys: Vec<Key>, composer: &Composer, leaves: String) -> Progress {
     Progress::Erase(
         keys,
-        Erasure { shown: composer.text.clone(), leaves, was_clipped: composer.clipped, is_sent: false },
+        Erasure { shown: composer.text.clone(), leaves, was_clipped: composer.clipped, ..Erasure::default() },
     )
 }
 

@@ -169,7 +169,7 @@ impl CaretProbe {
     fn leave_lost_line(&mut self, running: Running, situation: &Situation) -> CaretStep {
         let back = Running { pressed: Pressed::Return, since: situation.seen.now.at, ..running };
         match running.pressed {
-            _ if running.is_spoiled || situation.state.activity() != Activity::Unknown => self.end(),
+            _ if running.is_spoiled || situation.is_at_dialog() || situation.shows_work() => self.end(),
             Pressed::Left => self.press(Key::Right, back),
             Pressed::Right => self.press(Key::Left, back),
             Pressed::Return => self.end(),

@@ -55,7 +55,6 @@ impl Finder<'_> {
         let (frame, cursor) = (self.frame, self.frame.cursor());
         self.may_be_editing()
             && self.tty.echo == Some(false)
-            && !rows::text_of(frame, cursor.line).is_empty()
             && (0..cursor.line).rev().map_while(|line| frame.line(line)).any(|(row, _)| self.spec.prompt.is_match(&row))
     }
 

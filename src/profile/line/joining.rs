@@ -92,7 +92,7 @@ impl LineReader {
     pub(super) fn read_inherited(&mut self, frame: Frame<'_>, out: &mut Reading) -> Option<Activity> {
         let (spec, finder) = (&self.profile.spec().line, self.finder(frame)?);
         let Some(found) = finder.find() else {
-            if finder.may_be_below_a_prompt() {
+            if self.keys.state().is_mid_line && finder.may_be_below_a_prompt() {
                 out.discard = self.discarding_keys();
             }
             return None;

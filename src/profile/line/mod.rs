@@ -20,6 +20,7 @@ mod typed;
 use std::time::{Duration, Instant};
 
 use editor::{Ending, Fate, Line};
+use inherited::is_blank_behind_cursor;
 use origin::Origin;
 use prompt::{Search, ShownPrompt};
 use rows::Spot;
@@ -27,7 +28,7 @@ pub use spec::LineSpec;
 use turn::Turn;
 use typed::{EndKey, Keyboard, Typed};
 
-use super::{Activity, Caret, Profile, PromptEvidence, Reading, Stage, Timestamp};
+use super::{Activity, Profile, PromptEvidence, Reading, Stage, Timestamp};
 use crate::screen::{Frame, InputKind, MarkKind, Position, classify};
 use crate::transport::Tty;
 use crate::{Key, Reply};
@@ -278,6 +279,9 @@ impl LineReader {
         let is_sure = |line: &Line| line.prompt.sure || line.prompt.marked || line.prompt.paste;
         let is_at_prompt = reading.activity == Activity::Idle && self.line.as_ref().is_some_and(is_sure);
         reading.turn.stage = if is_at_prompt { Stage::Closed } else { Stage::Unclosed };
+        // An editor that drops a line with its caret in the middle may put the next prompt over the rest of it.
+        let has_text_behind = !reading.discard.is_empty() && !is_blank_behind_cursor(&self.profile.spec().line, frame);
+        reading.before_discard = has_text_behind.then_some(Key::End);
         reading.turn.echo = Some(self.lines_taken.to_string());
         reading.trail.lines_taken = self.lines_taken;
         reading
@@ -353,10 +357,6 @@ impl LineReader {
             let is_open = self.line.as_ref().is_some_and(|line| line.ending.is_none());
             self.offer_proof(is_open && composer.text.is_empty(), frame, out);
         }
-        // An editor that drops a line with its caret in the middle can put the next prompt over the rest of it.
-        let typed = &self.keys.typed;
-        let is_behind_caret = out.composer.as_ref().is_some_and(|composer| composer.caret == Caret::LineStart);
-        out.redraw = (spec.raw && is_behind_caret && !typed.touched && !typed.cleared).then_some(Key::Ctrl('l'));
         Some(if out.composer.is_some() { Activity::Idle } else { Activity::Unknown })
     }
 

@@ -3,14 +3,15 @@
 
 use crate::screen::InputState;
 
-pub const FORMAT: &str = "#{@ptyfence-paste},#{@ptyfence-modal}";
+pub const FORMAT: &str = "#{@ptyfence-paste},#{@ptyfence-modal},#{@ptyfence-line}";
 
 pub fn store(pane: &str, state: InputState) -> String {
     let set = |name: &str, value: bool| format!("set-option -p -t {pane} @ptyfence-{name} {}", u8::from(value));
-    format!("{} ; {}", set("paste", state.is_in_paste), set("modal", state.may_be_modal))
+    [set("paste", state.is_in_paste), set("modal", state.may_be_modal), set("line", state.is_mid_line)].join(" ; ")
 }
 
 /// Reads tmux's expansion of [`FORMAT`].
 pub fn load(kept: &str) -> InputState {
-    InputState { is_in_paste: kept.starts_with('1'), may_be_modal: kept.ends_with('1') }
+    let is_set = |at: usize| kept.split(',').nth(at) == Some("1");
+    InputState { is_in_paste: is_set(0), may_be_modal: is_set(1), is_mid_line: is_set(2) }
 }
