@@ -150,8 +150,8 @@ pub struct Reading {
     pub unproven_line: Option<UnprovenLine>,
     /// The keys that drop the whole line and bring a fresh prompt, where erasing could not be shown to empty it.
     pub discard: Vec<Key>,
-    /// The key to press once before those, so that nothing of the line stays on screen behind the fresh prompt.
-    pub before_discard: Option<Key>,
+    /// The keys to press once before those, so that nothing of the line stays on screen behind the fresh prompt.
+    pub before_discard: Vec<Key>,
     pub dialog: Option<DialogReading>,
     /// While waiting: the keys that back out and leave the program alive. Empty if there are none.
     pub cancel: Vec<Key>,

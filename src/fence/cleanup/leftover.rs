@@ -209,10 +209,10 @@ impl Leftover {
         }
         // Like a clipped text, the line is gone only once the fresh prompt has lasted.
         let erasure = Erasure { was_clipped: true, ..Erasure::default() };
-        match seen.reading.before_discard.filter(|_| self.erasure.is_none()) {
-            Some(key) => Progress::Erase(vec![key], erasure),
-            None => Progress::Erase(seen.reading.discard.clone(), Erasure { is_discard: true, ..erasure }),
+        if self.erasure.is_none() && !seen.reading.before_discard.is_empty() {
+            return Progress::Erase(seen.reading.before_discard.clone(), erasure);
         }
+        Progress::Erase(seen.reading.discard.clone(), Erasure { is_discard: true, ..erasure })
     }
 
     fn erase(&self, situation: &Situation, timers: &mut Timers) -> Progress {

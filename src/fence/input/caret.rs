@@ -40,6 +40,8 @@ struct Running {
     /// When the latest key was written, or last seen to be unread.
     since: Instant,
     deadline: Instant,
+    /// When the editor was last seen to have the terminal.
+    at_editor: Instant,
     foreground: Option<u32>,
     /// Whether other input may have reached the line, so that a caret that stays put shows nothing.
     is_spoiled: bool,
@@ -101,9 +103,14 @@ impl CaretProbe {
     pub fn step(&mut self, situation: &Situation, is_wanted: bool, timers: &mut Timers) -> CaretStep {
         match &mut self.state {
             State::Idle if is_wanted => self.begin(situation, timers),
-            State::Running(running)
-                if !timers.reached(running.deadline) && is_at_editor(running.foreground, situation) =>
-            {
+            State::Running(running) if !timers.reached(running.deadline) => {
+                if !is_at_editor(running.foreground, situation) {
+                    // An editor gives up the terminal for a moment when a key of its own runs a command.
+                    running.is_spoiled = true;
+                    let has_left = timers.lasted(running.at_editor, situation.torn_frame_time());
+                    return if has_left { self.end() } else { CaretStep::Wait };
+                }
+                running.at_editor = situation.seen.now.at;
                 if situation.has_unread_input(timers) {
                     running.since = situation.seen.now.at;
                     return CaretStep::Wait;
@@ -132,7 +139,15 @@ impl CaretProbe {
         // Each of the three keys may take the line's patience to show.
         let deadline = later(later(now, line.patience * 3), seen.limits.withdrawal_timeout);
         let (from, foreground) = (line.cursor, seen.foreground());
-        let running = Running { pressed: Pressed::Left, from, since: now, deadline, foreground, is_spoiled: false };
+        let running = Running {
+            pressed: Pressed::Left,
+            from,
+            since: now,
+            deadline,
+            at_editor: now,
+            foreground,
+            is_spoiled: false,
+        };
         self.press(Key::Left, running)
     }
 

@@ -189,7 +189,7 @@ pub fn is_blank_behind_cursor(spec: &LineSpec, frame: Frame<'_>) -> bool {
         _ => !row.trim().is_empty(),
     };
     (rest_of_row.starts_with("  ") || rest_of_row.trim().is_empty())
-        && !(cursor.line + 1..frame.top() + u64::from(size.rows)).any(|line| is_draft(rows::text_of(frame, line)))
+        && !rows::below_cursor(frame).any(is_draft)
         && !is_searching(spec, frame)
 }
 

@@ -8,9 +8,9 @@ use super::prompt::{ShownPrompt, input_mark, text_before};
 use super::rows::{self, Spot};
 use super::typed::{Keyboard, Typed};
 use super::{History, LineReader};
-use crate::WaitReason;
 use crate::profile::{Activity, Composer, Profile, PromptEvidence, Reading, TextSource, UnprovenLine};
 use crate::screen::{Frame, InputState, Position};
+use crate::{Key, WaitReason};
 
 impl LineReader {
     /// For a program that is already running, whose input so far has left `input` behind.
@@ -130,9 +130,15 @@ impl LineReader {
     }
 
     /// Ctrl-C drops the line in a shell, and in a REPL that has a continuation prompt. It could quit anything else.
-    pub(super) fn discarding_keys(&self) -> Vec<crate::Key> {
+    pub(super) fn discarding_keys(&self) -> Vec<Key> {
         let spec = self.profile.spec();
         let drops_the_line = spec.line.raw && (spec.shell || spec.line.continuation.is_set());
         if drops_the_line { self.profile.drive_settings().interrupt.clone() } else { Vec::new() }
     }
+}
+
+/// An editor may draw its next prompt over the rows below the caret, so a line that has such rows is erased first.
+pub fn keys_before_discard(reading: &Reading, frame: Frame<'_>) -> Vec<Key> {
+    let has_rows_below = !reading.discard.is_empty() && rows::below_cursor(frame).any(|row| !row.trim().is_empty());
+    if has_rows_below { vec![Key::End, Key::Ctrl('u')] } else { Vec::new() }
 }

@@ -20,7 +20,6 @@ mod typed;
 use std::time::{Duration, Instant};
 
 use editor::{Ending, Fate, Line};
-use inherited::is_blank_behind_cursor;
 use origin::Origin;
 use prompt::{Search, ShownPrompt};
 use rows::Spot;
@@ -29,9 +28,9 @@ use turn::Turn;
 use typed::{EndKey, Keyboard, Typed};
 
 use super::{Activity, Profile, PromptEvidence, Reading, Stage, Timestamp};
+use crate::Reply;
 use crate::screen::{Frame, InputKind, MarkKind, Position, classify};
 use crate::transport::Tty;
-use crate::{Key, Reply};
 
 /// How many rows are searched for the echoes of lines that were typed ahead.
 const ECHO_ROWS: u64 = 64;
@@ -279,9 +278,7 @@ impl LineReader {
         let is_sure = |line: &Line| line.prompt.sure || line.prompt.marked || line.prompt.paste;
         let is_at_prompt = reading.activity == Activity::Idle && self.line.as_ref().is_some_and(is_sure);
         reading.turn.stage = if is_at_prompt { Stage::Closed } else { Stage::Unclosed };
-        // An editor that drops a line with its caret in the middle may put the next prompt over the rest of it.
-        let has_text_behind = !reading.discard.is_empty() && !is_blank_behind_cursor(&self.profile.spec().line, frame);
-        reading.before_discard = has_text_behind.then_some(Key::End);
+        reading.before_discard = joining::keys_before_discard(&reading, frame);
         reading.turn.echo = Some(self.lines_taken.to_string());
         reading.trail.lines_taken = self.lines_taken;
         reading

@@ -119,3 +119,7 @@ impl Spot {
         }
     }
 }
+
+pub fn below_cursor(frame: Frame<'_>) -> impl Iterator<Item = String> {
+    (frame.cursor().line + 1..frame.top() + u64::from(frame.size().rows)).map(move |line| text_of(frame, line))
+}
