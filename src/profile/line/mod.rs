@@ -63,6 +63,9 @@ pub struct LineReader {
     command: String,
     /// How many Enters were typed ahead that no line has accounted for, and the cursor's row at the first.
     queued: (u64, u64),
+    /// Whether the editor has left a line with a draft and no end key, as it does while a key of its own runs a
+    /// command. It may come back with that draft.
+    may_be_redrawing: bool,
     /// Whether Ctrl-C has been pressed within the profile's `quit_window_ms`.
     cancelled: bool,
     /// Where the cursor has rested, and since when.
@@ -84,6 +87,7 @@ impl LineReader {
             since: 0,
             command: String::new(),
             queued: (0, 0),
+            may_be_redrawing: false,
             cancelled: false,
             rest: None,
             lines_taken: 0,
@@ -179,7 +183,10 @@ impl LineReader {
                 let row = line.prompt.origin.at(frame).line;
                 self.take(frame, start, &Typed::default(), row);
             }
-            None => self.keys.forget(),
+            None => {
+                self.may_be_redrawing = self.keys.typed.touched || line.prompt.is_guessed();
+                self.keys.forget();
+            }
         }
         self.line = None;
         false
@@ -213,7 +220,10 @@ impl LineReader {
         }
     }
 
-    fn open(&mut self, prompt: ShownPrompt, frame: Frame<'_>, tty: &Tty) {
+    fn open(&mut self, mut prompt: ShownPrompt, frame: Frame<'_>, tty: &Tty) {
+        if std::mem::take(&mut self.may_be_redrawing) && prompt.evidence != PromptEvidence::Marked {
+            prompt.evidence = PromptEvidence::Guessed;
+        }
         if let Some(turn) = &mut self.turn {
             turn.end.get_or_insert(prompt.start);
         }
