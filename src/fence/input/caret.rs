@@ -103,7 +103,7 @@ impl CaretProbe {
     pub fn step(&mut self, situation: &Situation, is_wanted: bool, timers: &mut Timers) -> CaretStep {
         match &mut self.state {
             State::Idle if is_wanted => self.begin(situation, timers),
-            State::Running(running) if !timers.reached(running.deadline) => {
+            State::Running(running) => {
                 if !is_at_editor(running.foreground, situation) {
                     // An editor gives up the terminal for a moment when a key of its own runs a command.
                     running.is_spoiled = true;
@@ -111,6 +111,10 @@ impl CaretProbe {
                     return if has_left { self.end() } else { CaretStep::Wait };
                 }
                 running.at_editor = situation.seen.now.at;
+                if timers.reached(running.deadline) {
+                    let running = *running;
+                    return self.give_up(running, situation);
+                }
                 if situation.has_unread_input(timers) {
                     running.since = situation.seen.now.at;
                     return CaretStep::Wait;
@@ -155,7 +159,7 @@ impl CaretProbe {
         let Some(line) = situation.seen.reading.unproven_line.filter(|_| situation.may_press()) else {
             // The frame may be torn.
             let has_gone = situation.may_press() && situation.screen_has_lasted(timers);
-            return if has_gone { self.leave_lost_line(running, situation) } else { CaretStep::Wait };
+            return if has_gone { self.give_up(running, situation) } else { CaretStep::Wait };
         };
         let movement = line.cursor.cmp(&running.from);
         let has_answered = (movement == Ordering::Equal) == (running.pressed == Pressed::Return);
@@ -180,11 +184,15 @@ impl CaretProbe {
         }
     }
 
-    /// The latest key may have moved the caret to a row that the profile does not know for part of the line.
-    fn leave_lost_line(&mut self, running: Running, situation: &Situation) -> CaretStep {
+    /// Ends the probe with no answer. A key that may have moved the caret, even to a row that the profile does not know
+    /// for part of the line, is taken back.
+    fn give_up(&mut self, running: Running, situation: &Situation) -> CaretStep {
         let back = Running { pressed: Pressed::Return, since: situation.seen.now.at, ..running };
+        let has_stayed = situation.seen.reading.unproven_line.is_some_and(|line| line.cursor == running.from);
         match running.pressed {
-            _ if running.is_spoiled || situation.is_at_dialog() || situation.shows_work() => self.end(),
+            _ if has_stayed || !situation.may_press() || situation.is_at_dialog() || situation.shows_work() => {
+                self.end()
+            }
             Pressed::Left => self.press(Key::Right, back),
             Pressed::Right => self.press(Key::Left, back),
             Pressed::Return => self.end(),
