@@ -59,6 +59,8 @@ pub struct LineReader {
     tty: Tty,
     /// Marks up to this serial belong to lines that have ended.
     since: u64,
+    /// Whether the last line had bracketed paste on.
+    had_paste: bool,
     /// The lines that the program has taken since the last primary prompt.
     command: String,
     /// How many Enters were typed ahead that no line has accounted for, and the cursor's row at the first.
@@ -85,6 +87,7 @@ impl LineReader {
             group: None,
             tty: Tty::default(),
             since: 0,
+            had_paste: false,
             command: String::new(),
             queued: (0, 0),
             may_be_redrawing: false,
@@ -169,7 +172,7 @@ impl LineReader {
             }
             Fate::Over(start) => start,
         };
-        self.since = line.serial;
+        (self.since, self.had_paste) = (line.serial, line.prompt.paste);
         let ran = rows::mark_after(frame, MarkKind::Command, line.serial).is_some() && spec.paste_mode.is_none();
         match line.ending.take() {
             Some(Ending { key: EndKey::Cancel, .. }) => {
@@ -215,6 +218,8 @@ impl LineReader {
         let search = |may_continue| Search { spec, frame, tty, since, known, command, ahead, may_continue }.find();
         match self.history {
             History::Joined { .. } if spec.raw => None,
+            // The editor has left an inherited line, whose prompt is still on the cursor's row.
+            _ if known.is_none() && spec.raw && self.had_paste && !frame.modes().bracketed_paste => None,
             History::Whole | History::Joined { .. } => search(false),
             History::NoPrimaryPromptYet => search(false).filter(has_run).or_else(|| search(true)),
         }
