@@ -16,7 +16,7 @@ pub struct Session {
     /// What is being tried, for a failure's message.
     pub case: String,
     tmux: Tmux,
-    home: TempDir,
+    pub home: TempDir,
     /// What the log must hold.
     logged: String,
 }
@@ -95,6 +95,11 @@ impl Session {
         );
         assert!(is_for_the_draft && error.delivery() == Delivery::NotWritten, "{error}: {}", self.describe());
         assert!(!self.manager.snapshot(&self.handle).unwrap().ready, "ready: {}", self.describe());
+    }
+
+    pub fn is_isolated(&self) {
+        let result = self.manager.write(&self.handle, "\r");
+        assert!(matches!(result, Err(Error::InputIsolationRequired { .. })), "{result:?}: {}", self.describe());
     }
 
     pub fn clear(&self) {

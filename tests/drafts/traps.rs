@@ -3,6 +3,7 @@
 use crate::draft::Draft;
 use crate::program::{Editor, Program};
 use crate::session::Session;
+use crate::support::eventually;
 
 const JOINS: [fn(&mut Session); 2] = [Session::set_profile, Session::adopt];
 
@@ -88,4 +89,36 @@ fn a_draft_that_was_typed_with_no_host_is_no_empty_line() {
         session.clear();
         session.takes_a_turn();
     }
+}
+
+#[test]
+#[ignore = "needs zsh, zsh-autosuggestions, fish, node, python3.11 and python3.13"]
+fn text_that_a_host_left_before_its_enter_is_isolated() {
+    for editor in Editor::ALL {
+        let mut session = Session::start(Program::plain(editor));
+        session.type_draft(&Draft(vec![session.program.logging("LEFT")]));
+        session.adopt();
+        session.is_isolated();
+        session.clear();
+        session.takes_a_turn();
+    }
+}
+
+#[test]
+fn text_that_bash_has_yet_to_read_is_isolated() {
+    let mut session = Session::start(Program::plain(Editor::Bash));
+    // A completion holds the editor with its prompt up and the terminal raw.
+    let hold = "mkfifo gate; hold() { : >held; : <gate; }; complete -E -F hold";
+    session.manager.submit_guarded(&session.handle, hold).unwrap();
+    session.takes_a_turn();
+    session.behind_the_host(&["send-keys", "Tab"]);
+    eventually("the editor is held", || session.home.path().join("held").exists());
+    session.behind_the_host(&["send-keys", "log LEFT"]);
+    session.adopt();
+    session.is_isolated();
+    std::fs::write(session.home.path().join("gate"), "").unwrap();
+    assert_eq!(session.line(), "8 log LEFT");
+    session.is_isolated();
+    session.clear();
+    session.takes_a_turn();
 }

@@ -174,7 +174,10 @@ fn standard_error_is_no_part_of_the_reply() {
 /// One turn of a program that stands in for `agent`, by printing what `script` does.
 fn turn_of_a_stand_in(agent: &str, script: &str) -> (TurnEnd, String) {
     let piped = Piped::read_by(Profile::builtin(agent).unwrap(), &format!("cat >/dev/null; {script}"));
-    piped.wait(&piped.submit("go").unwrap(), PATIENCE).unwrap()
+    let receipt = piped.submit("go").unwrap();
+    // A wait returns early while a notice of retrying is the latest that the program has said.
+    eventually("the stand-in has exited", || !piped.manager.snapshot(&piped.handle).unwrap().alive);
+    piped.wait(&receipt, PATIENCE).unwrap()
 }
 
 #[test]
