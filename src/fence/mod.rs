@@ -13,6 +13,7 @@
 
 mod actions;
 mod bookmarks;
+mod caret;
 mod cleanup;
 pub mod conclusion;
 mod core;
@@ -23,6 +24,7 @@ mod interrupts;
 mod life;
 mod observation;
 mod protocol;
+mod queries;
 mod queue;
 mod readiness;
 mod report;

@@ -94,6 +94,9 @@ impl SessionManager {
 
     /// Erases the draft that the snapshot with `fence` saw, and blocks until the composer is empty.
     ///
+    /// At a continuation prompt, and on a line that was open before `adopt` or `set_profile`, it presses Ctrl-C for a
+    /// fresh prompt.
+    ///
     /// Fails with `StaleFence`, `SubmissionInProgress`, `NotReady` if no composer has the focus, and `TimedOut` or
     /// `InputIsolationRequired` if the text would not go.
     ///
@@ -157,6 +160,8 @@ impl SessionManager {
     }
 
     /// Reads and drives the program by another profile from now on, as when a person starts an agent in a shell.
+    ///
+    /// A shell's or REPL's open line is not ready until its editor has shown it to be empty, which takes about a second.
     ///
     /// Does not block. Fails with `SubmissionInProgress` while a submission's text is in the composer.
     pub fn set_profile(&self, handle: &SessionHandle, profile: Profile) -> Result<()> {

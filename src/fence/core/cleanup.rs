@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use super::Core;
+use crate::fence::caret::CaretStep;
 use crate::fence::cleanup::{CleanupStep, Leftover, is_in_composer};
-use crate::fence::input::caret::CaretStep;
 use crate::fence::input::outbox::Purpose;
 use crate::fence::protocol::{Action, Op, Outcome};
 use crate::screen::InputKind;

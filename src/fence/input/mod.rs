@@ -1,9 +1,7 @@
 //! The program's input: what waits to go, the one path that it takes, and when the screen has caught up with it.
 
-pub mod caret;
 pub mod clients;
 pub mod held;
 pub mod outbox;
-pub mod queries;
 pub mod settling;
 pub mod write;

@@ -11,7 +11,7 @@ pub struct Circumstances {
     pub health: Health,
     /// Why a program with no dialog up is not going to work.
     pub refusal: Option<WaitReason>,
-    /// That of the open turn, if its end can be known.
+    /// How far the open turn has come, if its end can be known.
     pub turn: Option<Progress>,
     pub is_headless: bool,
     pub may_be_starting: bool,

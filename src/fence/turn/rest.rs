@@ -187,7 +187,7 @@ impl Rest {
             (Some(pending), _) => known.exchange.prompt.is_some() && known.is_after(pending.entry.pressed),
             _ if known.exchange.end.is_some() || !records.is_latest_of_its_conversation(&known.exchange) => false,
             (None, Some(floor)) => known.is_after(floor),
-            // An earlier process may have left it open for good.
+            // An earlier process may have left its last exchange open for good.
             (None, None) => seen.reading.turn.stage == Stage::Unclosed,
         };
         let is_own = |known: &&Known| records.trusts(&known.exchange) && records.follows(known.exchange.conversation);

@@ -156,7 +156,7 @@ impl Turns {
         self.events.push_back(TurnEvent::Ended { turn: id, end, reply });
     }
 
-    /// Ends the open turn, as the program has exited. That finishes the turn of one whose input was closed after it.
+    /// Ends the open turn, as the program has exited. For a one-shot program, whose input is closed, that is its usual end.
     pub fn end_by_exit(&mut self, seen: &Observation, exit: ExitStatus, is_input_closed: bool) {
         let has_run_out = is_input_closed && exit.code.is_some();
         let was_stopped = self.open().is_some_and(|turn| turn.stop.sent_at.is_some());

@@ -122,8 +122,8 @@ impl LineReader {
     pub(super) fn offer_proof(&self, may_end_at_cursor: bool, frame: Frame<'_>, out: &mut Reading) {
         let (spec, input) = (&self.profile.spec().line, self.keys.state());
         // After such keys an arrow key could be typed into the draft, or edit it.
-        let arrows_only_move = !input.is_in_paste && !(spec.modal && input.may_be_modal);
-        let may_probe = may_end_at_cursor && arrows_only_move && is_blank_behind_cursor(spec, frame);
+        let arrows_may_edit = input.is_in_paste || spec.modal && input.may_be_modal;
+        let may_probe = may_end_at_cursor && !arrows_may_edit && is_blank_behind_cursor(spec, frame);
         let patience = Duration::from_millis(spec.settle_ms.into());
         out.unproven_line = Some(UnprovenLine { cursor: frame.cursor(), may_probe, patience });
         out.discard = self.discarding_keys();
