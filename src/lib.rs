@@ -62,7 +62,6 @@ mod state;
 mod sync;
 mod timestamp;
 
-// The package leaves out `tests/`, and the dev-dependency that turns `__internals` on. So its unit tests skip these.
 #[cfg(all(test, unix, feature = "__internals"))]
 #[path = "../tests/interleavings/mod.rs"]
 mod interleavings;
