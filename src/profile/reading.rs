@@ -83,7 +83,7 @@ impl Composer {
 
     /// Whether it is proven to hold nothing.
     pub fn is_empty(&self) -> bool {
-        self.text.is_empty() && self.prompt != PromptEvidence::Guessed
+        self.text.is_empty() && !self.clipped && self.prompt != PromptEvidence::Guessed
     }
 }
 

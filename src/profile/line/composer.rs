@@ -59,7 +59,7 @@ impl Input<'_> {
                 self.drop_padding(&mut text, part);
             }
             joined = wraps && end == row.len() || self.is_filled(line, &row, end);
-            if let Some(rest) = self.without_wrap_mark(line, &row, part) {
+            if let Some(rest) = self.without_wrap_mark(line, row.get(..end).unwrap_or(&row), part) {
                 (part, joined) = (rest, true);
             }
             caret = caret.or(at_cursor.map(|at| text.len() + at.saturating_sub(start).min(part.len())));
@@ -177,6 +177,7 @@ impl Input<'_> {
             && cells(first_character(&rows::text_of(self.frame, line + 1))) == 2
     }
 
+    /// `row` is without any right prompt, which would make it look full.
     fn without_wrap_mark<'t>(&self, line: u64, row: &str, part: &'t str) -> Option<&'t str> {
         let rest = part.trim_end_matches(' ').strip_suffix(self.spec.wrap_mark?)?;
         let full = cells(row.trim_end()) + 1 >= self.frame.size().cols.into();

@@ -1,5 +1,7 @@
 //! One line, from its prompt until the program takes or drops it.
 
+use std::time::{Duration, Instant};
+
 use super::composer::Input;
 use super::origin::{self, Origin};
 use super::pile;
@@ -17,6 +19,8 @@ pub struct Line {
     pub serial: u64,
     /// The key that should end the line, once that is written.
     pub ending: Option<Ending>,
+    /// Whether Ctrl-C was pressed on the empty line, and more keys since. They may have gone to the next line.
+    pub may_be_cancelled: bool,
     /// Whether type-ahead has yet to show behind the prompt.
     pub owed: bool,
     /// Whether the kernel holds type-ahead that it echoed before the prompt.
@@ -29,6 +33,8 @@ pub struct Line {
     right: String,
     /// The earliest place of the cursor since keys last found the line without text. Their echo is behind it.
     pub text_began_at: Option<Position>,
+    /// When a draft was first read since the last key.
+    pub draft_seen_at: Option<Instant>,
 }
 
 pub struct Ending {
@@ -69,6 +75,8 @@ impl Line {
             prompt,
             serial: rows::last_serial(frame),
             ending: None,
+            may_be_cancelled: false,
+            draft_seen_at: None,
             owed: false,
             unseen: false,
             overwrites: false,
@@ -240,12 +248,16 @@ impl Line {
             Origin::Cursor => Composer::default(),
             Origin::Lost => return None,
         };
-        if self.overwrites && !typed.moved && !typed.edited && composer.text.starts_with(&*typed.text()) {
+        // Until the caret has gone back, the keys that erase the line may be unread.
+        let is_erasing = !typed.has_text() && frame.cursor() > self.prompt.origin.at(frame);
+        let is_as_typed = !typed.moved && !typed.edited && composer.text.starts_with(&*typed.text());
+        if self.overwrites && is_as_typed && !is_erasing {
             composer = Composer { text: typed.text().into(), source: TextSource::ScreenAndKeys, ..Composer::default() };
         }
         // In a repaint the prompt comes back before the draft.
         let torn = keys.typed.drawn && composer.text.is_empty();
-        keys.typed.drawn |= !keys.typed.edited && !composer.text.is_empty() && composer.text == keys.typed.text();
+        let is_whole = !composer.text.is_empty() && composer.text == keys.typed.text();
+        keys.typed.drawn |= !keys.typed.edited && (is_whole || keys.typed.includes(&composer.text));
         if composer.caret == Caret::End {
             keys.typed.see_inserted(&composer.text);
         }
@@ -256,6 +268,18 @@ impl Line {
         // Only an editor can be asked where its line begins, so for any other program the guess has to do.
         let prompt = if spec.raw || !self.prompt.is_guessed() { self.prompt.evidence } else { PromptEvidence::Watched };
         (!in_doubt && !spent && !torn).then_some(Composer { prompt, ..composer })
+    }
+
+    /// Whether a draft has gone that had outlasted the last key by `settle_ms`. No key is likely to have erased it, and
+    /// in a repaint the prompt comes back before the draft.
+    pub fn has_lost_its_draft(&mut self, spec: &LineSpec, composer: &Composer, now: Instant) -> bool {
+        if !composer.text.is_empty() {
+            self.draft_seen_at.get_or_insert(now);
+            return false;
+        }
+        let settle = Duration::from_millis(spec.settle_ms.into());
+        self.draft_seen_at.take_if(|seen| now.saturating_duration_since(*seen) < settle);
+        self.draft_seen_at.is_some()
     }
 
     fn by_keys(&self, frame: Frame<'_>, typed: &Typed) -> Option<Composer> {

@@ -121,7 +121,8 @@ impl LineReader {
         if let Some(line) = &mut self.line {
             // Some programs ignore Ctrl-C on an empty line.
             let cancelling = line.is_cancelling();
-            line.ending.take_if(|end| end.key == EndKey::Cancel && !cancelling);
+            line.may_be_cancelled |= line.ending.take_if(|end| end.key == EndKey::Cancel && !cancelling).is_some();
+            line.draft_seen_at = None;
             // More text changes nothing about where a draft begins.
             let typed = &self.keys.typed;
             if !typed.touched || typed.killed || bytes.first().is_some_and(u8::is_ascii_control) {
@@ -186,6 +187,7 @@ impl LineReader {
                 let row = line.prompt.origin.at(frame).line;
                 self.take(frame, start, &Typed::default(), row);
             }
+            None if line.may_be_cancelled => {}
             None => {
                 self.may_be_redrawing = self.keys.typed.touched || line.prompt.is_guessed();
                 self.keys.forget();
@@ -215,7 +217,10 @@ impl LineReader {
         // Output after the last line shows that its command was finished.
         let has_run =
             |prompt: &ShownPrompt| self.turn.as_ref().is_some_and(|turn| turn.has_output_before(prompt.start, frame));
-        let search = |may_continue| Search { spec, frame, tty, since, known, command, ahead, may_continue }.find();
+        let (entered, is_inherited) = (self.queued.0 > 0, matches!(self.history, History::Joined { .. }));
+        let search = |may_continue| {
+            Search { spec, frame, tty, since, known, command, ahead, entered, is_inherited, may_continue }.find()
+        };
         match self.history {
             History::Joined { .. } if spec.raw => None,
             // The editor has left an inherited line, whose prompt is still on the cursor's row.
@@ -246,7 +251,9 @@ impl LineReader {
             self.queued = (self.queued.0 - taken, last);
             self.lines_taken += taken;
         }
-        let redraws = tty.canonical_limit.is_none() && (self.profile.spec().line.raw || prompt.paste || prompt.marked);
+        // Where the terminal's modes are not known, a marked prompt may be one that the kernel edits behind.
+        let has_editor = self.profile.spec().line.raw || prompt.paste || prompt.marked && tty.echo.is_some();
+        let redraws = tty.canonical_limit.is_none() && has_editor;
         let ahead = self.keys.typed.touched || self.keys.mid_sequence();
         if !ahead {
             // A paste that is open was opened during the command, which has read its bracket.
@@ -351,7 +358,11 @@ impl LineReader {
             }
             // The command has read what was typed ahead.
             let line = self.line.as_mut()?;
-            if std::mem::take(&mut line.owed) && frame.cursor() == line.prompt.origin.at(frame) {
+            // Blanks behind the caret draw nothing, so the editor may have them.
+            let may_be_hidden = self.keys.typed.is_blanks_behind_caret();
+            let is_at_origin = frame.cursor() == line.prompt.origin.at(frame)
+                && origin::is_intact(frame, &line.prompt, frame.cursor());
+            if std::mem::take(&mut line.owed) && is_at_origin && !may_be_hidden {
                 self.keys.forget();
                 // The editor did get the keys if they have opened a search, or recalled a line and put the caret before it.
                 let shown = line.composer(spec, frame, tty, &mut self.keys);
@@ -362,6 +373,12 @@ impl LineReader {
             self.queued.0 = 0;
             composer = line.composer(spec, frame, tty, &mut self.keys);
             out.look_again = (!line.is_primary()).then_some(Duration::ZERO);
+        }
+        if let Some(shown) = &composer
+            && self.line.as_mut()?.has_lost_its_draft(spec, shown, now)
+            && !self.has_rested(frame, spec.settle_ms, now, out)
+        {
+            return Some(Activity::Unknown);
         }
         self.cancelled = self.cancelled && !self.has_rested(frame, spec.quit_window_ms, now, out);
         out.composer = composer.filter(|_| !self.cancelled && self.line.as_ref().is_some_and(Line::is_primary));

@@ -53,7 +53,10 @@ pub fn locate(spec: &LineSpec, frame: Frame<'_>, prompt: &ShownPrompt, typed: &T
             // A prompt that is drawn afresh may have changed.
             let line = rows::between(frame, start, cursor);
             let changed = prompt::through_ending(&line, &prompt.text)?;
-            (origin.line < frame.top() && prompt::has_sign(&prompt.text)).then(|| rows::after(frame, start, changed))
+            // A draft can end like the prompt too.
+            let leaves_text = changed != line || !typed.has_text();
+            let is_fresh = origin.line < frame.top() && start.line >= frame.top();
+            (is_fresh && leaves_text && prompt::has_sign(&prompt.text)).then(|| rows::after(frame, start, changed))
         }),
     };
     repainted.or(intact.then_some(origin)).map_or(Origin::Lost, Origin::At)

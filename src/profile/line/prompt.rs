@@ -55,6 +55,10 @@ pub struct Search<'a> {
     pub command: &'a str,
     /// Type-ahead, which may already be behind the prompt.
     pub ahead: Option<&'a Typed>,
+    /// Whether Enter was typed ahead, so that the program may have taken a line that is not in `command`.
+    pub entered: bool,
+    /// Whether the line may hold a draft from before the reader began.
+    pub is_inherited: bool,
     /// Whether a command may be unfinished, with no primary prompt known to compare the next with.
     pub may_continue: bool,
 }
@@ -179,10 +183,27 @@ impl Search<'_> {
         if mid_line && self.ahead.is_none() && self.known.is_some_and(|known| !known.mid_line) {
             return None;
         }
+        if self.is_inherited && !self.is_all_accounted_for(text, &line) {
+            return None;
+        }
         let sure = !mid_line || self.known.is_some_and(|known| known.own == text);
         let origin = Spot::Fixed(rows::after(self.frame, start, text));
         let shown = self.shown(text, rows::after(self.frame, start, &text[..at]), origin);
-        Some(ShownPrompt { continuation, sure, mid_line: mid_line && self.ahead.is_none(), ..shown })
+        // Where the editor breaks rows itself, a later row of a draft can look like the first.
+        let has_rows = self.ahead.is_some_and(|ahead| ahead.multi_line)
+            || rows::cells(text) + rows::cells(&typed) >= self.frame.size().cols.into() && !typed.is_empty();
+        let may_be_in_draft = has_rows && spec.margin != Margin::None && modes.bracketed_paste;
+        let evidence = if may_be_in_draft { PromptEvidence::Guessed } else { PromptEvidence::Pattern };
+        Some(ShownPrompt { continuation, sure, evidence, mid_line: mid_line && self.ahead.is_none(), ..shown })
+    }
+
+    /// Whether an inherited `line` is only `prompt` and known keys. A draft may be blanks, or end like the prompt, which
+    /// then comes earlier in the line or has scrolled away.
+    fn is_all_accounted_for(&self, prompt: &str, line: &str) -> bool {
+        let rest = &line[prompt.len()..];
+        self.spec.prompt.find(line).is_some_and(|first| first.end() == prompt.len())
+            && rows::cells(prompt) <= self.frame.size().cols.into()
+            && (rest.is_empty() || self.ahead.is_some_and(|ahead| ahead.text() == rest))
     }
 
     /// A prompt of any look, on the word of a line editor that has begun.
@@ -213,9 +234,15 @@ impl Search<'_> {
         let alike = self.known.is_some_and(|known| ends_alike(&known.own, text));
         shown.own = text.into();
         let was_seen_alone = text == line || self.known.is_some_and(|known| !known.is_guessed() && alike);
-        shown.evidence = if was_seen_alone { PromptEvidence::Watched } else { PromptEvidence::Guessed };
+        // A later line of a draft looks like the last row of a prompt.
+        let has_lines = self.ahead.is_some_and(|ahead| ahead.multi_line)
+            || self.entered && spec.margin == Margin::Indent && text.trim().is_empty();
+        let may_be_in_draft = has_lines && exact.is_none() && began.at.line < line_start.line;
+        shown.evidence =
+            if was_seen_alone && !may_be_in_draft { PromptEvidence::Watched } else { PromptEvidence::Guessed };
         shown.marked = opening.is_some() || self.mark(MarkKind::Finished).is_some();
-        let expected = alike && !ending(text).is_empty() || spec.familiar.is_match(text);
+        let may_be_half_drawn = spec.continuation.is_match(&format!("{text} "));
+        let expected = alike && !ending(text).is_empty() && !may_be_half_drawn || spec.familiar.is_match(text);
         shown.sure = exact.is_some() || opening.is_none() && expected && !shown.filled;
         if !shown.marked {
             shown.continuation = self.continues(text);
@@ -230,7 +257,10 @@ impl Search<'_> {
         if !self.spec.continuation.is_match(text) {
             return false;
         }
-        let Some(known) = self.known else { return self.may_continue };
+        let Some(known) = self.known else { return self.may_continue || self.entered };
+        if self.entered && known.own != text {
+            return true;
+        }
         !self.command.is_empty()
             && (self.spec.unfinished.is_match(self.command)
                 || known.own != text && !self.spec.changes_prompt.is_match(self.command))

@@ -27,7 +27,7 @@ pub struct Typed {
     pub multi_line: bool,
     /// Whether the last key erased everything before a caret at the end.
     pub killed: bool,
-    /// Whether a draft has been seen, with no key since that could erase it.
+    /// Whether a draft has been seen, with no key since that could erase all of it.
     pub drawn: bool,
     /// Whether Ctrl-L has been pressed, which draws the prompt again at the top.
     pub cleared: bool,
@@ -69,6 +69,11 @@ impl Typed {
     /// Whether `shown` is some of this text, and not a piece of a prompt that is being drawn.
     pub fn includes(&self, shown: &str) -> bool {
         !shown.trim().is_empty() && self.text().contains(shown)
+    }
+
+    /// Whether the keys are only blanks and moves of the caret.
+    pub fn is_blanks_behind_caret(&self) -> bool {
+        self.moved && !self.edited && self.has_text() && self.text.iter().all(u8::is_ascii_whitespace)
     }
 
     /// Whether text might act as commands to a modal editor.
@@ -121,7 +126,10 @@ impl Typed {
 
     fn control(&mut self, byte: u8) -> Option<EndKey> {
         let quoted = std::mem::take(&mut self.prefixed);
-        self.drawn &= matches!(byte, 0x01 | 0x02 | 0x05 | 0x06 | 0x0c);
+        // One Backspace may take several blanks, or several characters that are not ASCII.
+        let leaves_text = |rest: &[u8]| rest.is_ascii() && !rest.trim_ascii().is_empty();
+        self.drawn &= matches!(byte, 0x01 | 0x02 | 0x05 | 0x06 | 0x0c)
+            || byte == 0x7f && !self.moved && self.text.split_last().is_some_and(|(_, rest)| leaves_text(rest));
         self.erased |= matches!(byte, 0x15 | 0x7f);
         self.special = (byte != 0x15 || quoted) && (self.special || !matches!(byte, 0x7f | b'\r' | b'\n'));
         self.pushed |= byte == 0x04 && !self.text.is_empty();

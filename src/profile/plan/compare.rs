@@ -15,7 +15,7 @@ impl Plan {
     /// Takes time in proportion to what the composer shows, however long the text is.
     pub fn compare(&self, composer: &Composer) -> Holds {
         if composer.text.is_empty() {
-            return if composer.is_empty() && !composer.clipped { Holds::Nothing } else { Holds::Other };
+            return if composer.is_empty() { Holds::Nothing } else { Holds::Other };
         }
         if composer.source == TextSource::KeysOnly {
             return Holds::Other;
