@@ -1,6 +1,10 @@
 //! Profiles: how they load, what they read from screens and recordings, and what they write for a text.
 
 mod boxed;
+mod line;
 mod load;
+mod model;
 mod plan;
+mod properties;
 mod replay;
+mod scene;

@@ -1,0 +1,133 @@
+//! Random sessions of model programs. `SEEDS=0..100000` chooses the sessions, and `SEEDS=7` replays one.
+
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use fastrand::Rng;
+use ptyfence::Size;
+
+use crate::model::session::{EXCUSES, Session, Tally};
+use crate::model::{Agent, Editor, Kind, Program, Skin};
+
+const SEEDS: Range<u64> = 0..60;
+
+fn seeds() -> Range<u64> {
+    let Ok(text) = std::env::var("SEEDS") else { return SEEDS };
+    let number = |text: &str| text.parse().expect("SEEDS is a number, or FIRST..END");
+    text.split_once("..").map_or_else(|| number(&text)..number(&text) + 1, |(first, end)| number(first)..number(end))
+}
+
+/// What must come about in the default sessions, and in how many of 100 tries at least. A reader that never proves a
+/// text, or never reads a line as empty, would keep both properties.
+const EXPECTED: [(&str, u32); 10] = [
+    ("a new reader proves", 95),
+    ("a joining reader proves", 90),
+    ("a resuming reader proves", 90),
+    ("a changed reader proves", 90),
+    ("an empty line is ready", 90),
+    ("a joined empty line is ready", 70),
+    ("a draft is read", 70),
+    ("a withdrawal shows", 80),
+    ("work is busy", 70),
+    ("a reply is read", 75),
+];
+
+fn run(sizes: &[Size], program: impl Fn(&mut Rng) -> Box<dyn Program>) -> Option<Tally> {
+    let mut tally = Tally::new();
+    for seed in seeds() {
+        let mut rng = Rng::with_seed(seed);
+        let program = program(&mut rng);
+        let mut session = Session::new(rng, program, sizes, &mut tally);
+        if catch_unwind(AssertUnwindSafe(|| session.run())).is_err() {
+            panic!("{}\nreplay with SEEDS={seed}", session.trace.join("\n"));
+        }
+    }
+    println!("{:?} passed: {tally:?}", seeds());
+    let tally = Some(tally).filter(|_| seeds().count() >= SEEDS.count())?;
+    EXPECTED.into_iter().for_each(|(what, least)| expect(&tally, what, least));
+    for (excuse, most) in EXCUSES {
+        let (frames, excused) = tally[excuse];
+        assert!(excused * 1000 <= most * frames, "{excused} of {frames} frames are excused as {excuse}");
+    }
+    Some(tally)
+}
+
+fn expect(tally: &Tally, what: &str, least: u32) {
+    let (tried, happened) = tally.get(what).copied().unwrap_or_default();
+    assert!(happened > 0 && happened * 100 >= least * tried, "{what} in only {happened} of {tried} tries");
+}
+
+fn edits(kind: Kind) {
+    let sizes = [Size::new(24, 6), Size::new(33, 5), Size::new(50, 8)];
+    let Some(tally) = run(&sizes, |rng| Box::new(Editor::new(kind, rng))) else { return };
+    if kind != Kind::Generic {
+        expect(&tally, "a probe shows an empty line", 55);
+    }
+    if matches!(kind, Kind::Bash | Kind::Zsh | Kind::ReadlinePython | Kind::Node) {
+        expect(&tally, "a continuation waits", 65);
+    }
+}
+
+fn draws(skin: Skin) {
+    run(&[Size::new(28, 18), Size::new(40, 20)], |rng| Box::new(Agent::new(skin, rng)));
+}
+
+#[test]
+fn generic() {
+    edits(Kind::Generic);
+}
+
+#[test]
+fn bash() {
+    edits(Kind::Bash);
+}
+
+#[test]
+fn zsh() {
+    edits(Kind::Zsh);
+}
+
+#[test]
+fn fish() {
+    edits(Kind::Fish);
+}
+
+#[test]
+fn readline_python() {
+    edits(Kind::ReadlinePython);
+}
+
+#[test]
+fn python() {
+    edits(Kind::Python);
+}
+
+#[test]
+fn node() {
+    edits(Kind::Node);
+}
+
+#[test]
+fn aider() {
+    edits(Kind::Aider);
+}
+
+#[test]
+fn claude() {
+    draws(Skin::Claude);
+}
+
+#[test]
+fn codex() {
+    draws(Skin::Codex);
+}
+
+#[test]
+fn gemini() {
+    draws(Skin::Gemini);
+}
+
+#[test]
+fn opencode() {
+    draws(Skin::Opencode);
+}
