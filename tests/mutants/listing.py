@@ -1,14 +1,13 @@
-"""The mutants of the fence: those of cargo-mutants, and the removal of each check of runtime, epoch or frame."""
+"""The mutants of one folder of src/: those of cargo-mutants, and the removal of each check that a pattern finds."""
 
 import json
 import re
 import subprocess
+import sys
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-
-from checks import CHECKS
 
 SNIPPET_LENGTH = 28
 
@@ -45,11 +44,12 @@ def snippet(source: str, at: int) -> str:
     return " ".join(source[at:].split("\n", 1)[0].split())[:SNIPPET_LENGTH].strip()
 
 
-def list_mutants(root: Path) -> list[Mutant]:
+def list_mutants(root: Path, folder: str, checks: dict[str, str], names_files: bool) -> list[Mutant]:
+    """With `names_files`, a key starts with its file, for a folder in which many functions share a name."""
     command = ["cargo", "mutants", "--list", "--json", "--level", "error"]
     output = subprocess.run(command, cwd=root, check=True, stdout=subprocess.PIPE).stdout
-    # The crate declares the module twice, so each is listed twice.
-    listing = {listed["name"]: listed for listed in json.loads(output)}
+    # The crate declares each module twice, so each is listed twice.
+    listing = {listed["name"]: listed for listed in json.loads(output) if listed["file"].startswith(folder)}
     mutants: list[Mutant] = []
     functions: dict[tuple[str, tuple[int, int]], str] = {}
     for name, listed in listing.items():
@@ -59,13 +59,19 @@ def list_mutants(root: Path) -> list[Mutant]:
             functions[file, body] = listed["function"]["function_name"]
         if listed["genre"].endswith("Operator"):
             key += f" at {snippet(source, span[0])}"
+        if names_files:
+            key = f"{file.removeprefix(folder)}: {key}"
         mutants.append(Mutant(" ".join(key.split()), file, body, span, listed["replacement"]))
+    unmatched = set(checks)
     for (file, body), function in functions.items():
         source = (root / file).read_text()
-        for pattern, replacement in CHECKS.items():
+        for pattern, replacement in checks.items():
             for found in re.compile(pattern, re.MULTILINE).finditer(source, *body):
                 key = f"remove the check {found[0].rstrip(';')} in {function}"
                 mutants.append(Mutant(key, file, body, found.span(), replacement, is_check=True))
+                unmatched.discard(pattern)
+    if unmatched:
+        sys.exit("these patterns match no check:\n" + "\n".join(sorted(unmatched)))
     seen: Counter[str] = Counter()
     for at, mutant in enumerate(mutants):
         seen[mutant.key] += 1

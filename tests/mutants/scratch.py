@@ -11,7 +11,16 @@ from pathlib import Path
 from listing import Mutant
 
 SWITCH = """
-fn mutant() -> usize {
+/// `first` is the calling function's first mutant. With `$REACH` set, that is printed at the function's first call.
+fn mutant(first: usize) -> usize {
+    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+    static REACHED: [AtomicBool; 1 << 14] = [const { AtomicBool::new(false) }; 1 << 14];
+    if !REACHED[first].load(Relaxed) {
+        REACHED[first].store(true, Relaxed);
+        if std::env::var_os("REACH").is_some() {
+            println!("\\nreached {first}");
+        }
+    }
     static CHOSEN: std::sync::LazyLock<usize> =
         std::sync::LazyLock::new(|| std::env::var("MUTANT").map_or(usize::MAX, |text| text.parse().unwrap()));
     *CHOSEN
@@ -38,7 +47,7 @@ def switched(source: str, mutants: dict[int, Mutant]) -> tuple[str, list[int | N
         # The arms of a function that returns an iterator would differ in type.
         opaque = re.search(r"-> impl Iterator<Item = (.*)> $", head)
         opening, closing = (f"crate::boxed::<{opaque[1]}>({{", "})") if opaque else ("{", "}")
-        parts.append((head + "{ match crate::mutant() {\n", None))
+        parts.append((f"{head}{{ match crate::mutant({min(arms)}) {{\n", None))
         for number, mutant in arms.items():
             body = source[start : mutant.span[0]] + mutant.replacement + source[mutant.span[1] : end]
             parts.append((f"{number} => {opening}{body}{closing},\n", number))
@@ -58,8 +67,8 @@ def put(path: Path, content: bytes) -> None:
         path.write_bytes(content)
 
 
-def build(root: Path, scratch: Path, mutants: dict[int, Mutant], unviable: set[int]) -> Path:
-    """Gives the test binary. Adds the mutants that do not compile to `unviable`."""
+def build(root: Path, scratch: Path, test: str, mutants: dict[int, Mutant], unviable: set[int]) -> Path:
+    """Gives the binary of `test`. Adds the mutants that do not compile to `unviable`."""
     listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard"]
     files = subprocess.run(listing, cwd=root, check=True, capture_output=True, text=True).stdout.splitlines()
     mutated = {mutant.file for mutant in mutants.values()}
@@ -72,7 +81,7 @@ def build(root: Path, scratch: Path, mutants: dict[int, Mutant], unviable: set[i
             own = {number: it for number, it in mutants.items() if it.file == file and number not in unviable}
             text, owners[file] = switched((root / file).read_text(), own)
             put(scratch / file, text.encode())
-        command = ["cargo", "test", "-q", "--no-run", "--test=simulation", "--features=tmux", "--message-format=json"]
+        command = ["cargo", "test", "-q", "--no-run", f"--test={test}", "--features=tmux", "--message-format=json"]
         for setting in ("opt-level=1", "debug=false"):
             command += ["--config", f"profile.dev.package.ptyfence.{setting}"]
         env = os.environ | {"CARGO_TARGET_DIR": str(scratch / "target")}
