@@ -58,30 +58,30 @@ impl Pattern {
     }
 }
 
+struct Visitor;
+
+impl<'de> de::Visitor<'de> for Visitor {
+    type Value = Pattern;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a pattern or a list of patterns")
+    }
+
+    fn visit_str<E: de::Error>(self, pattern: &str) -> Result<Pattern, E> {
+        Pattern::new(pattern).map_err(E::custom)
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<Pattern, A::Error> {
+        let mut all = Vec::new();
+        while let Some(Pattern(more)) = list.next_element()? {
+            all.extend(more);
+        }
+        Ok(Pattern(all))
+    }
+}
+
 impl<'de> Deserialize<'de> for Pattern {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Visitor;
-
-        impl<'de> de::Visitor<'de> for Visitor {
-            type Value = Pattern;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a pattern or a list of patterns")
-            }
-
-            fn visit_str<E: de::Error>(self, pattern: &str) -> Result<Pattern, E> {
-                Pattern::new(pattern).map_err(E::custom)
-            }
-
-            fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<Pattern, A::Error> {
-                let mut all = Vec::new();
-                while let Some(Pattern(more)) = list.next_element()? {
-                    all.extend(more);
-                }
-                Ok(Pattern(all))
-            }
-        }
-
         deserializer.deserialize_any(Visitor)
     }
 }
