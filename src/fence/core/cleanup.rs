@@ -133,8 +133,11 @@ impl Core {
         self.cleanup.leftover_mut().map(Leftover::note_erasure_sent);
         self.caret.forget_findings();
         if self.cleanup.is_asked_for() {
-            // The erasing that a host asks for is input like any other, and replaces the draft's last undrawn key.
+            // The erasing that a host asks for is input like any other.
             self.situation.fence.move_epoch();
+        }
+        // It replaces the draft's last undrawn key. A discard must settle too, as a second one can quit a REPL.
+        if self.cleanup.is_asked_for() || !self.situation.seen.reading.discard.is_empty() {
             self.key_written(InputKind::Keys);
         }
     }

@@ -2,20 +2,25 @@
 //!
 //! The screen must stand still for 150 ms to end a turn, and one witness may lag 3,000 ms behind another.
 
+mod caret;
+mod clock;
+mod discard;
 mod doubt;
 mod ends;
+mod guesses;
 mod rest;
 mod scene;
 mod screens;
 mod stops;
 mod ties;
 
-use ptyfence::profile::{ShownTurn, Stage, letters};
+use ptyfence::profile::{Composer, PromptEvidence, ShownTurn, Stage, UnprovenLine, letters};
+use ptyfence::screen::Position;
 use ptyfence::transcript::{ConversationId, Exchange, Part, RecordedEnd, Tie};
 use ptyfence::{Origin, RunState, Status, Witness};
 use scene::Scene;
 
-use super::{Activity, FailureKind, Reading, failing, idle, screen};
+use super::{Activity, FailureKind, Reading, failing, idle, ms, screen};
 
 type Act = fn(&mut Scene);
 
@@ -24,6 +29,34 @@ const PLAIN: &str = "";
 const SIGNS: &str = "box.transcript = { done = '^done', interrupted = '^interrupted' }";
 const FILE: &str = "box.transcript = { done = '^done', interrupted = '^interrupted' }
     transcript_file = { process = 'model', files = ['model'], rows = [{ means = 'end' }] }";
+
+const LEFT: &str = "\x1b[D";
+const RIGHT: &str = "\x1b[C";
+const CTRL_C: &str = "\x03";
+
+fn column(col: u16) -> Position {
+    Position { line: 0, col }
+}
+
+fn line(prompt: PromptEvidence, text: &str) -> Reading {
+    Reading { composer: Some(Composer { text: text.into(), prompt, ..Composer::default() }), ..idle("") }
+}
+
+/// A line that shows no text, behind a prompt whose end is a guess. Its editor may take 300 ms to draw a key.
+fn guessed(col: u16, may_probe: bool) -> Reading {
+    let unproven_line = Some(UnprovenLine { cursor: column(col), may_probe, patience: ms(300) });
+    Reading { unproven_line, ..line(PromptEvidence::Guessed, "") }
+}
+
+fn with_discard(reading: Reading) -> Reading {
+    Reading { discard: vec![ptyfence::Key::Ctrl('c')], ..reading }
+}
+
+fn showing(reading: Reading) -> Scene {
+    let mut scene = Scene::new(PLAIN);
+    scene.show(reading);
+    scene
+}
 
 fn turn(activity: Activity, stage: Stage, echo: &str, reply: &str) -> Reading {
     let echo = Some(letters(echo).collect::<String>()).filter(|echo| !echo.is_empty());

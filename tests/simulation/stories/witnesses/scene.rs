@@ -9,7 +9,7 @@ use ptyfence::fence::{
     WriteRequest,
 };
 use ptyfence::profile::Prompt;
-use ptyfence::screen::Modes;
+use ptyfence::screen::{Modes, Position};
 use ptyfence::transcript::{ExchangeId, FollowedConversation, Place, Update, reply_of};
 use ptyfence::transport::{Health, Tty};
 use ptyfence::{Digest, Event, Profile, SessionHandle, Size, Snapshot, TurnId, WhenBusy};
@@ -39,6 +39,16 @@ pub struct Scene {
     /// The prompts that the screen has echoed.
     echoes: Vec<String>,
     pub foreground: u32,
+    /// Whether the kernel edits lines.
+    pub is_canonical: bool,
+    /// How many bytes the program has yet to read.
+    pub unread_input: usize,
+    /// Whether more output is waiting behind the frame.
+    pub is_behind: bool,
+    is_full: bool,
+    pub fails_next_write: bool,
+    /// What the wall clock read when the scene started. A story moves this to make that clock jump.
+    pub wall_at_start: SystemTime,
     pub health: Health,
     pub tie: Tie,
     pub is_local: bool,
@@ -49,6 +59,11 @@ pub struct Scene {
     unread: Vec<Arc<Exchange>>,
     pub pace: Pace,
     pub sent: String,
+    /// Where the fence has found a line to be empty.
+    pub empty_lines: Vec<Position>,
+    /// What the profile reads once it has been told so.
+    pub on_empty_line: Option<Reading>,
+    pub resizes: usize,
     pub turns: Vec<TurnId>,
     /// How each turn ended, with its reply, until a story has asked.
     ends: Vec<String>,
@@ -77,6 +92,12 @@ impl Scene {
             reading: Reading::default(),
             echoes: Vec::new(),
             foreground: 1,
+            is_canonical: false,
+            unread_input: 0,
+            is_behind: false,
+            is_full: false,
+            fails_next_write: false,
+            wall_at_start: SystemTime::UNIX_EPOCH + ms(1_000_000),
             health: Health::Good,
             tie: Tie::Process,
             is_local: true,
@@ -86,6 +107,9 @@ impl Scene {
             unread: Vec::new(),
             pace: Pace::default(),
             sent: String::new(),
+            empty_lines: Vec::new(),
+            on_empty_line: None,
+            resizes: 0,
             turns: Vec::new(),
             ends: Vec::new(),
             replies: HashMap::new(),
@@ -94,16 +118,18 @@ impl Scene {
     }
 
     pub fn wall(&self) -> SystemTime {
-        SystemTime::UNIX_EPOCH + ms(1_000_000) + (self.now - self.started)
+        self.wall_at_start + (self.now - self.started)
     }
 
     pub fn look(&mut self) {
         let mut reading = self.reading.clone();
         reading.trail.transcript.clone_from(&self.echoes);
-        let tty = Tty { foreground: Some(self.foreground), ..Tty::default() };
+        let canonical_limit = self.is_canonical.then_some(4096);
+        let tty = Tty { foreground: Some(self.foreground), canonical_limit, ..Tty::default() };
+        let (drained, unread) = (!self.is_behind, self.core.wants_unread().then_some(self.unread_input));
         let (reading, health, wall) = (Some(reading), self.health, self.wall());
-        let sight = Sample { reading, drained: true, look_again: None, tty, health, unread: Some(0), exit: None, wall };
-        self.core.observe(self.now, sight);
+        self.core
+            .observe(self.now, Sample { reading, drained, look_again: None, tty, health, unread, exit: None, wall });
     }
 
     fn read_file(&mut self) {
@@ -131,6 +157,11 @@ impl Scene {
                 };
                 self.replies.insert(turn, reply);
             }
+            Action::ConfirmEmptyLine(cursor) => {
+                self.empty_lines.push(cursor);
+                self.reading = self.on_empty_line.take().unwrap_or(self.reading.clone());
+            }
+            Action::Resize(..) => self.resizes += 1,
             Action::Emit(Event::TurnStarted(turn)) => self.turns.push(turn),
             Action::Emit(Event::TurnEnded { turn, end, .. }) => {
                 let (end, origin) = (first_word(end), self.core.end_origin(turn).unwrap());
@@ -151,9 +182,15 @@ impl Scene {
     fn pump(&mut self) {
         for _ in 0..1000 {
             if let Some((bytes, _)) = self.core.transmit() {
-                let count = bytes.len();
-                self.sent += str::from_utf8(bytes).unwrap();
-                self.core.transmitted(self.now, Transmitted::Bytes(count));
+                let result = if self.is_full {
+                    Transmitted::Blocked
+                } else if std::mem::take(&mut self.fails_next_write) {
+                    Transmitted::Failed(std::io::ErrorKind::Other.into())
+                } else {
+                    self.sent += str::from_utf8(bytes).unwrap();
+                    Transmitted::Bytes(bytes.len())
+                };
+                self.core.transmitted(self.now, result);
             } else if let Some(action) = self.core.poll_action() {
                 self.carry_out(action);
             } else if self.core.wants_sample(self.now) {
@@ -180,6 +217,27 @@ impl Scene {
 
     pub fn pass(&mut self, time: u64) {
         self.pass_until(time, |_| false);
+    }
+
+    /// Waits for the terminal to take input, and gives that with how many milliseconds it took to come.
+    pub fn next_input(&mut self) -> (u128, String) {
+        (self.pass_until(PATIENCE, |scene| !scene.sent.is_empty()), std::mem::take(&mut self.sent))
+    }
+
+    /// Lets time pass until all waits are over, and gives the input that the terminal has taken.
+    pub fn all_input(&mut self) -> String {
+        self.pass(PATIENCE);
+        std::mem::take(&mut self.sent)
+    }
+
+    pub fn fill_terminal(&mut self) {
+        self.is_full = true;
+    }
+
+    pub fn make_room(&mut self) {
+        self.is_full = false;
+        self.core.writable();
+        self.pump();
     }
 
     pub fn show(&mut self, reading: Reading) {
@@ -230,10 +288,21 @@ impl Scene {
     }
 
     pub fn press(&mut self, keys: &str) {
+        self.write(keys);
+    }
+
+    pub fn write(&mut self, keys: &str) -> Op {
         let (payload, deadline) = (Payload::Bytes(keys.into()), self.now + ms(10_000));
         let request = WriteRequest { payload, fence: None, connection: None, sequence: None, deadline };
-        self.core.write(self.now, runtime(0), request).unwrap();
+        let op = self.core.write(self.now, runtime(0), request).unwrap();
         self.pump();
+        op
+    }
+
+    pub fn clear_composer(&mut self) -> Op {
+        let op = self.core.clear_composer(self.now, runtime(0), self.core.fence()).unwrap();
+        self.pump();
+        op
     }
 
     pub fn interrupt(&mut self) -> Op {

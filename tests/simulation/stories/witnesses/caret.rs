@@ -1,0 +1,302 @@
+//! The probe of the caret, which asks a line editor whether a guessed line is empty.
+//!
+//! A caret that stays put is given the line's 300 ms. One that moves must rest for the 220 ms that a key has to draw.
+
+use ptyfence::transport::Health;
+use ptyfence::{Size, WhenBusy};
+
+use super::scene::profile;
+use super::*;
+use crate::driver::runtime;
+use crate::stories::pasted;
+
+/// Left has just gone out, with the caret in column 2.
+#[track_caller]
+fn after_left() -> Scene {
+    let mut scene = showing(guessed(2, true));
+    assert_eq!(scene.next_input(), (0, LEFT.into()));
+    scene
+}
+
+/// Left has not moved the caret, and Right has just gone out.
+#[track_caller]
+fn after_right() -> Scene {
+    let mut scene = after_left();
+    assert_eq!(scene.next_input(), (300, RIGHT.into()));
+    scene
+}
+
+/// The probe writes `keys` and no more, and proves nothing.
+#[track_caller]
+fn ends_without_proof(mut scene: Scene, keys: &str) {
+    assert_eq!((scene.all_input().as_str(), scene.empty_lines.len()), (keys, 0));
+}
+
+fn note_input(scene: &mut Scene) {
+    scene.core.note_input(scene.now, runtime(0)).unwrap();
+}
+
+#[test]
+fn a_caret_that_stays_put_for_left_and_right_proves_the_line_empty_once() {
+    let mut scene = after_right();
+    scene.pass(299);
+    assert_eq!(scene.empty_lines, []);
+    scene.pass(1);
+    assert_eq!(scene.empty_lines, [column(2)]);
+    // Only the profile's next reading makes the line ready.
+    assert_eq!((scene.all_input().as_str(), scene.empty_lines.len(), scene.snapshot().ready), ("", 1, false));
+}
+
+#[test]
+fn a_submission_waits_for_the_probe_and_goes_only_to_a_proven_line() {
+    let mut scene = after_left();
+    let op = scene.submit("go", WhenBusy::Refuse);
+    assert_eq!(scene.result(op), (600, "ComposerNotEmpty".into()));
+    assert_eq!(scene.all_input(), RIGHT);
+
+    let mut scene = after_right();
+    scene.submit("go", WhenBusy::Refuse);
+    scene.on_empty_line = Some(line(PromptEvidence::Probed, ""));
+    assert_eq!(scene.next_input(), (300, pasted("go")));
+}
+
+#[test]
+fn a_caret_that_left_has_moved_is_put_back() {
+    // A cursor that goes forward was still drawing earlier keys.
+    for moved_to in [1, 5] {
+        let mut scene = after_left();
+        scene.pass(10);
+        scene.show(guessed(moved_to, false));
+        assert_eq!(scene.next_input(), (220, RIGHT.into()));
+        scene.show(guessed(2, true));
+        scene.press("A");
+        assert_eq!(scene.next_input(), (220, "A".into()));
+        assert_eq!(scene.empty_lines, []);
+    }
+}
+
+#[test]
+fn a_caret_that_right_has_moved_is_put_back() {
+    let mut scene = after_right();
+    scene.show(guessed(3, false));
+    assert_eq!(scene.next_input(), (220, LEFT.into()));
+    scene.show(guessed(2, true));
+    ends_without_proof(scene, "");
+}
+
+#[test]
+fn a_left_that_shows_late_is_undone_by_the_right_behind_it() {
+    let mut scene = after_right();
+    scene.show(guessed(1, false));
+    ends_without_proof(scene, "");
+}
+
+#[test]
+fn a_caret_that_does_not_come_back_is_waited_for_and_gets_no_further_key() {
+    let mut scene = after_left();
+    scene.show(guessed(1, false));
+    assert_eq!(scene.next_input().1, RIGHT);
+    scene.press("A");
+    assert_eq!(scene.next_input(), (300, "A".into()));
+    ends_without_proof(scene, "");
+}
+
+#[test]
+fn a_cursor_that_a_repaint_moves_for_a_moment_has_not_moved() {
+    let mut scene = Scene::new(PLAIN);
+    // An instant echo brings the time that a key has to draw down to 20 ms.
+    scene.press("A");
+    scene.show(idle("A"));
+    scene.pass(5000);
+    scene.show(guessed(2, true));
+    scene.sent.clear();
+    scene.show(guessed(0, false));
+    scene.pass(49);
+    scene.show(guessed(2, true));
+    assert_eq!(scene.next_input(), (300, RIGHT.into()));
+    scene.show(guessed(3, false));
+    assert_eq!(scene.next_input(), (50, LEFT.into()));
+}
+
+#[test]
+fn a_persons_keys_and_resizes_wait_for_the_probe_and_then_go_once_and_in_order() {
+    let mut scene = after_left();
+    scene.on_empty_line = Some(line(PromptEvidence::Probed, ""));
+    let first = scene.write("A");
+    scene.core.resize(scene.now, runtime(0), Size::new(50, 20)).unwrap();
+    assert_eq!(scene.next_input(), (300, RIGHT.into()));
+    let second = scene.write("B");
+    scene.pass(299);
+    assert_eq!((scene.sent.as_str(), scene.resizes), ("", 0));
+    scene.pass(1);
+    assert_eq!((scene.sent.as_str(), scene.resizes, scene.empty_lines.len()), ("AB", 1, 1));
+    assert_eq!([first, second].map(|op| scene.result(op).1), ["Done"; 2]);
+    assert_eq!(scene.all_input(), "AB");
+}
+
+#[test]
+fn a_probe_begins_only_at_an_idle_editor_in_raw_mode_that_nobody_else_can_type_into() {
+    let obstacles: [(Act, Act); 6] = [
+        (|scene| scene.is_canonical = true, |scene| scene.is_canonical = false),
+        (|scene| scene.is_behind = true, |scene| scene.is_behind = false),
+        (|scene| scene.unread_input = 1, |scene| scene.unread_input = 0),
+        (|scene| scene.health = Health::Unfenced, |scene| scene.health = Health::Good),
+        (|scene| scene.health = Health::Checking, |scene| scene.health = Health::Good),
+        (|scene| scene.host_reports(Status::Working), |scene| scene.host_reports(Status::Idle)),
+    ];
+    for (number, (raise, remove)) in obstacles.into_iter().enumerate() {
+        let mut scene = Scene::new(PLAIN);
+        raise(&mut scene);
+        scene.show(guessed(2, true));
+        scene.pass(1000);
+        assert_eq!(scene.sent, "", "obstacle {number}");
+        remove(&mut scene);
+        scene.look();
+        assert_eq!(scene.next_input().1, LEFT, "obstacle {number}");
+    }
+}
+
+#[test]
+fn a_line_that_may_not_be_probed_gets_no_key() {
+    ends_without_proof(showing(guessed(2, false)), "");
+
+    let mut scene = after_left();
+    scene.show(guessed(2, false));
+    ends_without_proof(scene, "");
+
+    let mut scene = after_right();
+    scene.show(guessed(2, false));
+    ends_without_proof(scene, "");
+}
+
+#[test]
+fn a_submissions_text_is_not_probed_until_it_is_being_withdrawn() {
+    let mut scene = Scene::new(PLAIN);
+    scene.submit("go", WhenBusy::Refuse);
+    assert!(scene.next_input().1.contains("go"));
+    scene.show(guessed(4, true));
+    assert_eq!(scene.next_input(), (2000, LEFT.into()));
+}
+
+#[test]
+fn a_person_who_is_typing_is_held_up_only_for_a_call_that_needs_the_answer() {
+    let calls: [(Act, u128); 3] = [
+        (|_| {}, 1000),
+        (|scene| _ = scene.submit("go", WhenBusy::Refuse), 220),
+        (|scene| _ = scene.clear_composer(), 220),
+    ];
+    for (call, wait) in calls {
+        let mut scene = showing(guessed(3, false));
+        scene.press("\x08");
+        scene.sent.clear();
+        scene.show(guessed(2, true));
+        call(&mut scene);
+        assert_eq!(scene.next_input(), (wait, LEFT.into()));
+    }
+}
+
+#[test]
+fn a_probe_stops_at_once_when_the_editor_no_longer_has_the_keys_to_itself() {
+    let changes: [Act; 3] =
+        [|scene| scene.foreground = 2, |scene| scene.is_canonical = true, |scene| scene.health = Health::Unfenced];
+    for change in changes {
+        for mut scene in [after_left(), after_right()] {
+            scene.press("A");
+            change(&mut scene);
+            scene.show(guessed(1, false));
+            assert_eq!(scene.next_input(), (0, "A".into()));
+            ends_without_proof(scene, "");
+        }
+    }
+}
+
+#[test]
+fn a_probe_that_other_input_or_a_new_profile_has_spoiled_proves_nothing_and_is_made_again() {
+    let spoilers: [Act; 2] =
+        [note_input, |scene| scene.core.set_profile(scene.now, runtime(0), profile(PLAIN)).unwrap()];
+    for spoil in spoilers {
+        for mut scene in [after_left(), after_right()] {
+            spoil(&mut scene);
+            assert_eq!((scene.next_input().1.as_str(), scene.empty_lines.len()), (LEFT, 0));
+            assert_eq!((scene.all_input().as_str(), scene.empty_lines.len()), (RIGHT, 1));
+        }
+    }
+}
+
+#[test]
+fn a_spoiled_probe_still_puts_the_caret_back() {
+    let mut scene = after_left();
+    note_input(&mut scene);
+    scene.show(guessed(1, false));
+    ends_without_proof(scene, RIGHT);
+}
+
+#[test]
+fn a_key_has_its_time_only_once_the_editor_has_read_it() {
+    let mut scene = after_right();
+    scene.unread_input = 3;
+    scene.pass(2000);
+    scene.look();
+    scene.unread_input = 0;
+    scene.pass(299);
+    assert_eq!(scene.empty_lines, []);
+    scene.pass(1);
+    assert_eq!(scene.empty_lines, [column(2)]);
+}
+
+#[test]
+fn a_probe_gives_the_input_back_at_its_deadline() {
+    let stalls: [Act; 2] = [|scene| scene.unread_input = 3, |scene| scene.is_behind = true];
+    for stall in stalls {
+        let mut scene = after_left();
+        stall(&mut scene);
+        scene.press("A");
+        // The line's 300 ms for each of three keys, and the 5 s of a withdrawal.
+        assert_eq!(scene.next_input(), (5900, "A".into()));
+        ends_without_proof(scene, "");
+    }
+}
+
+#[test]
+fn a_probe_outlasts_a_torn_frame_and_ends_when_the_line_has_gone() {
+    let mut scene = after_left();
+    scene.show(Reading::default());
+    scene.pass(249);
+    scene.show(guessed(1, false));
+    assert_eq!(scene.next_input(), (220, RIGHT.into()));
+
+    let mut scene = after_left();
+    scene.press("A");
+    scene.show(Reading::default());
+    assert_eq!(scene.next_input(), (250, "A".into()));
+    ends_without_proof(scene, "");
+}
+
+#[test]
+fn a_key_that_met_a_full_terminal_is_not_taken_for_one_that_moved_nothing() {
+    let mut scene = Scene::new(PLAIN);
+    scene.fill_terminal();
+    scene.show(guessed(2, true));
+    scene.pass(1000);
+    scene.make_room();
+    assert_eq!(scene.next_input(), (0, LEFT.into()));
+
+    scene.fill_terminal();
+    scene.pass(1000);
+    scene.make_room();
+    assert_eq!((scene.next_input(), scene.empty_lines.len()), ((0, RIGHT.into()), 0));
+    scene.pass(300);
+    assert_eq!(scene.empty_lines, [column(2)]);
+}
+
+#[test]
+fn a_key_whose_write_fails_ends_the_probe_and_is_not_tried_again() {
+    let mut scene = Scene::new(PLAIN);
+    scene.fails_next_write = true;
+    scene.show(guessed(2, true));
+    ends_without_proof(scene, "");
+
+    let mut scene = after_left();
+    scene.fails_next_write = true;
+    ends_without_proof(scene, "");
+}
