@@ -24,35 +24,3 @@ pub fn ledger_phase(result: &Result<Outcome>, is_left_to_a_person: bool) -> Phas
         _ => Phase::Unknown,
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn failed(delivery: Delivery) -> Result<Outcome> {
-        Err(Error::Cancelled { delivery })
-    }
-
-    #[test]
-    fn a_claim_is_unwound_only_by_its_own_call_and_only_if_nothing_can_have_been_submitted() {
-        for delivery in [Delivery::NotWritten, Delivery::Withdrawn, Delivery::Stranded] {
-            assert!(failure_to_unwind(&failed(delivery), false).is_some());
-            assert!(failure_to_unwind(&failed(delivery), true).is_none());
-        }
-        assert!(failure_to_unwind(&failed(Delivery::Unknown), false).is_none());
-        assert!(failure_to_unwind(&Ok(Outcome::Done), false).is_none());
-    }
-
-    #[test]
-    fn an_earlier_try_in_doubt_makes_a_failure_unknown() {
-        assert_eq!(with_earlier_try_in_doubt(Error::timed_out()).delivery(), Delivery::Unknown);
-    }
-
-    #[test]
-    fn a_key_delivers_afresh_only_while_its_text_cannot_be_sent() {
-        assert_eq!(ledger_phase(&failed(Delivery::Withdrawn), true), Phase::NotSubmitted);
-        assert_eq!(ledger_phase(&failed(Delivery::Stranded), false), Phase::Writing);
-        assert_eq!(ledger_phase(&failed(Delivery::Stranded), true), Phase::Unknown);
-        assert_eq!(ledger_phase(&failed(Delivery::Unknown), false), Phase::Unknown);
-    }
-}

@@ -5,6 +5,7 @@
 
 mod admission;
 mod clients;
+mod conclusion;
 mod confirmation;
 mod dialogs;
 mod files;
