@@ -1,27 +1,54 @@
 """The checks of runtime, epoch or frame in the fence."""
 
+import re
+from pathlib import Path
+
+FENCE = Path(__file__).resolve().parents[2] / "src" / "fence"
+
 # Each of these, replaced so, is one check removed.
 CHECKS = {
-    r"self\.check_runtime\(now, runtime\)\?;": "self.now = now;",
-    r"self\.check_live\(now, runtime\)\?;": "self.check_live(now, self.runtime)?;",
-    r"[\w.]*runtime != self\.runtime": "false",
-    r"self\.check_(epoch|fence)\(.*\)\?;": "",
-    r"self\.(epoch|setting) \+= .*;": "",
-    r"(\w+\.)?(epoch|fence) == self\.(epoch|fence\(\))": "true",
-    r"(epoch|fence) != self\.(epoch|fence\(\))": "false",
+    # The runtime.
+    r"self\.check_runtime\(now, runtime\)\?;": "self.set_time(now);",
+    r"self\.check_live\(now, runtime\)\?;": "self.check_live(now, self.runtime())?;",
+    r"self\.expire_stage\(now, runtime\)\?;": "self.expire_stage(now, self.runtime())?;",
+    r"[\w.]+\.check_runtime\((runtime|given\.[\w.]+)\)": "Result::<()>::Ok(())",
+    r"runtime != self\.fence\.runtime": "false",
+    # The epoch, and the rest of a fence.
+    r"[\w.]+\.fence\.check(_epoch)?\(([\w.]+|Some\(fence\))\)": "Result::<()>::Ok(())",
+    r"[\w.]+\.fence\.move_(epoch|setting)\(\);": "",
+    r"given != self\.fence": "false",
+    r"epoch != self\.fence\.epoch": "false",
     r"self\.preempt_by_key\(\);": "",
-    r"self\.may_press\(\)(?!\);$)": "true",
-    r"self\.fresh(?! =)": "true",
+    # That the frame is the latest.
+    r"[\w.]+\.may_press\(\)": "true",
+    r"[\w.]*seen\.is_fresh": "true",
     r"(?<=&& )sample\.drained": "true",
-    r"self\.terminal\.tty\.foreground != lease\.foreground": "false",
-    r"self\.is_diverted\(lease\)": "false",
-    r"(?<=lease\.foreground \|\| )self\.is_at_dialog\(\)": "false",
+    # That the composer has the input.
+    r"[\w.]+\.foreground\(\) != (self|lease)\.foreground": "false",
+    r"seen\.foreground\(\) == (self\.)?foreground": "true",
+    r"lease\.has_lost_the_composer\(situation\)": "false",
+    r"lease\.is_diverted\(around\.situation\)": "false",
+    r"(?<=self\.foreground \|\| )situation\.is_at_dialog\(\)": "false",
+    # What the frame must show for a text.
+    r"(?<=is_in_paste \|\| )seen\.shows_a_draft\(\)": "false",
+    r"(?<=_ if )is_working && !despite\.work": "false",
+    r"(?<=_ if )situation\.seen\.composer\(\)\.is_none\(\) \|\| screen == Activity::Unknown": "false",
+    r"composer\.prompt == PromptEvidence::Guessed": "false",
+    r"composer\.prompt != PromptEvidence::Guessed": "true",
+    # What it must show for Enter.
     r"(?<=Holds::Text\(proof\), )Caret::End": "_",
     r"lease\.plan\.compare\(composer\)(?=, composer\.caret\)\);)": "Holds::Text(crate::Proof::Whole)",
-    r"(?<=\)\) if )allowed(?= &&)": "true",
-    r"(?<=allowed && )self\.reading\.activity != Activity::Unknown": "true",
-    r"(?<=in_paste \|\| )self\.composer\(\).*is_empty\(\)\)": "false",
-    r"(?<=_ if )working && !steers": "false",
-    r"(?<=_ if )self\.composer\(\)\.is_none\(\) \|\| screen == Activity::Unknown": "false",
-    r"self\.terminal\.tty\.foreground == cleanup\.foreground": "true",
+    r"(?<=\)\) if )takes_a_turn(?= &&)": "true",
+    r"(?<=takes_a_turn && )seen\.reading\.activity != Activity::Unknown": "true",
 }
+
+
+def require_matches() -> None:
+    """A pattern that an edit of the fence has left behind would remove nothing, and so pass unnoticed."""
+    sources = [path.read_text() for path in FENCE.rglob("*.rs")]
+    stale = [pattern for pattern in CHECKS if not any(re.search(pattern, it, re.MULTILINE) for it in sources)]
+    if stale:
+        raise SystemExit("these patterns of checks.py match nothing in src/fence:\n" + "\n".join(stale))
+
+
+require_matches()
