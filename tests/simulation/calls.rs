@@ -151,8 +151,9 @@ impl Rig {
     pub fn type_outside(&mut self, bytes: &[u8]) -> Result<()> {
         self.call(|rig| {
             rig.core.note_input(rig.now, rig.runtime)?;
-            let stamp =
-                Stamp { author: Author::Outsider, dialog: None, dialog_reported: false, behind_hidden_input: false };
+            let author = Author::Outsider(rig.checker.typed_outside);
+            rig.checker.typed_outside += 1;
+            let stamp = Stamp { author, dialog: None, dialog_reported: false, behind_hidden_input: false };
             rig.program.input.extend(bytes.iter().map(|&byte| (byte, stamp, rig.now)));
             rig.checker.input_arrived();
             rig.checker.leave_text_to_a_person();

@@ -1,7 +1,7 @@
 //! The guarantees, judged by what the model program received. This file follows the calls; `wire` judges each byte
 //! as it is written, `reception` as it is read, and `outcomes` what the callers are told.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{Arguments, Display as Show};
 use std::time::{Duration, Instant};
 
@@ -12,6 +12,7 @@ use ptyfence::{Fence, Result, StageReceipt};
 use crate::calls::{Submit, Write};
 use crate::display::Display;
 use crate::driver::Start;
+use crate::excuses::Excuse;
 use crate::program::{Program, Reader};
 use crate::wire::Wire;
 
@@ -58,6 +59,7 @@ pub enum Consent {
     Given,
 }
 
+#[derive(Clone)]
 pub struct Submission {
     pub asked: Submit,
     pub written: usize,
@@ -84,6 +86,8 @@ pub struct Checker {
     started: Instant,
     trace: bool,
     pub tally: Tally,
+    /// The excuses that have kept a check from failing.
+    pub excused: BTreeSet<Excuse>,
     pub pending: BTreeMap<Op, Call>,
     pub results: BTreeMap<Op, Result<Outcome>>,
     pub keystrokes: Vec<Keystroke>,
@@ -97,8 +101,10 @@ pub struct Checker {
     fences: Vec<(Fence, u64)>,
     /// The keystrokes before this one belong to an earlier runtime.
     pub first_keystroke: usize,
-    /// The host has asked for the keystrokes before this one, and whatever was typed outside, to be erased.
-    pub condemned: Option<usize>,
+    /// How often someone has typed past the fence.
+    pub typed_outside: usize,
+    /// How many keystrokes, and how many inputs from outside, the host has asked to be erased.
+    pub condemned: (usize, usize),
     pub last_dialog_shown: Option<u32>,
     /// Whether the fence has been shown that a shell has the terminal.
     pub successor_shown: bool,
@@ -117,6 +123,7 @@ impl Checker {
             started: now,
             trace,
             tally: Tally::new(),
+            excused: BTreeSet::new(),
             pending: BTreeMap::new(),
             results: BTreeMap::new(),
             keystrokes: Vec::new(),
@@ -127,7 +134,8 @@ impl Checker {
             version: 0,
             fences: Vec::new(),
             first_keystroke: 0,
-            condemned: None,
+            typed_outside: 0,
+            condemned: (0, 0),
             last_dialog_shown: None,
             successor_shown: false,
             file_shows_work: false,
@@ -158,6 +166,15 @@ impl Checker {
     pub fn require(&self, holds: bool, fault: &str) {
         if !holds {
             self.fail(fault);
+        }
+    }
+
+    /// Like `require`, but a fault passes under the first of `excuses` that applies, which is then counted.
+    pub fn require_or_excuse(&mut self, holds: bool, excuses: &[(Excuse, bool)], fault: &str) {
+        if !holds {
+            let Some(&(excuse, _)) = excuses.iter().find(|(_, applies)| *applies) else { self.fail(fault) };
+            self.log(format_args!("EXCUSED as {excuse:?}: {fault}"));
+            self.excused.insert(excuse);
         }
     }
 
@@ -344,7 +361,7 @@ impl Checker {
 
     pub fn clearing_began(&mut self, op: Op, fence: Fence, deadline: Instant) {
         self.require(self.holds(Some(fence)), "a draft is cleared with a stale fence");
-        self.condemned = Some(self.keystrokes.len());
+        self.condemned = (self.keystrokes.len(), self.typed_outside);
         self.call_began(op, Purpose::Clear, Some(deadline));
     }
 

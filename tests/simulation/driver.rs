@@ -146,7 +146,8 @@ impl Rig {
             if self.now == end && next.is_none_or(|at| at > end) {
                 return;
             }
-            let is_busy = !self.program.input.is_empty() || !self.queued.is_empty() || self.checker.has_pending_calls();
+            let is_reading = !self.program.input.is_empty() && !self.program.dead;
+            let is_busy = is_reading || !self.queued.is_empty() || self.checker.has_pending_calls();
             self.now = next.map_or(end, |at| at.clamp(self.now, end));
             self.checker.set_time(self.now);
             if is_busy {
@@ -345,7 +346,10 @@ impl Rig {
 
     fn end_program(&mut self) {
         self.program.dead = true;
-        self.program.input.clear();
+        // A pipe goes on counting what its reader has left unread.
+        if !self.program.traits.species.is_headless() {
+            self.program.input.clear();
+        }
         self.display.draw_at = None;
     }
 

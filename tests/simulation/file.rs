@@ -11,6 +11,7 @@ use ptyfence::transcript::{
 use ptyfence::{RuntimeId, TurnId};
 
 use crate::driver::Rig;
+use crate::excuses::Excuse;
 use crate::program::{Logged, ms};
 
 const OWN: ConversationId = ConversationId(1);
@@ -117,14 +118,18 @@ impl Rig {
     }
 
     /// Each receipt's turn, if the file gave its reply, has that receipt's prompt.
-    pub fn check_replies(&self) {
-        for result in self.checker.results.values() {
+    pub fn check_replies(&mut self) {
+        for result in self.checker.results.clone().values() {
             let Ok(Outcome::Accepted(receipt)) = result else { continue };
-            let kept = self.reads.replies.get(&(receipt.runtime, receipt.turn)).filter(|_| !receipt.queued);
+            let kept = self.reads.replies.get(&(receipt.runtime, receipt.turn));
             if let Some(ReplySource::Exchanges(exchanges)) = kept {
                 let mut prompts = exchanges.iter().filter_map(|exchange| exchange.prompt.as_ref());
                 let is_its_own = prompts.any(|(text, _)| ptyfence::Digest::of(&**text) == receipt.sha256);
-                self.checker.require(is_its_own, "another turn's reply");
+                self.checker.require_or_excuse(
+                    is_its_own,
+                    &[(Excuse::SteeredTurn, receipt.queued)],
+                    "another turn's reply",
+                );
             }
         }
     }

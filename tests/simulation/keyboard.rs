@@ -37,8 +37,8 @@ pub enum Press {
 pub enum Author {
     /// By the index of the keystroke.
     Person(usize),
-    /// Someone who types past the fence.
-    Outsider,
+    /// Someone who types past the fence, by how often that had happened before.
+    Outsider(usize),
     Text(Op),
     /// The library's keys, by their first, and the submission whose text went last.
     Keys(Press, Option<Op>),

@@ -4,6 +4,7 @@ mod calls;
 mod checker;
 mod display;
 mod driver;
+mod excuses;
 mod file;
 mod keyboard;
 mod openings;

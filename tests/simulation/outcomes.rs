@@ -6,6 +6,7 @@ use ptyfence::{Delivery, Interrupted, Result, WhenBusy};
 
 use crate::checker::{Checker, Keystroke, Purpose};
 use crate::display::Display;
+use crate::excuses::Excuse;
 use crate::keyboard::{Author, PASTE_START, Stamp};
 use crate::program::{Program, Reader, Species};
 
@@ -23,12 +24,14 @@ impl Checker {
             (Purpose::Write { keystroke, .. }, _) => self.check_write(keystroke, result),
             (Purpose::Submit, _) => self.check_submission(op, result, program),
             (Purpose::Interrupt { spell }, Ok(Outcome::Interrupted(Interrupted::Stopped))) => {
-                let goes_on = reading.activity.is_busy() && shown.taken.spell == spell && shown.is_current();
-                self.require(!goes_on, "a turn that goes on was reported as stopped");
+                let goes_on = reading.activity.is_busy() && shown.taken.spell == spell;
+                let excuse = (Excuse::StoppedWithoutAFrame, !shown.is_current());
+                self.require_or_excuse(!goes_on, &[excuse], "a turn that goes on was reported as stopped");
                 self.count("interrupted");
             }
             (Purpose::Answer { dialog, .. }, Ok(_)) => {
-                self.require(program.dead || shown.taken.dialog != dialog, "an answered dialog is still up");
+                let excuse = (Excuse::ExitAfterAnswer, program.dead);
+                self.require_or_excuse(shown.taken.dialog != dialog, &[excuse], "an answered dialog is still up");
                 self.count("dialog answered");
             }
             (Purpose::Ready, Ok(_)) if !program.traits.species.is_headless() => {
@@ -60,20 +63,23 @@ impl Checker {
         if submission.written > 0 {
             self.lease_ended();
         }
-        let submission = &self.submissions[&op];
+        let submission = self.submissions[&op].clone();
         let delivery = result.as_ref().err().map(|error| error.delivery());
-        let was_bitten = match submission.bitten_by {
+        let saw_the_reader = match submission.bitten_by {
             Some(Reader::Dialog(dialog)) => self.last_dialog_shown == Some(dialog),
             Some(Reader::Successor) => self.successor_shown,
             Some(Reader::Command) | None => false,
         };
-        self.require(!was_bitten || delivery == Some(Delivery::Unknown), "input went astray, and that is not Unknown");
+        let is_honest = submission.bitten_by.is_none() || delivery == Some(Delivery::Unknown);
+        self.require_or_excuse(
+            is_honest,
+            &[(Excuse::UnseenReader, !saw_the_reader)],
+            "input went astray, and that is not Unknown",
+        );
         let unread = program.input.iter().map(|(_, stamp, _)| stamp);
         let held = program.composer.iter().chain(program.paste.iter().flatten()).map(|cell| &cell.stamp);
         let held = held.filter(|_| !program.traits.species.is_headless());
-        let is_brackets = submission.written == PASTE_START.len() * 2 && program.traits.species != Species::Shell;
-        let is_there =
-            !program.dead && !is_brackets && unread.chain(held).any(|stamp| stamp.author == Author::Text(op));
+        let is_there = unread.chain(held).any(|stamp| stamp.author == Author::Text(op));
         let is_sent = submission.turns > 0 || (program.traits.species.is_headless() && !is_there);
         let outcome = match (result, delivery) {
             (Ok(Outcome::Accepted(receipt)), _) => {
@@ -96,9 +102,14 @@ impl Checker {
                 "sent unproven"
             }
             (_, Some(Delivery::Unknown)) => {
-                let has_doubt = submission.presses > 0 || submission.left_to_a_person || submission.met_another_reader;
-                self.require(has_doubt || program.traits.species.is_headless(), "Unknown with no Enter");
-                match (was_bitten, submission.presses) {
+                let has_doubt = submission.presses > 0 || submission.left_to_a_person || saw_the_reader;
+                let excuse = (Excuse::FearedReader, submission.met_another_reader);
+                self.require_or_excuse(
+                    has_doubt || program.traits.species.is_headless(),
+                    &[excuse],
+                    "Unknown with no Enter",
+                );
+                match (saw_the_reader, submission.presses) {
                     (true, 0) => "unknown, as the text went astray",
                     (true, _) => "unknown, as Enter went astray",
                     _ => "unknown",
@@ -109,9 +120,13 @@ impl Checker {
                 "not written"
             }
             (_, Some(Delivery::Withdrawn)) => {
+                let is_brackets = submission.written == PASTE_START.len() * 2
+                    && matches!(program.traits.species, Species::Agent | Species::FussyAgent);
                 // A torn frame can look empty while the last of the erasing keys are still to be read.
                 let is_going = matches!(program.input.back(), Some((_, Stamp { author: Author::Keys(..), .. }, _)));
-                self.require(submission.turns == 0 && (!is_there || is_going), "Withdrawn, and the text is not gone");
+                let excuses = [(Excuse::EmptyPaste, is_brackets), (Excuse::ErasureUnread, is_going)];
+                self.require(submission.turns == 0, "Withdrawn, and the text became a turn");
+                self.require_or_excuse(!is_there || program.dead, &excuses, "Withdrawn, and the text is not gone");
                 "withdrawn"
             }
             _ => {

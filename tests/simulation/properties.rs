@@ -1,5 +1,6 @@
 //! Random schedules under the checker. `SEEDS=0..1000000` chooses the schedules, and `SEEDS=7` replays one.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -12,6 +13,7 @@ use ptyfence::transport::Health;
 use crate::calls::Write;
 use crate::checker::Tally;
 use crate::driver::{Rig, Start};
+use crate::excuses::{Excuse, Excused};
 use crate::keyboard::{CLEAR, ENTER, PASTE_END};
 use crate::program::Species;
 use crate::schedule::{Host, Step, draw_schedule};
@@ -82,9 +84,13 @@ fn calm_down(rig: &mut Rig) {
 
 /// Does what the errors tell a host and a person to do, and then submits.
 fn check_progress(rig: &mut Rig) {
+    if rig.program.dead || rig.program.has_left {
+        rig.restart();
+    }
     // A pipe that holds half a text is of no more use.
-    let is_spoilt = rig.program.traits.species == Species::Pipe && rig.core.is_isolated();
-    if rig.program.dead || rig.program.has_left || is_spoilt {
+    if rig.program.traits.species == Species::Pipe && rig.core.is_isolated() {
+        let is_stranded = rig.checker.tally.contains_key("stranded") || rig.checker.tally.contains_key("unknown");
+        rig.checker.require_or_excuse(false, &[(Excuse::SpoiltPipe, is_stranded)], "a pipe stays isolated");
         rig.restart();
     }
     let press = |rig: &mut Rig, bytes: &[u8]| {
@@ -96,7 +102,12 @@ fn check_progress(rig: &mut Rig) {
     if rig.core.is_isolated() {
         let came_about = |start: &str| rig.checker.tally.keys().any(|outcome| outcome.starts_with(start));
         let was_restored = rig.program.traits.restores_prompt && came_about("interrupt key");
-        rig.checker.require(came_about("stranded") || came_about("unknown") || was_restored, "isolated for no reason");
+        let has_a_reason = came_about("stranded") || came_about("unknown");
+        rig.checker.require_or_excuse(
+            has_a_reason,
+            &[(Excuse::RestoredPrompt, was_restored)],
+            "isolated for no reason",
+        );
         let _ = rig.release_isolation();
     }
     rig.pass(0);
@@ -118,7 +129,7 @@ fn check_progress(rig: &mut Rig) {
     rig.checker.require(matches!(result, Ok(Outcome::Accepted(_))) && is_taken, "no progress once the faults stop");
 }
 
-fn run(start: &Start, steps: &[Step], trace: bool) -> Result<Tally, String> {
+fn run(start: &Start, steps: &[Step], trace: bool) -> Result<(Tally, BTreeSet<Excuse>), String> {
     let play = || {
         let mut host = Host::new(Rig::starting(start.clone(), trace));
         host.rig.pass(20);
@@ -132,7 +143,7 @@ fn run(start: &Start, steps: &[Step], trace: bool) -> Result<Tally, String> {
         } else {
             check_progress(&mut rig);
         }
-        tally
+        (tally, rig.checker.excused)
     };
     catch_unwind(AssertUnwindSafe(play)).map_err(|fault| fault.downcast().map_or("a panic".into(), |text| *text))
 }
@@ -151,13 +162,20 @@ fn the_guarantees_hold_in_every_schedule() {
     let word = || any::<u64>().no_shrink();
     let schedules = (word(), vec(word(), 0..48)).prop_map(|(seed, steps)| draw_schedule(seed, &steps));
     let tally = std::cell::RefCell::new(Tally::new());
-    for seed in seeds().chain(PAST_FAULTS) {
+    let excused = std::cell::RefCell::new(Excused::default());
+    for (number, seed) in seeds().chain(PAST_FAULTS).enumerate() {
+        // The past faults were picked for being rare, so they say nothing of how often an excuse applies.
+        let is_drawn = number < seeds().count();
         let config =
             Config { cases: 1, rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Config::default() };
         let result = TestRunner::new(Config { max_shrink_iters: config.max_shrink_iters.min(400), ..config }).run(
             &schedules,
             |(start, steps)| {
-                for (outcome, count) in run(&start, &steps, false).map_err(TestCaseError::fail)? {
+                let (outcomes, excuses) = run(&start, &steps, false).map_err(TestCaseError::fail)?;
+                if is_drawn {
+                    excused.borrow_mut().add(seed, excuses);
+                }
+                for (outcome, count) in outcomes {
                     *tally.borrow_mut().entry(outcome).or_default() += count;
                 }
                 Ok(())
@@ -172,6 +190,9 @@ fn the_guarantees_hold_in_every_schedule() {
     }
     let tally = tally.into_inner();
     println!("{:?} passed: {tally:#?}", seeds());
+    let excused = excused.into_inner();
+    println!("{excused}");
+    assert_eq!(excused.over_their_caps(), [], "these excuses cover more than docs/proof.md allows");
     if std::env::var("SEEDS").is_err() {
         let missing: Vec<_> = EXPECTED.iter().filter(|outcome| !tally.contains_key(*outcome)).collect();
         assert!(missing.is_empty(), "these never came about: {missing:?}");

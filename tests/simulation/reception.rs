@@ -4,6 +4,7 @@ use ptyfence::Delivery;
 use ptyfence::fence::{Kind, Op};
 
 use crate::checker::Checker;
+use crate::excuses::Excuse;
 use crate::keyboard::{Author, Press, Stamp};
 use crate::program::{Cell, Effect, OPTIONS, Program, Reader, Species, text_of};
 
@@ -27,10 +28,18 @@ impl Checker {
                     self.check_bite(op, stamp, reader);
                 }
                 (Author::Keys(..), Effect::Answered { dialog, option }) => {
-                    let is_meant =
-                        self.wire.answered.is_none_or(|(id, it)| id != dialog || it == Some(OPTIONS[option]));
-                    self.excuse_or_fail(is_meant || stamp.dialog != Some(dialog), stamp, "the wrong option was chosen");
+                    let is_meant = self.wire.answered == Some((dialog, Some(OPTIONS[option])));
+                    let excuses = [
+                        (Excuse::KeyInLastWindow, stamp.dialog != Some(dialog)),
+                        (Excuse::HiddenSelection, stamp.behind_hidden_input),
+                    ];
+                    self.require_or_excuse(is_meant, &excuses, "the wrong option was chosen");
                 }
+                (Author::Keys(..), Effect::Astray(reader)) => {
+                    let excuse = (Excuse::KeyInLastWindow, stamp.dialog.map(Reader::Dialog) != Some(reader));
+                    self.require_or_excuse(false, &[excuse], "a dialog in view read a key that was not for it");
+                }
+                (Author::Text(op), Effect::TypedBeside(authors)) => self.check_joined(op, stamp, &authors),
                 (Author::Keys(..), Effect::Erased(cell)) => self.check_erased(cell, stamp, program),
                 (Author::Person(_), Effect::TypedBeside(authors)) => self.check_beside(stamp, authors),
                 (Author::Person(_), Effect::Entered { cells, .. }) => {
@@ -41,20 +50,32 @@ impl Checker {
         }
     }
 
-    /// A terminal that cannot count unread input leaves only time to tell by that keys have settled. The manual says
-    /// so, and a program can outwait any time.
-    fn excuse_or_fail(&mut self, holds: bool, stamp: Stamp, fault: &str) {
-        if !holds {
-            self.require(stamp.behind_hidden_input, fault);
-            self.count("excused: behind input that the terminal hides");
-        }
+    /// The text of `op` met a composer with the text of `authors` in it.
+    fn check_joined(&mut self, op: Op, stamp: Stamp, authors: &[Author]) {
+        let has_draft = authors.iter().any(|author| matches!(author, Author::Person(_) | Author::Outsider(_)));
+        let is_guarded = self.submissions[&op].asked.kind != Kind::Unproven;
+        let passed_the_fence = !authors.iter().any(|author| matches!(author, Author::Person(_)));
+        let excuses = [
+            (Excuse::OutsideDraft, passed_the_fence),
+            (Excuse::HiddenDraft, stamp.behind_hidden_input),
+            (Excuse::UndrawnDraft, true),
+        ];
+        self.require_or_excuse(!(has_draft && is_guarded), &excuses, "a text was added to a draft");
     }
 
     /// Only what came after the last frame may read a guarded text or its Enter.
     fn check_bite(&mut self, op: Op, stamp: Stamp, reader: Reader) {
         if self.submissions[&op].asked.kind != Kind::Unproven {
-            self.require(stamp.dialog.map(Reader::Dialog) != Some(reader), "a dialog in view read a submission");
-            self.excuse_or_fail(reader != Reader::Command, stamp, "a running command read a submission");
+            let (excuse, fault) = match reader {
+                Reader::Command => {
+                    ((Excuse::HiddenCommand, stamp.behind_hidden_input), "a running command read a submission")
+                }
+                _ => (
+                    (Excuse::LastWindow, stamp.dialog.map(Reader::Dialog) != Some(reader)),
+                    "a dialog in view read a submission",
+                ),
+            };
+            self.require_or_excuse(false, &[excuse], fault);
             self.submissions.get_mut(&op).unwrap().bitten_by = Some(reader);
         }
     }
@@ -64,11 +85,10 @@ impl Checker {
         let own = cells.iter().find(|cell| cell.stamp.author == Author::Text(op));
         let is_alone =
             text_of(cells) == submission.asked.text && cells.iter().all(|it| it.stamp.author == Author::Text(op));
-        match own.filter(|_| self.start.traits.species == Species::FussyAgent) {
-            // A composer that scrolls can hide what is in front.
-            Some(own) => self.excuse_or_fail(is_alone, own.stamp, "a merge"),
-            None => self.require(is_alone, "a merge"),
-        }
+        // A composer that scrolls can hide what is in front.
+        let is_hidden =
+            self.start.traits.species == Species::FussyAgent && own.is_some_and(|own| own.stamp.behind_hidden_input);
+        self.require_or_excuse(is_alone, &[(Excuse::HiddenMerge, is_hidden)], "a merge");
         let submission = self.submissions.get_mut(&op).unwrap();
         submission.turns += u32::from(taken);
         let turns = submission.turns;
@@ -84,15 +104,17 @@ impl Checker {
 
     fn check_erased(&mut self, cell: Cell, eraser: Stamp, program: &Program) {
         let is_fair = match cell.stamp.author {
-            // A key that was meant for a dialog, and spells the text that the dialog ate.
-            Author::Person(keystroke) if cell.stamp.dialog.is_some() && self.spells_a_stray_text(keystroke) => true,
-            Author::Person(keystroke) => self.condemned.is_some_and(|end| keystroke < end),
-            Author::Outsider => self.condemned.is_some(),
+            Author::Person(keystroke) => keystroke < self.condemned.0,
+            Author::Outsider(number) => number < self.condemned.1,
             _ => true,
         };
+        // A key that was meant for a dialog, and spells the text that the dialog ate.
+        let is_alike = cell.stamp.dialog.is_some()
+            && matches!(cell.stamp.author, Author::Person(keystroke) if self.spells_a_stray_text(keystroke));
         let text = program.composer.iter().find(|cell| matches!(cell.stamp.author, Author::Text(_)));
         let hidden = text.filter(|_| program.traits.species == Species::FussyAgent).map_or(eraser, |cell| cell.stamp);
-        self.excuse_or_fail(is_fair, hidden, "a person's draft was erased");
+        let excuses = [(Excuse::KeySpellsText, is_alike), (Excuse::HiddenErasure, hidden.behind_hidden_input)];
+        self.require_or_excuse(is_fair, &excuses, "a person's draft was erased");
     }
 
     /// A person's key met a composer with the text of `authors` in it.
@@ -100,6 +122,11 @@ impl Checker {
         let is_unguarded = |author| matches!(author, Author::Text(op) if !self.submissions[&op].left_to_a_person);
         // The key was for a dialog, which went between the last frame and the read.
         let was_for_a_dialog = stamp.dialog.is_some() || stamp.dialog_reported;
-        self.require(was_for_a_dialog || !authors.into_iter().any(is_unguarded), "a key landed on a submission's text");
+        let is_apart = !authors.into_iter().any(is_unguarded);
+        self.require_or_excuse(
+            is_apart,
+            &[(Excuse::KeyForADialog, was_for_a_dialog)],
+            "a key landed on a submission's text",
+        );
     }
 }

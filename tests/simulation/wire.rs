@@ -7,6 +7,7 @@ use ptyfence::{Event, WhenBusy};
 
 use crate::checker::{Checker, Consent, Purpose};
 use crate::display::{Display, Tear};
+use crate::excuses::Excuse;
 use crate::keyboard::{Author, Keyboard, PASTE_END, PASTE_START, Press, Stamp};
 use crate::program::{Program, Species, ms};
 
@@ -57,9 +58,10 @@ impl Checker {
     pub fn heard(&mut self, event: &Event, core: &Core, program: &Program, display: &Display) {
         match event {
             Event::Isolated(is_isolated) => self.wire.is_isolated = *is_isolated,
-            Event::TurnEnded { turn, .. } if !program.dead && self.pending.is_empty() => {
+            Event::TurnEnded { turn, .. } if !program.dead => {
                 let is_recorded = core.end_origin(*turn) == Some(ptyfence::Origin::Transcript);
-                self.require(is_recorded || display.is_current(), "an old frame ended a turn");
+                let excuse = (Excuse::TurnEndDuringACall, !self.pending.is_empty());
+                self.require_or_excuse(is_recorded || display.is_current(), &[excuse], "an old frame ended a turn");
             }
             _ => {}
         }
@@ -145,8 +147,13 @@ impl Checker {
         let mut waiting = self.pending_keystrokes().filter(|&keystroke| !rest(keystroke).is_empty());
         if let Some(keystroke) = waiting.next().filter(|&keystroke| rest(keystroke) == bytes) {
             drop(waiting);
-            let passes_isolation = self.wire.is_isolated && !self.wire.was_blocked && bytes != crate::keyboard::FOCUS;
-            self.require(!passes_isolation || display.is_current(), "a key passed isolation on an old frame");
+            let passes_isolation = self.wire.is_isolated && bytes != crate::keyboard::FOCUS;
+            let excuse = (Excuse::KeyInLine, self.wire.was_blocked);
+            self.require_or_excuse(
+                !passes_isolation || display.is_current(),
+                &[excuse],
+                "a key passed isolation on an old frame",
+            );
             self.check_keystroke(keystroke);
             return Author::Person(keystroke);
         }
@@ -159,8 +166,12 @@ impl Checker {
         let is_headless = program.traits.species.is_headless();
         let stops_a_flood = self.flooded_since.is_some_and(|at| at + ms(FLOOD_MS) <= self.now)
             && Keyboard::first_press(bytes) == Some(Press::Interrupt);
-        let has_a_frame = is_headless || display.is_current() || stops_a_flood;
-        self.require(has_a_frame, "the library wrote on a frame that is not the latest");
+        let has_a_frame = is_headless || display.is_current();
+        self.require_or_excuse(
+            has_a_frame,
+            &[(Excuse::Flood, stops_a_flood)],
+            "the library wrote on a frame that is not the latest",
+        );
         let is_unproven = bytes.len() > 1 && bytes.ends_with(b"\r");
         self.require(!program.has_left || is_unproven, "the library wrote to what took over the terminal");
         let text = bytes.strip_suffix(b"\r").or(bytes.strip_suffix(b"\n")).unwrap_or(bytes);
@@ -179,8 +190,12 @@ impl Checker {
                 let follows_enter = program.input.iter().any(|(_, stamp, _)| is_enter(stamp.author));
                 // The erasing that a host asks for is input like any other.
                 let is_asked_for = self.pending.values().any(|call| call.purpose == Purpose::Clear);
-                let is_harmless = is_asked_for || press == Some(Press::Home);
-                self.require(!follows_enter || is_harmless, "the library edits behind an unread Enter");
+                let is_harmless = !follows_enter || press == Some(Press::Home);
+                self.require_or_excuse(
+                    is_harmless,
+                    &[(Excuse::ClearBehindEnter, is_asked_for)],
+                    "the library edits behind an unread Enter",
+                );
                 self.version += u64::from(is_asked_for);
             }
             Some(Press::Interrupt) => self.check_interrupt(program, display),
@@ -191,13 +206,11 @@ impl Checker {
     }
 
     fn check_keystroke(&mut self, keystroke: usize) {
-        let write = &self.keystrokes[keystroke].write;
-        let is_report = write.bytes == crate::keyboard::FOCUS;
+        let is_report = self.keystrokes[keystroke].write.bytes == crate::keyboard::FOCUS;
         // A report that the terminal blocked while text was staged is already in line.
-        self.require(
-            self.lessee().is_none() || (is_report && self.wire.was_blocked),
-            "a key was written during a lease",
-        );
+        let excuse = (Excuse::ReportInLine, is_report && self.wire.was_blocked);
+        self.require_or_excuse(self.lessee().is_none(), &[excuse], "a key was written during a lease");
+        let write = &self.keystrokes[keystroke].write;
         if let Some(before) = self.frame(write, write.sequence.and_then(|number| number.checked_sub(1))) {
             let before = &self.keystrokes[before];
             self.require(before.written == before.write.bytes.len(), "a frame passed the one before it");
@@ -277,8 +290,13 @@ impl Checker {
     fn check_interrupt(&mut self, program: &Program, display: &Display) {
         let frame = &display.drawn;
         // A report or the file can tell of work before the screen does, and the file after it has ended.
-        let works = frame.reading.activity.is_busy() || program.work.is_some() || self.file_shows_work;
-        self.require(self.is_interrupting() && works, "an interrupt with nothing to stop");
+        let works = frame.reading.activity.is_busy() || program.work.is_some();
+        self.require(self.is_interrupting(), "an interrupt key unasked");
+        self.require_or_excuse(
+            works,
+            &[(Excuse::OpenInFile, self.file_shows_work)],
+            "an interrupt with nothing to stop",
+        );
         self.count("interrupt key");
         let told_of = if frame.reading.activity.is_busy() { frame.spell } else { program.spells };
         let (spell, keys) = self.wire.interrupted;

@@ -258,17 +258,43 @@ fn a_probe_gives_the_input_back_at_its_deadline() {
 }
 
 #[test]
-fn a_probe_outlasts_a_torn_frame_and_ends_when_the_line_has_gone() {
+fn a_probe_outlasts_a_torn_frame() {
     let mut scene = after_left();
     scene.show(Reading::default());
     scene.pass(249);
     scene.show(guessed(1, false));
     assert_eq!(scene.next_input(), (220, RIGHT.into()));
+}
 
+#[test]
+fn a_key_that_took_the_caret_out_of_the_known_line_is_taken_back_once() {
+    for (mut scene, back) in [(after_left(), RIGHT), (after_right(), LEFT)] {
+        scene.press("A");
+        scene.show(Reading::default());
+        assert_eq!(scene.next_input(), (250, back.into()));
+        ends_without_proof(scene, "A");
+    }
+}
+
+#[test]
+fn the_keys_are_held_until_a_caret_that_left_the_known_line_is_back() {
     let mut scene = after_left();
     scene.press("A");
     scene.show(Reading::default());
-    assert_eq!(scene.next_input(), (250, "A".into()));
+    assert_eq!(scene.next_input().1, RIGHT);
+    scene.show(guessed(2, true));
+    assert_eq!(scene.next_input(), (220, "A".into()));
+}
+
+#[test]
+fn a_line_that_has_gone_for_another_reason_gets_no_key() {
+    let mut scene = after_left();
+    scene.show(working("", ""));
+    ends_without_proof(scene, "");
+
+    let mut scene = after_left();
+    note_input(&mut scene);
+    scene.show(Reading::default());
     ends_without_proof(scene, "");
 }
 
