@@ -271,19 +271,9 @@ fn a_key_that_took_the_caret_out_of_the_known_line_is_taken_back_once() {
     for (mut scene, back) in [(after_left(), RIGHT), (after_right(), LEFT)] {
         scene.press("A");
         scene.show(Reading::default());
-        assert_eq!(scene.next_input(), (250, back.into()));
-        ends_without_proof(scene, "A");
+        assert_eq!(scene.next_input(), (250, [back, "A"].concat()));
+        ends_without_proof(scene, "");
     }
-}
-
-#[test]
-fn the_keys_are_held_until_a_caret_that_left_the_known_line_is_back() {
-    let mut scene = after_left();
-    scene.press("A");
-    scene.show(Reading::default());
-    assert_eq!(scene.next_input().1, RIGHT);
-    scene.show(guessed(2, true));
-    assert_eq!(scene.next_input(), (220, "A".into()));
 }
 
 #[test]
