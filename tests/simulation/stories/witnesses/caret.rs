@@ -196,7 +196,7 @@ fn a_person_who_is_typing_is_held_up_only_for_a_call_that_needs_the_answer() {
 }
 
 #[test]
-fn a_probe_stops_at_once_when_the_editor_no_longer_has_the_keys_to_itself() {
+fn a_probe_presses_nothing_more_once_the_editor_no_longer_has_the_keys_to_itself() {
     let changes: [Act; 3] =
         [|scene| scene.foreground = 2, |scene| scene.is_canonical = true, |scene| scene.health = Health::Unfenced];
     for change in changes {
@@ -204,9 +204,22 @@ fn a_probe_stops_at_once_when_the_editor_no_longer_has_the_keys_to_itself() {
             scene.press("A");
             change(&mut scene);
             scene.show(guessed(1, false));
-            assert_eq!(scene.next_input(), (0, "A".into()));
+            assert_eq!(scene.next_input(), (250, "A".into()));
             ends_without_proof(scene, "");
         }
+    }
+}
+
+#[test]
+fn an_editor_that_gave_up_the_terminal_for_a_moment_gets_its_caret_back_and_proves_nothing() {
+    for (caret, keys) in [(3, LEFT), (2, "")] {
+        let mut scene = after_right();
+        scene.is_canonical = true;
+        scene.look();
+        scene.pass(249);
+        scene.is_canonical = false;
+        scene.show(guessed(caret, caret == 2));
+        ends_without_proof(scene, keys);
     }
 }
 

@@ -45,6 +45,15 @@ fn a_line_is_discarded_at_most_twice_and_then_left_to_the_person() {
 }
 
 #[test]
+fn the_keys_that_prepare_a_discard_go_first_and_once_and_do_not_count_as_one() {
+    let mut scene = showing(Reading { before_discard: vec![ptyfence::Key::Right], ..unproven() });
+    scene.clear_composer();
+    let inputs = [(); 3].map(|()| scene.next_input());
+    assert_eq!(inputs, [(0, RIGHT.into()), (220, CTRL_C.into()), (220, CTRL_C.into())]);
+    assert_eq!(scene.all_input(), "");
+}
+
+#[test]
 fn a_fresh_line_that_is_only_guessed_to_be_empty_is_no_success() {
     for (fresh, keys) in [(with_discard(guessed(2, false)), CTRL_C), (guessed(2, false), "")] {
         let (mut scene, op) = discarding(unproven());
