@@ -163,7 +163,12 @@ impl Settling {
 
     /// Stops waiting for the latest key once it has settled. Only an observation that counted unread input can tell.
     pub fn forget_settled_key(&mut self, seen: &Observation, timers: &mut Timers) {
-        if self.key.as_ref().is_some_and(|key| self.has_settled(key, seen, timers)) {
+        // At a dialog a key settles by time alone. If it is still unread, it needs its time to draw once it is read.
+        if self
+            .key
+            .as_ref()
+            .is_some_and(|key| self.has_settled(key, seen, timers) && !self.has_unread_input(seen, timers))
+        {
             (self.key, self.unechoed_since) = (None, None);
         }
     }

@@ -54,6 +54,20 @@ fn an_answer_is_not_chosen_while_its_own_move_is_unread() {
 }
 
 #[test]
+fn an_answer_waits_for_a_persons_key_to_draw_however_late_that_was_read() {
+    let mut rig = agent();
+    rig.open_dialog();
+    rig.pass(1000);
+    rig.stall(1500);
+    rig.type_keys("\x0e");
+    let op = rig.answer("Notify me").unwrap();
+    rig.pass(1609);
+    assert_eq!(rig.sent(), "\x0e");
+    rig.ends(op, "Done");
+    assert_eq!(rig.program.answers, ["Notify me"]);
+}
+
+#[test]
 fn no_answer_follows_the_cancel_key() {
     let mut rig = running(Traits { read_lag: 400, hides_unread: true, ..quick() });
     rig.open_dialog();
