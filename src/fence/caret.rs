@@ -61,8 +61,9 @@ pub struct CaretProbe {
     state: State,
     /// What the probe becomes when the key that it has asked for goes out. A full terminal drops that key.
     planned: Option<Running>,
-    /// Where the caret was in the latest probe. With no key since, another there would find the same.
-    asked_at: Option<Position>,
+    /// The caret's column in the latest probe. With no key since, another there would find the same, even if the line
+    /// has been drawn again lower down.
+    asked_at: Option<u16>,
 }
 
 impl CaretProbe {
@@ -77,7 +78,7 @@ impl CaretProbe {
     }
 
     fn line_to_probe(&self, situation: &Situation) -> Option<UnprovenLine> {
-        situation.seen.reading.unproven_line.filter(|line| line.may_probe && Some(line.cursor) != self.asked_at)
+        situation.seen.reading.unproven_line.filter(|line| line.may_probe && Some(line.cursor.col) != self.asked_at)
     }
 
     /// The line may have changed by some other input, or is read by another profile.
@@ -90,7 +91,7 @@ impl CaretProbe {
 
     pub fn key_began(&mut self) {
         if let Some(running) = self.planned.take() {
-            (self.state, self.asked_at) = (State::Running(running), Some(running.from));
+            (self.state, self.asked_at) = (State::Running(running), Some(running.from.col));
         }
     }
 
