@@ -20,6 +20,7 @@ pub struct Scene {
     pub reading: Reading,
     pub tty: Tty,
     now: Instant,
+    wall: SystemTime,
 }
 
 impl Scene {
@@ -36,6 +37,7 @@ impl Scene {
             reading: Reading::default(),
             tty: if name == "line" { CANONICAL } else { RAW },
             now: Instant::now(),
+            wall: SystemTime::UNIX_EPOCH,
             profile,
         }
     }
@@ -81,7 +83,8 @@ impl Scene {
 
     pub fn after(&mut self, millis: u64) -> &mut Self {
         self.now += Duration::from_millis(millis);
-        let now = Timestamp { at: self.now, wall: SystemTime::UNIX_EPOCH };
+        self.wall += Duration::from_millis(millis);
+        let now = Timestamp { at: self.now, wall: self.wall };
         self.reading = self.reader.read(self.screen.last_frame(), &self.tty, now);
         self
     }

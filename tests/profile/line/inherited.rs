@@ -1,0 +1,190 @@
+//! The line that a reader finds when it joins a running program.
+
+use ptyfence::Key;
+use ptyfence::profile::Reader;
+use ptyfence::screen::InputDecoder;
+use ptyfence::transport::Tty;
+
+use super::{CONTINUES, RESPONDING, UNKNOWN, at, ran};
+use crate::scene::{CANONICAL, RAW, Scene};
+
+fn joined(name: &str, output: &str) -> Scene {
+    let mut scene = Scene::new(name, "");
+    scene.feed(output).join();
+    scene
+}
+
+fn resumed(name: &str, keys: &str, output: &str) -> Scene {
+    let (mut scene, mut decoder) = (Scene::new(name, ""), InputDecoder::default());
+    decoder.feed(keys.as_bytes());
+    scene.reader = Reader::resuming(&scene.profile, decoder.state());
+    scene.show(output);
+    scene
+}
+
+impl Scene {
+    fn may_probe(&self) -> bool {
+        self.reading.unproven_line.is_some_and(|line| line.may_probe)
+    }
+
+    fn discards(&self) -> bool {
+        self.reading.discard == [Key::Ctrl('c')]
+    }
+
+    fn confirm(&mut self) -> &mut Self {
+        self.reader.confirm_empty(self.screen.last_frame().cursor(), self.screen.last_frame());
+        self.after(0)
+    }
+
+    fn change_profile(&mut self) -> &mut Self {
+        self.reader.change_profile(&self.profile);
+        self.after(0)
+    }
+}
+
+#[test]
+fn where_a_draft_begins_is_a_guess_in_any_editor() {
+    let cases = [
+        ("bash", "<on><A>a$ b: <B>c", "?c"),
+        ("bash", "<on><A>$ <B>a\nb", "?a\nb"),
+        ("bash", "<A>$ <B>a", "?a"),
+        ("bash", "<A>$ <B>a\nout", UNKNOWN),
+        ("bash", "<on>me$ a $ b", "?a $ b"),
+        ("bash", "<on>me$ a\nb", "?a\nb"),
+        ("bash", "<on>λ a", "?λ a"),
+        ("bash", "me$ ", UNKNOWN),
+        ("bash", "<on>\x1b[?1049h$ ", UNKNOWN),
+        ("zsh", "a% b: <on>c", "?c"),
+        ("zsh", "<on>a% b", "?b"),
+        ("bash", "a$ b: <on>c", "?b: c"),
+        ("python", ">>> a >>> b", "?a >>> b"),
+        ("python", "out>>> a", "?a"),
+        ("python", "<on>>>> a\n... b", "?a\nb"),
+        ("python", "<on>>>> aaaaaaaaaaaaaaa\\\nb", "?aaaaaaaaaaaaaaab"),
+        ("python", "<on>>>> aaaaaaaaaaaaaa\\\nb", "?aaaaaaaaaaaaaab"),
+        ("python", ">>> a\\\nout", UNKNOWN),
+        ("python", ">>> aaaaaaaaaaaaaaaa\nout", UNKNOWN),
+        ("python", "\x1b[?25l>>> ", UNKNOWN),
+        ("python", ">>> if x:\n... ", CONTINUES),
+        ("aider", "<on>> a\n> b", "?a\nb"),
+        ("node", "> a\n> b", "?b"),
+        ("node", "out", UNKNOWN),
+        ("line", "<A>> <B>", ""),
+        ("line", "<A>> <B>a", "a"),
+        ("line", "<on>$ ", UNKNOWN),
+    ];
+    for (name, output, reads) in cases {
+        println!("{name}: {output:?}");
+        joined(name, output).rest().reads(reads);
+    }
+    joined("bash", "<on>$ ").with(CANONICAL).after(0).reads(UNKNOWN);
+    joined("node", &format!("> {}", "a".repeat(800))).reads(&format!("?…{}", "a".repeat(102)));
+}
+
+#[test]
+fn an_editor_in_another_group_is_a_commands_unless_it_looks_like_the_shell() {
+    let other = Tty { leader_in_foreground: Some(false), ..RAW };
+    for (output, reads) in [("<on>λ ", UNKNOWN), ("<on>$ ", "?"), ("<on><A>λ ", "?λ ")] {
+        joined("bash", output).with(other).after(0).reads(reads);
+    }
+}
+
+#[test]
+fn a_probe_is_offered_only_where_arrows_can_only_move_and_nothing_shows() {
+    let cases = [
+        ("bash", "<on><A>$ <B>", true),
+        ("bash", "<on><A>$ <B>a $ ", false),
+        ("bash", "<on>$ a $ ", true),
+        ("bash", "<on>$ a", false),
+        ("bash", "<on>$ a\n", false),
+        ("bash", "<on>$ a\x08", false),
+        ("bash", "<on>$ \nb\x1b[A\x1b[3G", false),
+        ("bash", "<on>(i-search)`': ", false),
+        ("zsh", "% <on>    12:00\x1b[3G", true),
+        ("python", "<on>>>> \nmessage\x1b[A\x1b[5G", true),
+        ("python", "<on>>>> \n... b\x1b[A\x1b[5G", false),
+        ("python", ">>> \nb\x1b[A\x1b[5G", false),
+    ];
+    for (name, output, may_probe) in cases {
+        let scene = joined(name, output);
+        assert_eq!((scene.may_probe(), scene.discards()), (may_probe, true), "{name}: {output:?}");
+    }
+    assert!(!resumed("bash", "\x1b[200~", "<on>$ ").may_probe());
+    assert!(!resumed("bash", "\x1bx", "<on>$ ").may_probe());
+    assert!(resumed("node", "\x1bx", "> ").may_probe());
+    assert!(joined("bash", "<on>$ ").write("\x1b[D").may_probe());
+    assert!(!joined("bash", "<on>$ ").types("a").may_probe());
+    assert!(at("bash", "<on>$ ").reading.unproven_line.is_none());
+}
+
+#[test]
+fn a_probe_makes_ready_only_a_prompt_that_starts_a_command() {
+    let cases = [
+        ("bash", "<on>$ ", ""),
+        ("bash", "<on><A>λ <B>", ""),
+        ("bash", "<on>λ ", UNKNOWN),
+        ("bash", "<on>> ", CONTINUES),
+        ("bash", "<on><A;k=s>$ <B>", CONTINUES),
+        ("bash", "<on><A>$ <B>if\n<off><on>$ ", UNKNOWN),
+        ("zsh", "<D>λ <on>", ""),
+        ("node", "> ", ""),
+        ("node", "... a", UNKNOWN),
+    ];
+    for (name, output, reads) in cases {
+        println!("{name}: {output:?}");
+        let mut scene = joined(name, output);
+        assert_eq!(scene.confirm().reads(reads).discards(), !reads.is_empty());
+    }
+    let mut moved = joined("bash", "<on>$ ");
+    let asked = moved.reading.unproven_line.unwrap().cursor;
+    moved.feed("a $ ");
+    moved.reader.confirm_empty(asked, moved.screen.last_frame());
+    moved.after(0).reads("?a $ ");
+    joined("bash", "<on>$ ").write("\r").confirm().show("\n<off>out").reads(RESPONDING);
+    joined("bash", "<on>λ ").write("\x1b[D").confirm().reads(UNKNOWN);
+}
+
+#[test]
+fn after_an_inherited_line_a_prompt_may_still_continue_it() {
+    let entered = || {
+        let mut scene = joined("bash", "<on>λ a");
+        scene.write("\r");
+        scene
+    };
+    assert!(entered().show("\n<off><on>λ ").rest().reads(UNKNOWN).discards());
+    entered().show("\n<off><on>> ").rest().reads(CONTINUES);
+    entered().show("\n<off><on>$ ").rest().reads("");
+    entered().show("\n<off>out\n<on>λ ").rest().reads("");
+    joined("bash", "<on>λ a").write("\x03").show("^C\n<off><on>λ ").rest().reads("");
+    joined("bash", "<on>λ a").write("\x03").rest().reads("?λ a");
+    joined("python", "<on>>>> ").write("\x03").show("<off>").rest().reads(UNKNOWN);
+}
+
+#[test]
+fn a_change_of_profile_keeps_what_is_known_of_the_prompt() {
+    at("bash", "<on>λ ").change_profile().change_profile().confirm().reads("");
+    Scene::new("bash", "").change_profile().show("<on>λ ").confirm().reads("");
+    ran("λ ", "if x").change_profile().show("<on>λ ").confirm().reads(UNKNOWN);
+    at("bash", "<on>λ ").write("if\r").change_profile().show("\n<off><on>λ ").confirm().reads(UNKNOWN);
+    Scene::new("bash", "").write("if\r").change_profile().show("<on>λ ").confirm().reads(UNKNOWN);
+    ran("λ ", "if x").show("<on>> ").change_profile().confirm().reads(CONTINUES);
+    let mut scene = at("line", "<A>> <B>");
+    scene.write("\r").show("\n").types("a").change_profile().show("<A>> <B>").reads("a").types("b").reads("ab");
+    let mut scene = at("bash", "<on>$ ");
+    scene.profile = Scene::new("codex", "").profile;
+    scene.change_profile().reads(UNKNOWN);
+}
+
+#[test]
+fn ctrl_c_is_offered_only_where_it_drops_the_line_and_nothing_else() {
+    assert!(!joined("aider", "<on>> a").discards());
+    assert!(joined("fish", "<on>me> a").discards());
+    assert!(resumed("python", "a", ">>> a\nb").discards());
+    assert!(!resumed("python", "a\r", ">>> a\nb").discards());
+    assert!(!resumed("python", "a", "a\nb").discards());
+    assert!(!resumed("python", "a", ">>> a\nb").with(Tty::default()).after(0).discards());
+    assert!(!resumed("python", "a", "\x1b[?25l>>> a\nb").discards());
+    assert!(joined("bash", "<on>$ a\nb\x1b[A").reading.before_discard == [Key::End, Key::Ctrl('u')]);
+    assert!(joined("bash", "<on>$ a\nb").reading.before_discard.is_empty());
+    assert!(at("node", "> \nb\x1b[A\x1b[3G").reading.before_discard.is_empty());
+}
