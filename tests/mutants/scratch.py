@@ -29,6 +29,11 @@ fn mutant(first: usize) -> usize {
 fn boxed<'a, T>(items: impl Iterator<Item = T> + 'a) -> Box<dyn Iterator<Item = T> + 'a> {
     Box::new(items)
 }
+
+/// A box can name only one lifetime, so this serves items that have one of their own.
+fn collected<T>(items: impl Iterator<Item = T>) -> std::vec::IntoIter<T> {
+    Vec::from_iter(items).into_iter()
+}
 """
 
 
@@ -46,7 +51,8 @@ def switched(source: str, mutants: dict[int, Mutant]) -> tuple[str, list[int | N
             head = f"{head[: constant.start()]}fn {constant[1]}() -> {constant[2]} "
         # The arms of a function that returns an iterator would differ in type.
         opaque = re.search(r"-> impl Iterator<Item = (.*)> $", head)
-        opening, closing = (f"crate::boxed::<{opaque[1]}>({{", "})") if opaque else ("{", "}")
+        wrapper = "collected" if opaque and "<'" in opaque[1] else "boxed"
+        opening, closing = (f"crate::{wrapper}::<{opaque[1]}>({{", "})") if opaque else ("{", "}")
         parts.append((f"{head}{{ match crate::mutant({min(arms)}) {{\n", None))
         for number, mutant in arms.items():
             body = source[start : mutant.span[0]] + mutant.replacement + source[mutant.span[1] : end]
