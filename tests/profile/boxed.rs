@@ -9,7 +9,7 @@ use ptyfence::{Key, Profile, Size, WaitReason};
 const NOON: &str = "2026-03-10T12:00:00Z";
 
 /// `@` is where the cursor ends up, and a row of `=` is a rule.
-fn draw(rows: &str) -> Screen {
+pub fn draw(rows: &str) -> Screen {
     let rows: Vec<_> = rows.split('\n').map(|row| if row == "=" { "─".repeat(40) } else { row.into() }).collect();
     let restore = if rows.iter().any(|row| row.contains('@')) { "\x1b8" } else { "" };
     let bytes = format!("\x1b[?2004h{}{restore}", rows.join("\x1b[m\r\n").replace('@', "\x1b7"));
@@ -22,11 +22,11 @@ fn time(text: &str) -> SystemTime {
     text.parse::<jiff::Timestamp>().unwrap().try_into().unwrap()
 }
 
-fn reader(agent: &str) -> Reader {
+pub fn reader(agent: &str) -> Reader {
     Reader::new(&Profile::builtin(agent).unwrap())
 }
 
-fn read_with(reader: &mut Reader, rows: &str) -> Reading {
+pub fn read_with(reader: &mut Reader, rows: &str) -> Reading {
     let screen = draw(rows);
     let now = Timestamp { at: Instant::now(), wall: time(NOON) };
     let first = reader.read(screen.last_frame(), &Default::default(), now);
@@ -36,15 +36,15 @@ fn read_with(reader: &mut Reader, rows: &str) -> Reading {
     }
 }
 
-fn read(agent: &str, rows: &str) -> Reading {
+pub fn read(agent: &str, rows: &str) -> Reading {
     read_with(&mut reader(agent), rows)
 }
 
-fn text(agent: &str, rows: &str) -> Option<String> {
+pub fn text(agent: &str, rows: &str) -> Option<String> {
     read(agent, rows).composer.map(|composer| composer.text)
 }
 
-fn opencode(inside: &str, footer: &str) -> String {
+pub fn opencode(inside: &str, footer: &str) -> String {
     format!("  ┃\n  ┃  {inside}\n  ┃\n  ┃  Build · lab\n  ╹{}\n   {footer}", "▀".repeat(35))
 }
 

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use ptyfence::profile::EndRule;
 use ptyfence::{Error, Key, Profile};
 
 fn fault(text: &str) -> (Option<usize>, String) {
@@ -104,4 +105,41 @@ fn the_examples_in_the_manual_load() {
     for example in examples {
         Profile::from_toml(example.split("```").next().unwrap()).unwrap();
     }
+}
+
+#[test]
+fn keys_that_do_not_go_together_are_refused() {
+    let cases = [
+        ("box.composer.rest = 'a'", "needs `rest` and `bottom`"),
+        ("box.composer.bottom = 'a'", "needs `rest` and `bottom`"),
+        ("env.'' = 'a'", "a variable needs"),
+        ("env.'a=b' = 'a'", "a variable needs"),
+        ("env.a = \"\\u0000\"", "a variable needs"),
+        ("line.prompt = 1", "a pattern or a list of patterns"),
+    ];
+    for (keys, cause) in cases {
+        assert!(fault(&format!("version = 1\n{keys}")).1.contains(cause), "{keys}");
+    }
+}
+
+#[test]
+fn how_a_turn_ends_follows_from_the_signs_that_the_profile_knows() {
+    let rule = |keys: &str| {
+        let text = format!("version = 1\n[box]\ncomposer = {{ rest = 'a', bottom = 'b' }}\n{keys}");
+        Profile::from_toml(&text).unwrap().drive_settings().end_rule
+    };
+    assert_eq!(rule(""), EndRule::Infer);
+    for sign in ["transcript.done", "status.idle.title", "status.idle.above", "status.idle.below"] {
+        assert_eq!(rule(&format!("{sign} = 'a'")), EndRule::PreferEvidence, "{sign}");
+    }
+    let settings = Profile::builtin("codex").unwrap().drive_settings().clone();
+    assert_eq!((settings.end_rule, settings.one_shot), (EndRule::RequireEvidence, true));
+}
+
+#[test]
+fn profiles_and_keys_have_names() {
+    assert!(Profile::builtin_names().any(|name| name == "bash"));
+    let profile = Profile::from_toml("version = 1\nname = 'mine'\nkeys.interrupt = ['alt-x']").unwrap();
+    assert_eq!(format!("{profile:?}"), "Profile(\"mine\")");
+    assert!(profile.drive_settings().interrupt == [Key::Alt('x')]);
 }

@@ -1,5 +1,7 @@
 //! Profiles: how they load, what they read from screens and recordings, and what they write for a text.
 
+mod box_edges;
+mod box_turns;
 mod boxed;
 mod line;
 mod load;

@@ -283,3 +283,49 @@ proptest! {
         prop_assert_eq!(plan.erase(&composer, &holds).is_empty() && !matches!(holds, Holds::After(_)), shown.is_empty());
     }
 }
+
+#[test]
+fn a_terminals_limits_do_not_bind_a_headless_program() {
+    let profile = Profile::from_toml("version = 1\ntext = { max_bytes = 3, drops_tab = true }").unwrap();
+    let is_taken = |text, headless| Prompt::new(text, false, 9).unwrap().check(&profile, headless).is_ok();
+    assert_eq!(["ab", "abc", "abcd", "a\tb"].map(|text| is_taken(text, false)), [true, true, false, false]);
+    assert!(is_taken("abcd", true) && is_taken("a\tb", true));
+}
+
+#[test]
+fn a_text_that_could_never_be_proven_is_refused() {
+    let is_refused = |profile, text: &str, rows| {
+        let terminal = Terminal { size: ptyfence::Size::new(20, rows), ..pasting() };
+        matches!(plan_on(profile, text, &terminal), Err(Error::Unprovable { .. }))
+    };
+    assert!(is_refused("fish", "a\nb\nc", 3) && !is_refused("fish", "a\nb", 3));
+    assert!(is_refused("fish", " a", 3) && !is_refused("bash", " a", 3));
+    assert!(is_refused("bash", "\u{200b}a", 3) && !is_refused("codex", "\u{200b}a", 3));
+    assert!(is_refused("bash", "0123456789", 1) && !is_refused("bash", "012345678", 1));
+    assert!(!is_refused("line", "0123456789", 1));
+}
+
+#[test]
+fn a_composer_that_rests_on_keys_may_be_ahead_of_the_screen() {
+    use ptyfence::profile::TextSource::*;
+    let is_ahead = |source| Composer { source, ..composer("a", 0) }.may_be_ahead_of_the_screen();
+    assert_eq!([Screen, ScreenAndKeys, KeysOnly].map(is_ahead), [false, true, true]);
+}
+
+#[test]
+fn without_clearing_keys_a_composer_is_emptied_key_by_key() {
+    let (line, text) = (Profile::builtin("line").unwrap(), plan("line", "ab"));
+    let erase = |shown| text.erase(&composer(shown, 0), &text.compare(&composer(shown, 0)));
+    assert!(erase("ab") == [Key::Backspace; 2] && erase("ab\n") == [Key::Backspace; 3]);
+    let moved = Composer { caret: ptyfence::profile::Caret::LineStart, ..composer("a", 0) };
+    assert!(line.clear(&moved) == [Key::Delete, Key::Backspace]);
+}
+
+#[test]
+fn clearing_keys_are_pressed_for_each_row_that_a_text_may_take() {
+    let plan = plan("zsh", &"a".repeat(45));
+    let keys = |clipped| plan.erase(&Composer { clipped, ..composer("a\na", 20) }, &Holds::Text(Proof::Tail)).len();
+    assert_eq!((keys(false), keys(true)), (2 + 2 * 2, 2 + 2 * 6));
+    assert!(self::plan("bash", "a").erase(&composer("a", 0), &Holds::Part) == [Key::Ctrl('e'), Key::Ctrl('u')]);
+    assert_eq!(self::plan("bash", "e\u{301}xy").erase(&composer("k", 0), &Holds::After("k".into())).len(), 3);
+}

@@ -170,9 +170,6 @@ fn a_change_of_profile_keeps_what_is_known_of_the_prompt() {
     ran("λ ", "if x").show("<on>> ").change_profile().confirm().reads(CONTINUES);
     let mut scene = at("line", "<A>> <B>");
     scene.write("\r").show("\n").types("a").change_profile().show("<A>> <B>").reads("a").types("b").reads("ab");
-    let mut scene = at("bash", "<on>$ ");
-    scene.profile = Scene::new("codex", "").profile;
-    scene.change_profile().reads(UNKNOWN);
 }
 
 #[test]
@@ -187,4 +184,24 @@ fn ctrl_c_is_offered_only_where_it_drops_the_line_and_nothing_else() {
     assert!(joined("bash", "<on>$ a\nb\x1b[A").reading.before_discard == [Key::End, Key::Ctrl('u')]);
     assert!(joined("bash", "<on>$ a\nb").reading.before_discard.is_empty());
     assert!(at("node", "> \nb\x1b[A\x1b[3G").reading.before_discard.is_empty());
+}
+
+#[test]
+fn a_guessed_line_is_probed_only_while_it_is_open_and_shows_nothing() {
+    let mut scene = ran("a: ", "ls");
+    assert!(!scene.write("ls").show("<on>a= ls").rest().reads("?ls").may_probe());
+    assert!(scene.write("\x15").show("\x08\x08\x1b[K").reads("?").may_probe());
+    assert!(!scene.write("\r").may_probe());
+}
+
+#[test]
+fn a_line_that_ignores_ctrl_c_may_still_be_a_continuation() {
+    joined("bash", "<on>λ ").write("\x03").rest().confirm().reads(UNKNOWN);
+}
+
+#[test]
+fn a_full_screen_profile_takes_over_from_a_line_profile() {
+    let mut scene = at("bash", "<on>$ ");
+    scene.profile = Scene::new("codex", "").profile;
+    scene.feed("\x1b]0;x\x07\n────────\n› a\n────────\x1b[A\x1b[4G").change_profile().reads("a");
 }

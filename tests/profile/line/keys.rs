@@ -117,3 +117,11 @@ fn keys_typed_ahead_are_waited_for_until_the_command_must_have_read_them() {
     marked.write("\r").show("\n").write("a").with(RAW).show("<A>> <B>").rest().reads("");
     at("line", "<A>> <B>").write("\r").show("\n").write("a").with(CANONICAL).show("<on><A>> <B>").rest().reads("a");
 }
+
+#[test]
+fn a_key_is_judged_by_the_modes_of_the_last_read() {
+    let mut scene = at("line", "<A>> <B>");
+    scene.with(ptyfence::transport::Tty { echo: Some(false), ..CANONICAL }).after(0).write("a\r").feed("ok<A>> <B>");
+    scene.reader.wrote(b"b\r", scene.screen.last_frame());
+    scene.show("ok").has_taken(2);
+}
