@@ -141,7 +141,6 @@ impl Line {
         }
         let one_line = self.ending.as_ref().is_some_and(|ending| !ending.typed.multi_line);
         match spec.margin {
-            Margin::Prompt => Fate::Leaving,
             Margin::Continuation if key == EndKey::Enter && spec.continuation.is_match(&before) => Fate::Continued,
             Margin::Indent if key == EndKey::Cancel => over,
             Margin::Indent if cursor.col >= origin.col.max(1) && before.trim().is_empty() => Fate::Continued,

@@ -104,7 +104,7 @@ impl Typed {
             InputEvent::End => 0x05,
             InputEvent::ModifiedEnter | InputEvent::OtherSequence => UNKNOWN_KEY,
             // In vi mode these go back to inserting.
-            InputEvent::Escaped(b'i' | b'a' | b'I' | b'A') if self.escaped.is_none() => UNKNOWN_KEY,
+            InputEvent::Escaped(b'i' | b'a' | b'I' | b'A') => UNKNOWN_KEY,
             InputEvent::Escaped(byte) => {
                 self.escaped = Some(self.text.len());
                 if matches!(byte, b'\r' | CTRL_C) { byte } else { UNKNOWN_KEY }

@@ -107,7 +107,6 @@ impl<'a> ShownText<'a> {
                 shown = match rest.or_else(|| strip_with_stale_cell(before_gap, cluster)) {
                     Some(rest) if gap.len() <= widest(wanted_gap) + SLACK => rest,
                     // A cluster of no width may not be drawn at all.
-                    None if cells(cluster) == 0 && wanted_gap.is_empty() => shown,
                     None if cells(cluster) == 0 => &shown[..shown.len() - gap.len().min(wanted_gap.len())],
                     _ => return None,
                 };
