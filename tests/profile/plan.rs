@@ -222,7 +222,12 @@ fn only_a_new_echo_counts() {
         });
         plan("codex", text).echoed(&before, &now)
     };
+    let mut taken = Reading::default();
+    taken.trail.lines_taken = 1;
+    assert!(plan("bash", "go").echoed(&Reading::default(), &taken));
     assert!(echoed("go", "hi", "hi|› go"));
+    assert!(echoed("a long line that had to wrap", "x", "x|› a long line that"));
+    assert!(!echoed("a+b", "x", "x|› a-b"));
     assert!(!echoed("go", "› go|• ok", "› go|• ok|  more"));
     assert!(echoed("go", "› go|• ok", "› go|• ok|› go"));
     assert!(echoed("go", "› go|• ok|› go|• ok", "• ok|› go|• ok|› go"), "scrolled");
@@ -328,4 +333,59 @@ fn clearing_keys_are_pressed_for_each_row_that_a_text_may_take() {
     assert_eq!((keys(false), keys(true)), (2 + 2 * 2, 2 + 2 * 6));
     assert!(self::plan("bash", "a").erase(&composer("a", 0), &Holds::Part) == [Key::Ctrl('e'), Key::Ctrl('u')]);
     assert_eq!(self::plan("bash", "e\u{301}xy").erase(&composer("k", 0), &Holds::After("k".into())).len(), 3);
+}
+
+#[test]
+fn only_a_cluster_of_disputed_width_may_be_drawn_otherwise() {
+    let marks = |count| format!("e{}", "\u{301}".repeat(count));
+    let cases = [
+        ("a\u{200b}b", "ab", "Whole"),
+        ("a\u{200b} b", "a b", "Whole"),
+        ("a❤️b", "ab", "other"),
+        ("❤️b", "kb", "other"),
+        ("🎉", "🎉 ", "other"),
+        ("❤️x", "❤️  x", "Whole"),
+        ("❤️x", "❤️   x", "other"),
+        ("❤️x", "❤️kx", "Whole"),
+        ("❤️ ", "k❤️ ", "after k"),
+        ("👨‍👩‍👧x", "👨‍👩‍👧kx", "other"),
+        (&marks(4), &marks(3), "Whole"),
+        (&marks(3), &marks(2), "part"),
+        (&(marks(4) + "x"), &(marks(4) + "kx"), "other"),
+    ];
+    for (text, shown, expected) in cases {
+        assert_eq!(name(plan("bash", text).compare(&composer(shown, 20))), expected, "{text:?} shown as {shown:?}");
+    }
+}
+
+#[test]
+fn a_row_breaks_only_where_it_may_have_been_full() {
+    let (row, theirs) = ("a".repeat(16), "k".repeat(20));
+    let holds = |text: &str, shown: &str| name(plan("claude", text).compare(&composer(shown, 20)));
+    assert_eq!(holds(&format!("{row} b"), &format!("{row}\nb")), "Whole");
+    assert_eq!(holds(&format!("{row} b"), &format!("{row}\n\nb")), "other");
+    assert_eq!(holds(&format!("{row}\nb"), &format!("{row}\n\nb")), "other");
+    assert_eq!(holds(&format!("a{}b", " ".repeat(21)), "a\n\nb"), "Whole");
+    assert_eq!(holds("hello", &format!("{theirs}\nhello")), format!("after {theirs}"));
+    assert_eq!(holds("a", "[Pasted text #4]\n"), "newline");
+    let typed = plan_on("claude", "a", &Terminal::default()).unwrap();
+    assert_eq!(name(typed.compare(&composer("[Pasted text #4]", 20))), "other");
+}
+
+#[test]
+fn a_tail_needs_sixteen_characters_or_four_rows_unless_only_blanks_are_missing() {
+    let holds = |text, shown, clipped| name(plan("bash", text).compare(&Composer { clipped, ..composer(shown, 0) }));
+    let cases = [
+        ("ab", "ab", "Tail"),
+        ("x0123456789abcdef", "0123456789abcdef", "Tail"),
+        ("x0123456789abcdef", "123456789abcdef", "other"),
+        ("a\nb\nc\nd\ne", "b\nc\nd\ne", "Tail"),
+        ("a\nb\nc\nd\ne", "c\nd\ne", "other"),
+        ("   ab", " ab", "Tail"),
+        ("\nab", " ab", "other"),
+    ];
+    for (text, shown, expected) in cases {
+        assert_eq!(holds(text, shown, true), expected, "{text:?} shown as {shown:?}");
+    }
+    assert_eq!(holds("   ab", " ab", false), "other");
 }

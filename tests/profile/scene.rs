@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
-use ptyfence::profile::{Activity, Caret, Holds, Plan, Prompt, Reader, Reading, Terminal, Timestamp};
+use ptyfence::profile::{Activity, Caret, Holds, Plan, Prompt, Reader, Reading, Terminal, TextSource, Timestamp};
 use ptyfence::screen::{Effects, Screen};
 use ptyfence::transport::Tty;
 use ptyfence::{Profile, Size};
@@ -117,6 +117,10 @@ impl Scene {
     pub fn reads(&mut self, summary: &str) -> &mut Self {
         assert_eq!(self.summary(), summary, "in\n{}", self.screen.last_frame().text());
         self
+    }
+
+    pub fn source(&self) -> TextSource {
+        self.reading.composer.as_ref().unwrap().source
     }
 
     pub fn proves(&self, text: &str) -> bool {

@@ -70,3 +70,26 @@ fn a_scrolled_editor_that_shows_nothing_is_not_empty() {
     scene.show("% <on>").paste("a\nb\nc\nd\ne\nf\ng").write("\x1b[Z").show("\n\n\n\n\n\n\x1b[H>....\n").reads("…");
     assert!(scene.reading.composer.as_ref().is_some_and(|composer| !composer.is_empty()));
 }
+
+#[test]
+fn a_draft_of_which_a_part_was_drawn_is_not_gone_in_a_repaint() {
+    Scene::new("bash", "").show("<on>$ ").write("abc").show("ab").show("\r$ \x1b[K").reads(UNKNOWN);
+}
+
+#[test]
+fn a_mark_or_a_short_text_leaves_no_doubt_where_the_prompt_ends() {
+    Scene::new("bash", "").paste("a\nb").show("<on><A>$ <B>a\nb").rest().reads("a\nb");
+    Scene::new("python", "").write("abcdef").show("<on>>>> abcdef").rest().reads("abcdef");
+}
+
+#[test]
+fn enter_typed_ahead_casts_no_doubt_on_a_prompt_of_two_rows() {
+    Scene::new("bash", "").write("\r").show("<on>top\n$ ").rest().reads("");
+    Scene::new("fish", "").write("\r").show("<on>top\nme> ").rest().reads("");
+}
+
+#[test]
+fn an_edit_before_the_first_prompt_hides_its_end_unless_the_line_was_emptied() {
+    Scene::new("bash", "").write("\t").show("<on>λ old ").rest().reads(UNKNOWN);
+    Scene::new("bash", "").write("a\x17\x15").show("<on>λ ").rest().reads("");
+}

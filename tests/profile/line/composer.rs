@@ -25,6 +25,7 @@ fn the_caret_and_the_blanks_before_it_are_read() {
     at("bash", "<on>$ ").paste("a \n\nb").show("a \n\nb").reads("a\n\nb").write("\x02").show("\r").reads("a\n\nb^");
     at("bash", "<on>$ ").paste("a\nb").show("a\nb\x1b[A\x1b[3G").reads("a\nb^");
     at("node", "> ").types("a").show("\nmenu\x1b[A\x1b[4G").reads("a");
+    at("node", "> ").types("e\u{301}").reads("e\u{301}");
     at("node", "> ").types("e\u{301}語").reads("e\u{301}語").show("\x1b[4G").reads("e\u{301}語|");
 }
 
@@ -145,4 +146,39 @@ fn of_a_very_long_text_only_the_end_is_remembered() {
     assert!(scene.write("\x1b[201~").show(&start).show("last").proves(&(start.clone() + &end)));
     let mut short = at("bash", "<on>$ ");
     assert!(!short.paste(&end[end.len() - 60_000..]).show(&start).show("last").proves(&end));
+}
+
+#[test]
+fn a_margin_is_cut_only_from_rows_that_the_editor_began() {
+    let rows = format!("{}  b\n    c\n    d\n    e\n    f\n  g", a(16));
+    fish().write("\x1b[A").show(&rows).reads("…  b\nc\nd\ne\nf\ng");
+    at("bash", "<on>$ ").paste("a\n b").show("a\n   b").reads("a\n   b");
+}
+
+#[test]
+fn only_the_first_row_ends_in_a_right_prompt_and_only_unmoved_keys_say_where() {
+    let (text, right) = (format!("a\n{}00", a(16)), "\x1b[15G12:00\x1b[3G");
+    at("bash", "<on><A>\x1b[16G12:00\r$ <B>").paste(&text).show(&text).show("\r").reads(&format!("{text}^"));
+    at("bash", "<on><A>$ <B>").show("old\x1b[3G").reads("old^");
+    zsh().write("\x1b[Aa").show(right).show("a  b\x1b[3G").reads("a  b^");
+    zsh().write("a  bcdefg").show(right).show("a  bcdefg").reads("a  bcdefg");
+}
+
+#[test]
+fn a_suggestion_starts_at_a_visible_cell_on_any_row_of_the_screen() {
+    at("zsh", "\n\n\n\n\n\n\n% <on>").types("a").show("\x1b[2mb\x1b[m\x08").reads("a");
+    zsh().types("a").show("\x1b[2m \x1b[mb\x1b[4G").reads("a b|");
+}
+
+#[test]
+fn a_composer_says_when_keys_have_helped_to_read_it() {
+    use ptyfence::profile::TextSource::*;
+    assert_eq!(zsh().types("a").source(), Screen);
+    assert_eq!(zsh().types(" ").write("\x01").show("\x08").source(), KeysOnly);
+    let lines = "a\nb\nc\nd\ne\nf\ng";
+    assert_eq!(at("bash", "<on>$ ").paste(lines).show(lines).source(), ScreenAndKeys);
+    assert_eq!(
+        at("bash", "<on>long$ ").types("a").write("\x15").show("\x1b[7G\x1b[K\r").types("x").source(),
+        ScreenAndKeys
+    );
 }

@@ -2,7 +2,7 @@
 
 use ptyfence::transport::Tty;
 
-use super::UNKNOWN;
+use super::{RESPONDING, UNKNOWN};
 use crate::scene::{RAW, Scene};
 
 fn generic() -> Scene {
@@ -62,4 +62,12 @@ fn an_inherited_draft_is_no_part_of_a_prompt_that_matches_in_mid_line() {
     generic().feed("the end of a tall draft> ").join().rest().reads(UNKNOWN);
     generic().feed("db> ").join().rest().reads("");
     generic().feed("db> ").join().types("x").rest().reads("x");
+}
+
+#[test]
+fn a_match_in_mid_line_counts_only_if_the_last_prompt_was_one() {
+    generic().show("> ").write("\r").show("\ncopying > ").rest().reads(RESPONDING);
+    let mut scene = generic();
+    scene.show("db> ").rest().write("\r").show("\ndb> ").reads("");
+    scene.write("\r").show("\nxx> ").reads(RESPONDING).rest().reads("");
 }

@@ -66,6 +66,8 @@ fn where_a_draft_begins_is_a_guess_in_any_editor() {
         ("python", ">>> aaaaaaaaaaaaaaaa\nout", UNKNOWN),
         ("python", "\x1b[?25l>>> ", UNKNOWN),
         ("python", ">>> if x:\n... ", CONTINUES),
+        ("python", ">>> a\n... b", "?b"),
+        ("python", "<on>abc", "?abc"),
         ("aider", "<on>> a\n> b", "?a\nb"),
         ("node", "> a\n> b", "?b"),
         ("node", "out", UNKNOWN),
@@ -169,7 +171,9 @@ fn a_change_of_profile_keeps_what_is_known_of_the_prompt() {
     Scene::new("bash", "").write("if\r").change_profile().show("<on>λ ").confirm().reads(UNKNOWN);
     ran("λ ", "if x").show("<on>> ").change_profile().confirm().reads(CONTINUES);
     let mut scene = at("line", "<A>> <B>");
-    scene.write("\r").show("\n").types("a").change_profile().show("<A>> <B>").reads("a").types("b").reads("ab");
+    scene.write("\r").show("\n").types("a").change_profile().show("<A>> <B>").reads("a");
+    assert_eq!(scene.source(), ptyfence::profile::TextSource::KeysOnly);
+    scene.types("b").reads("ab");
 }
 
 #[test]
@@ -191,7 +195,7 @@ fn a_guessed_line_is_probed_only_while_it_is_open_and_shows_nothing() {
     let mut scene = ran("a: ", "ls");
     assert!(!scene.write("ls").show("<on>a= ls").rest().reads("?ls").may_probe());
     assert!(scene.write("\x15").show("\x08\x08\x1b[K").reads("?").may_probe());
-    assert!(!scene.write("\r").may_probe());
+    assert!(!scene.confirm().reads("").may_probe());
 }
 
 #[test]
@@ -204,4 +208,15 @@ fn a_full_screen_profile_takes_over_from_a_line_profile() {
     let mut scene = at("bash", "<on>$ ");
     scene.profile = Scene::new("codex", "").profile;
     scene.feed("\x1b]0;x\x07\n────────\n› a\n────────\x1b[A\x1b[4G").change_profile().reads("a");
+}
+
+#[test]
+fn keys_do_not_make_an_inherited_line_known() {
+    joined("bash", "<on><A>$ <B>a").write("\x03").rest().reads("?a");
+    joined("bash", "<on>$ a\nb\x1b[A\x1b[3G").reads("?a\nb^");
+    joined("line", "<A>> <B>ab").write("\x7f").show("\x08 \x08").reads("a");
+    joined("bash", "<on>$ x").types("a").reads("?xa");
+    joined("line", "<A>> <B>").write("a").reads("");
+    joined("bash", "<on>λ ").confirm().write("\r").show("\n<off><on>λ ").rest().reads(UNKNOWN);
+    joined("bash", "<on><A>$ <B>  ").confirm().reads("");
 }

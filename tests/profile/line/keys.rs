@@ -86,12 +86,11 @@ fn the_kernels_line_is_followed_by_its_keys_once_one_has_erased() {
 
 #[test]
 fn keys_that_the_kernel_holds_count_as_shown_only_with_their_echo() {
-    let source = |scene: &mut Scene| scene.reading.composer.as_ref().unwrap().source;
     let mut scene = kernel();
     scene.write("\r").show("\n").write("x\x7f").show("<A>> <B>");
-    assert_eq!(source(scene.write("a ").show("a")), TextSource::KeysOnly);
-    assert_eq!(source(scene.show(" ")), TextSource::ScreenAndKeys);
-    assert_eq!(source(scene.write("b").show("c")), TextSource::KeysOnly);
+    assert_eq!(scene.write("a ").show("a").source(), TextSource::KeysOnly);
+    assert_eq!(scene.show(" ").source(), TextSource::ScreenAndKeys);
+    assert_eq!(scene.write("b").show("c").source(), TextSource::KeysOnly);
 }
 
 #[test]
@@ -124,4 +123,19 @@ fn a_key_is_judged_by_the_modes_of_the_last_read() {
     scene.with(ptyfence::transport::Tty { echo: Some(false), ..CANONICAL }).after(0).write("a\r").feed("ok<A>> <B>");
     scene.reader.wrote(b"b\r", scene.screen.last_frame());
     scene.show("ok").has_taken(2);
+}
+
+#[test]
+fn keys_that_a_command_has_read_are_forgotten() {
+    for keys in [" ", "\x1b[A"] {
+        ran("$ ", "cat").write(keys).show("<on>$ ").rest().types(" ").write("\x01").show("\x08").reads(" ^");
+    }
+}
+
+#[test]
+fn each_known_key_changes_only_what_it_can() {
+    bash().types(" ").write("\x05\x01").show("\x08").reads(" ^");
+    bash().types("ab").write("\x17").show("\r$ \x1b[K").types("a").write("\x7f").show("\x08 \x08").reads("");
+    bash().write("\x1b[200~a\x03b").show("^C\n<off><on>$ b").rest().reads("b");
+    at("node", "> ").types("a").write("\t").show("\nmenu\x1b[A\x1b[4G").reads("a");
 }

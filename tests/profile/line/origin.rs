@@ -84,3 +84,33 @@ fn what_is_left_of_a_prompt_behind_the_caret_is_no_text() {
     scene.types("ab").write("\x15").show("\x1b[7G\x1b[K\x1b[3G").reads("").types("x").reads("x");
     scene.write("\x02").show("\x08").reads("xg$^");
 }
+
+#[test]
+fn a_key_pins_a_prompt_that_has_moved() {
+    bash().types("ab").show("\nchoices\n$ ab").paste("\nc").show("\nc").reads("ab\nc");
+    let mut marked = at("bash", &format!("{}\n<on><A>$ <B>", "x".repeat(30)));
+    marked.paste("a\nb").show("a\nb").write("\x05").screen.resize(ptyfence::Size::new(40, 6));
+    marked.after(0).reads("a\nb");
+}
+
+#[test]
+fn blanks_that_the_editor_adds_are_text_while_the_prompt_is_in_place() {
+    at("bash", "<on>$ ").write("x\x7fa").show("  a").reads("  a");
+    at("bash", "<on>long$ ")
+        .types("a")
+        .write("\x15")
+        .show("\x1b[7G\x1b[K\r")
+        .types("x")
+        .write("\x7f")
+        .show("\r")
+        .reads("");
+}
+
+#[test]
+fn a_row_of_a_draft_that_looks_like_the_prompt_is_not_taken_for_it() {
+    bash().write("\x1b[A\x0c").show("\x1b[H\x1b[2J$ a\nxx\n$ b").reads("a\nxx\n$ b");
+    bash().write("\x1b[A").show("a\nb\nc\nd\ne\nf\n$ g").reads("…b\nc\nd\ne\nf\n$ g");
+    bash().types("ab").show("\n\n\n\n\n\nx$ ").reads("…\n\n\n\n\nx$ ");
+    at("bash", "<on>$ ").types("ab").show("\nnew$ ab").reads("ab\nnew$ ab");
+    at("node", "> ").show("x").reads(UNKNOWN);
+}

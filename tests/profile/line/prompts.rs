@@ -55,6 +55,7 @@ fn a_prompt_of_another_look_needs_a_reason() {
     ran("a: ", "cd").show("<on>a= ").reads(RESPONDING).rest().reads("");
     ran("a: ", "source x").show("<on>b= ").rest().reads("");
     at("bash", "<on>a: ").write("\r").show("\n<off><on>b= ").rest().reads("");
+    at("bash", "<on>a: ").write("\r").show("\n<off><on>").rest().reads("");
     ran("$ ", "read -e x").show("<on>x$ ").rest().reads(RESPONDING);
     ran("$ ", "read -e x").show("<on>$ ").rest().reads("");
 }
@@ -201,4 +202,12 @@ fn a_line_that_the_editor_leaves_and_draws_again_is_a_guess() {
     at("bash", "<on>$ ").types("a $ ").write("\x18x").show("<off>\r\x1b[K<on>b$ ").rest().reads("?");
     at("bash", "<on><A>$ <B>").write("\x18x").show("<off>\r\x1b[K<on><A>$ <B>").rest().reads("");
     at("bash", "<on>$ ").show("<off>\r\x1b[K<on>$ ").rest().reads("");
+}
+
+#[test]
+fn output_a_margin_and_a_cancelled_draft_are_no_part_of_a_prompt() {
+    ran("a: ", "x").show("out<on>a= ").rest().reads("");
+    Scene::new("python", "").show("<on>... ").rest().reads(UNKNOWN);
+    at("fish", "<on>me> ").paste("a\nb").show("a\n    b").write("\x03").show("^C\nme> ").reads("");
+    at("zsh", "% <on>").write("\r").show("<off>\n% <on>a\nb\x1b[A\x1b[3G").rest().reads("a\nb^");
 }

@@ -123,3 +123,8 @@ fn a_question_is_a_dialog_until_someone_starts_to_answer() {
         option = '\((?<key>\w)\)'";
     Scene::new("line", keys).show("Go on? (y)").reads("[Waiting(Question)]");
 }
+
+#[test]
+fn a_reply_is_read_after_a_tall_draft_has_scrolled_it_away() {
+    at("bash", "<on>$ ").write("\r").show("\n<off>out<on>$ ").types(&"tall".repeat(40)).replies("out");
+}
