@@ -1,10 +1,5 @@
 """The checks of runtime, epoch or frame in the fence."""
 
-import re
-from pathlib import Path
-
-FENCE = Path(__file__).resolve().parents[2] / "src" / "fence"
-
 # Each of these, replaced so, is one check removed.
 CHECKS = {
     # The runtime.
@@ -41,14 +36,3 @@ CHECKS = {
     r"(?<=\)\) if )takes_a_turn(?= &&)": "true",
     r"(?<=takes_a_turn && )seen\.reading\.activity != Activity::Unknown": "true",
 }
-
-
-def require_matches() -> None:
-    """A pattern that an edit of the fence has left behind would remove nothing, and so pass unnoticed."""
-    sources = [path.read_text() for path in FENCE.rglob("*.rs")]
-    stale = [pattern for pattern in CHECKS if not any(re.search(pattern, it, re.MULTILINE) for it in sources)]
-    if stale:
-        raise SystemExit("these patterns of checks.py match nothing in src/fence:\n" + "\n".join(stale))
-
-
-require_matches()

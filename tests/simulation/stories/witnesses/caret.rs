@@ -290,15 +290,24 @@ fn a_key_that_took_the_caret_out_of_the_known_line_is_taken_back_once() {
 }
 
 #[test]
-fn a_line_that_has_gone_for_another_reason_gets_no_key() {
-    let mut scene = after_left();
-    scene.show(working("", ""));
-    ends_without_proof(scene, "");
+fn a_line_that_has_given_way_to_work_or_a_dialog_gets_no_key() {
+    for reading in [working("", ""), dialog()] {
+        let mut scene = after_left();
+        scene.show(reading);
+        ends_without_proof(scene, "");
+    }
+}
 
-    let mut scene = after_left();
-    note_input(&mut scene);
-    scene.show(Reading::default());
-    ends_without_proof(scene, "");
+#[test]
+fn a_caret_that_has_moved_is_put_back_at_the_deadline_unless_the_frame_is_old() {
+    for (is_behind, keys) in [(false, RIGHT), (true, "")] {
+        let mut scene = after_left();
+        (scene.unread_input, scene.is_behind) = (1, is_behind);
+        scene.show(guessed(1, false));
+        scene.pass(5899);
+        assert_eq!(scene.sent, "");
+        ends_without_proof(scene, keys);
+    }
 }
 
 #[test]
