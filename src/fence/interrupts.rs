@@ -173,9 +173,7 @@ impl Caller {
                 self.has_found_work = true;
                 shared.press_cancel(around, timers);
             }
-            Activity::Thinking | Activity::Responding if !situation.turns.awaits_the_screen() => {
-                shared.press_interrupt(around, timers);
-            }
+            Activity::Thinking | Activity::Responding => shared.press_interrupt(around, timers),
             // An idle screen may be only what a program that has left the terminal last drew.
             Activity::Idle if hides_work && shared.has_program_left(situation) => return Err(situation.not_ready()),
             Activity::Idle if hides_work && has_turn_lasted(WORK_START, situation, timers) => {
@@ -200,7 +198,6 @@ impl Caller {
         }
         self.turn = self.turn.or(open);
         self.has_found_work |= open.is_some();
-        self.was_sent |= self.turn == open && situation.turns.stop().sent_at.is_some();
     }
 
     fn result_of(&self, ended: TurnId, situation: &Situation) -> Interrupted {

@@ -239,7 +239,6 @@ impl Leftover {
             _ if seen.composer_is_empty() && self.was_seen => gone_if(settling.is_steady(timers)),
             // Text that has not shown may still be on its way.
             _ if seen.composer_is_empty() && self.is_first_attempt => Progress::Wait,
-            _ if seen.composer_is_empty() => hopeless_once_stuck(situation, timers),
             Residue::Text(plan) => self.erase_own_text(plan, composer, situation, timers),
             Residue::SplitBracket if !PASTE_START.ends_with(composer.text.as_bytes()) => {
                 hopeless_once_stuck(situation, timers)
