@@ -439,3 +439,16 @@ fn the_rest_of_a_text_does_not_go_to_what_took_over_the_terminal() {
         assert_eq!(rig.sent(), "g");
     }
 }
+
+#[test]
+fn a_composer_that_changes_shows_that_an_open_paste_is_over_only_once_that_has_lapsed() {
+    for (time, is_ready) in [(100, false), (3000, true)] {
+        let mut rig = agent();
+        rig.display.pinned = true;
+        rig.type_keys("\x1b[200~A");
+        rig.pass(time);
+        rig.show(idle("A"));
+        rig.show(idle(""));
+        assert_eq!(rig.snapshot().ready, is_ready);
+    }
+}

@@ -153,3 +153,28 @@ fn after_an_adoption_no_clients_place_is_known() {
     let mut rig = started(Start { adopted: true, ..Start::default() });
     assert_eq!(rig.attach("ann").unwrap().1, None);
 }
+
+#[test]
+fn a_resend_of_a_held_frame_shares_its_outcome() {
+    let mut rig = agent();
+    let (ann, _) = rig.attach("ann").unwrap();
+    rig.before_enter();
+    let ops = [0; 2].map(|_| send(&mut rig, &ann, 0, "A").unwrap());
+    rig.pass(100);
+    assert_eq!((ops.map(|op| rig.outcome(op)), rig.composer()), (["Done"; 2].map(String::from), "A".into()));
+}
+
+#[test]
+fn the_rest_of_a_frame_that_isolation_refuses_still_counts_its_first_part() {
+    let mut rig = agent();
+    let (ann, _) = rig.attach("ann").unwrap();
+    rig.fail_write_after(1);
+    send(&mut rig, &ann, 0, "ABC").unwrap();
+    rig.type_keys("\x17");
+    let ready = rig.watch(Want::Ready).unwrap();
+    rig.ends(ready, "Done");
+    rig.strand();
+    rig.fail_write_after(0);
+    let op = send(&mut rig, &ann, 0, "ABC").unwrap();
+    rig.ends(op, "TimedOut partial");
+}

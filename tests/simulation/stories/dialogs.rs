@@ -265,3 +265,17 @@ fn subscribers_hear_of_a_dialog_that_follows_another() {
     rig.pass(250);
     assert_eq!(rig.heard("State").len(), 1);
 }
+
+#[test]
+fn a_dialog_gets_no_answer_while_it_may_yet_take_a_submissions_enter() {
+    let mut rig = running(Traits { hides_unread: true, ..quick() });
+    let op = rig.before_enter();
+    rig.stall(60_000);
+    rig.return_from_hook(op, true);
+    rig.open_dialog();
+    rig.answer("Yes").unwrap();
+    rig.pass(1999);
+    assert_eq!((rig.outcome(op), rig.sent()), ("pending".into(), "\r".into()));
+    rig.pass(1);
+    assert_eq!((rig.outcome(op), rig.sent()), ("Unconfirmed unknown".into(), "\x19".into()));
+}

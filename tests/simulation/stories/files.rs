@@ -242,3 +242,13 @@ fn with_input_that_nobody_watched_a_bookmark_proves_only_a_prompt_right_after_it
         assert!(proves(host, of, call_ended, 500) && !proves(host, of, call_ended, 5000));
     }
 }
+
+#[test]
+fn a_later_bookmark_does_not_push_out_an_earlier_one() {
+    let (mut rig, bookmark, next) = bookmarked();
+    let op = rig.before_enter();
+    rig.core.bookmark(rig.now, op, 0).unwrap();
+    let (prompt, next) =
+        (rig.core.profile().prompt_digest("go"), Exchange { began: Some(bookmark.at + ms(1900)), ..next });
+    assert!(rig.core.is_bookmarked(0, (runtime(0), &bookmark), prompt, &next));
+}

@@ -1,5 +1,7 @@
 //! Programs on pipes.
 
+use ptyfence::fence::Sample;
+
 use super::*;
 
 #[test]
@@ -157,5 +159,30 @@ fn a_program_that_marks_no_ends_takes_one_turn_after_another() {
         let op = rig.submit(text);
         rig.ends(op, "Accepted");
         assert_eq!(rig.state().0, RunState::Unknown);
+    }
+}
+
+#[test]
+fn a_one_shot_programs_exit_and_last_error_say_how_its_turn_ended_unless_it_was_signalled() {
+    let error = || failing(Activity::Unknown, FailureKind::Other, "error");
+    for (is_signalled, code, reading, end) in [
+        (false, Some(1), error(), "Failed"),
+        (false, None, Reading::default(), "Unknown"),
+        (true, Some(1), error(), "Died"),
+        (true, None, Reading::default(), "Died"),
+    ] {
+        let mut rig = of_species(Species::OneShot);
+        let op = rig.submit("go");
+        rig.ends(op, "Accepted");
+        let turn = rig.watch(Want::Turn(rig.receipt(op).turn)).unwrap();
+        if is_signalled {
+            rig.interrupt(None).unwrap();
+        }
+        rig.exit.get_or_insert_default().code = code;
+        let (reading, tty, health, exit, wall) = (Some(reading), rig.tty, rig.health, rig.exit, rig.wall());
+        let sample = Sample { reading, drained: true, look_again: None, tty, health, unread: None, exit, wall };
+        rig.core.observe(rig.now, sample);
+        rig.die();
+        assert_eq!(rig.outcome(turn), end);
     }
 }

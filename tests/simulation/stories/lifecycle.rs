@@ -162,3 +162,40 @@ fn only_a_shutdown_spares_a_held_program_and_only_a_live_one() {
     rig.die();
     assert!(!rig.core.spares_a_held_program());
 }
+
+#[test]
+fn a_program_that_is_being_stopped_is_not_ready() {
+    let mut rig = agent();
+    assert!(rig.snapshot().ready);
+    rig.wind_down(Reason::Stop);
+    assert!(!rig.snapshot().ready);
+}
+
+#[test]
+fn the_end_of_a_paste_is_not_written_to_a_program_that_has_exited() {
+    let mut rig = agent();
+    rig.jam(7, 100);
+    let op = rig.submit("go");
+    rig.cancel(op);
+    rig.die();
+    rig.pass(200);
+    assert_eq!(rig.sent(), "\x1b[200~g");
+}
+
+#[test]
+fn a_shutdown_stays_a_submissions_error_when_the_holder_then_goes_offline() {
+    let mut rig = agent();
+    let op = rig.before_enter();
+    rig.stall(100);
+    rig.return_from_hook(op, true);
+    rig.wind_down(Reason::Shutdown);
+    rig.set_health(Health::Offline);
+    assert_eq!(rig.outcome(op), "Closing unknown");
+}
+
+#[test]
+fn a_holder_whose_probe_fails_is_named_as_the_cause() {
+    let mut rig = agent();
+    rig.set_health(Health::ProbeFailed);
+    assert!(rig.core.diagnose().1[0].evidence.contains("holder"));
+}

@@ -178,3 +178,20 @@ fn a_prompt_that_met_someone_elses_stranded_text_outlasts_its_release() {
     rig.release_isolation().unwrap();
     assert!(!rig.snapshot().queue_paused);
 }
+
+#[test]
+fn a_prompt_whose_stranded_text_has_gone_outlasts_the_release_of_another() {
+    let mut rig = agent();
+    rig.stall(6000);
+    rig.enqueue("one", None).unwrap();
+    rig.set_owner(Some("ann")).unwrap();
+    rig.pass(7000);
+    assert!(rig.snapshot().isolated);
+    let op = rig.submit(Submit { foreground: true, ..hooked(false, false, true) });
+    rig.pass(1000);
+    rig.fail_write_after(0);
+    rig.cancel(op);
+    assert_eq!(rig.outcome(op), "Cancelled stranded");
+    rig.release_isolation().unwrap();
+    assert_eq!((rig.core.queued().count(), rig.snapshot().queue_paused), (1, false));
+}

@@ -206,3 +206,12 @@ fn an_idle_report_outlasts_a_screen_that_turns_unknown_and_ends_no_turn_that_sho
     rig.report(Status::Idle).unwrap();
     assert!(rig.heard("TurnEnded").is_empty());
 }
+
+#[test]
+fn a_snapshot_has_the_digest_of_an_empty_composer_and_of_a_draft() {
+    let mut rig = agent();
+    for text in ["", "A"] {
+        rig.show(idle(text));
+        assert_eq!(rig.snapshot().composer_sha256, Some(ptyfence::Digest::of(text)));
+    }
+}

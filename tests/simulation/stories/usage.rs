@@ -94,3 +94,14 @@ fn a_lapsed_sign_in_stops_automation_and_not_a_person() {
     rig.submit(foreground("go"));
     assert_eq!(rig.sent(), pasted("go"));
 }
+
+#[test]
+fn the_one_try_after_a_back_off_may_be_a_queued_prompt() {
+    let mut rig = agent();
+    rig.show(limit(&rig, Activity::Idle, None, "limit"));
+    rig.enqueue("go", None).unwrap();
+    rig.pass(59_999);
+    assert_eq!(rig.sent(), "");
+    rig.pass(1);
+    assert_eq!(rig.sent(), pasted("go"));
+}

@@ -454,3 +454,15 @@ fn a_report_passes_isolation_even_if_the_terminal_blocks_it() {
     let report = rig.type_keys("\x1b[I");
     rig.ends_after(report, 100, "Done");
 }
+
+#[test]
+fn keys_that_erased_nothing_are_pressed_again_at_the_next_try() {
+    let mut rig = agent();
+    let op = rig.before_enter();
+    rig.display.pinned = true;
+    rig.cancel(op);
+    rig.ends(op, "Cancelled stranded");
+    let keys = rig.sent();
+    rig.type_keys("A");
+    assert!(!keys.is_empty() && rig.sent() == keys);
+}

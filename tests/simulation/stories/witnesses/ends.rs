@@ -307,3 +307,29 @@ fn a_new_profile_can_still_find_a_turn_that_the_last_had_not() {
     scene.answer(0, "hi", RecordedEnd::Finished);
     assert_eq!(scene.end(), r#"0: Finished by Transcript with "hi""#);
 }
+
+#[test]
+fn a_frame_with_output_behind_it_does_not_bear_out_the_files_end() {
+    let mut scene = in_a_recorded_turn(working("go", ""));
+    scene.is_behind = true;
+    scene.show(quiet("go", ""));
+    scene.answer(0, "", RecordedEnd::Interrupted);
+    assert!(scene.end().starts_with("still"));
+    scene.is_behind = false;
+    assert!(scene.end().contains("Interrupted by Transcript"));
+
+    let mut scene = in_a_recorded_turn(working("go", ""));
+    scene.is_behind = true;
+    scene.show(done("go", "hi"));
+    scene.answer(0, "hi", RecordedEnd::Finished);
+    assert!(scene.end().starts_with("0: Finished by Transcript"));
+    assert_eq!(scene.time_to_ready(), 150);
+}
+
+#[test]
+fn a_dialog_right_after_the_files_end_is_not_taken_for_a_late_busy_sign() {
+    let mut scene = in_a_recorded_turn(working("go", ""));
+    scene.answer(0, "hi", RecordedEnd::Finished);
+    scene.show(dialog());
+    assert_eq!(scene.state(), RunState::Waiting);
+}

@@ -121,3 +121,70 @@ fn the_file_is_watched_for_a_while_after_a_persons_enter_and_after_no_other_key(
     scene.pass(1);
     assert_eq!(scene.pace.every, None);
 }
+
+#[test]
+fn a_new_programs_file_is_read_at_its_first_known_frame_and_holds_no_running_turn() {
+    let mut scene = Scene::unseen(FILE, false);
+    scene.record("an earlier process left this open");
+    scene.now += ms(10);
+    scene.pass(100);
+    assert_eq!(scene.snapshot().witness, Witness::Screen);
+    scene.show(quiet("an earlier process left this open", ""));
+    assert_eq!((scene.snapshot().witness, scene.turns.len()), (Witness::Agent, 0));
+}
+
+#[test]
+fn a_program_with_a_file_is_not_joined_on_a_frame_with_output_behind_it() {
+    let mut scene = Scene::unseen(FILE, false);
+    scene.is_behind = true;
+    scene.show(idle(""));
+    scene.pass(100);
+    assert!(!scene.snapshot().ready);
+    scene.is_behind = false;
+    assert_eq!(scene.time_to_ready(), 20);
+}
+
+#[test]
+fn a_frame_with_output_behind_it_is_not_what_the_next_reply_is_told_from() {
+    let mut scene = Scene::new(SIGNS);
+    scene.show(done("old", "hello"));
+    scene.is_behind = true;
+    scene.show(done("old", "hel"));
+    scene.is_behind = false;
+    scene.play([working("old", "hello"), done("old", "hello")]);
+    assert_eq!(scene.end(), "150: Finished by Inferred with nothing");
+}
+
+#[test]
+fn a_waiting_submission_does_not_lengthen_the_wait_after_a_persons_enter() {
+    let mut scene = Scene::new("timing.after_enter_ms = 1000");
+    scene.press("\r");
+    scene.sent.clear();
+    scene.submit("go", ptyfence::WhenBusy::Refuse);
+    scene.pass(400);
+    scene.look();
+    assert_eq!(scene.next_input().0, 600);
+}
+
+#[test]
+fn a_new_profiles_first_unknown_frame_may_be_torn() {
+    let mut scene = Scene::new(PLAIN);
+    scene.pass(1000);
+    scene.core.set_profile(scene.now, crate::driver::runtime(0), scene::profile(PLAIN)).unwrap();
+    scene.show(Reading::default());
+    let op = scene.submit("go", ptyfence::WhenBusy::Refuse);
+    assert_eq!(scene.result(op), (250, "NotReady".into()));
+}
+
+#[test]
+fn a_key_settles_only_on_a_frame_with_no_output_behind_it() {
+    let mut scene = showing(idle("A"));
+    scene.press("\x08\x08");
+    scene.sent.clear();
+    scene.is_behind = true;
+    scene.submit("go", ptyfence::WhenBusy::Refuse);
+    scene.pass(1000);
+    scene.is_behind = false;
+    scene.show(idle(""));
+    assert_eq!(scene.next_input().0, 220);
+}

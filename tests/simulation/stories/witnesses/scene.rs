@@ -20,7 +20,8 @@ use crate::program::ms;
 
 const AGENT: &str = "version = 1
     steer = true
-    timing = { idle_after_ms = 150, turn_grace_ms = 3000 }
+    timing.idle_after_ms = 150
+    timing.turn_grace_ms = 3000
     keys = { interrupt = ['ctrl-g'], clear = ['ctrl-u'] }
     text.command = '^/'
     failures.usage_limit = '^limit'

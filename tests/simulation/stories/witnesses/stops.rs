@@ -167,3 +167,25 @@ fn a_report_of_work_from_before_a_stop_gives_way_to_a_still_screen() {
         assert_eq!(scene.end(), outcome);
     }
 }
+
+#[test]
+fn a_prompt_that_comes_back_after_its_turn_has_stopped_is_withdrawn() {
+    let mut scene = Scene::new(SIGNS);
+    scene.ask("go", working("go", ""));
+    let op = scene.interrupt();
+    scene.show(quiet("go", ""));
+    assert_eq!((scene.result(op).1.as_str(), scene.all_input().as_str()), ("Stopped", "\x07"));
+    scene.show(with_draft("go", quiet("go", "")));
+    assert!(scene.next_input().1.contains('\x15'));
+}
+
+#[test]
+fn an_interrupt_returns_only_once_a_composer_that_may_get_its_prompt_back_is_steady() {
+    let mut scene = Scene::new(SIGNS);
+    scene.ask("go", working("go", ""));
+    let op = scene.interrupt();
+    scene.show(quiet("go", ""));
+    scene.pass(149);
+    scene.show(with_draft("g", quiet("go", "")));
+    assert_eq!(scene.result(op), (20, "Stopped".into()));
+}

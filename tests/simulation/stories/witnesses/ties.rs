@@ -168,3 +168,10 @@ fn a_persons_enter_begins_no_turn_from_a_conversation_that_is_not_the_sessions()
     scene.pass(1000);
     assert_eq!(scene.turns.len(), 0);
 }
+
+#[test]
+fn there_is_no_bookmark_for_a_command() {
+    let mut scene = Scene::new(FILE);
+    let op = scene.enter("/help");
+    assert!(scene.core.bookmark(scene.now, op, 0).is_none());
+}
