@@ -58,6 +58,7 @@ impl Checker {
         let excuses = [
             (Excuse::OutsideDraft, passed_the_fence),
             (Excuse::HiddenDraft, stamp.behind_hidden_input),
+            // A text is written only on a frame with an empty composer, so that frame did not show the draft.
             (Excuse::UndrawnDraft, true),
         ];
         self.require_or_excuse(!(has_draft && is_guarded), &excuses, "a text was added to a draft");

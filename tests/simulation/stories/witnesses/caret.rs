@@ -48,6 +48,18 @@ fn a_caret_that_stays_put_for_left_and_right_proves_the_line_empty_once() {
 }
 
 #[test]
+fn a_line_is_probed_again_only_if_its_caret_is_in_another_column() {
+    for (cursor, keys) in [(Position { line: 1, col: 2 }, String::new()), (column(3), [LEFT, RIGHT].concat())] {
+        let mut scene = after_right();
+        scene.all_input();
+        let mut reading = guessed(2, true);
+        reading.unproven_line.as_mut().unwrap().cursor = cursor;
+        scene.show(reading);
+        assert_eq!(scene.all_input(), keys);
+    }
+}
+
+#[test]
 fn a_submission_waits_for_the_probe_and_goes_only_to_a_proven_line() {
     let mut scene = after_left();
     let op = scene.submit("go", WhenBusy::Refuse);
