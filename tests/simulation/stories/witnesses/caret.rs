@@ -48,6 +48,18 @@ fn a_caret_that_stays_put_for_left_and_right_proves_the_line_empty_once() {
 }
 
 #[test]
+fn a_line_is_probed_again_only_if_its_caret_is_in_another_column() {
+    for (cursor, keys) in [(Position { line: 1, col: 2 }, String::new()), (column(3), [LEFT, RIGHT].concat())] {
+        let mut scene = after_right();
+        scene.all_input();
+        let mut reading = guessed(2, true);
+        reading.unproven_line.as_mut().unwrap().cursor = cursor;
+        scene.show(reading);
+        assert_eq!(scene.all_input(), keys);
+    }
+}
+
+#[test]
 fn a_submission_waits_for_the_probe_and_goes_only_to_a_proven_line() {
     let mut scene = after_left();
     let op = scene.submit("go", WhenBusy::Refuse);
@@ -290,15 +302,24 @@ fn a_key_that_took_the_caret_out_of_the_known_line_is_taken_back_once() {
 }
 
 #[test]
-fn a_line_that_has_gone_for_another_reason_gets_no_key() {
-    let mut scene = after_left();
-    scene.show(working("", ""));
-    ends_without_proof(scene, "");
+fn a_line_that_has_given_way_to_work_or_a_dialog_gets_no_key() {
+    for reading in [working("", ""), dialog()] {
+        let mut scene = after_left();
+        scene.show(reading);
+        ends_without_proof(scene, "");
+    }
+}
 
-    let mut scene = after_left();
-    note_input(&mut scene);
-    scene.show(Reading::default());
-    ends_without_proof(scene, "");
+#[test]
+fn a_caret_that_has_moved_is_put_back_at_the_deadline_unless_the_frame_is_old() {
+    for (is_behind, keys) in [(false, RIGHT), (true, "")] {
+        let mut scene = after_left();
+        (scene.unread_input, scene.is_behind) = (1, is_behind);
+        scene.show(guessed(1, false));
+        scene.pass(5899);
+        assert_eq!(scene.sent, "");
+        ends_without_proof(scene, keys);
+    }
 }
 
 #[test]
