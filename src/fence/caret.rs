@@ -1,8 +1,10 @@
 //! Asks a line editor whether its line is empty, where the screen cannot show that.
 //!
 //! Left moves a caret that stands behind a draft, and Right one that stands before it. Neither changes the draft, and
-//! each takes back the other. That the caret stays put proves nothing alone: the profile must also find nothing drawn
-//! behind it, and decides afterwards whether the prompt is one that starts a command.
+//! each takes back the other. So a second Left follows: an editor that gets to all three keys late still shows a move.
+//!
+//! That the caret stays put proves nothing alone. The profile allows a probe only where the keys and the screen tell of
+//! no draft, and decides afterwards whether the prompt is one that starts a command.
 
 use std::cmp::Ordering;
 use std::time::{Duration, Instant};
@@ -28,6 +30,7 @@ pub enum CaretStep {
 enum Pressed {
     Left,
     Right,
+    LeftAgain,
     /// The key that puts the caret back.
     Return,
 }
@@ -37,7 +40,9 @@ enum Pressed {
 struct Running {
     pressed: Pressed,
     from: Position,
-    /// When the latest key was written, or last seen to be unread.
+    /// Where the cursor was last seen.
+    cursor: Position,
+    /// When the latest key was written or last seen to be unread, or the cursor last moved.
     since: Instant,
     deadline: Instant,
     /// When the editor was last seen to have the terminal.
@@ -102,6 +107,16 @@ impl CaretProbe {
 
     /// A probe begins only if it `is_wanted`. One that has begun always puts the caret back.
     pub fn step(&mut self, situation: &Situation, is_wanted: bool, timers: &mut Timers) -> CaretStep {
+        let was_running = self.is_running();
+        let step = self.advance(situation, is_wanted, timers);
+        if was_running && !self.is_running() {
+            // The line may have changed meanwhile, and need another probe.
+            timers.step_again();
+        }
+        step
+    }
+
+    fn advance(&mut self, situation: &Situation, is_wanted: bool, timers: &mut Timers) -> CaretStep {
         match &mut self.state {
             State::Idle if is_wanted => self.begin(situation, timers),
             State::Running(running) => {
@@ -119,6 +134,9 @@ impl CaretProbe {
                 if situation.has_unread_input(timers) {
                     running.since = situation.seen.now.at;
                     return CaretStep::Wait;
+                }
+                if let Some(line) = situation.seen.reading.unproven_line.filter(|line| line.cursor != running.cursor) {
+                    (running.cursor, running.since) = (line.cursor, situation.seen.now.at);
                 }
                 let running = *running;
                 self.go_on(running, situation, timers)
@@ -147,6 +165,7 @@ impl CaretProbe {
         let running = Running {
             pressed: Pressed::Left,
             from,
+            cursor: from,
             since: now,
             deadline,
             at_editor: now,
@@ -164,8 +183,10 @@ impl CaretProbe {
         };
         let movement = line.cursor.cmp(&running.from);
         let has_answered = (movement == Ordering::Equal) == (running.pressed == Pressed::Return);
-        let rest = situation.settling.drawing_time().max(if has_answered { LEAST_REST } else { line.patience });
-        if !timers.lasted(running.since.max(situation.history.silent_since()), rest) {
+        // The first Left only keeps Right from accepting a suggestion, so a caret that stays put is not waited for.
+        let is_patient = !has_answered && running.pressed != Pressed::Left;
+        let rest = situation.settling.drawing_time().max(if is_patient { line.patience } else { LEAST_REST });
+        if !timers.lasted(running.since, rest) {
             return CaretStep::Wait;
         }
         let next = |pressed| Running { pressed, since: situation.seen.now.at, ..running };
@@ -175,12 +196,14 @@ impl CaretProbe {
             (Pressed::Left, Ordering::Less | Ordering::Greater) => self.press(Key::Right, next(Pressed::Return)),
             (Pressed::Left, Ordering::Equal) if may_be_empty => self.press(Key::Right, next(Pressed::Right)),
             (Pressed::Right, Ordering::Greater) => self.press(Key::Left, next(Pressed::Return)),
-            (Pressed::Right, Ordering::Equal) if may_be_empty => {
+            (Pressed::Right, Ordering::Equal) if may_be_empty => self.press(Key::Left, next(Pressed::LeftAgain)),
+            (Pressed::LeftAgain, Ordering::Less) => self.press(Key::Right, next(Pressed::Return)),
+            (Pressed::LeftAgain, Ordering::Equal) if may_be_empty => {
                 self.state = State::Reporting;
                 timers.step_again();
                 CaretStep::Empty(line.cursor)
             }
-            // Either the caret is back, or a Left that showed late is about to be undone by the Right behind it.
+            // Either the caret is back, or a key that showed late is about to be undone by the one behind it.
             _ => self.end(),
         }
     }
@@ -194,7 +217,7 @@ impl CaretProbe {
             _ if has_stayed || !situation.may_press() || situation.is_at_dialog() || situation.shows_work() => {
                 self.end()
             }
-            Pressed::Left => self.press(Key::Right, back),
+            Pressed::Left | Pressed::LeftAgain => self.press(Key::Right, back),
             Pressed::Right => self.press(Key::Left, back),
             Pressed::Return => self.end(),
         }

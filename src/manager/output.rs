@@ -87,6 +87,9 @@ impl State {
         if let (Some(link), Some(&mut Some(group))) = (&mut self.link, self.view.prompt_group()) {
             link.keep_prompt_group(group);
         }
+        if let (Some(link), Some(input)) = (&mut self.link, self.view.input_state()) {
+            link.keep_input_state(input);
+        }
         self.core.observe(now, Sample { reading, drained, look_again, tty, health, unread, exit, wall });
     }
 

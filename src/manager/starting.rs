@@ -78,7 +78,10 @@ impl Shared {
     /// Creates the recording with no lock held, as the disk may be slow, and removes it if the program does not start.
     fn start_new(&self, session: &Arc<Session>, spec: &SessionSpec, given: Option<GivenFile>) -> Result<SessionHandle> {
         self.registry.lock().check_vacant(&session.id)?;
-        let recorder = spec.recording.as_ref().map(|path| Recorder::create(path, spec.size));
+        let recorder = spec.recording.as_ref().map(|path| {
+            let with_path = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", path.display()));
+            Recorder::create(path, spec.size).map_err(with_path)
+        });
         let (max_bytes, faults) = (self.limits().recording_bytes, self.resources.faults(&session.id));
         let recording = recorder.transpose().map_err(Error::io)?.map(|it| RecordingBuffer::new(it, max_bytes, faults));
         let file = recording.as_ref().map(|recording| Arc::clone(&recording.file));

@@ -277,6 +277,13 @@ impl View {
         }
     }
 
+    pub fn input_state(&self) -> Option<InputState> {
+        match &self.source {
+            Source::Terminal { reader, .. } => reader.input_state(),
+            Source::Pipe(_) => None,
+        }
+    }
+
     pub fn repaint(&self) -> Option<Vec<u8>> {
         match &self.source {
             Source::Terminal { screen, .. } => Some(screen.repaint()),

@@ -250,6 +250,14 @@ impl Reader {
         }
     }
 
+    /// What a line program's input has left behind, for a later reader to resume from.
+    pub fn input_state(&self) -> Option<InputState> {
+        match &self.0 {
+            Kind::Boxed(_) => None,
+            Kind::Line(reader) => Some(reader.input_state()),
+        }
+    }
+
     /// The process group that showed the first prompt. A prompt of any other is not the program's.
     pub fn prompt_group(&mut self) -> Option<&mut Option<u32>> {
         match &mut self.0 {

@@ -19,6 +19,8 @@ pub enum InputEvent<'a> {
     CaretKey,
     End,
     Delete,
+    /// Up or Down.
+    HistoryKey,
     /// Enter with Shift or the like.
     ModifiedEnter,
     /// The start or the end of a paste.
@@ -43,8 +45,10 @@ pub struct InputState {
     pub is_in_paste: bool,
     /// Whether a key since the last line's end may have changed what arrow keys do, as Escape, Ctrl-V and Tab can.
     pub may_be_modal: bool,
-    /// Whether text has come since the last line's end.
-    pub is_mid_line: bool,
+    /// Whether a key since the last line's end, or since Ctrl-U, may have put text into the line.
+    pub may_hold_text: bool,
+    /// Whether a prompt has been seen since the last line's end, so that no command is running.
+    pub is_at_prompt: bool,
 }
 
 #[derive(Clone, Default)]
@@ -77,6 +81,22 @@ impl InputDecoder {
     /// The program is known to have stopped waiting for the end of the open paste.
     pub fn forget_paste(&mut self) {
         self.state.is_in_paste = false;
+    }
+
+    /// The program has been seen to wait at a prompt.
+    pub fn note_prompt(&mut self) {
+        self.state.is_at_prompt = true;
+    }
+
+    /// The line has been seen to be empty, and to take text as text.
+    pub fn note_empty_line(&mut self) {
+        (self.state.may_be_modal, self.state.may_hold_text) = (false, false);
+    }
+
+    /// Takes over what a decoder of the same input has been told of the line.
+    #[cfg(all(unix, feature = "tmux"))]
+    pub fn learn(&mut self, other: InputState) {
+        self.state = InputState { is_in_paste: self.state.is_in_paste, ..other };
     }
 
     /// Takes in a whole write, and says whether it may have pressed Enter.
@@ -126,6 +146,7 @@ impl InputDecoder {
             }
             [b'[' | b'O', b'C' | b'D' | b'H'] | b"[1~" => InputEvent::CaretKey,
             [b'[' | b'O', b'F'] | b"[4~" => InputEvent::End,
+            [b'[' | b'O', b'A' | b'B'] => InputEvent::HistoryKey,
             b"[3~" => InputEvent::Delete,
             b"[13u" => InputEvent::Control(b'\r'),
             b"[99;5u" => InputEvent::Control(CTRL_C),
@@ -144,15 +165,24 @@ impl InputDecoder {
         // Enter, Ctrl-C and Ctrl-Z end the line.
         let ends_line =
             matches!(event, InputEvent::Control(b'\r' | b'\n' | CTRL_C | 0x1a) | InputEvent::Escaped(CTRL_C));
-        let is_text = matches!(event, InputEvent::Text(_)) || (is_quoted && event != InputEvent::Control(CTRL_C));
-        self.state.is_mid_line = is_text || (self.state.is_mid_line && !ends_line);
-        self.state.may_be_modal = match event {
-            _ if ends_line => false,
-            // These move the caret, erase, redraw or walk the history.
-            InputEvent::Control(byte) if b"ABDEFHKLNPUW?".contains(&(byte ^ 0x40)) => self.state.may_be_modal,
-            InputEvent::Control(_) | InputEvent::Escaped(_) => true,
-            _ => self.state.may_be_modal,
-        };
+        let ends_line = ends_line && (!is_quoted || event == InputEvent::Control(CTRL_C));
+        let is_control = |keys: &[u8]| matches!(event, InputEvent::Control(byte) if keys.contains(&(byte ^ 0x40)));
+        let state = &mut self.state;
+        if ends_line {
+            *state = InputState { is_in_paste: state.is_in_paste, ..InputState::default() };
+        } else if is_quoted {
+            state.may_hold_text = true;
+        } else if is_control(b"U") {
+            state.may_hold_text = false;
+        } else if !is_control(b"ABDEFHKLW?") {
+            // Those only move the caret, erase or redraw. Ctrl-N and Ctrl-P walk the history.
+            let is_command = matches!(event, InputEvent::Control(_) | InputEvent::Escaped(_));
+            // In vi mode these four go straight back to inserting.
+            let inserts = matches!(event, InputEvent::Escaped(b'i' | b'a' | b'I' | b'A'));
+            state.may_be_modal |= is_command && !inserts && !is_control(b"NP");
+            state.may_hold_text |=
+                is_command && !inserts || matches!(event, InputEvent::Text(_) | InputEvent::HistoryKey);
+        }
     }
 }
 
@@ -180,16 +210,19 @@ mod tests {
         let whole = decode(&[input]);
         let keys = "CaretKey Bracket Bracket Escaped(27) End Delete ModifiedEnter OtherSequence Control(13) OtherSequence Bracket";
         assert_eq!((whole.0.join(" "), &*whole.1), (keys.into(), &b"ab\rc"[..]));
-        assert_eq!(whole.2, InputState { is_in_paste: true, may_be_modal: false, is_mid_line: true });
+        assert_eq!(whole.2, InputState { is_in_paste: true, may_hold_text: true, ..InputState::default() });
         for at in 0..input.len() {
             assert_eq!(decode(&[&input[..at], &input[at..]]), whole, "split at {at}");
         }
     }
 
     #[test]
-    fn a_quoted_enter_does_not_end_the_line() {
-        for (input, is_mid_line) in [("a", true), ("a\r\x1b[D", false), ("a\x16\n", true), ("\x16\x16\r", false)] {
-            assert_eq!(decode(&[input.as_bytes()]).2.is_mid_line, is_mid_line, "{input:?}");
+    fn a_line_may_hold_text_from_a_key_that_can_bring_some_until_it_ends_or_is_killed() {
+        for input in ["a", "a\x7f", "a\x16\n", "\x1b[A", "\x10", "\x19", "\t", "\x1b."] {
+            assert!(decode(&[input.as_bytes()]).2.may_hold_text, "{input:?}");
+        }
+        for input in ["a\r\x1b[D", "\x16\x16\r", "a\x15", "a\x16\x03", "\x01\x0c\x1b[I", "\x1bi"] {
+            assert!(!decode(&[input.as_bytes()]).2.may_hold_text, "{input:?}");
         }
     }
 

@@ -142,6 +142,8 @@ pub trait Link: Send {
     /// Has the holder keep, for the next host, the process group that shows the program's prompt. Later calls
     /// change nothing.
     fn keep_prompt_group(&mut self, _group: u32) {}
+    /// Has the holder keep, for the next host, what the screen has added to the state of the input that was written.
+    fn keep_input_state(&mut self, _state: crate::screen::InputState) {}
     /// Ends the program and its group, by force after `grace`, and frees everything. Types nothing. Also used after
     /// an exit. `done` runs once the program is reaped, on the reactor's thread and never inside this call.
     ///

@@ -177,7 +177,10 @@ impl Leftover {
             }
             _ if is_probing => Progress::Wait,
             Residue::Entered | Residue::Unknown { .. } => self.watch(situation, timers),
-            Residue::Everything if !situation.seen.reading.discard.is_empty() => self.discard(situation, timers),
+            // A program that ignores the keys that drop its line may still let it be erased.
+            Residue::Everything if !situation.seen.reading.discard.is_empty() && self.discards < MOST_DISCARDS => {
+                self.discard(situation, timers)
+            }
             _ => self.erase(situation, timers),
         }
     }
@@ -201,7 +204,7 @@ impl Leftover {
     /// Drops a line that erasing could not be shown to empty, for a fresh prompt.
     fn discard(&self, situation: &Situation, timers: &mut Timers) -> Progress {
         let seen = &situation.seen;
-        if self.discards >= MOST_DISCARDS || seen.foreground() != self.foreground {
+        if seen.foreground() != self.foreground {
             return hopeless_once_stuck(situation, timers);
         }
         if situation.has_unread_input(timers) || !situation.keys_have_settled(timers) {

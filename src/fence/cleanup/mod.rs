@@ -83,11 +83,13 @@ impl Cleanup {
     /// Takes on whatever the composer holds, for the `clear_composer` call `op`.
     pub fn take_on_everything(&mut self, op: Op, situation: &Situation) -> Result<()> {
         let (seen, everything) = (&situation.seen, Leftover::everything(situation.seen.foreground()));
+        if seen.composer().is_none() && seen.reading.discard.is_empty() && !self.is_announced() {
+            return Err(situation.not_ready());
+        }
         match &mut self.0 {
             // Erasing cannot take back an Enter that is still on its way, nor text that has yet to show.
             Some(job) if job.leftover.is_entered() || seen.composer_is_empty() => {}
             Some(job) => job.leftover = everything,
-            None if seen.composer().is_none() && seen.reading.discard.is_empty() => return Err(situation.not_ready()),
             None => self.take_on(everything),
         }
         self.0.iter_mut().for_each(|job| job.caller = Some(op));

@@ -143,6 +143,9 @@ impl Core {
         match result {
             Transmitted::Bytes(count) if count > 0 => self.bytes_sent(count),
             Transmitted::Bytes(_) | Transmitted::Blocked => self.terminal_filled(),
+            Transmitted::Failed(error) if error.kind() == std::io::ErrorKind::NotConnected => {
+                self.chunk_failed(Error::Offline { delivery: Delivery::NotWritten });
+            }
             Transmitted::Failed(error) => self.chunk_failed(Error::io(error)),
         }
         self.pass_empty_write();

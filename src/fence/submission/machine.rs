@@ -186,7 +186,7 @@ impl Submission {
         match self.phase {
             // Admission waits for the key and then finds what it did. The proof finds that the epoch has moved.
             Phase::Admitting | Phase::Proving(_) => None,
-            // Half of a blind write could not be taken back, so the key follows all of it.
+            // Text and Enter are going out as one write, which cannot be withdrawn halfway. The key waits for its end.
             _ if self.is_writing_blind() => None,
             // The person is editing the staged text, and may send it.
             Phase::Staged { .. } => Some(Error::Preempted { delivery: Delivery::Unknown }),

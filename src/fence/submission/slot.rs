@@ -36,7 +36,7 @@ impl Slot {
         self.current().is_some_and(Submission::holds_input)
     }
 
-    /// When the Enter was pressed that is out and unconfirmed.
+    /// When Enter was pressed, if the submission is still waiting to see it taken.
     pub fn entered_at(&self) -> Option<Instant> {
         Some(self.current()?.press()?.at())
     }

@@ -37,6 +37,8 @@ pub struct Finder<'a> {
     pub tty: &'a Tty,
     /// Whether the reader before this one knew that no command is unfinished.
     pub is_primary: bool,
+    /// Whether that reader has seen a prompt since the last Enter.
+    pub is_at_prompt: bool,
 }
 
 impl Finder<'_> {
@@ -118,8 +120,11 @@ impl Finder<'_> {
             Some(rows::after(frame, start, prefix_that_matches(&spec.familiar, &text)?))
         };
         let familiar = (frame.top()..=cursor.line).rev().find_map(familiar_in);
-        // An editor in another process group is a command's, unless its prompt looks like the program's.
-        if self.tty.leader_in_foreground == Some(false) && familiar.is_none() && self.marked_kind().is_none() {
+        // While a command runs, an editor is that command's, unless its prompt looks like the program's.
+        let is_other_process = self.tty.leader_in_foreground == Some(false);
+        let may_be_a_commands =
+            (is_other_process || frame.mark(MarkKind::Command).is_some()) && marked_kind(frame).is_none();
+        if may_be_a_commands && !self.is_at_prompt && familiar_in(cursor.line).is_none() {
             return None;
         }
         // Adoption puts this mark at the start of a row when its place is not known.
@@ -130,31 +135,35 @@ impl Finder<'_> {
         })
     }
 
-    /// What OSC 133 marks say of the prompt, if there are any since the last line ended.
-    pub fn marked_kind(&self) -> Option<PromptKind> {
-        let since_ending = |kind| rows::mark_after(self.frame, kind, rows::last_ending(self.frame));
-        let marks = [MarkKind::Prompt, MarkKind::ContinuationPrompt, MarkKind::Finished].map(since_ending);
-        let latest = marks.into_iter().flatten().max_by_key(|mark| mark.serial)?;
-        Some(if latest.kind == MarkKind::ContinuationPrompt { PromptKind::Continuation } else { PromptKind::Primary })
-    }
-
     fn kind(&self, origin: Position, evidence: PromptEvidence) -> PromptKind {
         let (spec, frame) = (self.spec, self.frame);
         let before_cursor = text_before(frame, frame.cursor());
         let has_no_margin = spec.margin != Margin::Continuation || !frame.modes().bracketed_paste;
         let continues = |text: &str| has_no_margin && prefix_that_matches(&spec.continuation, text) == Some(text);
         // A shell that marks its primary prompts, and has not marked this one, is not at one.
-        let marks_prompts = [MarkKind::Prompt, MarkKind::Finished].iter().any(|&kind| frame.mark(kind).is_some());
-        match self.marked_kind() {
+        // After a command's mark, though, the shell may have been replaced by one that makes no marks.
+        let prompts = [MarkKind::Prompt, MarkKind::Finished].map(|kind| rows::serial(frame, kind));
+        let marks_prompts = prompts.iter().any(|&serial| serial > rows::serial(frame, MarkKind::Command));
+        match marked_kind(frame) {
             Some(kind) => kind,
             None if self.is_primary => PromptKind::Primary,
             None if continues(&before_cursor) => PromptKind::Continuation,
             None if continues(&text_before(frame, origin)) => PromptKind::Unknown,
             None if evidence == PromptEvidence::Pattern => PromptKind::Primary,
             None if marks_prompts && self.tty.leader_in_foreground == Some(true) => PromptKind::Unknown,
+            None if self.follows_an_unfinished_line() => PromptKind::Unknown,
             None if spec.familiar.is_match(&before_cursor) || !spec.raw => PromptKind::Primary,
             None => PromptKind::Unknown,
         }
+    }
+
+    /// Whether the line above the cursor's is a familiar prompt and a command that is sure to go on.
+    fn follows_an_unfinished_line(&self) -> bool {
+        let (spec, frame) = (self.spec, self.frame);
+        let Some(line) = rows::line_start(frame, frame.cursor()).line.checked_sub(1) else { return false };
+        let above = text_before(frame, Position { line, col: frame.size().cols });
+        prefix_that_matches(&spec.familiar, &above)
+            .is_some_and(|prompt| spec.unfinished.is_match(above[prompt.len()..].trim()))
     }
 }
 
@@ -163,7 +172,7 @@ impl InheritedLine {
     pub fn composer(&self, spec: &LineSpec, frame: Frame<'_>) -> Composer {
         let (origin, prompt, typed) = (self.origin, &text_before(frame, self.origin), &Typed::unseen());
         let before_cursor = || Composer { text: rows::between(frame, origin, frame.cursor()), ..Composer::default() };
-        let shown = spec.raw.then(|| Input { spec, frame, prompt, right: "", origin, typed }.composer()).flatten();
+        let shown = Input { spec, frame, prompt, right: "", origin, typed }.composer();
         let prompt = if spec.raw { PromptEvidence::Guessed } else { self.evidence };
         Composer { prompt, ..shown.unwrap_or_else(before_cursor) }
     }
@@ -177,6 +186,14 @@ impl InheritedLine {
         let before = text_before(frame, frame.cursor());
         !before.trim().is_empty() && !before.ends_with(char::is_alphanumeric)
     }
+}
+
+/// What OSC 133 marks say of the prompt, if there are any since the last line ended.
+pub fn marked_kind(frame: Frame<'_>) -> Option<PromptKind> {
+    let since_ending = |kind| rows::mark_after(frame, kind, rows::last_ending(frame));
+    let marks = [MarkKind::Prompt, MarkKind::ContinuationPrompt, MarkKind::Finished].map(since_ending);
+    let latest = marks.into_iter().flatten().max_by_key(|mark| mark.serial)?;
+    Some(if latest.kind == MarkKind::ContinuationPrompt { PromptKind::Continuation } else { PromptKind::Primary })
 }
 
 /// Whether nothing is drawn from the cursor on that Left or Right could act on: a draft, a suggestion or a search.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::editor::Line;
-use super::inherited::{Finder, InheritedLine, PromptKind, is_blank_behind_cursor};
+use super::inherited::{Finder, InheritedLine, PromptKind, is_blank_behind_cursor, marked_kind};
 use super::prompt::{ShownPrompt, input_mark, text_before};
 use super::rows::{self, Spot};
 use super::typed::{Keyboard, Typed};
@@ -15,7 +15,11 @@ use crate::{Key, WaitReason};
 impl LineReader {
     /// For a program that is already running, whose input so far has left `input` behind.
     pub fn joining(profile: &Profile, input: InputState) -> Self {
-        Self { keys: Keyboard::resuming(input), history: History::Joined { is_primary: false }, ..Self::new(profile) }
+        let mut keys = Keyboard::resuming(input);
+        if input.may_hold_text && !profile.spec().line.raw {
+            keys.typed = Typed::unseen();
+        }
+        Self { keys, history: History::Joined { is_primary: false }, ..Self::new(profile) }
     }
 
     /// The reader that goes on by `profile`, with what this one knows of the keys and the prompt.
@@ -48,7 +52,8 @@ impl LineReader {
 
     fn finder<'a>(&'a self, frame: Frame<'a>) -> Option<Finder<'a>> {
         let History::Joined { is_primary } = self.history else { return None };
-        Some(Finder { spec: &self.profile.spec().line, frame, tty: &self.tty, is_primary })
+        let is_at_prompt = self.keys.state().is_at_prompt;
+        Some(Finder { spec: &self.profile.spec().line, frame, tty: &self.tty, is_primary, is_at_prompt })
     }
 
     /// Begins to follow the inherited line, if one is up. `typed` is what is known to be in it.
@@ -56,7 +61,7 @@ impl LineReader {
         let Some(found) = self.finder(frame).and_then(|finder| finder.find()) else { return };
         let composer = found.composer(&self.profile.spec().line, frame);
         // Where the kernel edits, keys that were typed ahead of the prompt are in the line without showing there.
-        let holds_unseen_keys = composer.is_empty() && typed.has_text();
+        let holds_unseen_keys = composer.is_empty() && (typed.has_text() || typed.special);
         if !composer.is_empty() {
             *typed = Typed::unseen();
         }
@@ -66,8 +71,7 @@ impl LineReader {
 
     fn open_found(&mut self, found: &InheritedLine, frame: Frame<'_>) {
         let (text, mark) = (text_before(frame, found.origin), input_mark(frame, 0).filter(|it| it.at == found.origin));
-        let is_marked =
-            Finder { spec: &self.profile.spec().line, frame, tty: &self.tty, is_primary: false }.marked_kind();
+        let is_marked = marked_kind(frame);
         let prompt = ShownPrompt {
             own: text.clone(),
             text,
@@ -92,7 +96,7 @@ impl LineReader {
     pub(super) fn read_inherited(&mut self, frame: Frame<'_>, out: &mut Reading) -> Option<Activity> {
         let (spec, finder) = (&self.profile.spec().line, self.finder(frame)?);
         let Some(found) = finder.find() else {
-            if self.keys.state().is_mid_line && finder.may_be_below_a_prompt() {
+            if self.keys.state().is_at_prompt && finder.may_be_below_a_prompt() {
                 out.discard = self.discarding_keys();
             }
             return None;
@@ -106,7 +110,15 @@ impl LineReader {
             composer = Composer { text: typed.into(), source: TextSource::KeysOnly, ..composer };
         }
         if composer.prompt == PromptEvidence::Guessed {
-            self.offer_proof(found.may_end_at_cursor(frame), frame, out);
+            // An editor that stalls moves no caret either, so a draft that keys and screen both tell of is not probed.
+            let InputState { may_hold_text, is_at_prompt, .. } = self.keys.state();
+            let may_be_empty = match may_hold_text {
+                true => composer.text.is_empty() && found.may_end_at_cursor(frame),
+                false => is_at_prompt || found.may_end_at_cursor(frame),
+            };
+            self.offer_proof(may_be_empty, frame, out);
+        } else if composer.is_empty() && self.keys.typed.special {
+            composer.prompt = PromptEvidence::Guessed;
         }
         out.composer = Some(composer);
         Some(Activity::Idle)

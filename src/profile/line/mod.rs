@@ -27,10 +27,10 @@ pub use spec::LineSpec;
 use turn::Turn;
 use typed::{EndKey, Keyboard, Typed};
 
-use super::{Activity, Profile, PromptEvidence, Reading, Stage, Timestamp};
-use crate::Reply;
-use crate::screen::{Frame, InputKind, MarkKind, Position, classify};
+use super::{Activity, Composer, Profile, PromptEvidence, Reading, Stage, Timestamp};
+use crate::screen::{Frame, InputKind, InputState, MarkKind, Position, classify};
 use crate::transport::Tty;
+use crate::{Reply, WaitReason};
 
 /// How many rows are searched for the echoes of lines that were typed ahead.
 const ECHO_ROWS: u64 = 64;
@@ -212,6 +212,10 @@ impl LineReader {
 
     fn find_prompt(&self, frame: Frame<'_>, tty: &Tty) -> Option<ShownPrompt> {
         let (spec, typed) = (&self.profile.spec().line, &self.keys.typed);
+        // A shell that another has started is the program once its prompt has been taken for the program's.
+        let is_program = self.group.is_some() && self.group == tty.foreground;
+        let tty =
+            &Tty { leader_in_foreground: tty.leader_in_foreground.map(|is_leader| is_leader || is_program), ..*tty };
         let ahead = (typed.touched || self.queued.0 > 0).then_some(typed);
         let (since, known, command) = (self.since, self.known.as_ref(), self.command.trim());
         // Output after the last line shows that its command was finished.
@@ -300,6 +304,11 @@ impl LineReader {
         let is_sure = |line: &Line| line.prompt.sure || line.prompt.marked || line.prompt.paste;
         let is_at_prompt = reading.activity == Activity::Idle && self.line.as_ref().is_some_and(is_sure);
         reading.turn.stage = if is_at_prompt { Stage::Closed } else { Stage::Unclosed };
+        let is_at_prompt =
+            reading.composer.is_some() || reading.activity == Activity::Waiting(WaitReason::Continuation);
+        if is_at_prompt && self.queued.0 == 0 && self.line.as_ref().is_some_and(|line| line.ending.is_none()) {
+            self.keys.note_prompt(reading.composer.as_ref().is_some_and(Composer::is_empty));
+        }
         reading.before_discard = joining::keys_before_discard(&reading, frame);
         reading.turn.echo = Some(self.lines_taken.to_string());
         reading.trail.lines_taken = self.lines_taken;
@@ -396,6 +405,10 @@ impl LineReader {
         let left = Duration::from_millis(millis.into()).saturating_sub(now.saturating_duration_since(*since));
         out.look_again = Some(left).filter(|left| !left.is_zero());
         left.is_zero()
+    }
+
+    pub fn input_state(&self) -> InputState {
+        self.keys.state()
     }
 
     pub fn reply(&self, frame: Frame<'_>) -> Reply {

@@ -102,7 +102,7 @@ impl Typed {
             InputEvent::CaretKey => 0x02,
             InputEvent::Delete => 0x04,
             InputEvent::End => 0x05,
-            InputEvent::ModifiedEnter | InputEvent::OtherSequence => UNKNOWN_KEY,
+            InputEvent::HistoryKey | InputEvent::ModifiedEnter | InputEvent::OtherSequence => UNKNOWN_KEY,
             // In vi mode these go back to inserting.
             InputEvent::Escaped(b'i' | b'a' | b'I' | b'A') => UNKNOWN_KEY,
             InputEvent::Escaped(byte) => {
@@ -191,6 +191,15 @@ impl Keyboard {
     /// Whether the last key was Escape, or a sequence is unfinished.
     pub fn mid_sequence(&self) -> bool {
         self.decoder.is_mid_sequence()
+    }
+
+    /// A prompt is up. A line that `reads_empty` is so if no key that is yet to be drawn can have brought text.
+    pub fn note_prompt(&mut self, reads_empty: bool) {
+        self.decoder.note_prompt();
+        let typed = &self.typed;
+        if reads_empty && (typed.killed || !typed.has_text() && !typed.edited) {
+            self.decoder.note_empty_line();
+        }
     }
 
     pub fn forget_paste(&mut self) {

@@ -1,17 +1,19 @@
-//! Keeps in the pane what its input so far means for the next byte. The screen does not show an open paste or a pending
-//! Ctrl-V, and the next host must know of them before it writes.
+//! Keeps in the pane what its input so far has left behind. The screen does not show an open paste, a pending Ctrl-V or
+//! keys that were typed ahead, and the next host must know of them before it writes.
 
 use crate::screen::InputState;
 
-pub const FORMAT: &str = "#{@ptyfence-paste},#{@ptyfence-modal},#{@ptyfence-line}";
+pub const FORMAT: &str = "#{@ptyfence-paste}#{@ptyfence-line}";
 
 pub fn store(pane: &str, state: InputState) -> String {
-    let set = |name: &str, value: bool| format!("set-option -p -t {pane} @ptyfence-{name} {}", u8::from(value));
-    [set("paste", state.is_in_paste), set("modal", state.may_be_modal), set("line", state.is_mid_line)].join(" ; ")
+    let flags = [(state.may_be_modal, 'm'), (state.may_hold_text, 't'), (state.is_at_prompt, 'p')];
+    let line: String = flags.into_iter().filter_map(|(is_set, letter)| is_set.then_some(letter)).collect();
+    let paste = u8::from(state.is_in_paste);
+    format!("set-option -p -t {pane} @ptyfence-paste {paste} ; set-option -p -t {pane} @ptyfence-line '{line}'")
 }
 
 /// Reads tmux's expansion of [`FORMAT`].
 pub fn load(kept: &str) -> InputState {
-    let is_set = |at: usize| kept.split(',').nth(at) == Some("1");
-    InputState { is_in_paste: is_set(0), may_be_modal: is_set(1), is_mid_line: is_set(2) }
+    let [is_in_paste, may_be_modal, may_hold_text, is_at_prompt] = ['1', 'm', 't', 'p'].map(|flag| kept.contains(flag));
+    InputState { is_in_paste, may_be_modal, may_hold_text, is_at_prompt }
 }

@@ -14,6 +14,7 @@ use super::ending::{Ending, Progress};
 use super::pane::{Connection, Pane};
 use super::{record, watchdog};
 use crate::Size;
+use crate::screen::InputState;
 use crate::transport::reactor::Port;
 use crate::transport::unix::terminal;
 use crate::transport::{Alarm, Done, ExitStatus, Health, Link, Reactor, Tty, Wake, Watcher, after};
@@ -249,6 +250,10 @@ impl Link for TmuxLink {
                 pane.has_prompt_group = pane.command(&store).is_ok();
             }
         });
+    }
+
+    fn keep_input_state(&mut self, state: InputState) {
+        self.with(|pane, _| pane.keep_input_state(state));
     }
 
     fn end(self: Box<Self>, grace: Duration, done: Done) {

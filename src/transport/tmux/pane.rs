@@ -204,6 +204,16 @@ impl Pane {
         Ok(count)
     }
 
+    pub fn keep_input_state(&mut self, state: InputState) {
+        let mut input = self.input.clone();
+        input.learn(state);
+        if input.state() != self.input.state()
+            && self.command(&self.target.while_same(&input_state::store(&self.target.pane, input.state()))).is_ok()
+        {
+            self.input = input;
+        }
+    }
+
     pub fn command(&mut self, commands: &str) -> io::Result<()> {
         self.ask(Request::Other, commands)
     }
