@@ -4,6 +4,9 @@ use super::scan::ESC;
 
 const CTRL_C: u8 = 0x03;
 const CTRL_V: u8 = 0x16;
+/// Control keys by their letters, with `?` for Backspace.
+const MOVES_ERASES_OR_REDRAWS: &[u8] = b"ABDEFHKLW?";
+const WALKS_THE_HISTORY: &[u8] = b"NP";
 /// No key's sequence is longer. Mouse reports on a large screen come closest.
 const LONGEST_SEQUENCE: usize = 24;
 
@@ -49,6 +52,10 @@ pub struct InputState {
     pub may_hold_text: bool,
     /// Whether a prompt has been seen since the last line's end, so that no command is running.
     pub is_at_prompt: bool,
+    /// Whether that prompt starts a command.
+    pub is_at_primary_prompt: bool,
+    /// Whether the last line ended with Ctrl-C, so that another on an empty line could quit the program.
+    pub follows_ctrl_c: bool,
 }
 
 #[derive(Clone, Default)]
@@ -84,8 +91,8 @@ impl InputDecoder {
     }
 
     /// The program has been seen to wait at a prompt.
-    pub fn note_prompt(&mut self) {
-        self.state.is_at_prompt = true;
+    pub fn note_prompt(&mut self, is_primary: bool) {
+        (self.state.is_at_prompt, self.state.is_at_primary_prompt) = (true, is_primary);
     }
 
     /// The line has been seen to be empty, and to take text as text.
@@ -93,8 +100,7 @@ impl InputDecoder {
         (self.state.may_be_modal, self.state.may_hold_text) = (false, false);
     }
 
-    /// Takes over what a decoder of the same input has been told of the line.
-    #[cfg(all(unix, feature = "tmux"))]
+    /// Takes over what `other` says of the line. Only the input itself opens or closes a paste.
     pub fn learn(&mut self, other: InputState) {
         self.state = InputState { is_in_paste: self.state.is_in_paste, ..other };
     }
@@ -162,24 +168,22 @@ impl InputDecoder {
     fn note(&mut self, event: InputEvent<'_>) {
         let is_quoted = std::mem::take(&mut self.is_quoting);
         self.is_quoting = event == InputEvent::Control(CTRL_V) && !is_quoted;
-        // Enter, Ctrl-C and Ctrl-Z end the line.
-        let ends_line =
-            matches!(event, InputEvent::Control(b'\r' | b'\n' | CTRL_C | 0x1a) | InputEvent::Escaped(CTRL_C));
-        let ends_line = ends_line && (!is_quoted || event == InputEvent::Control(CTRL_C));
+        let is_ctrl_c = matches!(event, InputEvent::Control(CTRL_C) | InputEvent::Escaped(CTRL_C));
+        // Enter and Ctrl-Z end the line too.
+        let ends_line = is_ctrl_c || !is_quoted && matches!(event, InputEvent::Control(b'\r' | b'\n' | 0x1a));
         let is_control = |keys: &[u8]| matches!(event, InputEvent::Control(byte) if keys.contains(&(byte ^ 0x40)));
         let state = &mut self.state;
         if ends_line {
-            *state = InputState { is_in_paste: state.is_in_paste, ..InputState::default() };
+            *state = InputState { is_in_paste: state.is_in_paste, follows_ctrl_c: is_ctrl_c, ..InputState::default() };
         } else if is_quoted {
             state.may_hold_text = true;
         } else if is_control(b"U") {
             state.may_hold_text = false;
-        } else if !is_control(b"ABDEFHKLW?") {
-            // Those only move the caret, erase or redraw. Ctrl-N and Ctrl-P walk the history.
+        } else if !is_control(MOVES_ERASES_OR_REDRAWS) {
             let is_command = matches!(event, InputEvent::Control(_) | InputEvent::Escaped(_));
             // In vi mode these four go straight back to inserting.
             let inserts = matches!(event, InputEvent::Escaped(b'i' | b'a' | b'I' | b'A'));
-            state.may_be_modal |= is_command && !inserts && !is_control(b"NP");
+            state.may_be_modal |= is_command && !inserts && !is_control(WALKS_THE_HISTORY);
             state.may_hold_text |=
                 is_command && !inserts || matches!(event, InputEvent::Text(_) | InputEvent::HistoryKey);
         }

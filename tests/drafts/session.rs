@@ -102,6 +102,16 @@ impl Session {
         assert!(matches!(result, Err(Error::InputIsolationRequired { .. })), "{result:?}: {}", self.describe());
     }
 
+    pub fn shows(&self, text: &str) {
+        let is_shown = comes_true(|| self.manager.snapshot(&self.handle).unwrap().screen.contains(text));
+        assert!(is_shown, "no {text:?}: {}", self.describe());
+    }
+
+    pub fn cannot_be_cleared(&self) {
+        let result = self.manager.clear_composer(&self.handle, self.manager.snapshot(&self.handle).unwrap().fence);
+        assert!(matches!(result, Err(Error::NotReady { .. })), "{result:?}: {}", self.describe());
+    }
+
     pub fn clear(&self) {
         // An editor that has just written out its line draws it again, and misses a Ctrl-C meanwhile.
         let pid = self.manager.snapshot(&self.handle).unwrap().pid.unwrap().to_string();

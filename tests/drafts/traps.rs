@@ -3,7 +3,7 @@
 use crate::draft::Draft;
 use crate::program::{Editor, Program};
 use crate::session::Session;
-use crate::support::eventually;
+use crate::support::{PATIENCE, eventually};
 
 const JOINS: [fn(&mut Session); 2] = [Session::set_profile, Session::adopt];
 
@@ -17,7 +17,14 @@ fn an_empty_line_needs_no_clearing(program: Program) {
 
 #[test]
 fn an_empty_line_in_bash_is_ready_whatever_its_prompt() {
-    let programs = [("me$ ", true, false), ("me$ ", false, true), ("λ ", true, false), ("➜  dir ", true, true)];
+    let programs = [
+        ("me$ ", true, false),
+        ("me$ ", false, true),
+        ("λ ", true, false),
+        ("➜  dir ", true, true),
+        ("λ ", false, false),
+        ("name", true, false),
+    ];
     std::thread::scope(|scope| {
         for (prompt, has_marks, is_vi) in programs {
             scope.spawn(move || {
@@ -121,4 +128,72 @@ fn text_that_bash_has_yet_to_read_is_isolated() {
     session.is_isolated();
     session.clear();
     session.takes_a_turn();
+}
+
+#[test]
+fn a_commands_own_editor_gets_no_key_and_the_shell_is_ready_after_it() {
+    let mut session = Session::start(Program::plain(Editor::Bash));
+    let asks = r#"bash -c 'read -e -p "name: " name; echo "$name" >answer'"#;
+    session.manager.submit_guarded(&session.handle, asks).unwrap();
+    session.shows("\nname:");
+    for join in JOINS {
+        join(&mut session);
+        session.is_refused();
+        session.cannot_be_cleared();
+    }
+    session.behind_the_host(&["send-keys", "mine", "Enter"]);
+    session.takes_a_turn();
+    assert_eq!(std::fs::read_to_string(session.home.path().join("answer")).unwrap(), "mine\n");
+}
+
+#[test]
+fn a_continuation_prompt_that_ends_like_a_primary_one_is_no_empty_line() {
+    let mut session = Session::start(Program { has_marks: false, ..Program::plain(Editor::Bash) });
+    session.manager.submit_guarded(&session.handle, "PS2='more $ '").unwrap();
+    session.takes_a_turn();
+    session.behind_the_host(&["send-keys", "log DRAFT &&", "Enter"]);
+    session.shows("\nmore $");
+    session.adopt();
+    session.is_refused();
+    session.clear();
+    session.takes_a_turn();
+}
+
+#[test]
+fn a_shell_that_ignores_ctrl_c_has_its_line_erased() {
+    let mut session = Session::start(Program::plain(Editor::Bash));
+    session.manager.submit_guarded(&session.handle, "trap '' INT").unwrap();
+    session.takes_a_turn();
+    session.type_draft(&Draft(vec!["log DRAFT".into()]));
+    session.set_profile();
+    session.clear();
+    session.takes_a_turn();
+}
+
+#[test]
+#[ignore = "needs node"]
+fn clearing_neither_stops_a_repls_command_nor_quits_the_repl() {
+    let mut session = Session::start(Program::plain(Editor::Node));
+    let waits = "await new Promise(go => setInterval(() => fs.existsSync('go') && go(), 20)), 'done' + 1";
+    session.manager.submit_guarded(&session.handle, waits).unwrap();
+    session.manager.write(&session.handle, "x").unwrap();
+    for join in JOINS {
+        join(&mut session);
+        session.cannot_be_cleared();
+    }
+    std::fs::write(session.home.path().join("go"), "").unwrap();
+    session.shows("done1");
+    session.clear();
+
+    let prints = "fs.watch('.', (_, name) => name == 'print' && console.log('tick' + 1)), 0";
+    session.manager.submit_guarded(&session.handle, prints).unwrap();
+    session.takes_a_turn();
+    session.manager.write(&session.handle, "\x03").unwrap();
+    session.shows("To exit");
+    session.manager.wait_ready(&session.handle, PATIENCE).unwrap();
+    std::fs::write(session.home.path().join("print"), "").unwrap();
+    session.shows("tick1");
+    session.set_profile();
+    session.cannot_be_cleared();
+    assert_eq!(session.line(), "0 ");
 }

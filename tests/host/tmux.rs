@@ -255,3 +255,26 @@ fn the_next_host_does_not_take_the_prompt_of_a_shells_child_for_the_shells() {
     run_turn(&second, &shell, &logs("next"));
     assert_eq!(log(directory.path()), ["next"]);
 }
+
+#[test]
+fn keys_that_were_typed_ahead_of_a_prompt_are_a_draft_to_the_next_host() {
+    let directory = TempDir::new().unwrap();
+    let (server, first) = (Server::new(directory.path()), SessionManager::new());
+    let script = "while read -p 'db> ' line; do echo \"$line\" >>log; until [ -e go ]; do sleep 0.02; done; echo; done";
+    let profile = Profile::builtin("line").unwrap().with_prompt("^db> ").unwrap();
+    let spec = SessionSpec::new("bash").args(["-c", script]).name("shell").cwd(directory.path()).profile(profile);
+    let program = start(&first, spec.held_by(tmux_in(directory.path())));
+    let turn = first.submit_guarded(&program, "one").unwrap().turn;
+    first.write(&program, "draft ").unwrap();
+    eventually("the keys are echoed", || server.run(&["capture-pane", "-p"]).contains("draft"));
+    std::fs::write(directory.path().join("go"), "").unwrap();
+    first.wait_turn(&program, turn, PATIENCE).unwrap();
+    drop(first);
+
+    let second = SessionManager::new();
+    server.adopt(&second);
+    assert_eq!(code(second.submit_guarded(&program, "two")), "InputIsolationRequired");
+    second.clear_composer(&program, second.snapshot(&program).unwrap().fence).unwrap();
+    run_turn(&second, &program, "three");
+    assert_eq!(log(directory.path()), ["one", "three"]);
+}

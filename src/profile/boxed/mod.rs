@@ -39,7 +39,8 @@ pub struct BoxReader {
     decoder: InputDecoder,
 }
 
-/// The live text around the composer.
+/// The live text around the composer. Signs of work and rest are sought only here, so that words in a prompt or a reply
+/// never decide the state.
 struct Chrome<'a> {
     title: &'a str,
     above: String,

@@ -10,7 +10,7 @@ use super::rows::{self, cells};
 use super::spec::{LineSpec, Margin, PasteMode};
 use super::typed::Typed;
 use crate::profile::{Composer, Pattern, PromptEvidence};
-use crate::screen::{Frame, MarkKind, Position};
+use crate::screen::{Frame, InputState, MarkKind, Position};
 use crate::transport::Tty;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,8 +37,7 @@ pub struct Finder<'a> {
     pub tty: &'a Tty,
     /// Whether the reader before this one knew that no command is unfinished.
     pub is_primary: bool,
-    /// Whether that reader has seen a prompt since the last Enter.
-    pub is_at_prompt: bool,
+    pub input: InputState,
 }
 
 impl Finder<'_> {
@@ -51,11 +50,11 @@ impl Finder<'_> {
         Some(InheritedLine { origin, evidence, kind: self.kind(origin, evidence) })
     }
 
-    /// Whether the cursor may be in a later line of a draft, in an editor that gives no sign of that. Over a remote
-    /// link, a running command's output looks the same.
+    /// Whether the cursor may be in a later line of a draft, in an editor that gives no sign of that.
     pub fn may_be_below_a_prompt(&self) -> bool {
         let (frame, cursor) = (self.frame, self.frame.cursor());
-        self.may_be_editing()
+        self.input.is_at_prompt
+            && self.may_be_editing()
             && self.tty.echo == Some(false)
             && (0..cursor.line).rev().map_while(|line| frame.line(line)).any(|(row, _)| self.spec.prompt.is_match(&row))
     }
@@ -124,7 +123,7 @@ impl Finder<'_> {
         let is_other_process = self.tty.leader_in_foreground == Some(false);
         let may_be_a_commands =
             (is_other_process || frame.mark(MarkKind::Command).is_some()) && marked_kind(frame).is_none();
-        if may_be_a_commands && !self.is_at_prompt && familiar_in(cursor.line).is_none() {
+        if may_be_a_commands && !self.input.is_at_prompt && familiar_in(cursor.line).is_none() {
             return None;
         }
         // Adoption puts this mark at the start of a row when its place is not known.
@@ -151,19 +150,20 @@ impl Finder<'_> {
             None if continues(&text_before(frame, origin)) => PromptKind::Unknown,
             None if evidence == PromptEvidence::Pattern => PromptKind::Primary,
             None if marks_prompts && self.tty.leader_in_foreground == Some(true) => PromptKind::Unknown,
-            None if self.follows_an_unfinished_line() => PromptKind::Unknown,
+            None if self.follows_a_line_that_prompts() => PromptKind::Unknown,
+            None if self.input.is_at_primary_prompt => PromptKind::Primary,
             None if spec.familiar.is_match(&before_cursor) || !spec.raw => PromptKind::Primary,
             None => PromptKind::Unknown,
         }
     }
 
-    /// Whether the line above the cursor's is a familiar prompt and a command that is sure to go on.
-    fn follows_an_unfinished_line(&self) -> bool {
+    /// Whether the line above the cursor's is a familiar prompt and a command that goes on, or asks by itself.
+    fn follows_a_line_that_prompts(&self) -> bool {
         let (spec, frame) = (self.spec, self.frame);
         let Some(line) = rows::line_start(frame, frame.cursor()).line.checked_sub(1) else { return false };
         let above = text_before(frame, Position { line, col: frame.size().cols });
-        prefix_that_matches(&spec.familiar, &above)
-            .is_some_and(|prompt| spec.unfinished.is_match(above[prompt.len()..].trim()))
+        let command = prefix_that_matches(&spec.familiar, &above).map(|prompt| above[prompt.len()..].trim());
+        command.is_some_and(|command| spec.unfinished.is_match(command) || spec.asks.is_match(command))
     }
 }
 

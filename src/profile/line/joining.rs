@@ -32,6 +32,9 @@ impl LineReader {
                 History::Joined { is_primary } => is_primary,
                 History::NoPrimaryPromptYet => false,
             };
+        if profile.name() != self.profile.name() {
+            self.keys.forget_prompt();
+        }
         Self { keys: std::mem::take(&mut self.keys), history: History::Joined { is_primary }, ..Self::new(profile) }
     }
 
@@ -52,8 +55,7 @@ impl LineReader {
 
     fn finder<'a>(&'a self, frame: Frame<'a>) -> Option<Finder<'a>> {
         let History::Joined { is_primary } = self.history else { return None };
-        let is_at_prompt = self.keys.state().is_at_prompt;
-        Some(Finder { spec: &self.profile.spec().line, frame, tty: &self.tty, is_primary, is_at_prompt })
+        Some(Finder { spec: &self.profile.spec().line, frame, tty: &self.tty, is_primary, input: self.keys.state() })
     }
 
     /// Begins to follow the inherited line, if one is up. `typed` is what is known to be in it.
@@ -96,8 +98,8 @@ impl LineReader {
     pub(super) fn read_inherited(&mut self, frame: Frame<'_>, out: &mut Reading) -> Option<Activity> {
         let (spec, finder) = (&self.profile.spec().line, self.finder(frame)?);
         let Some(found) = finder.find() else {
-            if self.keys.state().is_at_prompt && finder.may_be_below_a_prompt() {
-                out.discard = self.discarding_keys();
+            if finder.may_be_below_a_prompt() {
+                out.discard = self.discarding_keys(false);
             }
             return None;
         };
@@ -126,7 +128,7 @@ impl LineReader {
 
     pub(super) fn at_continuation(&self, out: &mut Reading) -> Activity {
         out.cancel.clone_from(&self.profile.drive_settings().interrupt);
-        out.discard = self.discarding_keys();
+        out.discard = self.discarding_keys(true);
         Activity::Waiting(WaitReason::Continuation)
     }
 
@@ -138,13 +140,15 @@ impl LineReader {
         let may_probe = may_end_at_cursor && !arrows_may_edit && is_blank_behind_cursor(spec, frame);
         let patience = Duration::from_millis(spec.settle_ms.into());
         out.unproven_line = Some(UnprovenLine { cursor: frame.cursor(), may_probe, patience });
-        out.discard = self.discarding_keys();
+        out.discard = self.discarding_keys(false);
     }
 
     /// Ctrl-C drops the line in a shell, and in a REPL that has a continuation prompt. It could quit anything else.
-    pub(super) fn discarding_keys(&self) -> Vec<Key> {
-        let spec = self.profile.spec();
-        let drops_the_line = spec.line.raw && (spec.shell || spec.line.continuation.is_set());
+    /// It could quit that REPL too if it followed another, with no text and no command that `is_unfinished`.
+    pub(super) fn discarding_keys(&self, is_unfinished: bool) -> Vec<Key> {
+        let (spec, input) = (self.profile.spec(), self.keys.state());
+        let may_quit = input.follows_ctrl_c && !input.may_hold_text && !is_unfinished;
+        let drops_the_line = spec.line.raw && (spec.shell || spec.line.continuation.is_set() && !may_quit);
         if drops_the_line { self.profile.drive_settings().interrupt.clone() } else { Vec::new() }
     }
 }

@@ -27,7 +27,7 @@ pub use spec::LineSpec;
 use turn::Turn;
 use typed::{EndKey, Keyboard, Typed};
 
-use super::{Activity, Composer, Profile, PromptEvidence, Reading, Stage, Timestamp};
+use super::{Activity, Profile, PromptEvidence, Reading, Stage, Timestamp};
 use crate::screen::{Frame, InputKind, InputState, MarkKind, Position, classify};
 use crate::transport::Tty;
 use crate::{Reply, WaitReason};
@@ -307,7 +307,7 @@ impl LineReader {
         let is_at_prompt =
             reading.composer.is_some() || reading.activity == Activity::Waiting(WaitReason::Continuation);
         if is_at_prompt && self.queued.0 == 0 && self.line.as_ref().is_some_and(|line| line.ending.is_none()) {
-            self.keys.note_prompt(reading.composer.as_ref().is_some_and(Composer::is_empty));
+            self.keys.note_prompt(reading.composer.as_ref());
         }
         reading.before_discard = joining::keys_before_discard(&reading, frame);
         reading.turn.echo = Some(self.lines_taken.to_string());
@@ -356,7 +356,7 @@ impl LineReader {
             if line.prompt.continuation {
                 return Some(self.at_continuation(out));
             }
-            out.discard = self.discarding_keys();
+            out.discard = self.discarding_keys(false);
             return Some(Activity::Unknown);
         }
         let mut composer = line.composer(spec, frame, tty, &mut self.keys);

@@ -1,5 +1,6 @@
 //! What the keys written so far say about a line, where the screen cannot.
 
+use crate::profile::Composer;
 use crate::screen::{InputDecoder, InputEvent, InputState};
 
 /// How much of the end of a line is remembered: more than a large screen shows.
@@ -193,13 +194,19 @@ impl Keyboard {
         self.decoder.is_mid_sequence()
     }
 
-    /// A prompt is up. A line that `reads_empty` is so if no key that is yet to be drawn can have brought text.
-    pub fn note_prompt(&mut self, reads_empty: bool) {
-        self.decoder.note_prompt();
+    /// A prompt is up, with a `composer` unless it continues a command. One that reads empty is so if no key that is
+    /// yet to be drawn can have brought text.
+    pub fn note_prompt(&mut self, composer: Option<&Composer>) {
+        self.decoder.note_prompt(composer.is_some());
         let typed = &self.typed;
-        if reads_empty && (typed.killed || !typed.has_text() && !typed.edited) {
+        if composer.is_some_and(Composer::is_empty) && (typed.killed || !typed.has_text() && !typed.edited) {
             self.decoder.note_empty_line();
         }
+    }
+
+    /// The prompt that was seen is another program's.
+    pub fn forget_prompt(&mut self) {
+        self.decoder.learn(InputState { is_at_prompt: false, is_at_primary_prompt: false, ..self.state() });
     }
 
     pub fn forget_paste(&mut self) {
@@ -207,7 +214,7 @@ impl Keyboard {
     }
 
     pub fn forget(&mut self) {
-        *self = Self::default();
+        *self = Self::resuming(InputState { follows_ctrl_c: self.state().follows_ctrl_c, ..InputState::default() });
     }
 
     /// Takes keys from the front of `bytes` up to one that ends the line, and gives that with the keys before it.

@@ -56,8 +56,8 @@ impl Plan {
         if foreign.is_empty() && (self.rules().trims_start || gap == indent) {
             return Some(Holds::Text(proof));
         }
-        // A tab's blanks, and blanks hidden at the end of a row,
-        // cannot be counted, so a gap that fits the indent is taken for it.
+        // The screen does not show how many blanks a tab or a row's end stands for. If the gap could be the text's own
+        // indent, it counts as that.
         let hidden = !indent.is_empty() && shown.gap_fits(indent, foreign.len(), gap);
         if hidden && foreign.is_empty() {
             return Some(Holds::Text(proof));

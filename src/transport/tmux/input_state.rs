@@ -5,15 +5,25 @@ use crate::screen::InputState;
 
 pub const FORMAT: &str = "#{@ptyfence-paste}#{@ptyfence-line}";
 
-pub fn store(pane: &str, state: InputState) -> String {
-    let flags = [(state.may_be_modal, 'm'), (state.may_hold_text, 't'), (state.is_at_prompt, 'p')];
-    let line: String = flags.into_iter().filter_map(|(is_set, letter)| is_set.then_some(letter)).collect();
+fn flags(state: &mut InputState) -> [(char, &mut bool); 5] {
+    [
+        ('m', &mut state.may_be_modal),
+        ('t', &mut state.may_hold_text),
+        ('p', &mut state.is_at_prompt),
+        ('P', &mut state.is_at_primary_prompt),
+        ('c', &mut state.follows_ctrl_c),
+    ]
+}
+
+pub fn store(pane: &str, mut state: InputState) -> String {
+    let line: String = flags(&mut state).into_iter().filter_map(|(letter, is_set)| is_set.then_some(letter)).collect();
     let paste = u8::from(state.is_in_paste);
     format!("set-option -p -t {pane} @ptyfence-paste {paste} ; set-option -p -t {pane} @ptyfence-line '{line}'")
 }
 
 /// Reads tmux's expansion of [`FORMAT`].
 pub fn load(kept: &str) -> InputState {
-    let [is_in_paste, may_be_modal, may_hold_text, is_at_prompt] = ['1', 'm', 't', 'p'].map(|flag| kept.contains(flag));
-    InputState { is_in_paste, may_be_modal, may_hold_text, is_at_prompt }
+    let mut state = InputState { is_in_paste: kept.starts_with('1'), ..InputState::default() };
+    flags(&mut state).into_iter().for_each(|(letter, is_set)| *is_set = kept.contains(letter));
+    state
 }

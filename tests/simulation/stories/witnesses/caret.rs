@@ -1,6 +1,7 @@
 //! The probe of the caret, which asks a line editor whether a guessed line is empty.
 //!
-//! A caret that stays put is given the line's 300 ms. One that moves must rest for the 220 ms that a key has to draw.
+//! A caret that stays put for Right or the second Left is given the line's 300 ms. Otherwise it must rest for the 220 ms
+//! that a key has to draw.
 
 use ptyfence::transport::Health;
 use ptyfence::{Size, WhenBusy};
@@ -22,7 +23,15 @@ fn after_left() -> Scene {
 #[track_caller]
 fn after_right() -> Scene {
     let mut scene = after_left();
-    assert_eq!(scene.next_input(), (300, RIGHT.into()));
+    assert_eq!(scene.next_input(), (220, RIGHT.into()));
+    scene
+}
+
+/// Right has not moved the caret either, and the second Left has just gone out.
+#[track_caller]
+fn after_second_left() -> Scene {
+    let mut scene = after_right();
+    assert_eq!(scene.next_input(), (300, LEFT.into()));
     scene
 }
 
@@ -38,7 +47,7 @@ fn note_input(scene: &mut Scene) {
 
 #[test]
 fn a_caret_that_stays_put_for_left_and_right_proves_the_line_empty_once() {
-    let mut scene = after_right();
+    let mut scene = after_second_left();
     scene.pass(299);
     assert_eq!(scene.empty_lines, []);
     scene.pass(1);
@@ -49,7 +58,7 @@ fn a_caret_that_stays_put_for_left_and_right_proves_the_line_empty_once() {
 
 #[test]
 fn a_line_is_probed_again_only_if_its_caret_is_in_another_column() {
-    for (cursor, keys) in [(Position { line: 1, col: 2 }, String::new()), (column(3), [LEFT, RIGHT].concat())] {
+    for (cursor, keys) in [(Position { line: 1, col: 2 }, String::new()), (column(3), [LEFT, RIGHT, LEFT].concat())] {
         let mut scene = after_right();
         scene.all_input();
         let mut reading = guessed(2, true);
@@ -63,10 +72,10 @@ fn a_line_is_probed_again_only_if_its_caret_is_in_another_column() {
 fn a_submission_waits_for_the_probe_and_goes_only_to_a_proven_line() {
     let mut scene = after_left();
     let op = scene.submit("go", WhenBusy::Refuse);
-    assert_eq!(scene.result(op), (600, "ComposerNotEmpty".into()));
-    assert_eq!(scene.all_input(), RIGHT);
+    assert_eq!(scene.result(op), (820, "ComposerNotEmpty".into()));
+    assert_eq!(scene.all_input(), [RIGHT, LEFT].concat());
 
-    let mut scene = after_right();
+    let mut scene = after_second_left();
     scene.submit("go", WhenBusy::Refuse);
     scene.on_empty_line = Some(line(PromptEvidence::Probed, ""));
     assert_eq!(scene.next_input(), (300, pasted("go")));
@@ -94,6 +103,31 @@ fn a_caret_that_right_has_moved_is_put_back() {
     assert_eq!(scene.next_input(), (220, LEFT.into()));
     scene.show(guessed(2, true));
     ends_without_proof(scene, "");
+}
+
+#[test]
+fn an_editor_that_gets_to_every_key_late_still_shows_its_draft() {
+    let mut scene = after_second_left();
+    scene.pass(299);
+    scene.show(guessed(1, false));
+    ends_without_proof(scene, RIGHT);
+}
+
+#[test]
+fn output_that_leaves_the_cursor_alone_does_not_prolong_a_probe() {
+    let mut scene = after_second_left();
+    for _ in 0..3 {
+        scene.show(guessed(2, true));
+        scene.pass(100);
+    }
+    assert_eq!(scene.empty_lines, [column(2)]);
+}
+
+#[test]
+fn a_line_that_changed_during_a_probe_is_probed_with_no_further_output() {
+    let mut scene = after_left();
+    scene.show(guessed(5, true));
+    assert_eq!(scene.all_input(), [RIGHT, LEFT, RIGHT, LEFT].concat());
 }
 
 #[test]
@@ -125,7 +159,7 @@ fn a_cursor_that_a_repaint_moves_for_a_moment_has_not_moved() {
     scene.show(guessed(0, false));
     scene.pass(49);
     scene.show(guessed(2, true));
-    assert_eq!(scene.next_input(), (300, RIGHT.into()));
+    assert_eq!(scene.next_input(), (50, RIGHT.into()));
     scene.show(guessed(3, false));
     assert_eq!(scene.next_input(), (50, LEFT.into()));
 }
@@ -136,7 +170,8 @@ fn a_persons_keys_and_resizes_wait_for_the_probe_and_then_go_once_and_in_order()
     scene.on_empty_line = Some(line(PromptEvidence::Probed, ""));
     let first = scene.write("A");
     scene.core.resize(scene.now, runtime(0), Size::new(50, 20)).unwrap();
-    assert_eq!(scene.next_input(), (300, RIGHT.into()));
+    assert_eq!(scene.next_input(), (220, RIGHT.into()));
+    assert_eq!(scene.next_input(), (300, LEFT.into()));
     let second = scene.write("B");
     scene.pass(299);
     assert_eq!((scene.sent.as_str(), scene.resizes), ("", 0));
@@ -176,9 +211,10 @@ fn a_line_that_may_not_be_probed_gets_no_key() {
     scene.show(guessed(2, false));
     ends_without_proof(scene, "");
 
-    let mut scene = after_right();
-    scene.show(guessed(2, false));
-    ends_without_proof(scene, "");
+    for mut scene in [after_right(), after_second_left()] {
+        scene.show(guessed(2, false));
+        ends_without_proof(scene, "");
+    }
 }
 
 #[test]
@@ -212,7 +248,7 @@ fn a_probe_presses_nothing_more_once_the_editor_no_longer_has_the_keys_to_itself
     let changes: [Act; 3] =
         [|scene| scene.foreground = 2, |scene| scene.is_canonical = true, |scene| scene.health = Health::Unfenced];
     for change in changes {
-        for mut scene in [after_left(), after_right()] {
+        for mut scene in [after_left(), after_right(), after_second_left()] {
             scene.press("A");
             change(&mut scene);
             scene.show(guessed(1, false));
@@ -240,10 +276,10 @@ fn a_probe_that_other_input_or_a_new_profile_has_spoiled_proves_nothing_and_is_m
     let spoilers: [Act; 2] =
         [note_input, |scene| scene.core.set_profile(scene.now, runtime(0), profile(PLAIN)).unwrap()];
     for spoil in spoilers {
-        for mut scene in [after_left(), after_right()] {
+        for mut scene in [after_left(), after_right(), after_second_left()] {
             spoil(&mut scene);
             assert_eq!((scene.next_input().1.as_str(), scene.empty_lines.len()), (LEFT, 0));
-            assert_eq!((scene.all_input().as_str(), scene.empty_lines.len()), (RIGHT, 1));
+            assert_eq!((scene.all_input(), scene.empty_lines.len()), ([RIGHT, LEFT].concat(), 1));
         }
     }
 }
@@ -258,7 +294,7 @@ fn a_spoiled_probe_still_puts_the_caret_back() {
 
 #[test]
 fn a_key_has_its_time_only_once_the_editor_has_read_it() {
-    let mut scene = after_right();
+    let mut scene = after_second_left();
     scene.unread_input = 3;
     scene.pass(2000);
     scene.look();
@@ -293,7 +329,7 @@ fn a_probe_outlasts_a_torn_frame() {
 
 #[test]
 fn a_key_that_took_the_caret_out_of_the_known_line_is_taken_back_once() {
-    for (mut scene, back) in [(after_left(), RIGHT), (after_right(), LEFT)] {
+    for (mut scene, back) in [(after_left(), RIGHT), (after_right(), LEFT), (after_second_left(), RIGHT)] {
         scene.press("A");
         scene.show(Reading::default());
         assert_eq!(scene.next_input(), (250, [back, "A"].concat()));
@@ -335,7 +371,7 @@ fn a_key_that_met_a_full_terminal_is_not_taken_for_one_that_moved_nothing() {
     scene.pass(1000);
     scene.make_room();
     assert_eq!((scene.next_input(), scene.empty_lines.len()), ((0, RIGHT.into()), 0));
-    scene.pass(300);
+    scene.pass(600);
     assert_eq!(scene.empty_lines, [column(2)]);
 }
 
