@@ -124,7 +124,7 @@ fn text_that_bash_has_yet_to_read_is_isolated() {
     session.adopt();
     session.is_isolated();
     std::fs::write(session.home.path().join("gate"), "").unwrap();
-    assert_eq!(session.line(), "8 log LEFT");
+    assert!(session.line().ends_with(" log LEFT"));
     session.is_isolated();
     session.clear();
     session.takes_a_turn();

@@ -120,7 +120,8 @@ impl LineReader {
             };
             self.offer_proof(may_be_empty, frame, out);
         } else if composer.is_empty() && self.keys.typed.special {
-            composer.prompt = PromptEvidence::Guessed;
+            // The kernel may hold keys that it echoed before the prompt, which only Ctrl-U is sure to remove.
+            (composer.prompt, out.discard) = (PromptEvidence::Guessed, vec![Key::Ctrl('u')]);
         }
         out.composer = Some(composer);
         Some(Activity::Idle)

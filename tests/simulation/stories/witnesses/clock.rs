@@ -46,7 +46,7 @@ fn a_probe_and_the_end_of_a_turn_wait_their_own_time() {
         let mut scene = showing(guessed(2, true));
         scene.sent.clear();
         meanwhile(&mut scene, jump);
-        assert_eq!(scene.next_input(), (200, RIGHT.into()));
+        assert_eq!(scene.next_input(), (120, RIGHT.into()));
 
         let mut scene = Scene::new(SIGNS);
         scene.ask("go", working("go", ""));

@@ -36,12 +36,18 @@ fn a_discarded_line_is_gone_once_a_proven_empty_one_has_lasted() {
 }
 
 #[test]
-fn a_line_is_discarded_at_most_twice_and_then_left_to_the_person() {
+fn a_line_is_discarded_at_most_twice_and_then_erased_or_left_to_the_person() {
     let (mut scene, op) = discarding(unproven());
     assert_eq!(scene.next_input(), (220, CTRL_C.into()));
     scene.press("A");
-    assert_eq!(scene.result(op), (2400, "TimedOut".into()));
+    assert_eq!(scene.result(op), (4780, "TimedOut".into()));
     assert_eq!((scene.all_input().as_str(), scene.snapshot().isolated), ("A", false));
+
+    let draft = Reading { composer: line(PromptEvidence::Guessed, "ab").composer, ..unproven() };
+    let (mut scene, op) = discarding(draft);
+    assert_eq!([scene.next_input().1, scene.next_input().1], [CTRL_C, "\x7f\x7f"]);
+    scene.show(line(PromptEvidence::Probed, ""));
+    assert_eq!(scene.result(op).1, "Done");
 }
 
 #[test]
@@ -67,7 +73,7 @@ fn a_line_that_a_probe_proves_empty_is_not_discarded() {
     let mut scene = showing(with_discard(guessed(2, true)));
     scene.on_empty_line = Some(line(PromptEvidence::Probed, ""));
     scene.pass(600);
-    assert_eq!(scene.all_input(), [LEFT, RIGHT].concat());
+    assert_eq!(scene.all_input(), [LEFT, RIGHT, LEFT].concat());
 
     let (mut scene, op) = discarding(unproven());
     scene.on_empty_line = Some(line(PromptEvidence::Probed, ""));

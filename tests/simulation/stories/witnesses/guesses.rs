@@ -59,7 +59,7 @@ fn an_adopted_line_is_isolated_unless_it_is_proven_empty() {
     let mut scene = adopted(guessed(2, true));
     scene.on_empty_line = Some(line(PromptEvidence::Probed, ""));
     scene.press("A");
-    assert_eq!((scene.all_input(), scene.snapshot().isolated), ([LEFT, RIGHT, "A"].concat(), false));
+    assert_eq!((scene.all_input(), scene.snapshot().isolated), ([LEFT, RIGHT, LEFT, "A"].concat(), false));
 }
 
 #[test]
