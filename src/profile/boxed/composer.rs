@@ -133,7 +133,8 @@ fn bottom_edge(spec: &ComposerSpec, debris: &Debris, pane: &Pane<'_>, first: u16
         spec.shaded
             && debris.is_all(&pane.text(index))
             && shares_shade(spec, pane, first, index)
-            && (index + 1 == pane.height() || !shares_shade(spec, pane, first, index + 1) && !ruled(index + 1))
+            && !shares_shade(spec, pane, first, index + 1)
+            && !ruled(index + 1)
     };
     (at + 1..pane.height()).find(|&index| ruled(index) || shade_ends(index))
 }

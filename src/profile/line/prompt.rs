@@ -197,8 +197,8 @@ impl Search<'_> {
         Some(ShownPrompt { continuation, sure, evidence, mid_line: mid_line && self.ahead.is_none(), ..shown })
     }
 
-    /// Whether an inherited `line` is only `prompt` and known keys. A draft may be blanks, or end like the prompt, which
-    /// then comes earlier in the line or has scrolled away.
+    /// Whether an inherited `line` is only `prompt` and known keys. A draft may be blanks, or end like the prompt,
+    /// which then comes earlier in the line or has scrolled away.
     fn is_all_accounted_for(&self, prompt: &str, line: &str) -> bool {
         let rest = &line[prompt.len()..];
         self.spec.prompt.find(line).is_some_and(|first| first.end() == prompt.len())
