@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs tests against every mutant of the fence and the profiles. Fails unless each survivor has a reason in reasons/."""
+"""Tests every mutant of the fence and the profiles. Fails unless each survivor has a reason in reasons/."""
 
 import argparse
 import json

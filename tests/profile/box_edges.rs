@@ -39,6 +39,7 @@ fn text_below_the_view_puts_the_caret_before_the_end() {
     let caret = |agent, rows: &str| read(agent, rows).composer.map(|it| (it.text, it.caret)).unwrap();
     assert_eq!(caret("claude", "=\n❯ a@\n─── ↓ 2 more ──"), ("a".into(), Caret::Elsewhere));
     assert_eq!(caret("claude", "=\n❯ @a\n─── ↓ 2 more ──"), ("a".into(), Caret::LineStart));
+    assert_eq!(caret("codex", "=\n› a@\x1b[40G↑\n="), ("a".into(), Caret::End));
     assert_eq!(caret("codex", "=\n› a@\x1b[40G↓\n="), ("a".into(), Caret::Elsewhere));
 }
 
@@ -101,4 +102,9 @@ fn a_question_can_be_cancelled_once_the_program_has_started() {
     let (mut claude, question) = (reader("claude"), "=\n Which?\n ❯ 1. This\n   2. That\n esc to cancel");
     read_with(&mut claude, "=\n❯ @\n=");
     assert!(read_with(&mut claude, question).cancel == [Key::Escape]);
+}
+
+#[test]
+fn a_draft_may_hold_the_characters_of_an_edge() {
+    assert_eq!(text("opencode", &opencode("╹▀@", "")).unwrap(), "╹▀");
 }

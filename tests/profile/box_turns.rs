@@ -71,7 +71,7 @@ fn the_final_message_is_the_last_with_a_marker_of_its_own() {
     assert_eq!(last("claude", &format!("\n❯ go\n● one\n● two\n  three\n{CLAUDE}")), "two\nthree");
     assert_eq!(last("opencode", &format!("  ┃  go\n     one\n     two\n\n{}", opencode("@", ""))), "one\ntwo");
     assert_eq!(last("codex", "\n› go\n  └ Tip: a\n    tip\n• so\n  on\n=\n› @\n="), "so\non");
-    assert_eq!(last("codex", "\n› go\n• so\n  └ Tip: a\n    tip\n• on\n=\n› @\n="), "on");
+    assert_eq!(last("codex", "\n› go\n• so\n  └ Tip: a\n    tip\n=\n› @\n="), "so");
 }
 
 #[test]
@@ -113,6 +113,8 @@ fn only_the_notices_behind_the_last_reply_count_and_neighbours_are_one() {
     assert_eq!(line("■ Error: one\n■ two").unwrap(), "Error: one two");
     assert_eq!(line("■ Error: one\n  two\n  three\n■ four").unwrap(), "Error: one two three");
     assert_eq!(line("■ Error: one\n\n  Worked for 1s").unwrap(), "Error: one");
+    let limit = read("claude", &format!("\n❯ go\n  ⎿  You've hit your limit\n{CLAUDE}"));
+    assert_eq!(limit.failure.unwrap().line, "You've hit your limit");
     assert_eq!(line("■ Error: one\n• so"), None);
 }
 

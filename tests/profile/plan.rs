@@ -389,3 +389,8 @@ fn a_tail_needs_sixteen_characters_or_four_rows_unless_only_blanks_are_missing()
     }
     assert_eq!(holds("   ab", " ab", false), "other");
 }
+
+#[test]
+fn a_refused_character_is_placed_behind_a_crlf() {
+    assert_eq!(problem(plan_on("fish", "a\r\nb\tc", &pasting())), Some((4, TextProblem::Key)));
+}

@@ -109,6 +109,7 @@ fn blanks_that_the_editor_adds_are_text_while_the_prompt_is_in_place() {
 #[test]
 fn a_row_of_a_draft_that_looks_like_the_prompt_is_not_taken_for_it() {
     bash().write("\x1b[A\x0c").show("\x1b[H\x1b[2J$ a\nxx\n$ b").reads("a\nxx\n$ b");
+    bash().write("\x1b[A\x0c").show("\x1b[H$ a\x1b[K\nxx\x1b[K\n$ b").reads("a\nxx\n$ b");
     bash().write("\x1b[A").show("a\nb\nc\nd\ne\nf\n$ g").reads("…b\nc\nd\ne\nf\n$ g");
     bash().types("ab").show("\n\n\n\n\n\nx$ ").reads("…\n\n\n\n\nx$ ");
     at("bash", "<on>$ ").types("ab").show("\nnew$ ab").reads("ab\nnew$ ab");

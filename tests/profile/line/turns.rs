@@ -15,6 +15,7 @@ fn a_line_is_taken_when_the_program_leaves_it() {
     at("bash", "<on>$ ").write("\r").reads(UNKNOWN);
     at("bash", "<on>$ ").types("a").write("\r").show("\n").reads(UNKNOWN).has_taken(0);
     at("node", "> ").types("a").write("\r").show("\n").reads(THINKING).has_taken(1);
+    at("node", "> ").types("a").write("\r").write("b").show("\n").has_taken(1).show("> ").reads(UNKNOWN);
     at("node", "> ").types("a").show("\n").has_taken(0);
     at("line", "<A>> <B>").show("a\n<C>out").reads(RESPONDING).has_taken(1);
     at("bash", "<on><A>$ <B>").show("<off><C>").has_taken(0);
@@ -48,6 +49,7 @@ fn lines_typed_ahead_are_each_counted_once() {
     scene.write("a\rb\rc\rd\r").show("a\n<off>").has_taken(1).show("<on>$ b\n<off><on>$ c\n<off><on>$ ");
     scene.has_taken(3).reads(RESPONDING).show("d\n<off>").has_taken(4).show("<on>$ ").reads("").has_taken(4);
     ran("$ ", "cat").write("a\r").show("a\n<on>$ ").reads(RESPONDING).rest().reads("").has_taken(1);
+    ran("", "cat").write("a\r").show("a\nb\nc\n<on>").rest().has_taken(1);
     ran("$ ", "cat").write("a\r\x03").show("^C\n<on>$ ").reads("").has_taken(1);
     at("node", "> ").write("\ra\rb\r").show("\n> ").show("a\n").has_taken(2).show("1\n> b\n> ").has_taken(3).reads("");
 }

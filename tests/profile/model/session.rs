@@ -371,7 +371,7 @@ impl<'a> Session<'a> {
         self.program.finish(self.rng.u8(..4) == 0, &mut self.output);
     }
 
-    /// Writes a text, at first to a program that has stalled. Mostly the line is emptied for it, as a host would wait for.
+    /// Writes a text, at first to a program that has stalled. Mostly the line is emptied first.
     fn submit(&mut self) {
         self.finish_command();
         self.rest();
