@@ -45,7 +45,7 @@ fn a_line_is_discarded_at_most_twice_and_then_erased_or_left_to_the_person() {
 
     let draft = Reading { composer: line(PromptEvidence::Guessed, "ab").composer, ..unproven() };
     let (mut scene, op) = discarding(draft);
-    assert_eq!([scene.next_input().1, scene.next_input().1], [CTRL_C, "\x7f\x7f"]);
+    assert_eq!([scene.next_input().1, scene.next_input().1], [CTRL_C, "\x15"]);
     scene.show(line(PromptEvidence::Probed, ""));
     assert_eq!(scene.result(op).1, "Done");
 }
@@ -78,7 +78,7 @@ fn a_line_that_a_probe_proves_empty_is_not_discarded() {
     let (mut scene, op) = discarding(unproven());
     scene.on_empty_line = Some(line(PromptEvidence::Probed, ""));
     scene.show(with_discard(guessed(2, true)));
-    assert_eq!((scene.result(op).1.as_str(), scene.all_input()), ("Done", [LEFT, RIGHT].concat()));
+    assert_eq!((scene.result(op).1.as_str(), scene.all_input()), ("Done", [LEFT, RIGHT, LEFT].concat()));
 }
 
 #[test]
