@@ -149,7 +149,7 @@ fn run(start: &Start, steps: &[Step], trace: bool) -> Result<(Tally, BTreeSet<Ex
 }
 
 /// Seeds beyond the default range whose schedules reach a rare state that has gone wrong.
-const PAST_FAULTS: [u64; 9] = [5797, 35_929, 48_327, 179_655, 182_004, 192_611, 223_082, 311_802, 866_602];
+const PAST_FAULTS: [u64; 10] = [5797, 35_929, 48_327, 179_655, 182_004, 192_611, 223_082, 311_802, 835_713, 866_602];
 
 fn seeds() -> Range<u64> {
     let Ok(text) = std::env::var("SEEDS") else { return SEEDS };

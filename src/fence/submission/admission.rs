@@ -19,10 +19,13 @@ pub fn admit(
     let seen = &situation.seen;
     situation.fence.check(request.fence)?;
     seen.check_no_direct_client()?;
+    let may_steer =
+        request.when_busy == WhenBusy::Steer && seen.drive_settings().steer && request.kind != Kind::Unproven;
     let despite = Despite {
         // A headless program shows that its limit is over only by taking a turn.
         refusal: request.foreground || seen.is_headless || situation.may_try_despite_limit(timers),
-        work: request.when_busy == WhenBusy::Steer && seen.drive_settings().steer && request.kind != Kind::Unproven,
+        // An agent that is being stopped may put its prompt back, which could pass for the echo of the same text.
+        work: may_steer && situation.turns.stop().sent_at.is_none(),
         unknown_screen: request.kind == Kind::Unproven,
     };
     let blocker = readiness(situation, false, despite).err();
