@@ -36,6 +36,11 @@ impl Scene {
         self.after(0)
     }
 
+    fn resume(&mut self) -> &mut Self {
+        self.reader = Reader::resuming(&self.profile, self.reader.input_state().unwrap());
+        self.after(0)
+    }
+
     fn change_profile(&mut self) -> &mut Self {
         self.reader.change_profile(&self.profile);
         self.after(0)
@@ -180,11 +185,21 @@ fn a_change_of_profile_keeps_what_is_known_of_the_prompt() {
 fn ctrl_c_is_offered_only_where_it_drops_the_line_and_nothing_else() {
     assert!(!joined("aider", "<on>> a").discards());
     assert!(joined("fish", "<on>me> a").discards());
-    assert!(resumed("python", "a", ">>> a\nb").discards());
-    assert!(!resumed("python", "a\r", ">>> a\nb").discards());
-    assert!(!resumed("python", "a", "a\nb").discards());
-    assert!(!resumed("python", "a", ">>> a\nb").with(Tty::default()).after(0).discards());
-    assert!(!resumed("python", "a", "\x1b[?25l>>> a\nb").discards());
+    let below = |keys, output| {
+        let mut scene = at("python", ">>> ");
+        scene.write(keys).feed(output).resume();
+        scene
+    };
+    assert!(below("a", "a\nb").discards());
+    assert!(!below("a\r", "a\nb").discards());
+    assert!(!below("a", "\r\x1b[Ka\nb").discards());
+    assert!(!below("a", "a\nb").with(Tty::default()).after(0).discards());
+    assert!(!below("a", "\x1b[?25la\nb").discards());
+    // A second Ctrl-C on an empty line quits a REPL.
+    assert!(!resumed("node", "\x03", "> ").discards());
+    assert!(resumed("node", "\x03a", "> a").discards());
+    assert!(resumed("node", "\x03", "... ").discards());
+    assert!(resumed("bash", "\x03", "<on>$ ").discards());
     assert!(joined("bash", "<on>$ a\nb\x1b[A").reading.before_discard == [Key::End, Key::Ctrl('u')]);
     assert!(joined("bash", "<on>$ a\nb").reading.before_discard.is_empty());
     assert!(at("node", "> \nb\x1b[A\x1b[3G").reading.before_discard.is_empty());
@@ -219,4 +234,53 @@ fn keys_do_not_make_an_inherited_line_known() {
     joined("line", "<A>> <B>").write("a").reads("");
     joined("bash", "<on>λ ").confirm().write("\r").show("\n<off><on>λ ").rest().reads(UNKNOWN);
     joined("bash", "<on><A>$ <B>  ").confirm().reads("");
+}
+
+#[test]
+fn a_reader_hands_on_what_it_knows_of_the_line() {
+    let state = |scene: &mut Scene| {
+        let state = scene.reader.input_state().unwrap();
+        (state.is_at_prompt, state.is_at_primary_prompt, state.may_hold_text)
+    };
+    let bash = || at("bash", "<on>$ ");
+    assert_eq!(state(&mut bash()), (true, true, false));
+    assert_eq!(state(bash().write("a")), (true, true, true));
+    assert_eq!(state(bash().write("\x1b[A")), (true, true, true));
+    assert_eq!(state(bash().write("a\x7f")), (true, true, false));
+    assert_eq!(state(bash().write("a\x17\x15")), (true, true, false));
+    assert_eq!(state(bash().types("a").write("\r")), (false, false, false));
+    assert_eq!(state(ran("$ ", "if x").show("<on>> ")), (true, false, false));
+    let mut other = bash();
+    other.profile = Scene::new("zsh", "").profile;
+    assert_eq!(state(other.change_profile()), (false, false, false));
+    assert_eq!(state(bash().change_profile()), (true, true, false));
+    assert!(Scene::new("codex", "").reader.input_state().is_none());
+}
+
+#[test]
+fn a_resumed_reader_goes_by_what_the_last_one_knew() {
+    assert!(at("bash", "<on>name").resume().may_probe());
+    assert!(!at("bash", "<on>$ ").types("a $ ").resume().may_probe());
+    assert!(at("bash", "<on>$ ").write("a").resume().may_probe());
+    assert!(!at("bash", "<on>$ ").types("a").write("\x15").show("\r\x1b[K").write("b").resume().may_probe());
+    at("bash", "<on>λ ").resume().confirm().reads("");
+    resumed("line", "early", "<A>> <B>").reads("?").write("a").reads(UNKNOWN);
+    resumed("line", "a", "<A>> <B>a").reads("a");
+    resumed("bash", "a", "<on>$ ").reads("?");
+}
+
+#[test]
+fn a_familiar_prompt_below_a_command_that_goes_on_or_asks_is_not_primary() {
+    for (command, reads) in [("ls |", UNKNOWN), ("read -e x", UNKNOWN), ("ls", "")] {
+        joined("bash", &format!("$ {command}\n<on>$ ")).confirm().reads(reads);
+    }
+    joined("bash", "<A>$ <B>exec sh\n<C><on>$ ").confirm().reads("");
+    joined("bash", "<A>$ <B>sql\n<C><on>λ ").reads(UNKNOWN);
+}
+
+#[test]
+fn a_shell_in_another_group_is_the_program_once_its_prompt_has_been_taken_for_that() {
+    let mut scene = Scene::new("bash", "");
+    scene.with(Tty { leader_in_foreground: Some(false), ..RAW }).feed("<on>$ a").join().write("\x03");
+    scene.show("^C\n<off><on>λ ").rest().reads("");
 }

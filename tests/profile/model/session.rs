@@ -80,7 +80,7 @@ pub struct Session<'a> {
     output: Output,
     truth: Truth,
     written: Option<Written>,
-    /// Whether the line may hold keys that were written before the reader began.
+    /// Whether the line may hold keys of which the reader was never told.
     is_inherited: bool,
     /// Whether the draft has been read, and a second has passed, since the last key.
     has_settled: bool,
@@ -448,11 +448,12 @@ impl<'a> Session<'a> {
                 let copy = self.screen.repaint();
                 self.screen = Screen::new(self.size(), HISTORY);
                 self.screen.feed(&copy, self.now, &mut Effects::default());
-                self.reader = Reader::resuming(&self.profile, self.decoder.state());
+                let known = self.reader.input_state().filter(|_| self.rng.bool());
+                self.reader = Reader::resuming(&self.profile, known.unwrap_or(self.decoder.state()));
             }
         }
         self.has_settled = false;
-        self.is_inherited |= self.origin != "changed";
+        self.is_inherited |= self.origin == "joining";
         self.look();
         if self.rng.bool() {
             self.probe();
