@@ -54,7 +54,8 @@ pub fn locate(spec: &LineSpec, frame: Frame<'_>, prompt: &ShownPrompt, typed: &T
             let line = rows::between(frame, start, cursor);
             let changed = prompt::through_ending(&line, &prompt.text)?;
             // A draft can end like the prompt too.
-            let leaves_text = changed != line || !typed.has_text();
+            let is_short = rows::cells(changed) < rows::cells(&prompt.text) + usize::from(frame.size().cols);
+            let leaves_text = is_short && (changed != line || !typed.has_text());
             let is_fresh = origin.line < frame.top() && start.line >= frame.top();
             (is_fresh && leaves_text && prompt::has_sign(&prompt.text)).then(|| rows::after(frame, start, changed))
         }),

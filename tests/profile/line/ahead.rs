@@ -37,7 +37,7 @@ fn keys_behind_ctrl_c_on_an_empty_line_go_to_the_next() {
 #[test]
 fn blanks_typed_ahead_stay_a_draft_behind_the_caret() {
     Scene::new("node", "").write(" \x1b[D").show(">  \x08").rest().reads(" ^");
-    Scene::new("python", "").write("   \x0c").show("   >>> ").show("\r>>>    ").rest().reads(UNKNOWN);
+    Scene::new("python", "").write("   \x0c").show("   >>>    ").show("\r>>>    ").rest().reads(UNKNOWN);
     Scene::new("node", "").write(" ").show("> ").rest().reads("");
 }
 

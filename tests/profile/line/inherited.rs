@@ -197,6 +197,7 @@ fn ctrl_c_is_offered_only_where_it_drops_the_line_and_nothing_else() {
     assert!(!below("a", "\x1b[?25la\nb").discards());
     // A second Ctrl-C on an empty line quits a REPL.
     assert!(!resumed("node", "\x03", "> ").discards());
+    assert!(resumed("node", "\x03", "> ").confirm().reader.input_state().unwrap().follows_ctrl_c);
     assert!(resumed("node", "\x03a", "> a").discards());
     assert!(resumed("node", "\x03", "... ").discards());
     assert!(resumed("bash", "\x03", "<on>$ ").discards());

@@ -115,3 +115,10 @@ fn a_row_of_a_draft_that_looks_like_the_prompt_is_not_taken_for_it() {
     at("bash", "<on>$ ").types("ab").show("\nnew$ ab").reads("ab\nnew$ ab");
     at("node", "> ").show("x").reads(UNKNOWN);
 }
+
+#[test]
+fn a_prompt_that_is_drawn_afresh_has_grown_by_less_than_a_row() {
+    let afresh = |length| format!("\n\n\n\n\n\n{}$ ", "x".repeat(length));
+    at("bash", "<on>me$ ").types("ab").write("\x15").show(&afresh(21)).reads("");
+    at("bash", "<on>me$ ").types("ab").write("\x15").show(&afresh(22)).reads(&format!("…{}", &afresh(22)[2..]));
+}
