@@ -94,3 +94,10 @@ fn an_edit_before_the_first_prompt_hides_its_end_unless_the_line_was_emptied() {
     Scene::new("bash", "").write("\t").show("<on>λ old ").rest().reads(UNKNOWN);
     Scene::new("bash", "").write("a\x17\x15").show("<on>λ ").rest().reads("");
 }
+
+#[test]
+fn blanks_may_be_the_indent_of_a_draft_where_the_editor_indents() {
+    Scene::new("fish", "").show("<on>    ").rest().reads("?");
+    Scene::new("fish", "line.computes_prompt = false").show("<on>").rest().reads("");
+    Scene::new("bash", "").show("<on>    ").rest().reads("");
+}
