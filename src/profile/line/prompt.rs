@@ -236,7 +236,7 @@ impl Search<'_> {
         let was_seen_alone = text == line || self.known.is_some_and(|known| !known.is_guessed() && alike);
         // A later line of a draft looks like the last row of a prompt.
         let has_lines = self.ahead.is_some_and(|ahead| ahead.multi_line)
-            || self.entered && spec.margin == Margin::Indent && text.trim().is_empty();
+            || self.entered && spec.margin == Margin::Indent && (text.is_empty() || text.starts_with(' '));
         // Blanks may be the indent of a later line, whose first has scrolled away.
         let may_be_indent = spec.margin == Margin::Indent && !text.is_empty() && text.trim().is_empty();
         let may_be_in_draft = may_be_indent || has_lines && exact.is_none() && began.at.line < line_start.line;

@@ -7,6 +7,7 @@ use crate::scene::Scene;
 fn a_later_line_of_a_draft_is_no_prompt() {
     Scene::new("bash", "").paste("a\n$ ").show("<on>$ a\n$ ").rest().reads("?");
     Scene::new("fish", "").write("begin\r").show("<on>λ begin\n  ").rest().reads("?");
+    Scene::new("fish", "").write("begin\rb").show("<on>λ begin\n  a ❯ ").rest().reads("?");
     Scene::new("aider", "").paste("a\n").show("<on>> a\n> ").rest().reads("?");
     Scene::new("python", "").write("aaaaaaaaaaaaaaa>>> \x0c").show("<on>>>> aaaaaaaaaaaaaaa\\\n>>> ").rest().reads("?");
 }
