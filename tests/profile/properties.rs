@@ -10,6 +10,8 @@ use crate::model::session::{EXCUSES, Session, Tally};
 use crate::model::{Agent, Editor, Kind, Program, Skin};
 
 const SEEDS: Range<u64> = 0..60;
+/// Seeds beyond the default range whose sessions have gone wrong.
+const PAST_FAULTS: [u64; 1] = [2894];
 
 fn seeds() -> Range<u64> {
     let Ok(text) = std::env::var("SEEDS") else { return SEEDS };
@@ -34,7 +36,7 @@ const EXPECTED: [(&str, u32); 10] = [
 
 fn run(sizes: &[Size], program: impl Fn(&mut Rng) -> Box<dyn Program>) -> Option<Tally> {
     let mut tally = Tally::new();
-    for seed in seeds() {
+    for seed in seeds().chain(PAST_FAULTS) {
         let mut rng = Rng::with_seed(seed);
         let program = program(&mut rng);
         let mut session = Session::new(rng, program, sizes, &mut tally);

@@ -24,6 +24,7 @@ use origin::Origin;
 use prompt::{Search, ShownPrompt};
 use rows::Spot;
 pub use spec::LineSpec;
+use spec::Margin;
 use turn::Turn;
 use typed::{EndKey, Keyboard, Typed};
 
@@ -65,7 +66,7 @@ pub struct LineReader {
     command: String,
     /// How many Enters were typed ahead that no line has accounted for, and the cursor's row at the first.
     queued: (u64, u64),
-    /// Whether the editor has left a line with a draft and no end key, as it does while a key of its own runs a
+    /// Whether the editor has left a line with a draft and not shown that it took it, as when a key of its own runs a
     /// command. It may come back with that draft.
     may_be_redrawing: bool,
     /// Whether Ctrl-C has been pressed within the profile's `quit_window_ms`.
@@ -181,7 +182,12 @@ impl LineReader {
                 self.command.clear();
                 self.history = History::Whole;
             }
-            Some(Ending { typed, row, .. }) => self.take(frame, start, &typed, row),
+            Some(Ending { typed, row, .. }) => {
+                // An editor that indents keeps an unfinished line at Enter, and one that runs it turns paste mode off.
+                let has_stayed = line.prompt.paste && spec.margin == Margin::Indent && matches!(start, Spot::Fixed(_));
+                self.may_be_redrawing = has_stayed && typed.has_text();
+                self.take(frame, start, &typed, row);
+            }
             None if self.queued.0 > 0 || ran => {
                 self.queued = (self.queued.0.saturating_sub(1), start.at(frame).line);
                 let row = line.prompt.origin.at(frame).line;
