@@ -10,7 +10,7 @@ use crate::adoption::{FirstHost, host, ledger};
 use crate::agent::Agent;
 use crate::lab::{self, Lab, PATIENCE};
 use crate::replies::assert_exact;
-use crate::support::Servers;
+use crate::support::{Servers, eventually, held_screen};
 
 const PROMPT: &str = "sent by a doomed host";
 
@@ -52,7 +52,7 @@ fn be_the_first_host(agent: Agent, folder: &Path, earlier: &[&str]) {
     manager.submit_guarded(&handle, keyed()).unwrap();
 }
 
-fn the_retry_gets_its_receipt(agent: Agent, earlier: &[&str]) {
+fn the_retry_gets_its_receipt(agent: Agent, earlier: &[&str], before_adoption: fn(&Lab)) {
     if let Some(folder) = FirstHost::folder() {
         return be_the_first_host(agent, &folder, earlier);
     }
@@ -60,6 +60,7 @@ fn the_retry_gets_its_receipt(agent: Agent, earlier: &[&str]) {
     let _servers = Servers(lab.path().join("tmux"));
     let (first, runtime) = FirstHost::start(&lab);
     first.kill();
+    before_adoption(&lab);
 
     let (manager, tmux) = host(lab.path());
     let handle = manager.adopt(&tmux, &"agent".into()).unwrap();
@@ -77,10 +78,20 @@ fn the_retry_gets_its_receipt(agent: Agent, earlier: &[&str]) {
 }
 
 pub fn a_first_turn_in_doubt(agent: Agent) {
-    the_retry_gets_its_receipt(agent, &[]);
+    the_retry_gets_its_receipt(agent, &[], |_| ());
 }
 
 /// The file already has the same text, from an earlier turn.
 pub fn a_later_turn_in_doubt(agent: Agent) {
-    the_retry_gets_its_receipt(agent, &[PROMPT]);
+    the_retry_gets_its_receipt(agent, &[PROMPT], |_| ());
+}
+
+/// aider is back at its prompt before the next host adopts it.
+pub fn an_ended_turn_in_doubt(agent: Agent) {
+    the_retry_gets_its_receipt(agent, &[], |lab| {
+        eventually("the prompt is back", || {
+            let screen = held_screen(&lab.path().join("tmux"));
+            screen.contains("LAB_REPLY") && screen.trim_end().ends_with('>')
+        });
+    });
 }

@@ -104,6 +104,7 @@ suite! {
         dialogs::first_run,
         dialogs::first_run_by_policy,
         doubt::a_first_turn_in_doubt,
+        doubt::an_ended_turn_in_doubt,
         signs::a_persons_ctrl_c
     ],
 }

@@ -378,11 +378,11 @@ fn a_key_that_met_a_full_terminal_is_not_taken_for_one_that_moved_nothing() {
 #[test]
 fn a_key_whose_write_fails_ends_the_probe_and_is_not_tried_again() {
     let mut scene = Scene::new(PLAIN);
-    scene.fails_next_write = true;
+    scene.next_write_error = Some(std::io::ErrorKind::Other);
     scene.show(guessed(2, true));
     ends_without_proof(scene, "");
 
     let mut scene = after_left();
-    scene.fails_next_write = true;
+    scene.next_write_error = Some(std::io::ErrorKind::Other);
     ends_without_proof(scene, "");
 }

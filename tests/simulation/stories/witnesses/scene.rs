@@ -47,7 +47,7 @@ pub struct Scene {
     /// Whether more output is waiting behind the frame.
     pub is_behind: bool,
     is_full: bool,
-    pub fails_next_write: bool,
+    pub next_write_error: Option<std::io::ErrorKind>,
     /// What the wall clock read when the scene started. A story moves this to make that clock jump.
     pub wall_at_start: SystemTime,
     pub health: Health,
@@ -97,7 +97,7 @@ impl Scene {
             unread_input: 0,
             is_behind: false,
             is_full: false,
-            fails_next_write: false,
+            next_write_error: None,
             wall_at_start: SystemTime::UNIX_EPOCH + ms(1_000_000),
             health: Health::Good,
             tie: Tie::Process,
@@ -185,8 +185,8 @@ impl Scene {
             if let Some((bytes, _)) = self.core.transmit() {
                 let result = if self.is_full {
                     Transmitted::Blocked
-                } else if std::mem::take(&mut self.fails_next_write) {
-                    Transmitted::Failed(std::io::ErrorKind::Other.into())
+                } else if let Some(kind) = self.next_write_error.take() {
+                    Transmitted::Failed(kind.into())
                 } else {
                     self.sent += str::from_utf8(bytes).unwrap();
                     Transmitted::Bytes(bytes.len())
