@@ -8,7 +8,7 @@ use super::prompt::{ShownPrompt, input_mark, text_before};
 use super::rows::{self, Spot};
 use super::typed::{Keyboard, Typed};
 use super::{History, LineReader};
-use crate::profile::{Activity, Composer, Profile, PromptEvidence, Reading, TextSource, UnprovenLine};
+use crate::profile::{Activity, Composer, Profile, PromptEvidence, Reading, Stage, TextSource, UnprovenLine};
 use crate::screen::{Frame, InputState, Position};
 use crate::{Key, WaitReason};
 
@@ -122,6 +122,10 @@ impl LineReader {
         } else if composer.is_empty() && self.keys.typed.special {
             // The kernel may hold keys that it echoed before the prompt, which only Ctrl-U is sure to remove.
             (composer.prompt, out.discard) = (PromptEvidence::Guessed, vec![Key::Ctrl('u')]);
+        }
+        // A prompt that starts a command shows that the last one is over, wherever that prompt ends.
+        if found.kind == PromptKind::Primary {
+            out.turn.stage = Stage::Closed;
         }
         out.composer = Some(composer);
         Some(Activity::Idle)

@@ -279,6 +279,7 @@ impl LineReader {
 
     pub fn read(&mut self, frame: Frame<'_>, tty: &Tty, now: Timestamp) -> Reading {
         let mut reading = Reading::default();
+        reading.turn.stage = Stage::Unclosed;
         self.tty = *tty;
         let in_line = self.follow(frame, tty);
         let other_group = self.group.zip(tty.foreground).is_some_and(|(own, group)| own != group);
@@ -308,8 +309,9 @@ impl LineReader {
             reading.activity != Activity::Unknown && self.known.as_ref().is_some_and(|known| known.marked);
         // A prompt that is only known by a cursor that has come to rest may be a pause in the output.
         let is_sure = |line: &Line| line.prompt.sure || line.prompt.marked || line.prompt.paste;
-        let is_at_prompt = reading.activity == Activity::Idle && self.line.as_ref().is_some_and(is_sure);
-        reading.turn.stage = if is_at_prompt { Stage::Closed } else { Stage::Unclosed };
+        if reading.activity == Activity::Idle && self.line.as_ref().is_some_and(is_sure) {
+            reading.turn.stage = Stage::Closed;
+        }
         let is_at_prompt =
             reading.composer.is_some() || reading.activity == Activity::Waiting(WaitReason::Continuation);
         if is_at_prompt && self.queued.0 == 0 && self.line.as_ref().is_some_and(|line| line.ending.is_none()) {

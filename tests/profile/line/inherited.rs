@@ -1,7 +1,7 @@
 //! The line that a reader finds when it joins a running program.
 
 use ptyfence::Key;
-use ptyfence::profile::Reader;
+use ptyfence::profile::{Reader, Stage};
 use ptyfence::screen::InputDecoder;
 use ptyfence::transport::Tty;
 
@@ -44,6 +44,21 @@ impl Scene {
     fn change_profile(&mut self) -> &mut Self {
         self.reader.change_profile(&self.profile);
         self.after(0)
+    }
+}
+
+#[test]
+fn a_prompt_that_starts_a_command_closes_the_turn_before_any_probe() {
+    let cases = [
+        ("aider", "<on>done\n> ", Stage::Closed),
+        ("bash", "<on>me$ ", Stage::Closed),
+        ("bash", "<on><A>λ <B>draft", Stage::Closed),
+        ("bash", "<on>λ ", Stage::Unclosed),
+        ("bash", "<on>> ", Stage::Unclosed),
+        ("bash", "me$ ", Stage::Unclosed),
+    ];
+    for (name, output, stage) in cases {
+        assert_eq!(joined(name, output).reading.turn.stage, stage, "{name}: {output:?}");
     }
 }
 

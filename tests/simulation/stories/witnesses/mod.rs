@@ -13,6 +13,7 @@ mod scene;
 mod screens;
 mod stops;
 mod ties;
+mod writes;
 
 use ptyfence::profile::{Composer, PromptEvidence, ShownTurn, Stage, UnprovenLine, letters};
 use ptyfence::screen::Position;
