@@ -97,7 +97,9 @@ fn enter_can_open_another_row_in_the_same_editor() {
     let mut fish = at("fish", "<on>me> ");
     fish.types("begin").write("\r").show("\n  ").reads(UNKNOWN).show("  ").reads(CONTINUES).has_taken(1);
     at("fish", "<on>me> ").types("a").write("\r").show("\nerror here").reads(UNKNOWN).has_taken(0);
-    at("fish", "<on>me> ").types("a").write("\r").show("\nerror\nme> ").reads("").has_taken(1);
+    // After a syntax error fish draws the draft again, so only a line that has run leaves an empty one.
+    at("fish", "<on>me> ").types("a").write("\r").show("\nerror\nme> ").reads("?").has_taken(1);
+    at("fish", "<on>me> ").types("a").write("\r").show("\n<off>out\n<on>me> ").reads("").has_taken(1);
     at("fish", "<on>me> ").paste("a\nb").show("a\n    b").write("\r").show("\nme> ").reads(UNKNOWN).has_taken(0);
     at("fish", "<on>me> ").types("a").write("\x03").show("^C\nme> ").reads("").has_taken(0);
     at("aider", "<on>> ").types("a").write("\r").show("\n> ").reads(UNKNOWN).show("<off>\r\x1b[K").reads(THINKING);
