@@ -46,6 +46,8 @@ struct TtyFacts {
     echo: Option<bool>,
     foreground: Option<u32>,
     leader_in_foreground: Option<bool>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    has_editor_modes: bool,
 }
 
 /// Bytes that are stored as a string where they are UTF-8, so that a recording can be read and edited.

@@ -80,6 +80,8 @@ pub struct Tty {
     pub foreground: Option<u32>,
     /// Whether that group is the spawned program's own.
     pub leader_in_foreground: Option<bool>,
+    /// Whether the terminal is known to be set as line editors set it. A shell's one-key `read` and ssh set it otherwise.
+    pub has_editor_modes: bool,
 }
 
 /// Whether a link can be trusted at the moment.

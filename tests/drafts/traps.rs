@@ -147,6 +147,39 @@ fn a_commands_own_editor_gets_no_key_and_the_shell_is_ready_after_it() {
 }
 
 #[test]
+fn bash_with_no_bracketed_paste_is_ready_and_keeps_its_drafts() {
+    for prompt in ["me$ ", "λ "] {
+        let mut session = Session::start(Program { prompt, ..Program::plain(Editor::Bash) });
+        session.manager.submit_guarded(&session.handle, "bind 'set enable-bracketed-paste off'").unwrap();
+        session.takes_a_turn();
+        for join in JOINS {
+            join(&mut session);
+            session.takes_a_turn();
+            session.type_draft(&Draft(vec![format!("log DRAFT; {prompt}")]));
+            join(&mut session);
+            session.is_refused();
+            session.clear();
+            session.takes_a_turn();
+        }
+    }
+}
+
+#[test]
+fn a_read_of_one_key_gets_no_key_though_it_looks_like_the_prompt() {
+    let mut session = Session::start(Program::plain(Editor::Bash));
+    session.manager.submit_guarded(&session.handle, r#"read -sn1 -p 'pay$ ' key; echo "$key" >answer"#).unwrap();
+    session.shows("\npay$");
+    for join in JOINS {
+        join(&mut session);
+        session.is_refused();
+        session.cannot_be_cleared();
+    }
+    session.behind_the_host(&["send-keys", "y"]);
+    session.takes_a_turn();
+    assert_eq!(std::fs::read_to_string(session.home.path().join("answer")).unwrap(), "y\n");
+}
+
+#[test]
 fn a_continuation_prompt_that_ends_like_a_primary_one_is_no_empty_line() {
     let mut session = Session::start(Program { has_marks: false, ..Program::plain(Editor::Bash) });
     session.manager.submit_guarded(&session.handle, "PS2='more $ '").unwrap();

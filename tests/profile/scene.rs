@@ -9,8 +9,13 @@ use ptyfence::{Profile, Size};
 
 pub const ON: &str = "\x1b[?2004h";
 pub const OFF: &str = "\x1b[?2004l";
-pub const RAW: Tty =
-    Tty { canonical_limit: None, echo: Some(false), foreground: Some(1), leader_in_foreground: Some(true) };
+pub const RAW: Tty = Tty {
+    canonical_limit: None,
+    echo: Some(false),
+    foreground: Some(1),
+    leader_in_foreground: Some(true),
+    has_editor_modes: false,
+};
 pub const CANONICAL: Tty = Tty { canonical_limit: Some(4095), echo: Some(true), ..RAW };
 
 pub struct Scene {

@@ -107,10 +107,10 @@ impl Finder<'_> {
         std::iter::successors(Some(frame.cursor().line), |&line| goes_on_in(line)).last().unwrap_or_default()
     }
 
-    /// A line of any look, on the word of an editor that has bracketed paste on.
+    /// A line of any look, on the word of an editor that has bracketed paste on, or of the terminal's modes.
     fn by_editor(&self) -> Option<(Position, PromptEvidence)> {
         let (spec, frame, cursor) = (self.spec, self.frame, self.frame.cursor());
-        if !frame.modes().bracketed_paste || !(spec.raw || spec.paste_mode.is_some()) {
+        if !(spec.raw || spec.paste_mode.is_some()) {
             return None;
         }
         let familiar_in = |line: u64| {
@@ -118,6 +118,13 @@ impl Finder<'_> {
             let text = rows::between(frame, start, cursor.min(Position { line, col: frame.size().cols }));
             Some(rows::after(frame, start, prefix_that_matches(&spec.familiar, &text)?))
         };
+        // A person may have turned bracketed paste off, and adoption may not know that it is on.
+        let is_shells_own_editor = self.tty.has_editor_modes
+            && self.tty.leader_in_foreground == Some(true)
+            && (marked_kind(frame).is_some() || familiar_in(cursor.line).is_some());
+        if !frame.modes().bracketed_paste && !is_shells_own_editor {
+            return None;
+        }
         let familiar = (frame.top()..=cursor.line).rev().find_map(familiar_in);
         // While a command runs, an editor is that command's, unless its prompt looks like the program's.
         let is_other_process = self.tty.leader_in_foreground == Some(false);
@@ -128,7 +135,8 @@ impl Finder<'_> {
         }
         // Adoption puts this mark at the start of a row when its place is not known.
         let paste_on = frame.mark(MarkKind::PasteOn).map(|mark| mark.at).filter(|at| at.col > 0 && *at <= cursor);
-        Some(match paste_on.filter(|_| spec.paste_mode == Some(PasteMode::AfterPrompt)) {
+        let ends_the_prompt = frame.modes().bracketed_paste && spec.paste_mode == Some(PasteMode::AfterPrompt);
+        Some(match paste_on.filter(|_| ends_the_prompt) {
             Some(end) => (end, PromptEvidence::Marked),
             None => (familiar.unwrap_or(rows::line_start(frame, cursor)), PromptEvidence::Guessed),
         })

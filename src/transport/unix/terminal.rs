@@ -7,7 +7,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use rustix::pty;
-use rustix::termios::{self, InputModes, LocalModes, OptionalActions, Winsize};
+use rustix::termios::{self, InputModes, LocalModes, OptionalActions, Termios, Winsize};
 
 use crate::Size;
 use crate::transport::Tty;
@@ -44,13 +44,24 @@ pub fn resize(master: &OwnedFd, size: Size) -> io::Result<()> {
 }
 
 pub fn describe(terminal: &OwnedFd, foreground: Option<u32>, leader: u32) -> Tty {
-    let modes = termios::tcgetattr(terminal).ok().map(|modes| modes.local_modes);
+    let settings = termios::tcgetattr(terminal).ok();
+    let modes = settings.as_ref().map(|settings| settings.local_modes);
     Tty {
         canonical_limit: modes.filter(|modes| modes.contains(LocalModes::ICANON)).map(|_| CANONICAL_LIMIT),
         echo: modes.map(|modes| modes.contains(LocalModes::ECHO)),
         foreground,
         leader_in_foreground: foreground.map(|group| group == leader),
+        has_editor_modes: settings.as_ref().is_some_and(has_editor_modes),
     }
+}
+
+/// An editor takes each key unechoed, leaves Ctrl-C a signal, and can tell CR from LF. zsh has the two swapped for that.
+fn has_editor_modes(settings: &Termios) -> bool {
+    let tells_cr_from_lf =
+        !settings.input_modes.contains(InputModes::ICRNL) || settings.input_modes.contains(InputModes::INLCR);
+    tells_cr_from_lf
+        && settings.local_modes.contains(LocalModes::ISIG)
+        && !settings.local_modes.intersects(LocalModes::ICANON | LocalModes::ECHO)
 }
 
 /// How many bytes the program has yet to read: at least 1 while any wait, but never more than the kernel's buffer.

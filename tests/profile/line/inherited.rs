@@ -112,6 +112,23 @@ fn an_editor_in_another_group_is_a_commands_unless_it_looks_like_the_shell() {
 }
 
 #[test]
+fn with_no_bracketed_paste_the_terminals_modes_vouch_for_the_shells_own_editor() {
+    let editing = Tty { has_editor_modes: true, ..RAW };
+    let cases = [
+        ("bash", "me$ ", editing, "?"),
+        ("bash", "me$ a", editing, "?a"),
+        ("bash", "<A>λ ", editing, "?λ "),
+        ("zsh", "a% <on>b<off>\nme% c", editing, "?c"),
+        ("bash", "me$ a\nname: ", editing, UNKNOWN),
+        ("bash", "me$ ", RAW, UNKNOWN),
+        ("bash", "me$ ", Tty { leader_in_foreground: Some(false), ..editing }, UNKNOWN),
+    ];
+    for (name, output, tty, reads) in cases {
+        joined(name, output).with(tty).after(0).reads(reads);
+    }
+}
+
+#[test]
 fn a_probe_is_offered_only_where_arrows_can_only_move_and_nothing_shows() {
     let cases = [
         ("bash", "<on><A>$ <B>", true),

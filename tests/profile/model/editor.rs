@@ -325,6 +325,7 @@ impl Program for Editor {
             echo: Some(is_canonical),
             foreground: Some(OWN_GROUP + u32::from(runs_another)),
             leader_in_foreground: Some(!runs_another),
+            has_editor_modes: !is_canonical,
         }
     }
 
