@@ -35,15 +35,17 @@ const EXPECTED: [(&str, u32); 10] = [
 ];
 
 fn run(sizes: &[Size], program: impl Fn(&mut Rng) -> Box<dyn Program>) -> Option<Tally> {
-    let mut tally = Tally::new();
+    let (mut tally, mut failed, mut first_trace) = (Tally::new(), Vec::new(), None);
     for seed in seeds().chain(PAST_FAULTS) {
         let mut rng = Rng::with_seed(seed);
         let program = program(&mut rng);
         let mut session = Session::new(rng, program, sizes, &mut tally);
         if catch_unwind(AssertUnwindSafe(|| session.run())).is_err() {
-            panic!("{}\nreplay with SEEDS={seed}", session.trace.join("\n"));
+            first_trace.get_or_insert(session.trace.join("\n"));
+            failed.push(seed);
         }
     }
+    assert!(failed.is_empty(), "{}\nreplay with SEEDS= one of {failed:?}", first_trace.unwrap_or_default());
     println!("{:?} passed: {tally:?}", seeds());
     let tally = Some(tally).filter(|_| seeds().count() >= SEEDS.count())?;
     EXPECTED.into_iter().for_each(|(what, least)| expect(&tally, what, least));
