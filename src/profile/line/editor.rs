@@ -43,6 +43,8 @@ pub struct Ending {
     pub row: u64,
     /// Whether the text just filled the row above, so that the program's answer may start on the cursor's row.
     filled: bool,
+    /// The rows below the cursor when Ctrl-C was written, which may be the draft's.
+    rows_below: Vec<String>,
     /// The keys that the line got before this one.
     pub typed: Typed,
 }
@@ -54,7 +56,15 @@ impl Ending {
             && rows::line_start(frame, cursor) < cursor
             && rows::text_of(frame, cursor.line).trim().is_empty()
             && (typed.edited || is_all_drawn(&prompt::text_before(frame, cursor), &typed.text()));
-        Self { key, row: cursor.line, filled, typed }
+        let rows_below = if key == EndKey::Cancel { rows::below_cursor(frame).collect() } else { Vec::new() };
+        Self { key, row: cursor.line, filled, rows_below, typed }
+    }
+
+    /// Whether the cursor has only gone down in the draft. fish goes to its end first, and that may look like a prompt.
+    fn is_in_a_row_below(&self, frame: Frame<'_>) -> bool {
+        let line = frame.cursor().line;
+        let mut rows = (self.row + 1..).zip(self.rows_below.iter().map(|row| row.trim_end()));
+        rows.any(|(at, row)| at == line && !row.is_empty() && rows::text_of(frame, line).starts_with(row))
     }
 }
 
@@ -141,6 +151,7 @@ impl Line {
         }
         let one_line = self.ending.as_ref().is_some_and(|ending| !ending.typed.multi_line);
         match spec.margin {
+            _ if self.ending.as_ref().is_some_and(|ending| ending.is_in_a_row_below(frame)) => Fate::Leaving,
             Margin::Continuation if key == EndKey::Enter && spec.continuation.is_match(&before) => Fate::Continued,
             Margin::Indent if key == EndKey::Cancel => over,
             Margin::Indent if cursor.col >= origin.col.max(1) && before.trim().is_empty() => Fate::Continued,
@@ -151,15 +162,17 @@ impl Line {
 
     /// Follows a prompt that has been drawn again.
     pub fn follow_repaint(&mut self, frame: Frame<'_>, typed: &Typed) {
+        self.prompt.origin.catch_up(frame);
         self.text_began_at = self.text_began_at.map(|at| at.min(frame.cursor()));
         self.prompt.paste |= self.ending.is_none() && frame.modes().bracketed_paste;
         if let Some(mark) = prompt::input_mark(frame, self.serial) {
             self.move_to(frame, Spot::Marked(mark));
             self.serial = mark.serial;
-        } else if let Some(whole) = self.displaced.as_deref().filter(|whole| !typed.text().starts_with(whole))
+        } else if let Some(whole) = self.displaced.as_deref()
+            && !typed.text().starts_with(whole.strip_prefix(&self.prompt.text).unwrap_or(whole))
             && let Some(origin) = origin::through(frame, whole, self.prompt.origin.at(frame).line)
         {
-            // The prompt is whole again, so the cursor that displaced it was only passing by in a repaint.
+            // The prompt is whole again, and not by the keys, so the cursor that displaced it was passing by in a repaint.
             self.prompt.text = whole.into();
             (self.prompt.origin, self.displaced, self.overwrites) = (Spot::Fixed(origin), None, false);
         }

@@ -281,6 +281,7 @@ impl LineReader {
         let mut reading = Reading::default();
         reading.turn.stage = Stage::Unclosed;
         self.tty = *tty;
+        self.rest.take_if(|(at, _)| *at != frame.cursor());
         let in_line = self.follow(frame, tty);
         let other_group = self.group.zip(tty.foreground).is_some_and(|(own, group)| own != group);
         let activity = match other_group || frame.modes().alternate_screen {
@@ -408,7 +409,6 @@ impl LineReader {
 
     /// Whether the cursor and the keys have been still for so long. If not, asks to be read again when they will be.
     fn has_rested(&mut self, frame: Frame<'_>, millis: u32, now: Instant, out: &mut Reading) -> bool {
-        self.rest.take_if(|(at, _)| *at != frame.cursor());
         let (_, since) = self.rest.get_or_insert((frame.cursor(), now));
         let left = Duration::from_millis(millis.into()).saturating_sub(now.saturating_duration_since(*since));
         out.look_again = Some(left).filter(|left| !left.is_zero());

@@ -16,10 +16,12 @@ pub fn composer(spec: &LineSpec, frame: Frame<'_>, origin: Position, typed: &Typ
     }
     let (text, cursor) = (typed.text(), frame.cursor());
     let (earlier, last) = text.rsplit_once('\n')?;
+    let wraps = rows::cells(last) >= frame.size().cols.into();
     let (last, before_cursor) = (ink(last), ink(&rows::between(frame, rows::row_start(cursor.line), cursor)));
     // A full row that was drawn over may be joined to the last line.
     let shown = ink(&text_before(frame, cursor));
-    if !last.ends_with(&before_cursor) || !shown.ends_with(&last) && (shown.is_empty() || !last.ends_with(&shown)) {
+    let shows_its_last_row = wraps && !shown.is_empty() && last.ends_with(&shown);
+    if !last.ends_with(&before_cursor) || !(shown.ends_with(&last) || shows_its_last_row) {
         return None;
     }
     let all = ink(earlier) + &last[..last.len() - before_cursor.len()];

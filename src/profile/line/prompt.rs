@@ -233,8 +233,9 @@ impl Search<'_> {
             || exact.is_some() && self.ahead.is_none() && frame.cursor() == end && !behind().trim().is_empty();
         let alike = self.known.is_some_and(|known| ends_alike(&known.own, text));
         shown.own = text.into();
-        let was_seen_alone = text == line || self.known.is_some_and(|known| !known.is_guessed() && alike);
-        // A later line of a draft looks like the last row of a prompt.
+        let is_alone = text == line && (exact.is_some() || !self.may_end_in_keys(text));
+        let was_seen_alone = is_alone || text != line && self.known.is_some_and(|known| !known.is_guessed() && alike);
+        // A later row of a draft looks like the last row of a prompt.
         let has_lines = self.ahead.is_some_and(|ahead| ahead.multi_line)
             || self.entered && spec.margin == Margin::Indent && (text.is_empty() || text.starts_with(' '));
         // Blanks may be the indent of a later line, whose first has scrolled away.
@@ -253,6 +254,12 @@ impl Search<'_> {
         }
         let own = shown.marked || shown.continuation || modes.cursor_visible && self.is_own(text, alike);
         own.then_some(shown)
+    }
+
+    /// Whether `text`, which is not the known prompt, may end in keys that were typed ahead.
+    fn may_end_in_keys(&self, text: &str) -> bool {
+        let is_typed = |last| self.ahead.is_some_and(|ahead| ahead.text().contains(last));
+        self.known.is_none_or(|known| known.own != text) && text.trim_end().chars().next_back().is_some_and(is_typed)
     }
 
     fn continues(&self, text: &str) -> bool {

@@ -118,6 +118,14 @@ impl Spot {
             Self::Fixed(at) => at,
         }
     }
+
+    /// Remembers where a resize has put the mark, for when a later one has replaced it.
+    pub fn catch_up(&mut self, frame: Frame<'_>) {
+        let at = self.at(frame);
+        if let Self::Marked(mark) = self {
+            mark.at = at;
+        }
+    }
 }
 
 pub fn below_cursor(frame: Frame<'_>) -> impl Iterator<Item = String> {

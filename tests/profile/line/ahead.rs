@@ -32,7 +32,10 @@ fn keys_behind_ctrl_c_on_an_empty_line_go_to_the_next() {
     let mut scene = Scene::new("python", "");
     scene.show("<on>>>> ").write("\x03").write("  ").show("\n<off><on>>>>   ").rest().reads("  ");
     let mut scene = Scene::new("bash", "");
-    scene.write("\x03a $ ").show("<on>$ ").show("^C\n<off><on>$ a $ ").rest().reads("?a $ ");
+    scene.write("\x03a # ").show("<on>$ ").show("^C\n<off><on>$ a # ").rest().reads("?a # ");
+    // The first prompt may itself be these keys, so nothing says where the second ends.
+    let mut scene = Scene::new("bash", "");
+    scene.write("\x03a $ ").show("<on>$ ").show("^C\n<off><on>$ a $ ").rest().reads("?");
 }
 
 #[test]

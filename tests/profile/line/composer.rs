@@ -128,8 +128,11 @@ fn lines_that_pile_up_on_the_last_row_are_checked_against_the_keys() {
     };
     piled("", "c\nd\ne\nf\ng\rh\ri\rlast").reads("…d\ne\nf\ng\nh\ni\nlast");
     piled("", "c\nd\ne\nf\ng\rh").reads("…b\nc\nd\ne\nf\nh");
-    piled("", "c\nd\ne\nf\nst").reads("…d\ne\nf\ng\nh\ni\nlast");
-    piled("", "c\nd\ne\nf\nxst").reads("…b\nc\nd\ne\nf\nxst");
+    piled("", "c\nd\ne\nf\nst").reads("…b\nc\nd\ne\nf\nst");
+    // Only a last line that wraps may show just its end.
+    let wrapping = format!("\x1b[200~{}\x1b[201~", "-".repeat(16) + "st");
+    piled(&wrapping, "c\nd\ne\nf\nst").reads("…d\ne\nf\ng\nh\ni\nlast----------------st");
+    piled(&wrapping, "c\nd\ne\nf\nxst").reads("…b\nc\nd\ne\nf\nxst");
     piled("", "c\nd\ne\nf\n").reads("…b\nc\nd\ne\nf\n");
     piled("", "d\nc\ne\nf\nlast").reads("…b\nd\nc\ne\nf\nlast");
     piled("\x05", "c\nd\ne\nf\nlast").reads("…b\nc\nd\ne\nf\nlast");

@@ -106,6 +106,13 @@ fn enter_can_open_another_row_in_the_same_editor() {
 }
 
 #[test]
+fn a_later_row_of_a_cancelled_draft_is_not_the_next_prompt() {
+    let mut fish = at("fish", "<on>me> ");
+    fish.paste("a\n> ").show("a\n    > ").write("\x1b[A").show("\x1b[A\x1b[6G").write("\x03");
+    fish.show("\x1b[B\x1b[7G").reads(UNKNOWN).show("^C").reads(UNKNOWN).show("\nme> ").reads("");
+}
+
+#[test]
 fn a_prompt_that_is_worked_out_late_is_not_an_empty_one() {
     Scene::new("fish", "").show("<on>").rest().reads(UNKNOWN).show("me> ").reads("");
     at("fish", "<on>me> ").write("\r").show("\n<off><on>").rest().reads(THINKING);

@@ -138,6 +138,9 @@ impl Program for Agent {
     }
 
     fn start(&mut self, size: Size, out: &mut Output) {
+        if self.skin == Skin::Opencode {
+            out.print("\x1b[?1049h");
+        }
         out.print("\x1b[?2004h");
         self.resize(size, out);
     }
