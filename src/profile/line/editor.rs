@@ -269,7 +269,10 @@ impl Line {
         // In a repaint the prompt comes back before the draft.
         let torn = keys.typed.drawn && composer.text.is_empty();
         let is_whole = !composer.text.is_empty() && composer.text == keys.typed.text();
-        keys.typed.drawn |= !keys.typed.edited && (is_whole || keys.typed.includes(&composer.text));
+        keys.typed.drawn |= match keys.typed.edited {
+            true => is_whole && keys.typed.ends_in_text,
+            false => is_whole || keys.typed.includes(&composer.text),
+        };
         if composer.caret == Caret::End {
             keys.typed.see_inserted(&composer.text);
         }

@@ -6,7 +6,7 @@
 use super::composer::Input;
 use super::origin::behind;
 use super::prompt::{input_mark, is_searching, text_before};
-use super::rows::{self, cells};
+use super::rows;
 use super::spec::{LineSpec, Margin, PasteMode};
 use super::typed::Typed;
 use crate::profile::{Composer, Pattern, PromptEvidence};
@@ -98,9 +98,8 @@ impl Finder<'_> {
         let (spec, frame) = (self.spec, self.frame);
         let has_margin = spec.margin == Margin::Continuation && frame.modes().bracketed_paste;
         let goes_on_in = |line: u64| {
-            let (above, wraps) = frame.line(line.checked_sub(1)?)?;
-            let is_full = cells(&above) + 1 >= frame.size().cols.into();
-            let has_wrap_mark = is_full && spec.wrap_mark.is_some_and(|mark| above.ends_with(mark));
+            let (_, wraps) = frame.line(line.checked_sub(1)?)?;
+            let has_wrap_mark = rows::follows_mark(frame, line, spec.wrap_mark);
             let is_behind_margin = has_margin && spec.continuation.is_match(&(rows::text_of(frame, line) + " "));
             (wraps || has_wrap_mark || is_behind_margin).then_some(line - 1)
         };

@@ -35,6 +35,8 @@ use crate::{Reply, WaitReason};
 
 /// How many rows are searched for the echoes of lines that were typed ahead.
 const ECHO_ROWS: u64 = 64;
+/// Stands in a command for a line whose text is not known.
+const UNREAD_LINE: &str = "\u{fffd}\n";
 
 /// How much of the session the reader has followed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -209,7 +211,9 @@ impl LineReader {
         self.turn = Some(Turn::new(start));
         if let Some(line) = self.line.as_ref().filter(|_| typed.edited || !typed.touched) {
             let end = rows::row_start(rows::next_line(frame, row));
-            self.command += &rows::between(frame, line.prompt.origin.at(frame), end);
+            let shown = rows::between(frame, line.prompt.origin.at(frame), end);
+            // After a resize the line may not be where it began. It must not pass for an empty one.
+            self.command += if typed.touched && shown.trim().is_empty() { UNREAD_LINE } else { &shown };
         } else {
             self.command += &typed.text();
             self.command.push('\n');

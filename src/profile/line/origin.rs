@@ -48,7 +48,10 @@ pub fn locate(spec: &LineSpec, frame: Frame<'_>, prompt: &ShownPrompt, typed: &T
     let repainted = match spec.margin {
         _ if intact && start.line <= origin.line => copy_below(frame, origin, typed),
         Margin::Prompt => (frame.top()..=cursor.line).rev().map_while(|line| behind(frame, &prompt.text, line)).last(),
-        Margin::Continuation => (frame.top()..=cursor.line).rev().find_map(|line| behind(frame, &prompt.text, line)),
+        Margin::Continuation => (frame.top()..=cursor.line)
+            .rev()
+            .filter(|&line| !rows::follows_mark(frame, line, spec.wrap_mark))
+            .find_map(|line| behind(frame, &prompt.text, line)),
         _ if !one_line && intact => None,
         _ => behind(frame, &prompt.text, start.line).or_else(|| {
             // A prompt that is drawn afresh may have changed.

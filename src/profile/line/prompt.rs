@@ -172,7 +172,10 @@ impl Search<'_> {
         let typed = self.ahead.map(Typed::text).unwrap_or_default();
         let first = spec.prompt.find(&line).filter(|_| self.ahead.is_some()).map(|found| &line[..found.end()]);
         let splits = [without_start_of(&line, &typed), first.filter(|_| spec.raw), Some(&line), first];
-        let (text, at, continuation) = splits.into_iter().flatten().find_map(|text| {
+        // Where the terminal's modes are not known, keys that end like the prompt may be the kernel's echo in a command.
+        let may_be_echo = spec.raw && self.tty.echo.is_none() && match_at_end(&spec.prompt, &typed).is_some();
+        let splits = splits.into_iter().take(if may_be_echo { 1 } else { usize::MAX });
+        let (text, at, continuation) = splits.flatten().find_map(|text| {
             let primary = match_at_end(&spec.prompt, text).map(|at| (text, at, false));
             // An editor that uses the continuation prompt as its margin draws it in the middle of a draft.
             let starts_line = spec.margin != Margin::Continuation || !modes.bracketed_paste;
@@ -236,10 +239,12 @@ impl Search<'_> {
         let is_alone = text == line && (exact.is_some() || !self.may_end_in_keys(text));
         let was_seen_alone = is_alone || text != line && self.known.is_some_and(|known| !known.is_guessed() && alike);
         // A later row of a draft looks like the last row of a prompt.
-        let has_lines = self.ahead.is_some_and(|ahead| ahead.multi_line)
-            || self.entered && spec.margin == Margin::Indent && (text.is_empty() || text.starts_with(' '));
-        // Blanks may be the indent of a later line, whose first has scrolled away.
-        let may_be_indent = spec.margin == Margin::Indent && !text.is_empty() && text.trim().is_empty();
+        let has_lines = self.ahead.is_some_and(|ahead| ahead.multi_line);
+        // An editor that indents keeps an unfinished line at Enter. Blanks may be the indent of a later line, whose
+        // first has scrolled away.
+        let may_be_kept = self.entered && (text.is_empty() || self.known.is_none_or(|known| known.own != text));
+        let may_be_indent =
+            spec.margin == Margin::Indent && (may_be_kept || !text.is_empty() && text.trim().is_empty());
         let may_be_in_draft = may_be_indent || has_lines && exact.is_none() && began.at.line < line_start.line;
         shown.evidence =
             if was_seen_alone && !may_be_in_draft { PromptEvidence::Watched } else { PromptEvidence::Guessed };
@@ -266,7 +271,7 @@ impl Search<'_> {
         if !self.spec.continuation.is_match(text) {
             return false;
         }
-        let Some(known) = self.known else { return self.may_continue || self.entered };
+        let Some(known) = self.known else { return self.may_continue || self.entered || !self.command.is_empty() };
         if self.entered && known.own != text {
             return true;
         }

@@ -38,6 +38,12 @@ pub fn text_of(frame: Frame<'_>, line: u64) -> String {
     frame.line(line).unwrap_or_default().0
 }
 
+/// Whether the row above `line` is full, and ends in the mark with which an editor breaks a row.
+pub fn follows_mark(frame: Frame<'_>, line: u64, wrap_mark: Option<char>) -> bool {
+    let above = line.checked_sub(1).map(|above| text_of(frame, above)).unwrap_or_default();
+    wrap_mark.is_some_and(|mark| above.ends_with(mark)) && cells(&above) + 1 >= frame.size().cols.into()
+}
+
 /// The start of the line that `at` is on, through the terminal's wraps.
 pub fn line_start(frame: Frame<'_>, at: Position) -> Position {
     let highest = frame.top().min(at.line).saturating_sub(LOOK_BACK);

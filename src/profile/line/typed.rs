@@ -28,6 +28,8 @@ pub struct Typed {
     pub multi_line: bool,
     /// Whether the last key erased everything before a caret at the end.
     pub killed: bool,
+    /// Whether the last key was text.
+    pub ends_in_text: bool,
     /// Whether a draft has been seen, with no key since that could erase all of it.
     pub drawn: bool,
     /// Whether Ctrl-L has been pressed, which draws the prompt again at the top.
@@ -115,7 +117,7 @@ impl Typed {
     }
 
     fn insert(&mut self, text: &[u8]) {
-        (self.touched, self.killed, self.prefixed) = (true, false, false);
+        (self.touched, self.ends_in_text, self.killed, self.prefixed) = (true, true, false, false);
         self.multi_line |= memchr::memchr2(b'\n', b'\r', text).is_some();
         self.edited |= self.moved;
         self.text.extend_from_slice(&text[text.len().saturating_sub(KEPT)..]);
@@ -127,6 +129,7 @@ impl Typed {
 
     fn control(&mut self, byte: u8) -> Option<EndKey> {
         let quoted = std::mem::take(&mut self.prefixed);
+        self.ends_in_text = false;
         // One Backspace may take several blanks, or several characters that are not ASCII.
         let leaves_text = |rest: &[u8]| rest.is_ascii() && !rest.trim_ascii().is_empty();
         self.drawn &= matches!(byte, 0x01 | 0x02 | 0x05 | 0x06 | 0x0c)

@@ -90,7 +90,14 @@ fn a_mark_or_a_short_text_leaves_no_doubt_where_the_prompt_ends() {
 #[test]
 fn enter_typed_ahead_casts_no_doubt_on_a_prompt_of_two_rows() {
     Scene::new("bash", "").write("\r").show("<on>top\n$ ").rest().reads("");
-    Scene::new("fish", "").write("\r").show("<on>top\nme> ").rest().reads("");
+    let mut fish = Scene::new("fish", "");
+    fish.show("<on>top\nme> ").types("ls").write("\r").show("\n<off>").write("\r");
+    fish.show("<on>top\nme> ").rest().reads("");
+}
+
+#[test]
+fn a_new_prompt_after_enter_typed_ahead_may_be_a_line_that_fish_has_kept() {
+    Scene::new("fish", "").write("\r").show("<on>top\nme> ").rest().reads("?");
 }
 
 #[test]
