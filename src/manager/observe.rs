@@ -126,8 +126,10 @@ impl SessionManager {
         let diagnose = |state: &mut super::session::State, _| {
             state.refresh();
             let (run_state, issues) = state.core.diagnose();
-            Diagnosis { handle: state.handle(), state: run_state, issues }
+            // A shutdown that still waits for a hook has already left a held program to its holder.
+            let is_left = state.core.is_gone() && state.core.exit_status().is_none();
+            (!is_left).then(|| Diagnosis { handle: state.handle(), state: run_state, issues })
         };
-        self.shared.all_sessions().iter().map(|session| session.with(diagnose)).collect()
+        self.shared.all_sessions().iter().filter_map(|session| session.with(diagnose)).collect()
     }
 }

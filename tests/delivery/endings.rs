@@ -87,7 +87,7 @@ fn a_shutdown_at_any_step_gives_the_true_outcome_and_submits_nothing() {
             eventually("the session is ending", || rig.manager.diagnostics().iter().all(|it| !it.is_healthy()));
             refused(InFlight::start(&rig, "late").result(), "Closing");
             fails(submission.result(), "Closing", delivery);
-            shutdown.join().unwrap().unwrap();
+            shutdown.join().unwrap().unwrap_or_else(|error| panic!("{step:?}: {error}"));
         });
         assert_eq!(rig.agent.log().turns().len(), usize::from(delivery == Unknown), "{step:?}");
     }

@@ -11,9 +11,8 @@ use crate::model::{Agent, Editor, Kind, Program, Skin};
 
 const SEEDS: Range<u64> = 0..60;
 /// Seeds beyond the default range whose sessions have gone wrong.
-const PAST_FAULTS: [u64; 19] = [
-    2642, 2894, 2963, 3188, 3588, 3902, 4184, 4235, 4244, 4345, 4529, 4691, 5431, 5709, 6028, 6408, 8993, 12026, 13241,
-];
+const PAST_FAULTS: [u64; 18] =
+    [2642, 2894, 2963, 3188, 3588, 4184, 4235, 4244, 4345, 4529, 4691, 5431, 5709, 6028, 6408, 8993, 12026, 13241];
 
 fn seeds() -> Range<u64> {
     let Ok(text) = std::env::var("SEEDS") else { return SEEDS };

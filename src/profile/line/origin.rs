@@ -30,8 +30,7 @@ pub fn locate(spec: &LineSpec, frame: Frame<'_>, prompt: &ShownPrompt, typed: &T
         return Origin::Cursor;
     }
     let one_line = !typed.multi_line && matches!(spec.margin, Margin::None | Margin::Indent);
-    let goes_on_from_origin = intact && rows::line_start(frame, cursor).line <= origin.line;
-    if typed.killed && one_line && !goes_on_from_origin && behind(frame, &prompt.text, cursor.line) == Some(cursor) {
+    if typed.killed && one_line && behind(frame, &prompt.text, cursor.line) == Some(cursor) {
         return Origin::At(cursor);
     }
     if intact && (cursor.line == origin.line || !one_line && origin.line >= frame.top()) {

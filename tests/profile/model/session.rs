@@ -37,7 +37,7 @@ struct Edits {
     /// The same for a line that has been ended, and may still be on screen.
     was_edited: bool,
     last: Option<Input>,
-    /// Whether Ctrl-C, or Ctrl-U behind End or behind only blanks, has been written and is not yet drawn.
+    /// Whether Ctrl-C, or Ctrl-U behind End, a single line or only blanks, has been written and is not yet drawn.
     is_clearing: bool,
 }
 
@@ -219,8 +219,9 @@ impl<'a> Session<'a> {
             self.reader.wrote(part, self.screen.last_frame());
         }
         self.edits.note(&input);
-        self.edits.is_clearing |=
-            input == Input::Kill && self.program.line().is_some_and(|line| line.is_blank() && line.is_at_end());
+        let is_one_line = self.unread.is_empty() && !self.edits.has_lines;
+        self.edits.is_clearing |= input == Input::Kill
+            && self.program.line().is_some_and(|line| line.is_at_end() && (line.is_blank() || is_one_line));
         self.unread.push_back(input);
         self.has_settled = false;
         if self.program.tty().canonical_limit.is_some() {
