@@ -219,7 +219,8 @@ impl<'a> Session<'a> {
             self.reader.wrote(part, self.screen.last_frame());
         }
         self.edits.note(&input);
-        let is_one_line = self.unread.is_empty() && !self.edits.has_lines;
+        let has_editor = self.program.tty().canonical_limit.is_none();
+        let is_one_line = has_editor && self.unread.is_empty() && !self.edits.has_lines;
         self.edits.is_clearing |= input == Input::Kill
             && self.program.line().is_some_and(|line| line.is_at_end() && (line.is_blank() || is_one_line));
         self.unread.push_back(input);
