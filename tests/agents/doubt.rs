@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 use std::path::Path;
+use std::process::Command;
 use std::time::SystemTime;
 
 use ptyfence::{BoxError, KeyStatus, Ledger, Phase, Record, RuntimeId, SessionManager, SqliteLedger, Submission, Tmux};
@@ -10,7 +11,7 @@ use crate::adoption::{FirstHost, host, ledger};
 use crate::agent::Agent;
 use crate::lab::{self, Lab, PATIENCE};
 use crate::replies::assert_exact;
-use crate::support::{Servers, eventually, held_screen};
+use crate::support::{Servers, eventually, sockets};
 
 const PROMPT: &str = "sent by a doomed host";
 
@@ -90,7 +91,9 @@ pub fn a_later_turn_in_doubt(agent: Agent) {
 pub fn an_ended_turn_in_doubt(agent: Agent) {
     the_retry_gets_its_receipt(agent, &[], |lab| {
         eventually("the prompt is back", || {
-            let screen = held_screen(&lab.path().join("tmux"));
+            let socket = sockets(&lab.path().join("tmux")).next().unwrap();
+            let captured = Command::new("tmux").arg("-NS").arg(socket).args(["capture-pane", "-p"]).output().unwrap();
+            let screen = String::from_utf8_lossy(&captured.stdout);
             screen.contains("LAB_REPLY") && screen.trim_end().ends_with('>')
         });
     });

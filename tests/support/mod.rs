@@ -31,7 +31,7 @@ use std::time::{Duration, Instant};
 
 pub use agent::{Agent, Log, PROFILE};
 pub use examples::example;
-pub use holder::{end_servers, held_screen};
+pub use holder::{end_servers, sockets};
 pub use protocol::{Entry, Point, Steer, Swallow};
 pub use rig::{Rig, Transport};
 pub use wire::Wire;
