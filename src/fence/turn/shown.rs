@@ -122,7 +122,8 @@ impl TurnOnScreen {
         let is_as_before = earlier_end == Some(now.reply.len()) || now == before;
         // An agent that hands a prompt back takes its echo away, which brings the earlier turn to the bottom again.
         let has_draft = reading.composer.as_ref().is_some_and(|composer| !composer.text.is_empty());
-        let is_handed_back = is_as_before && has_draft && self.grew_at.is_none();
+        let has_other_echo = before.echo.is_some() && now.echo.is_some() && now.echo != before.echo;
+        let is_handed_back = is_as_before && has_draft && !has_other_echo && self.grew_at.is_none();
         let is_under_own_echo =
             (self.echo.is_some() || self.was_echoed) && (now.echo.is_none() || now.echo == self.echo);
         match earlier_end {

@@ -112,3 +112,9 @@ fn blanks_may_be_the_indent_of_a_draft_where_the_editor_indents() {
     Scene::new("fish", "line.computes_prompt = false").show("<on>").rest().reads("");
     Scene::new("bash", "").show("<on>    ").rest().reads("");
 }
+
+#[test]
+fn a_later_row_of_lines_typed_ahead_is_no_prompt() {
+    let mut scene = Scene::new("bash", "");
+    scene.paste("a\nb").show("<on>$ a\nme$ ").rest().reads("?");
+}

@@ -122,3 +122,10 @@ fn a_prompt_that_is_drawn_afresh_has_grown_by_less_than_a_row() {
     at("bash", "<on>me$ ").types("ab").write("\x15").show(&afresh(21)).reads("");
     at("bash", "<on>me$ ").types("ab").write("\x15").show(&afresh(22)).reads(&format!("…{}", &afresh(22)[2..]));
 }
+
+#[test]
+fn an_edited_command_is_read_where_a_resize_has_put_it() {
+    let mut zsh = at("zsh", &format!("{}\n% <on>", "-".repeat(30)));
+    zsh.screen.resize(ptyfence::Size::new(40, 6));
+    zsh.after(0).write("\x1b[A").show("PS1=x").write("\r").show("\n<off>new> <on>").rest().reads("");
+}

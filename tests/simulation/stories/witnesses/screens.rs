@@ -289,3 +289,13 @@ fn the_same_text_on_its_way_again_has_not_come_back() {
     scene.show(with_draft("go", done("go", "hi")));
     assert_eq!(scene.end(), "150: Finished by Screen with the screen");
 }
+
+#[test]
+fn a_repeated_reply_beside_a_persons_draft_is_no_prompt_that_was_handed_back() {
+    let mut scene = Scene::new(SIGNS);
+    scene.show(done("one", "same"));
+    scene.ask("two", working("two", ""));
+    scene.press("mine");
+    scene.show(with_draft("mine", done("two", "same")));
+    assert_eq!(scene.end(), "150: Finished by Screen with the screen");
+}
