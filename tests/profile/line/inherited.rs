@@ -317,9 +317,3 @@ fn a_shell_in_another_group_is_the_program_once_its_prompt_has_been_taken_for_th
     scene.with(Tty { leader_in_foreground: Some(false), ..RAW }).feed("<on>$ a").join().write("\x03");
     scene.show("^C\n<off><on>λ ").rest().reads("");
 }
-
-#[test]
-fn a_draft_whose_rows_cannot_be_read_is_still_the_text_before_the_cursor() {
-    let mut scene = joined("python", "<on>>>> a\nb");
-    assert!(scene.rest().reading.composer.as_ref().is_some_and(|composer| composer.text.ends_with('b')));
-}

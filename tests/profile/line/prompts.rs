@@ -79,6 +79,7 @@ fn a_continuation_prompt_is_told_from_a_primary_one_of_the_same_look() {
     ran("> ", "ls").show("<on>> ").reads("");
     ran("> ", "ls |").show("<on>> ").reads(CONTINUES);
     ran("$ ", "if x").show("<on>> ").reads(CONTINUES).write("\x03").reads(UNKNOWN).show("^C\n<off><on>$ ").reads("");
+    ran("$ ", "if x").show("<on>> ").types("y").write("\r").show("\n<off><on>> ").reads(CONTINUES);
     ran("$ ", "PS1=x").show("<on>> ").rest().reads("");
     at("bash", "<on>$ ").write("\r").show("\n<off><on>> ").rest().reads("");
     at("bash", "<on>> ").write("\x1b[A").show("ls |").write("\r").show("\n<off><on>> ").reads(CONTINUES);
