@@ -299,3 +299,15 @@ fn a_repeated_reply_beside_a_persons_draft_is_no_prompt_that_was_handed_back() {
     scene.show(with_draft("mine", done("two", "same")));
     assert_eq!(scene.end(), "150: Finished by Screen with the screen");
 }
+
+#[test]
+fn the_earlier_reply_beside_a_draft_is_not_this_turns_unless_another_echo_is_above_it() {
+    for echo in ["one", ""] {
+        let mut scene = Scene::new(SIGNS);
+        scene.show(done("one", "same"));
+        scene.ask("one", working("one", ""));
+        scene.press("mine");
+        scene.show(with_draft("mine", done(echo, "same")));
+        assert_eq!(scene.end(), "150: Finished by Inferred with nothing");
+    }
+}
