@@ -311,3 +311,13 @@ fn the_earlier_reply_beside_a_draft_is_not_this_turns_unless_another_echo_is_abo
         assert_eq!(scene.end(), "150: Finished by Inferred with nothing");
     }
 }
+
+#[test]
+fn a_busy_sign_refuses_a_submission_though_the_host_reports_rest() {
+    let mut scene = Scene::new(SIGNS);
+    scene.ask("go", working("go", ""));
+    scene.pass(1000);
+    scene.host_reports(Status::Idle);
+    let op = scene.submit("next", ptyfence::WhenBusy::default());
+    assert_eq!(scene.result(op), (0, "NotReady".into()));
+}
