@@ -29,6 +29,8 @@ pub struct Observation {
     pub now: Timestamp,
     /// When the wall clock was last read.
     sampled: Timestamp,
+    /// The last wall-clock time known from before the latest write.
+    before_write: SystemTime,
     pub profile: Profile,
     pub limits: Arc<Limits>,
     pub is_headless: bool,
@@ -57,6 +59,7 @@ impl Observation {
         Self {
             now,
             sampled: now,
+            before_write: now.wall,
             profile,
             limits,
             is_headless,
@@ -75,6 +78,16 @@ impl Observation {
 
     pub fn set_time(&mut self, at: Instant) {
         self.now = Timestamp { at, wall: self.sampled.wall + at.saturating_duration_since(self.sampled.at) };
+    }
+
+    pub fn note_write(&mut self) {
+        self.before_write = self.now.wall;
+    }
+
+    /// The time of the latest write. Timers run from after it, and transcript rows count from before it: the program may
+    /// record a prompt before the writing thread gets to read the clock.
+    pub fn written(&self) -> Timestamp {
+        Timestamp { at: self.now.at, wall: self.before_write }
     }
 
     pub fn take_in(&mut self, sample: Sample, is_unread_counted: bool) {

@@ -139,6 +139,7 @@ impl Core {
     }
 
     pub fn transmitted(&mut self, now: Instant, result: Transmitted) {
+        self.situation.seen.note_write();
         self.set_time(now);
         match result {
             Transmitted::Bytes(count) if count > 0 => self.bytes_sent(count),
@@ -292,7 +293,7 @@ impl Core {
         let has_enter = situation.settling.decode(now.at, bytes);
         let key = Keystroke::of(kind, has_enter, situation.is_at_dialog());
         let holds_input = has_enter && !situation.seen.drive_settings().after_enter.is_zero();
-        situation.turns.person_pressed(now, key, holds_input);
+        situation.turns.person_pressed(situation.seen.written(), key, holds_input);
         if holds_input || (key == Keystroke::Enter && self.reads_transcript()) {
             self.timers.step_again();
         }

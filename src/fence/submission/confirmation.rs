@@ -71,7 +71,7 @@ impl Press {
         let (seen, is_recorded) = (&situation.seen, situation.turns.records().is_on());
         let digest = || if is_recorded { seen.profile.prompt_digest(request.prompt.as_str()) } else { request.sha256 };
         Self {
-            entry: Entry { pressed: seen.now, prose: (!request.command).then(digest) },
+            entry: Entry { pressed: seen.written(), prose: (!request.command).then(digest) },
             screen: Arc::clone(&seen.reading),
             turn_before: situation.turns.latest(),
             was_working: situation.shows_work(),

@@ -47,6 +47,9 @@ pub struct Scene {
     /// Whether more output is waiting behind the frame.
     pub is_behind: bool,
     is_full: bool,
+    /// How many milliseconds pass between each write and the driver's next look at the clock. A prompt is recorded
+    /// halfway through them.
+    pub write_lag: u64,
     pub next_write_error: Option<std::io::ErrorKind>,
     /// What the wall clock read when the scene started. A story moves this to make that clock jump.
     pub wall_at_start: SystemTime,
@@ -97,6 +100,7 @@ impl Scene {
             unread_input: 0,
             is_behind: false,
             is_full: false,
+            write_lag: 0,
             next_write_error: None,
             wall_at_start: SystemTime::UNIX_EPOCH + ms(1_000_000),
             health: Health::Good,
@@ -191,6 +195,7 @@ impl Scene {
                     self.sent += str::from_utf8(bytes).unwrap();
                     Transmitted::Bytes(bytes.len())
                 };
+                self.now += ms(self.write_lag);
                 self.core.transmitted(self.now, result);
             } else if let Some(action) = self.core.poll_action() {
                 self.carry_out(action);
@@ -331,7 +336,7 @@ impl Scene {
             conversation: ConversationId(conversation),
             tie: self.tie,
             prompt: (!prompt.is_empty()).then(|| (prompt.into(), self.core.profile().prompt_digest(prompt))),
-            began: self.has_times.then(|| self.wall()),
+            began: self.has_times.then(|| self.wall() - ms(self.write_lag / 2)),
             ..Exchange::default()
         });
         self.change(number, |_| {});
