@@ -34,7 +34,7 @@ use super::turn::Turns;
 use super::watches::Watches;
 use crate::screen::Modes;
 use crate::transport::Health;
-use crate::{Fence, Issue, Limits, Profile, RunState, RuntimeId, SessionHandle, Size, Snapshot};
+use crate::{Issue, Limits, Profile, RunState, RuntimeId, SessionHandle, Size, Snapshot};
 
 /// How soon a look that left output unread is followed by another, when a call is waiting.
 const CATCH_UP: Duration = Duration::from_millis(1);
@@ -215,7 +215,8 @@ impl Core {
         self.situation.fence.runtime()
     }
 
-    pub fn fence(&self) -> Fence {
+    #[cfg(feature = "__internals")]
+    pub fn fence(&self) -> crate::Fence {
         self.situation.fence.get()
     }
 
