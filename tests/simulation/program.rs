@@ -156,6 +156,7 @@ pub struct Program {
     pub input: VecDeque<(u8, Stamp, Instant)>,
     pub stalled_until: Instant,
     pub swallows: VecDeque<Swallow>,
+    last_enter: Option<Stamp>,
     /// The next turn opens a dialog at once.
     pub will_ask: bool,
     /// It has quit, and a shell has the terminal.
@@ -189,6 +190,7 @@ impl Program {
             input: VecDeque::new(),
             stalled_until: now,
             swallows: VecDeque::new(),
+            last_enter: None,
             will_ask: false,
             has_left: false,
             dead: false,
@@ -319,7 +321,13 @@ impl Program {
         }
     }
 
+    /// Acts on the Enter that it has seemed to swallow.
+    pub fn act_late(&mut self, now: Instant) {
+        self.enter(now, self.last_enter.unwrap());
+    }
+
     fn enter(&mut self, now: Instant, stamp: Stamp) {
+        self.last_enter = Some(stamp);
         let swallow = self.swallows.pop_front();
         let taken = swallow.is_none() && !self.composer.is_empty();
         self.effects.push((stamp, Effect::Entered { cells: self.composer.clone(), taken }));

@@ -114,7 +114,10 @@ impl Core {
             &mut self.actions,
         ) {
             CleanupStep::Wait => {}
-            CleanupStep::Erase(keys) => self.press(Purpose::Erase, &keys),
+            CleanupStep::Erase(keys) => {
+                self.slot.current_mut().into_iter().for_each(|submission| submission.note_erasure());
+                self.press(Purpose::Erase, &keys);
+            }
             CleanupStep::Gone => {
                 self.close_one_shot_input();
                 self.end_cleanup(Ok(Outcome::Done));

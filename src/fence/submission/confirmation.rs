@@ -19,6 +19,7 @@ use crate::{Delivery, Digest, Error, Key, Proof, Receipt, RuntimeId, TurnId};
 const EARLIEST_PROBE: Duration = Duration::from_millis(250);
 
 /// One press of Enter.
+#[derive(Clone)]
 pub struct Press {
     entry: Entry,
     /// The screen that Enter was pressed on.
@@ -129,6 +130,12 @@ impl Press {
             }
             Some(_) => Finding::Kept(failure(lease)),
         }
+    }
+
+    /// Whether a program that has read past this Enter has acted on it after all, as one that first asks a server does.
+    pub fn acts_late(&self, request: &Request, lease: &Lease, situation: &Situation, timers: &mut Timers) -> bool {
+        self.is_taken(request, lease, situation, timers)
+            || situation.seen.composer_is_empty() && situation.settling.is_steady(timers)
     }
 
     fn taken(&self, request: &Request, lease: &Lease, situation: &Situation) -> Taken {

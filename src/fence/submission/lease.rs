@@ -27,6 +27,8 @@ pub struct Lease {
     pub is_shared: bool,
     /// Whether a dialog or another program has had the input.
     pub has_strayed: bool,
+    /// Whether the clean-up has pressed keys to erase the text.
+    pub is_erased: bool,
     /// Why Enter may not be pressed again.
     pub stopped_by: Option<Error>,
 }
@@ -43,6 +45,7 @@ impl Lease {
             presses: 0,
             is_shared: false,
             has_strayed: false,
+            is_erased: false,
             stopped_by: None,
         }
     }
@@ -78,9 +81,12 @@ impl Lease {
     }
 
     /// The delivery after a withdrawal that got as far as `reached`. Text that never showed, while something else had
-    /// the input, may have been acted on.
+    /// the input, may have been acted on. So may text that went by itself after an Enter.
     pub fn delivery_after(&self, reached: Delivery) -> Delivery {
-        let may_have_been_read = self.has_strayed && self.proof.is_none();
-        if reached == Delivery::Stranded && may_have_been_read { Delivery::Unknown } else { reached }
+        match reached {
+            Delivery::Stranded if self.has_strayed && self.proof.is_none() => Delivery::Unknown,
+            Delivery::Withdrawn if self.presses > 0 && !self.is_erased => Delivery::Unknown,
+            _ => reached,
+        }
     }
 }

@@ -91,6 +91,8 @@ pub struct Submission {
     request: Request,
     phase: Phase,
     consent: Consent,
+    /// The last Enter, once it has seemed to be swallowed.
+    swallowed: Option<Press>,
     /// Whether text and Enter go out in one piece, with no proof between them.
     is_blind: bool,
     /// Each submission gives isolated text one more try.
@@ -100,7 +102,15 @@ pub struct Submission {
 impl Submission {
     pub fn new(op: Op, request: Request, is_headless: bool, has_retried_cleanup: bool) -> Self {
         let is_blind = is_headless || request.kind == Kind::Unproven;
-        Self { op, request, phase: Phase::Admitting, consent: Consent::Due, is_blind, has_retried_cleanup }
+        Self {
+            op,
+            request,
+            phase: Phase::Admitting,
+            consent: Consent::Due,
+            swallowed: None,
+            is_blind,
+            has_retried_cleanup,
+        }
     }
 
     pub fn op(&self) -> Op {
@@ -204,6 +214,12 @@ impl Submission {
         let may_stray = !self.is_blind && around.cleanup.leftover().is_none_or(Leftover::is_on_its_way);
         if let Some(lease) = self.lease_mut().filter(|_| may_stray) {
             lease.watch_for_another_reader(around.situation, timers);
+        }
+        if let Phase::Proving(lease) = &self.phase
+            && let Some(press) =
+                self.swallowed.take_if(|it| it.acts_late(&self.request, lease, around.situation, timers))
+        {
+            self.enter(|lease| Phase::Confirming(lease, press));
         }
         let step = match &mut self.phase {
             Phase::Admitting => self.step_admission(None, around, timers, actions),
@@ -338,9 +354,16 @@ impl Submission {
     pub fn confirming_key_sent(&mut self, purpose: Purpose) {
         match &mut self.phase {
             Phase::Confirming(_, press) if purpose == Purpose::Probe => press.note_probe(),
-            Phase::Confirming(..) => self.enter(Phase::Proving),
+            Phase::Confirming(_, press) => {
+                self.swallowed = Some(press.clone());
+                self.enter(Phase::Proving);
+            }
             _ => {}
         }
+    }
+
+    pub fn note_erasure(&mut self) {
+        self.lease_mut().into_iter().for_each(|lease| lease.is_erased = true);
     }
 
     pub fn share_lease(&mut self) {

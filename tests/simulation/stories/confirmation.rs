@@ -309,3 +309,34 @@ fn text_that_was_echoed_and_put_back_is_not_withdrawn() {
     rig.program.interrupt();
     rig.ends(op, "Unconfirmed unknown");
 }
+
+/// An agent that has read Enter and the probe key and still shows the text, and a host that is asked about a second Enter.
+fn asked_about_a_second_enter() -> (Rig, Op) {
+    let (mut rig, op) = stalled_at_enter(0);
+    rig.program.swallows.push_back(Swallow::Silently);
+    rig.pass(300);
+    assert_eq!(rig.sent(), "\r\x1b[H\x1b[F");
+    (rig, op)
+}
+
+#[test]
+fn an_enter_that_acts_only_after_the_probe_key_is_accepted() {
+    let (mut rig, op) = asked_about_a_second_enter();
+    rig.program.act_late(rig.now);
+    rig.ends(op, "Accepted");
+    assert_eq!((rig.receipt(op).presses, rig.sent()), (1, String::new()));
+    assert_eq!(rig.program.turns, ["go"]);
+}
+
+#[test]
+fn text_that_goes_by_itself_after_an_enter_is_not_withdrawn() {
+    for (is_cancelled, outcome) in [(false, "Unconfirmed unknown"), (true, "Cancelled unknown")] {
+        let (mut rig, op) = asked_about_a_second_enter();
+        rig.display.pinned = true;
+        rig.show(idle(""));
+        if is_cancelled {
+            rig.cancel(op);
+        }
+        rig.ends(op, outcome);
+    }
+}
