@@ -46,6 +46,46 @@ fn an_empty_line_in_each_program_is_ready() {
 }
 
 #[test]
+#[ignore = "needs zsh and zsh-autosuggestions"]
+fn a_draft_that_zsh_puts_back_at_the_first_fresh_prompt_is_no_empty_line() {
+    std::thread::scope(|scope| {
+        for (prompt, draft) in [("me$ ", "log DRAFT"), ("me$ ", "log DRAFT $ "), ("λ ", "log DRAFT ")] {
+            scope.spawn(move || {
+                let mut session = Session::start(Program { prompt, ..Program::plain(Editor::Zsh) });
+                for join in JOINS {
+                    // Alt-Q sets the line aside until the next prompt.
+                    session.type_draft(&Draft(vec![draft.into(), "\x1bq".into()]));
+                    join(&mut session);
+                    session.clear();
+                    session.takes_a_turn();
+                    session.type_draft(&Draft(vec![draft.into(), "\x1bq".into()]));
+                    join(&mut session);
+                    session.manager.release_isolation(&session.handle).unwrap();
+                    session.type_draft(&Draft(vec!["\r".into()]));
+                    assert_eq!(session.line(), format!("{} {draft}", draft.len()));
+                    session.is_refused();
+                    session.clear();
+                    session.takes_a_turn();
+                }
+            });
+        }
+    });
+}
+
+#[test]
+fn a_draft_is_no_empty_line_where_the_arrow_keys_are_unbound() {
+    let mut session = Session::start(Program::plain(Editor::Bash));
+    session.manager.submit_guarded(&session.handle, r#"bind '"\e[D":""'; bind '"\e[C":""'"#).unwrap();
+    session.takes_a_turn();
+    session.behind_the_host(&["send-keys", "log DRAFT &"]);
+    session.shows("DRAFT &");
+    session.adopt();
+    session.is_refused();
+    session.clear();
+    session.takes_a_turn();
+}
+
+#[test]
 fn a_continuation_prompt_of_any_look_is_no_empty_line() {
     for (has_marks, continuation) in [(true, "$ "), (false, "more: ")] {
         let mut session = Session::start(Program { has_marks, ..Program::plain(Editor::Bash) });

@@ -11,8 +11,10 @@ use crate::model::{Agent, Editor, Kind, Program, Skin};
 
 const SEEDS: Range<u64> = 0..60;
 /// Seeds beyond the default range whose sessions have gone wrong.
-const PAST_FAULTS: [u64; 18] =
-    [2642, 2894, 2963, 3188, 3588, 4184, 4235, 4244, 4345, 4529, 4691, 5431, 5709, 6028, 6408, 8993, 12026, 13241];
+const PAST_FAULTS: [u64; 21] = [
+    2642, 2894, 2963, 3188, 3588, 4184, 4235, 4244, 4345, 4529, 4691, 5431, 5709, 6028, 6408, 6831, 7329, 8993, 12026,
+    13241, 15910,
+];
 
 fn seeds() -> Range<u64> {
     let Ok(text) = std::env::var("SEEDS") else { return SEEDS };
@@ -28,7 +30,7 @@ const EXPECTED: [(&str, u32); 10] = [
     ("a resuming reader proves", 90),
     ("a changed reader proves", 90),
     ("an empty line is ready", 90),
-    ("a joined empty line is ready", 70),
+    ("a joined empty line is ready or is probed", 80),
     ("a draft is read", 70),
     ("a withdrawal shows", 80),
     ("work is busy", 70),

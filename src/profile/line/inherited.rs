@@ -8,8 +8,9 @@ use super::origin::behind;
 use super::prompt::{input_mark, is_searching, text_before};
 use super::rows;
 use super::spec::{LineSpec, Margin, PasteMode};
+use super::split::prefix_that_matches;
 use super::typed::Typed;
-use crate::profile::{Composer, Pattern, PromptEvidence};
+use crate::profile::{Composer, PromptEvidence};
 use crate::screen::{Frame, InputState, MarkKind, Position};
 use crate::transport::Tty;
 
@@ -184,6 +185,15 @@ impl InheritedLine {
         Composer { prompt, ..shown.unwrap_or_else(before_cursor) }
     }
 
+    /// Whether the cursor's line is plainly a prompt and text. A caret that stays put cannot outweigh that, as the
+    /// arrow keys may be unbound.
+    pub fn shows_a_draft(&self, frame: Frame<'_>) -> bool {
+        let cursor = frame.cursor();
+        let is_behind_a_prompt = rows::line_start(frame, cursor) < self.origin && self.origin < cursor;
+        // A prompt may go on behind its sign, and then mostly ends in a blank.
+        is_behind_a_prompt && !text_before(frame, cursor).ends_with(char::is_whitespace)
+    }
+
     /// Whether all that is before the cursor may be the prompt.
     pub fn may_end_at_cursor(&self, frame: Frame<'_>) -> bool {
         if self.evidence != PromptEvidence::Guessed {
@@ -215,11 +225,4 @@ pub fn is_blank_behind_cursor(spec: &LineSpec, frame: Frame<'_>) -> bool {
     (rest_of_row.starts_with("  ") || rest_of_row.trim().is_empty())
         && !rows::below_cursor(frame).any(is_draft)
         && !is_searching(spec, frame)
-}
-
-/// The shortest start of `line` that ends in a blank and that `prompt` matches.
-fn prefix_that_matches<'t>(prompt: &Pattern, line: &'t str) -> Option<&'t str> {
-    const LONGEST_PROMPT: usize = 512;
-    let ends = line.match_indices(' ').map(|(at, _)| at).take_while(|&at| at < LONGEST_PROMPT);
-    ends.map(|at| &line[..=at]).find(|start| prompt.is_match(start))
 }

@@ -19,12 +19,13 @@ impl LineReader {
         if input.may_hold_text && !profile.spec().line.raw {
             keys.typed = Typed::unseen();
         }
-        Self { keys, history: History::Joined { is_primary: false }, ..Self::new(profile) }
+        Self { keys, history: History::Joined { is_primary: false }, has_joined: true, ..Self::new(profile) }
     }
 
     /// The reader that goes on by `profile`, with what this one knows of the keys and the prompt.
     pub fn successor(&mut self, profile: &Profile) -> Self {
-        let is_at_a_primary_prompt = self.line.as_ref().is_some_and(|line| line.ending.is_none() && line.is_primary());
+        let open_line = self.line.as_ref().filter(|line| line.ending.is_none());
+        let is_at_a_primary_prompt = open_line.is_some_and(Line::is_primary);
         let has_entered_nothing = self.lines_taken == 0 && self.line.is_none();
         let is_primary = self.queued.0 == 0
             && match self.history {
@@ -32,10 +33,21 @@ impl LineReader {
                 History::Joined { is_primary } => is_primary,
                 History::NoPrimaryPromptYet => false,
             };
-        if profile.name() != self.profile.name() {
+        let (group, former_group) = if profile.name() == self.profile.name() {
+            // A completion or a key's command may have the terminal for a while, with the line still the program's.
+            (self.group.filter(|_| open_line.is_some()), self.former_group)
+        } else {
             self.keys.forget_prompt();
-        }
-        Self { keys: std::mem::take(&mut self.keys), history: History::Joined { is_primary }, ..Self::new(profile) }
+            (None, self.group.or(self.former_group))
+        };
+        let (keys, history) = (std::mem::take(&mut self.keys), History::Joined { is_primary });
+        Self { keys, history, has_joined: true, group, former_group, ..Self::new(profile) }
+    }
+
+    /// Takes the group that shows a line for the program's. The last profile's program may be about to start this
+    /// one's, so a line of its own counts only once it `is_proven`.
+    pub(super) fn note_group(&mut self, is_proven: bool) {
+        self.group = self.group.or(self.tty.foreground.filter(|&group| is_proven || Some(group) != self.former_group));
     }
 
     /// The caret at `cursor` has been found to move neither left nor right, so the line is empty and begins there.
@@ -96,14 +108,15 @@ impl LineReader {
 
     /// Reads the inherited line from this frame alone. `None` if none is up.
     pub(super) fn read_inherited(&mut self, frame: Frame<'_>, out: &mut Reading) -> Option<Activity> {
-        let (spec, finder) = (&self.profile.spec().line, self.finder(frame)?);
+        let finder = self.finder(frame)?;
         let Some(found) = finder.find() else {
             if finder.may_be_below_a_prompt() {
                 out.discard = self.discarding_keys(false);
             }
             return None;
         };
-        self.group = self.group.or(self.tty.foreground);
+        self.note_group(false);
+        let spec = &self.profile.spec().line;
         if found.kind == PromptKind::Continuation {
             return Some(self.at_continuation(out));
         }
@@ -118,7 +131,7 @@ impl LineReader {
                 true => composer.text.is_empty() && found.may_end_at_cursor(frame),
                 false => is_at_prompt || found.may_end_at_cursor(frame),
             };
-            self.offer_proof(may_be_empty, frame, out);
+            self.offer_proof(may_be_empty && !found.shows_a_draft(frame), frame, out);
         } else if composer.is_empty() && self.keys.typed.special {
             // The kernel may hold keys that it echoed before the prompt, which only Ctrl-U is sure to remove.
             (composer.prompt, out.discard) = (PromptEvidence::Guessed, vec![Key::Ctrl('u')]);

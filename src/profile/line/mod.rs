@@ -53,11 +53,15 @@ pub struct LineReader {
     profile: Profile,
     keys: Keyboard,
     history: History,
+    /// Whether the program ran before the reader began.
+    has_joined: bool,
     line: Option<Line>,
     /// The last primary prompt.
     known: Option<ShownPrompt>,
     /// The foreground group at the first prompt.
     pub(super) group: Option<u32>,
+    /// That of the program which was read by another profile before.
+    former_group: Option<u32>,
     /// The terminal's modes and foreground group at the last read.
     tty: Tty,
     /// Marks up to this serial belong to lines that have ended.
@@ -85,9 +89,11 @@ impl LineReader {
             profile: profile.clone(),
             keys: Keyboard::default(),
             history: History::Whole,
+            has_joined: false,
             line: None,
             known: None,
             group: None,
+            former_group: None,
             tty: Tty::default(),
             since: 0,
             had_paste: false,
@@ -176,7 +182,8 @@ impl LineReader {
             }
             Fate::Over(start) => start,
         };
-        (self.since, self.had_paste) = (line.serial, line.prompt.paste);
+        let was_another_programs = self.group.is_none() && self.former_group.is_some();
+        (self.since, self.had_paste) = (line.serial, line.prompt.paste && !was_another_programs);
         let ran = rows::mark_after(frame, MarkKind::Command, line.serial).is_some() && spec.paste_mode.is_none();
         match line.ending.take() {
             Some(Ending { key: EndKey::Cancel, .. }) => {
@@ -232,8 +239,10 @@ impl LineReader {
         let has_run =
             |prompt: &ShownPrompt| self.turn.as_ref().is_some_and(|turn| turn.has_output_before(prompt.start, frame));
         let (entered, is_inherited) = (self.queued.0 > 0, matches!(self.history, History::Joined { .. }));
+        let has_joined = self.has_joined;
         let search = |may_continue| {
-            Search { spec, frame, tty, since, known, command, ahead, entered, is_inherited, may_continue }.find()
+            Search { spec, frame, tty, since, known, command, ahead, entered, has_joined, is_inherited, may_continue }
+                .find()
         };
         match self.history {
             History::Joined { .. } if spec.raw => None,
@@ -348,7 +357,7 @@ impl LineReader {
             }
             self.open(prompt, frame, tty);
         }
-        self.group = self.group.or(tty.foreground);
+        self.note_group(self.line.as_ref().is_some_and(|line| !line.prompt.is_guessed()));
         if spec.raw && tty.canonical_limit.is_some() {
             return Some(Activity::Unknown);
         }

@@ -26,7 +26,10 @@ pub fn locate(spec: &LineSpec, frame: Frame<'_>, prompt: &ShownPrompt, typed: &T
     }
     // An editor that has lost count of columns or rows still erases up to where it thinks that the prompt ends.
     let at_start = cursor.col <= origin.col && (cursor.line <= origin.line || cursor.line == frame.top());
-    if typed.killed && at_start && rows::cells(rows::text_of(frame, cursor.line).trim_end()) <= origin.col.into() {
+    let is_bare = rows::cells(rows::text_of(frame, cursor.line).trim_end()) <= origin.col.into();
+    // Some editors erase only one line of several, and an empty row of the draft looks the same.
+    let may_be_in_draft = typed.multi_line && cursor.col == 0 && origin.col > 0;
+    if typed.killed && at_start && is_bare && !may_be_in_draft {
         return Origin::Cursor;
     }
     let one_line = !typed.multi_line && matches!(spec.margin, Margin::None | Margin::Indent);
@@ -89,7 +92,7 @@ pub fn past_blanks(frame: Frame<'_>, origin: Position, typed: &Typed) -> Option<
         Some(Position { line, col: from.col + blanks as u16 })
     });
     let at = ink.map_or(frame.cursor(), |ink| ink.min(frame.cursor()));
-    let may_be_typed = typed.special || typed.text().starts_with(char::is_whitespace);
+    let may_be_typed = typed.special || typed.began_with_blank;
     (at > origin && at.line <= last && !may_be_typed).then_some(at)
 }
 

@@ -57,6 +57,8 @@ pub struct Search<'a> {
     pub ahead: Option<&'a Typed>,
     /// Whether Enter was typed ahead, so that the program may have taken a line that is not in `command`.
     pub entered: bool,
+    /// Whether the program ran before the reader began.
+    pub has_joined: bool,
     /// Whether the line may hold a draft from before the reader began.
     pub is_inherited: bool,
     /// Whether a command may be unfinished, with no primary prompt known to compare the next with.
@@ -236,7 +238,8 @@ impl Search<'_> {
             || exact.is_some() && self.ahead.is_none() && frame.cursor() == end && !behind().trim().is_empty();
         let alike = self.known.is_some_and(|known| ends_alike(&known.own, text));
         shown.own = text.into();
-        let is_alone = text == line && (exact.is_some() || !self.may_end_in_keys(text));
+        let may_be_filled = spec.raw && self.may_be_filled(text);
+        let is_alone = text == line && !may_be_filled && (exact.is_some() || !self.may_end_in_keys(text));
         let was_seen_alone = is_alone || text != line && self.known.is_some_and(|known| !known.is_guessed() && alike);
         // A later row of a draft looks like the last row of a prompt.
         let has_lines = self.ahead.is_some_and(|ahead| ahead.multi_line);
@@ -255,7 +258,7 @@ impl Search<'_> {
         if !shown.marked {
             shown.continuation = self.continues(text);
             shown.may_continue = self.may_continue && !shown.continuation && !spec.familiar.is_match(text);
-            shown.sure |= shown.continuation;
+            shown.sure |= shown.continuation && spec.continuation.is_match(text);
         }
         let own = shown.marked || shown.continuation || modes.cursor_visible && self.is_own(text, alike);
         own.then_some(shown)
@@ -269,7 +272,8 @@ impl Search<'_> {
 
     fn continues(&self, text: &str) -> bool {
         if !self.spec.continuation.is_match(text) {
-            return false;
+            // A person may have given the continuation prompt another look.
+            return self.known.is_none_or(|known| known.own != text) && self.spec.unfinished.is_match(self.command);
         }
         let Some(known) = self.known else { return self.may_continue || self.entered || !self.command.is_empty() };
         if self.entered && known.own != text {

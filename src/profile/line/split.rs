@@ -2,8 +2,9 @@
 //!
 //! A prompt that is taken too short only leaves the program not ready. One that is taken too long hides a draft.
 
-use super::prompt::{Search, ends_alike, has_sign, through_ending};
+use super::prompt::{Search, ShownPrompt, ends_alike, has_sign, through_ending};
 use super::typed::Typed;
+use crate::profile::Pattern;
 
 impl Search<'_> {
     /// The prompt in a line that `ahead` may have changed. `None` if nothing tells where it ends.
@@ -49,6 +50,12 @@ impl Search<'_> {
         let entered = self.ahead.is_some_and(|ahead| !ahead.touched);
         same.or_else(changed).or(entered.then_some(line))
     }
+
+    /// Whether `text` may hold a draft that the shell has put back, with no proven prompt since the join to tell by.
+    pub fn may_be_filled(&self, text: &str) -> bool {
+        let has_no_model = self.has_joined && self.known.is_none_or(ShownPrompt::is_guessed);
+        has_no_model && !text.is_empty() && prefix_that_matches(&self.spec.familiar, text) != Some(text)
+    }
 }
 
 /// Whether the keys may have put anything in `line`. A space can expand the word before it.
@@ -65,4 +72,11 @@ pub fn without_start_of<'t>(line: &'t str, typed: &str) -> Option<&'t str> {
 /// `start`, as a part of `line`, if `line` starts with it.
 fn same_start<'t>(line: &'t str, start: &str) -> Option<&'t str> {
     line.get(..start.len()).filter(|text| *text == start)
+}
+
+/// The shortest start of `line` that ends in a blank and that `prompt` matches.
+pub fn prefix_that_matches<'t>(prompt: &Pattern, line: &'t str) -> Option<&'t str> {
+    const LONGEST_PROMPT: usize = 512;
+    let ends = line.match_indices(' ').map(|(at, _)| at).take_while(|&at| at < LONGEST_PROMPT);
+    ends.map(|at| &line[..=at]).find(|start| prompt.is_match(start))
 }

@@ -28,6 +28,8 @@ pub struct Typed {
     pub multi_line: bool,
     /// Whether the last key erased everything before a caret at the end.
     pub killed: bool,
+    /// Whether the text has begun with a blank since Ctrl-U. It may still be on screen after Backspace.
+    pub began_with_blank: bool,
     /// Whether the last key was text.
     pub ends_in_text: bool,
     /// Whether a draft has been seen, with no key since that could erase all of it.
@@ -120,6 +122,7 @@ impl Typed {
         (self.touched, self.ends_in_text, self.killed, self.prefixed) = (true, true, false, false);
         self.multi_line |= memchr::memchr2(b'\n', b'\r', text).is_some();
         self.edited |= self.moved;
+        self.began_with_blank |= self.text.is_empty() && text.first().is_some_and(u8::is_ascii_whitespace);
         self.text.extend_from_slice(&text[text.len().saturating_sub(KEPT)..]);
         if self.text.len() > 2 * KEPT {
             self.text.drain(..KEPT);
@@ -145,7 +148,7 @@ impl Typed {
             Some('E') => self.moved = false,
             Some('A' | 'B' | 'F') => self.moved = true,
             Some('U') => {
-                self.killed = !self.moved;
+                (self.killed, self.began_with_blank) = (!self.moved, false);
                 self.edited |= self.moved || self.multi_line;
                 self.text.clear();
             }

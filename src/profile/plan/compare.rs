@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Plan;
 use super::align::{BLANKS, ShownText, ends_in_disputed_width, split_gap};
 use crate::profile::spec::Placeholder;
-use crate::profile::{Composer, Holds, Proof, TextSource};
+use crate::profile::{Composer, Holds, PromptEvidence, Proof, TextSource};
 
 /// The visible tail of a clipped composer proves the text once it has this many visible characters, or this many rows.
 const TAIL_CHARS: usize = 16;
@@ -17,7 +17,8 @@ impl Plan {
         if composer.text.is_empty() {
             return if composer.is_empty() { Holds::Nothing } else { Holds::Other };
         }
-        if composer.source == TextSource::KeysOnly {
+        // Behind a guessed prompt, what shows may be the line's own old text, or only the end of the line.
+        if composer.source == TextSource::KeysOnly || composer.prompt == PromptEvidence::Guessed {
             return Holds::Other;
         }
         if !composer.clipped && composer.text == self.drawn() {

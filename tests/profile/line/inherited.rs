@@ -193,8 +193,8 @@ fn after_an_inherited_line_a_prompt_may_still_continue_it() {
     assert!(entered().show("\n<off><on>λ ").rest().reads(UNKNOWN).discards());
     entered().show("\n<off><on>> ").rest().reads(CONTINUES);
     entered().show("\n<off><on>$ ").rest().reads("");
-    entered().show("\n<off>out\n<on>λ ").rest().reads("");
-    joined("bash", "<on>λ a").write("\x03").show("^C\n<off><on>λ ").rest().reads("");
+    entered().show("\n<off>out\n<on>λ ").rest().reads("?").confirm().reads("");
+    joined("bash", "<on>λ a").write("\x03").show("^C\n<off><on>λ ").rest().reads("?").confirm().reads("");
     joined("bash", "<on>λ a").write("\x03").rest().reads("?λ a");
     joined("python", "<on>>>> ").write("\x03").show("<off>").rest().reads(UNKNOWN);
 }
@@ -315,5 +315,49 @@ fn a_familiar_prompt_below_a_command_that_goes_on_or_asks_is_not_primary() {
 fn a_shell_in_another_group_is_the_program_once_its_prompt_has_been_taken_for_that() {
     let mut scene = Scene::new("bash", "");
     scene.with(Tty { leader_in_foreground: Some(false), ..RAW }).feed("<on>$ a").join().write("\x03");
-    scene.show("^C\n<off><on>λ ").rest().reads("");
+    scene.show("^C\n<off><on>λ ").rest().reads("?").confirm().reads("");
+}
+
+#[test]
+fn the_first_fresh_prompt_after_a_join_is_a_guess_unless_it_is_plainly_a_prompt() {
+    for (fresh, reads) in [("me% ", ""), ("me% a", "?"), ("me% a % ", "?"), ("λ a ", "?")] {
+        let mut scene = joined("zsh", "me% <on>");
+        scene.write("\x03").show(&format!("<off>\n<D>{fresh}<on>")).rest().reads(reads);
+        assert_eq!(scene.may_probe(), reads == "?");
+    }
+}
+
+#[test]
+fn a_prompt_with_text_behind_it_is_not_probed_whatever_the_keys_say() {
+    assert!(!at("bash", "<on>me$ ").show("a;").resume().may_probe());
+    assert!(!at("python", ">>> ").show("a;").resume().may_probe());
+    assert!(at("bash", "<on>➜  dir ").resume().may_probe());
+}
+
+const CHILD: Tty = Tty { foreground: Some(2), leader_in_foreground: Some(false), ..RAW };
+
+#[test]
+fn a_profile_that_is_set_before_its_program_starts_reads_that_program() {
+    for is_entered_first in [true, false] {
+        let mut scene = at("bash", "<on>$ ");
+        scene.types("python").profile = Scene::new("python", "").profile;
+        if is_entered_first {
+            scene.write("\r").change_profile()
+        } else {
+            scene.change_profile().write("\r")
+        };
+        scene.show("\n<off>").with(CHILD).show(">>> ").rest();
+        if scene.may_probe() {
+            scene.confirm();
+        }
+        scene.reads("");
+        scene.types("exit()").write("\r").show("\n").with(RAW).show("<on><A>$ <B>").rest().reads(UNKNOWN);
+    }
+}
+
+#[test]
+fn a_completion_that_has_the_terminal_is_not_taken_for_the_shell() {
+    let mut scene = at("bash", "<on><A>$ <B>");
+    scene.types("a").write("\t").with(CHILD).change_profile();
+    scene.with(RAW).write("\x03").show("<off>\n<on><A>$ <B>").rest().reads("");
 }

@@ -221,3 +221,15 @@ fn output_a_margin_and_a_cancelled_draft_are_no_part_of_a_prompt() {
     at("fish", "<on>me> ").paste("a\nb").show("a\n    b").write("\x03").show("^C\nme> ").reads("");
     at("zsh", "% <on>").write("\r").show("<off>\n% <on>a\nb\x1b[A\x1b[3G").rest().reads("a\nb^");
 }
+
+#[test]
+fn a_prompt_of_any_look_continues_a_command_that_is_sure_to_go_on() {
+    let unfinished = ["a &&", "a 'b", "a \\", "for a; do", "case a in"].map(|command| (command, CONTINUES));
+    let finished = ["cd sign-in", "echo to do", "a <<< b'c'", "a # b's"].map(|command| (command, ""));
+    for (command, reads) in unfinished.into_iter().chain(finished) {
+        println!("{command}");
+        at("zsh", "me ❯ <on>").types(command).write("\r").show("<off>\nother ❯ <on>").rest().reads(reads);
+    }
+    let mut scene = at("zsh", "me ❯ <on>");
+    scene.paste("a <<E\nb's\nE").show("a <<E\nb's\nE").write("\r").show("<off>\nother ❯ <on>").rest().reads("");
+}

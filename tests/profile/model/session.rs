@@ -307,8 +307,12 @@ impl<'a> Session<'a> {
         }
         if line.text.is_empty() {
             self.is_inherited = false;
-            let what = if self.origin == "new" { "an empty line is ready" } else { "a joined empty line is ready" };
-            return self.count(what, self.reads_empty() && activity == Activity::Idle);
+            let is_ready = self.reads_empty() && activity == Activity::Idle;
+            if self.origin == "new" {
+                return self.count("an empty line is ready", is_ready);
+            }
+            let may_probe = self.reading.unproven_line.is_some_and(|line| line.may_probe);
+            return self.count("a joined empty line is ready or is probed", is_ready || may_probe);
         }
         if self.rng.bool() {
             self.now += Duration::from_secs(1);
