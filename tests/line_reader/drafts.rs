@@ -212,7 +212,10 @@ fn a_prompt_that_was_taken_too_short_is_whole_at_the_next_line() {
     rig.reader = Reader::joining(&rig.profile);
     rig.drafts(" dir ", Caret::End);
     rig.rest();
-    rig.cancel();
+    rig.write("\x03");
+    rig.shows("^C\n➜  dir");
+    // It looks the same as a shorter prompt with a draft that the shell has put back.
+    rig.probe();
     assert_eq!(rig.run("echo one"), "one");
 
     let mut rig = start_bash("PS1='me$ '; grow() { PS1+='more '; }");
