@@ -361,3 +361,20 @@ fn a_completion_that_has_the_terminal_is_not_taken_for_the_shell() {
     scene.types("a").write("\t").with(CHILD).change_profile();
     scene.with(RAW).write("\x03").show("<off>\n<on><A>$ <B>").rest().reads("");
 }
+
+#[test]
+fn the_first_fresh_prompt_after_a_change_of_profile_may_be_filled_too() {
+    let mut scene = at("zsh", "me% <on>");
+    scene.change_profile().write("\x03").show("<off>\n<D>me% a % <on>").rest().reads("?");
+}
+
+#[test]
+fn a_bare_prompt_that_ends_in_no_blank_is_probed() {
+    assert!(at("bash", "<on><A>me$<B>").resume().may_probe());
+}
+
+#[test]
+fn an_entered_line_is_no_prompt_where_the_foreground_is_not_known() {
+    let mut scene = Scene::new("python", "");
+    scene.with(Tty::default()).feed("<on>>>> ").join().write("\x03").show("<off>").rest().reads(UNKNOWN);
+}

@@ -129,3 +129,9 @@ fn an_edited_command_is_read_where_a_resize_has_put_it() {
     zsh.screen.resize(ptyfence::Size::new(40, 6));
     zsh.after(0).write("\x1b[A").show("PS1=x").write("\r").show("\n<off>new> <on>").rest().reads("");
 }
+
+#[test]
+fn tall_lines_behind_an_empty_prompt_are_erased_to_the_top_left_corner() {
+    let lines = "tall\n".repeat(20) + "end";
+    at("bash", "<on><A><B>").paste(&lines).show(&lines).write("\x15").show("\x1b[H\x1b[J").reads("");
+}

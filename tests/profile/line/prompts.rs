@@ -233,3 +233,9 @@ fn a_prompt_of_any_look_continues_a_command_that_is_sure_to_go_on() {
     let mut scene = at("zsh", "me ❯ <on>");
     scene.paste("a <<E\nb's\nE").show("a <<E\nb's\nE").write("\r").show("<off>\nother ❯ <on>").rest().reads("");
 }
+
+#[test]
+fn a_continuation_prompt_of_another_look_counts_only_once_it_has_rested() {
+    let mut scene = at("bash", "<on>me$ ");
+    scene.types("a &&").write("\r").show("\n<off><on>go ").reads(RESPONDING).show("on: ").rest().reads(CONTINUES);
+}
