@@ -26,10 +26,10 @@ pub fn locate(spec: &LineSpec, frame: Frame<'_>, prompt: &ShownPrompt, typed: &T
     }
     // An editor that has lost count of columns or rows still erases up to where it thinks that the prompt ends.
     let at_start = cursor.col <= origin.col && (cursor.line <= origin.line || cursor.line == frame.top());
-    let is_bare = rows::cells(rows::text_of(frame, cursor.line).trim_end()) <= origin.col.into();
+    let is_bare = || rows::cells(rows::text_of(frame, cursor.line).trim_end()) <= origin.col.into();
     // Some editors erase only one line of several, and an empty row of the draft looks the same.
     let may_be_in_draft = typed.multi_line && cursor.col == 0 && origin.col > 0;
-    if typed.killed && at_start && is_bare && !may_be_in_draft {
+    if typed.killed && at_start && is_bare() && !may_be_in_draft {
         return Origin::Cursor;
     }
     let one_line = !typed.multi_line && matches!(spec.margin, Margin::None | Margin::Indent);

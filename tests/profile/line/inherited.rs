@@ -374,7 +374,7 @@ fn a_bare_prompt_that_ends_in_no_blank_is_probed() {
 }
 
 #[test]
-fn an_entered_line_is_no_prompt_where_the_foreground_is_not_known() {
+fn a_cancelled_line_is_no_prompt_where_the_foreground_is_not_known() {
     let mut scene = Scene::new("python", "");
     scene.with(Tty::default()).feed("<on>>>> ").join().write("\x03").show("<off>").rest().reads(UNKNOWN);
 }
