@@ -27,6 +27,10 @@ impl State {
     /// Takes in output until it has `enough` bytes. Says whether none is left.
     pub fn take_output(&mut self, enough: usize) -> bool {
         let Some(link) = &mut self.link else { return true };
+        // The program counts widths for the terminal that answers it, and tmux has no mode 2027.
+        if link.answers_queries() {
+            self.view.ignore_cluster_mode();
+        }
         let (drained, output) = BUFFERS.with_borrow_mut(|(buffer, effects)| {
             let mut taken = 0;
             let drained = loop {

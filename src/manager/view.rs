@@ -231,6 +231,12 @@ impl View {
         });
     }
 
+    pub fn ignore_cluster_mode(&mut self) {
+        if let Source::Terminal { screen, .. } = &mut self.source {
+            screen.ignore_cluster_mode();
+        }
+    }
+
     pub fn resize(&mut self, now: Instant, size: Size) {
         self.record(now, || Entry::Resize(size));
         if let Source::Terminal { screen, .. } = &mut self.source {

@@ -40,10 +40,12 @@ pub struct Mark {
     pub serial: u64,
 }
 
-/// One drawn character with its combining marks.
+/// One drawn character with its combining marks or, under mode 2027, one grapheme cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cell {
     pub col: u16,
+    /// Whether it takes the next column too. Its text does not tell, since width depends on mode 2027.
+    pub wide: bool,
     /// Where the cell's text starts in [`Row::text`].
     pub offset: usize,
     pub style: Style,

@@ -3,15 +3,13 @@
 use std::ops::Range;
 
 use super::pen::Pen;
-use super::{Cell, Row, Style};
+use super::{Cell, Row, Style, cluster};
 
 /// A glyph is a character's code point, `SPACER` for the right half of a wide character,
 /// or `CLUSTER` plus an index into `Line::clusters`.
 const SPACER: u32 = 0x11_0000;
 const CLUSTER: u32 = 0x20_0000;
 const BLANK: u32 = b' ' as u32;
-/// Combining marks that would make a cluster longer than this are dropped.
-const MAX_CLUSTER_BYTES: usize = 64;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Wrap {
@@ -28,7 +26,7 @@ pub(super) enum Wrap {
 pub(super) struct Line {
     glyphs: Vec<u32>,
     pens: Vec<Pen>,
-    /// Characters with combining marks.
+    /// The text of the cells that hold more than one code point.
     clusters: Vec<String>,
     /// The pen of the blanks past the stored cells.
     pub rest: Pen,
@@ -81,7 +79,23 @@ impl Line {
         }
     }
 
-    pub fn push_char(&self, col: usize, text: &mut String) {
+    /// The text of the character that starts at `col`. A single code point is encoded into `buffer`.
+    pub fn cell_text<'a>(&'a self, col: usize, buffer: &'a mut [u8; 4]) -> &'a str {
+        match self.glyph(col) {
+            glyph @ CLUSTER.. => &self.clusters[(glyph - CLUSTER) as usize],
+            SPACER => "",
+            glyph => char::from_u32(glyph).unwrap_or(' ').encode_utf8(buffer),
+        }
+    }
+
+    /// Under mode 2027, the column of the character that `next` would join if it were printed at `col`.
+    pub fn joined_by(&self, col: usize, next: char) -> Option<usize> {
+        let start = self.start_of(col.checked_sub(1)?);
+        // Printing on the right half of a wide character overwrites it.
+        (self.width(col) > 0 && cluster::joins(self.cell_text(start, &mut [0; 4]), next)).then_some(start)
+    }
+
+    fn push_char(&self, col: usize, text: &mut String) {
         match self.glyph(col) {
             glyph @ CLUSTER.. => text.push_str(&self.clusters[(glyph - CLUSTER) as usize]),
             SPACER => {}
@@ -121,7 +135,7 @@ impl Line {
             let pen = self.pen(col);
             let (style, end) = (pen.style(), (col..len).find(|&col| self.pen(col) != pen).unwrap_or(len));
             cells.extend((col..end).map(|col| {
-                let cell = Cell { col: col as u16, offset, style };
+                let cell = Cell { col: col as u16, wide: false, offset, style };
                 offset += self.utf8_len(col);
                 cell
             }));
@@ -129,7 +143,11 @@ impl Line {
         }
         let text = self.text(len);
         if !text.is_ascii() {
-            cells.retain(|cell| self.glyph(cell.col.into()) != SPACER);
+            cells.retain_mut(|cell| {
+                let width = self.width(cell.col.into());
+                cell.wide = width == 2;
+                width > 0
+            });
         }
         Row { text, cells, wrapped: self.is_wrapped() }
     }
@@ -192,7 +210,7 @@ impl Line {
         }
     }
 
-    /// Adds a combining mark to the character that covers `col`.
+    /// Adds a code point to the character that covers `col`, which keeps its width.
     pub fn combine(&mut self, col: usize, mark: char) {
         let col = self.start_of(col);
         self.set_len(self.glyphs.len().max(col + 1));
@@ -201,10 +219,15 @@ impl Line {
             self.push_char(col, &mut cluster);
             self.set_cluster(col, cluster);
         }
-        let cluster = &mut self.clusters[(self.glyphs[col] - CLUSTER) as usize];
-        if cluster.len() + mark.len_utf8() <= MAX_CLUSTER_BYTES {
-            cluster.push(mark);
+        let text = &mut self.clusters[(self.glyphs[col] - CLUSTER) as usize];
+        if cluster::has_room(text, mark) {
+            text.push(mark);
         }
+    }
+
+    pub fn write_wide_cluster(&mut self, col: usize, cluster: String, pen: Pen) {
+        self.write(col, ' ', 2, pen);
+        self.set_cluster(col, cluster);
     }
 
     fn set_cluster(&mut self, col: usize, cluster: String) {

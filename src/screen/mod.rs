@@ -5,6 +5,7 @@
 //! The model is our own. `alacritty_terminal`, which the tests compare it with, takes build output at a seventh of
 //! the speed, has cells twice the size, and hands titles and links to the `log` crate. Nothing here logs.
 
+mod cluster;
 mod csi;
 mod decoder;
 mod effects;
@@ -50,6 +51,11 @@ impl Screen {
     /// `history` is how many rows that scroll off the main screen are kept, as text.
     pub fn new(size: Size, history: usize) -> Self {
         Self { terminal: Terminal::new(size, history), stream: Stream::default() }
+    }
+
+    /// Makes mode 2027 unknown from now on, for a program whose real terminal is one without it.
+    pub fn ignore_cluster_mode(&mut self) {
+        self.terminal.ignores_cluster_mode = true;
     }
 
     /// Takes output, split anywhere. Queries are answered at once, inside a synchronized update too.

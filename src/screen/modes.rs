@@ -16,10 +16,12 @@ pub struct Modes {
     pub cursor_visible: bool,
     /// The kitty keyboard flags in force.
     pub kitty_keyboard: u8,
+    /// Mode 2027: width is counted by grapheme cluster, not by code point.
+    pub grapheme_clusters: bool,
 }
 
 /// The modes that are only on or off, by their prefix and number. A mode's index is its bit in `Switches`.
-pub(super) const SWITCHES: [(&str, u16); 19] = [
+pub(super) const SWITCHES: [(&str, u16); 20] = [
     ("", 4),
     ("", 20),
     ("?", 1),
@@ -39,6 +41,7 @@ pub(super) const SWITCHES: [(&str, u16); 19] = [
     ("?", 12),
     ("?", 1004),
     ("?", 1007),
+    ("?", 2027),
 ];
 
 /// The modes for colour-scheme and size notifications. Viewers never see them turned on, since each viewer would send
@@ -61,6 +64,7 @@ impl Switches {
     /// In each of these groups, one at most is on.
     const MOUSE_EVENTS: u32 = 0xf << 8;
     const MOUSE_ENCODINGS: u32 = 0xf << 12;
+    pub const CLUSTERS: u32 = 1 << 19;
 
     fn bit(private: bool, number: u16) -> Option<u32> {
         SWITCHES.iter().position(|mode| mode.1 == number && mode.0.is_empty() != private).map(|index| 1 << index)
@@ -121,6 +125,7 @@ impl Terminal {
             application_cursor: self.switches.has(Switches::APPLICATION_CURSOR),
             cursor_visible: self.switches.has(Switches::CURSOR_VISIBLE),
             kitty_keyboard: self.page.keyboard.flags,
+            grapheme_clusters: self.switches.has(Switches::CLUSTERS),
         }
     }
 
@@ -128,6 +133,7 @@ impl Terminal {
     pub fn is_set(&self, private: bool, number: u16) -> Option<bool> {
         match (private, number) {
             (true, 47 | 1047 | 1049) => Some(self.hidden_main.is_some()),
+            (true, 2027) if self.ignores_cluster_mode => None,
             (true, 2026) => Some(self.update_opened.is_some()),
             _ => Switches::bit(private, number).map(|bit| self.switches.has(bit)),
         }
@@ -135,7 +141,9 @@ impl Terminal {
 
     pub fn set_modes(&mut self, csi: &Csi, now: Instant, effects: &mut Effects) -> Relay {
         let (private, on) = (csi.prefix == b'?', csi.action == b'h');
-        for &number in csi.params() {
+        let ignored = self.ignores_cluster_mode.then_some(2027);
+        let applied = csi.params().iter().filter(|&&number| !(private && on && Some(number) == ignored));
+        for &number in applied.clone() {
             if let Some(bit) = Switches::bit(private, number) {
                 self.switches.set(bit, on);
             }
@@ -153,7 +161,7 @@ impl Terminal {
                 _ => {}
             }
         }
-        let relayed = csi.params().iter().filter(|number| !(private && on && NOTIFICATIONS.contains(number)));
+        let relayed = applied.filter(|number| !(private && on && NOTIFICATIONS.contains(number)));
         if relayed.clone().count() == csi.params().len() {
             return Relay::Same;
         }
@@ -178,7 +186,8 @@ impl Terminal {
     }
 
     pub fn soft_reset(&mut self) {
-        let off = Switches::INSERT | Switches::APPLICATION_CURSOR | Switches::ORIGIN | Switches::KEYPAD;
+        let off =
+            Switches::INSERT | Switches::APPLICATION_CURSOR | Switches::ORIGIN | Switches::KEYPAD | Switches::CLUSTERS;
         self.switches.0 = self.switches.0 & !off | Switches::default().0;
         self.region = 0..self.rows;
         self.page.saved = Default::default();

@@ -1,5 +1,8 @@
 //! The terminal's state as the output that would produce it.
 
+use unicode_width::UnicodeWidthChar;
+
+use super::cluster;
 use super::line::{Line, Wrap};
 use super::modes::{SWITCHES, Switches};
 use super::pen::Pen;
@@ -7,7 +10,8 @@ use super::terminal::{Cursor, Page, Terminal, is_default_tab_stop};
 
 impl Terminal {
     pub fn repaint(&self) -> String {
-        let mut painter = Painter { out: String::from("\x1bc"), pen: Pen::PLAIN, cols: self.cols };
+        let mut painter = Painter { out: String::from("\x1bc"), pen: Pen::PLAIN, cols: self.cols, clusters: false };
+        painter.set_clusters(self.switches.has(Switches::CLUSTERS));
         if let Some(main) = &self.hidden_main {
             painter.page(main);
             painter.out += "\x1b[?1049h";
@@ -33,7 +37,8 @@ impl Terminal {
         } else {
             painter.move_to(row, self.cursor.col);
         }
-        painter.switches(self.switches, !Switches::ORIGIN);
+        painter.set_clusters(self.switches.has(Switches::CLUSTERS));
+        painter.switches(self.switches, !(Switches::ORIGIN | Switches::CLUSTERS));
         painter.set_pen(self.cursor.pen);
         painter.charsets(self.cursor.line_drawing);
         painter.out + &self.settings()
@@ -59,6 +64,8 @@ struct Painter {
     out: String,
     pen: Pen,
     cols: usize,
+    /// Whether mode 2027 is on at the end of `out`.
+    clusters: bool,
 }
 
 impl Painter {
@@ -68,13 +75,39 @@ impl Painter {
         }
     }
 
+    fn set_clusters(&mut self, on: bool) {
+        if std::mem::replace(&mut self.clusters, on) != on {
+            self.out += if on { "\x1b[?2027h" } else { "\x1b[?2027l" };
+        }
+    }
+
     fn move_to(&mut self, row: usize, col: usize) {
         self.out += &format!("\x1b[{};{}H", row + 1, col + 1);
     }
 
+    /// A cell may have been printed with mode 2027 on, off, or each for a part. The mode is switched wherever it would
+    /// give another cell.
     fn cell(&mut self, line: &Line, col: usize) {
         self.set_pen(line.pen(col));
-        line.push_char(col, &mut self.out);
+        let mut buffer = [0; 4];
+        let text = line.cell_text(col, &mut buffer);
+        let Some(first) = text.chars().next() else { return };
+        self.start_cell(line, col, first);
+        for (at, next) in text.char_indices().skip(1) {
+            if next.width() != Some(0) {
+                self.set_clusters(true);
+            } else if first.width() == Some(1) && cluster::widens(&text[..at], next) {
+                self.set_clusters(line.width(col) == 2);
+            }
+            self.out.push(next);
+        }
+    }
+
+    fn start_cell(&mut self, line: &Line, col: usize, first: char) {
+        if self.clusters && line.joined_by(col, first).is_some() {
+            self.set_clusters(false);
+        }
+        self.out.push(first);
     }
 
     fn charsets(&mut self, line_drawing: [bool; 2]) {
@@ -111,7 +144,7 @@ impl Painter {
             // Only printing past the edge makes a terminal wrap.
             // The character that lands on the next row is then erased.
             self.set_pen(line.pen(self.cols - 1));
-            self.out.push(if line.wrap == Wrap::Padded { '\u{3000}' } else { ' ' });
+            self.start_cell(line, len, if line.wrap == Wrap::Padded { '\u{3000}' } else { ' ' });
             self.set_pen(Pen::PLAIN);
             self.out += "\r\x1b[2X";
         } else if len < self.cols && rest != Pen::PLAIN {

@@ -10,7 +10,7 @@ use super::history::History;
 use super::line::{Line, Wrap};
 use super::modes::{Keyboard, Switches};
 use super::pen::Pen;
-use super::{Mark, MarkKind, Position};
+use super::{Mark, MarkKind, Position, cluster};
 use crate::Size;
 
 /// What `_` to `~` draw in the line-drawing character set.
@@ -58,6 +58,7 @@ pub(super) struct Terminal {
     pub region: Range<usize>,
     pub tab_stops: Vec<bool>,
     pub switches: Switches,
+    pub ignores_cluster_mode: bool,
     pub cursor_shape: u16,
     pub modify_other_keys: u16,
     pub update_opened: Option<Instant>,
@@ -99,7 +100,11 @@ impl Terminal {
             self.mark(MarkKind::PasteOff);
         }
         let old = std::mem::take(self);
-        *self = Self { marks: old.marks, ..Self::starting(old.cols, old.rows, old.page.lines, old.history) };
+        *self = Self {
+            marks: old.marks,
+            ignores_cluster_mode: old.ignores_cluster_mode,
+            ..Self::starting(old.cols, old.rows, old.page.lines, old.history)
+        };
     }
 
     pub fn position(&self) -> Position {
@@ -165,33 +170,74 @@ impl Terminal {
 
     pub fn print(&mut self, character: char) {
         let Some(width) = character.width().map(|width| width.min(2)) else { return };
+        if width > 0 {
+            self.last_printed = Some(character);
+        }
+        if self.switches.has(Switches::CLUSTERS)
+            && let Some(col) = self.page.lines[self.cursor.row].joined_by(self.cursor.col, character)
+        {
+            return self.extend_cluster(col, character);
+        }
         if width == 0 {
             if let Some(col) = self.cursor.col.checked_sub(1) {
                 self.line().combine(col, character);
             }
             return;
         }
-        self.last_printed = Some(character);
         let character = match character {
             '_'..='~' if self.draws_lines() => LINE_DRAWING[character as usize - '_' as usize],
             _ => character,
         };
+        if width == 2 && !self.can_print_wide(self.cursor.col) {
+            return;
+        }
+        self.make_room(width);
+        let Cursor { col, pen, .. } = self.cursor;
+        self.line().write(col, character, width, pen);
+        self.advance(width);
+    }
+
+    /// Adds to the cluster at `col`, which ends at the cursor. One that becomes wide is printed again in its own pen,
+    /// so that it wraps and inserts as a wide character does.
+    fn extend_cluster(&mut self, col: usize, character: char) {
+        let (line, mut buffer) = (&self.page.lines[self.cursor.row], [0; 4]);
+        let text = line.cell_text(col, &mut buffer);
+        if line.width(col) == 2 || !cluster::widens(text, character) {
+            return self.line().combine(col, character);
+        }
+        if !self.can_print_wide(col) {
+            return;
+        }
+        let (text, pen, cols) = (format!("{text}{character}"), line.pen(col), self.cols);
+        self.cursor.col = col;
+        if col + 2 > cols {
+            self.make_room(2);
+        } else if self.switches.has(Switches::INSERT) {
+            self.line().insert_blanks(col + 1, 1, cols, pen);
+        }
+        let col = self.cursor.col;
+        self.line().write_wide_cluster(col, text, pen);
+        self.advance(2);
+    }
+
+    fn can_print_wide(&self, col: usize) -> bool {
+        col + 2 <= self.cols || self.switches.has(Switches::AUTOWRAP)
+    }
+
+    /// Wraps unless `width` cells fit at the cursor, and in insert mode pushes the rest of the row aside.
+    #[inline]
+    fn make_room(&mut self, width: usize) {
         let (cols, Cursor { col, pen, .. }) = (self.cols, self.cursor);
         if col + width > cols {
-            if width == 2 && !self.switches.has(Switches::AUTOWRAP) {
-                return;
-            }
             if col < cols {
                 self.line().write(col, ' ', 1, pen);
             }
             self.wrap(if col < cols { Wrap::Padded } else { Wrap::Full });
         }
-        let col = self.cursor.col;
         if self.switches.has(Switches::INSERT) {
+            let col = self.cursor.col;
             self.line().insert_blanks(col, width, cols, pen);
         }
-        self.line().write(col, character, width, pen);
-        self.advance(width);
     }
 
     #[inline]

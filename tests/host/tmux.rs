@@ -85,6 +85,18 @@ fn the_next_host_adopts_the_runtime_and_its_screen_but_no_fence() {
 }
 
 #[test]
+fn widths_are_the_same_before_and_after_an_adoption() {
+    let (_directory, server, first, shell) = setup();
+    // By cluster, the flag is one character, and overwriting half of it blanks the rest.
+    let overdraw = r"printf '\033[?2027h<\360\237\207\257\360\237\207\265\bx>\n'";
+    assert_eq!(run_turn(&first, &shell, overdraw), "<🇯x>");
+    drop(first);
+    let second = SessionManager::new();
+    server.adopt(&second);
+    assert_eq!(run_turn(&second, &shell, overdraw), "<🇯x>");
+}
+
+#[test]
 fn the_next_host_sees_a_running_turn_finish() {
     let (directory, server, first, shell) = setup();
     first.submit_guarded(&shell, "until [ -e go ]; do sleep 0.05; done; echo finished").unwrap();

@@ -3,6 +3,7 @@
 mod box_edges;
 mod box_turns;
 mod boxed;
+mod clusters;
 mod line;
 mod load;
 mod model;

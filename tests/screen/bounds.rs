@@ -26,6 +26,10 @@ fn floods_do_not_grow_memory() {
         ("\x1b[?2026h", "a"),
         ("a", "\u{301}"),
         ("", "\ra\u{301}"),
+        // A full cell starts another, so these two would also fill the history, which has its own limit.
+        ("\x1b[?1049;2027ha", "\u{93f}"),
+        ("\x1b[?1049;2027h", "👩\u{200d}"),
+        ("\x1b[?2027h", "\r❤\u{fe0f}"),
         ("", "\x1b[>1u"),
         ("", "\x1b]133;A\x07"),
         ("", &link),

@@ -61,7 +61,7 @@ fn their_picture(term: &Term<VoidListener>) -> Picture {
         alternate_screen: term.mode().contains(TermMode::ALT_SCREEN),
         application_cursor: term.mode().contains(TermMode::APP_CURSOR),
         cursor_visible: term.mode().contains(TermMode::SHOW_CURSOR),
-        kitty_keyboard: 0,
+        ..Modes::default()
     };
     (
         (0..ROWS).map(|row| (0..COLS).filter_map(|col| drawn(row, col)).collect()).collect(),

@@ -1,6 +1,7 @@
 //! The terminal model, through `Screen` alone.
 
 mod bounds;
+mod clusters;
 mod differential;
 mod frames;
 mod queries;

@@ -17,8 +17,31 @@ const STRINGS: &[&str] =
 const FRAGMENTS: &[&str] =
     &["\x1b", "\x1b[", "\x1b]", "6n", "1;", "\x18", "\x07", "\u{9b}", "\r", "\n", "\r\n", "\t", "\x08", "\x0e", "\x0f"];
 
+/// Whole clusters and loose parts of them, with the mode that joins them switched anywhere.
+const CLUSTER_PARTS: &[&str] = &[
+    "\x1b[?2027h",
+    "\x1b[?2027h",
+    "\x1b[?2027l",
+    "न्",
+    "द",
+    "र",
+    "\u{940}",
+    "❤",
+    "\u{fe0f}",
+    "\u{200d}",
+    "👩\u{200d}",
+    "🏽",
+    "🇯",
+    "🇯🇵",
+    "\u{600}",
+    "\u{200b}",
+    "ᄀ",
+    "👩‍👩‍👩‍👩‍👩‍👩‍👩‍👩‍",
+];
+
 fn output() -> impl Strategy<Value = Vec<u8>> {
     let text = prop_oneof![
+        6 => proptest::collection::vec(one_of(CLUSTER_PARTS), 1..7).prop_map(|parts| parts.concat()),
         5 => "[a-z ]{1,14}",
         3 => "[a日😀\u{301}]{1,7}",
         3 => sgr(),

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use unicode_width::UnicodeWidthChar;
-
 use crate::screen::{Cell, Color, Frame, Row};
 
 #[derive(Clone)]
@@ -77,9 +75,7 @@ pub fn col_at(row: &Row, offset: usize) -> usize {
     if let Some(cell) = cell_at(row, offset) {
         return cell.col.into();
     }
-    let end = row.cells.last().map_or(0, |cell| {
-        usize::from(cell.col) + row.text[cell.offset..].chars().next().and_then(UnicodeWidthChar::width).unwrap_or(1)
-    });
+    let end = row.cells.last().map_or(0, |cell| usize::from(cell.col) + 1 + usize::from(cell.wide));
     end + offset.saturating_sub(row.text.len())
 }
 

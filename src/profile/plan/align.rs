@@ -27,9 +27,15 @@ fn has_disputed_width(cluster: &str) -> bool {
     cells == 0 || cells > 2 || cells != cluster.width() || cluster.chars().count() > SURE_MARKS
 }
 
+/// Whether a cluster is a letter joined to more letters or vowel signs. Whatever its width, it must show whole and with
+/// no blank added, since its start alone is another syllable.
+fn is_syllable(cluster: &str) -> bool {
+    cluster.chars().filter(|part| part.is_alphabetic() && part.width() != Some(0)).nth(1).is_some()
+}
+
 pub fn ends_in_disputed_width(text: &str) -> bool {
     let cluster = last_cluster(text);
-    cluster.len() > 1 && has_disputed_width(cluster)
+    cluster.len() > 1 && has_disputed_width(cluster) && !is_syllable(cluster)
 }
 
 fn cells(text: &str) -> usize {
@@ -110,7 +116,7 @@ impl<'a> ShownText<'a> {
                     None if cells(cluster) == 0 => &shown[..shown.len() - gap.len().min(wanted_gap.len())],
                     _ => return None,
                 };
-            } else if let Some(rest) = before_gap.strip_suffix(cluster) {
+            } else if let Some(rest) = before_gap.strip_suffix(cluster).or_else(|| strip_wrapped(before_gap, cluster)) {
                 shown = self.gap_fits(wanted_gap, before_gap.len(), gap).then_some(rest)?;
             } else {
                 shown = split_gap(strip_debris(before_gap, wanted_before)?).0;
@@ -141,6 +147,11 @@ fn strip_in_parts<'a>(text: &'a str, cluster: &str) -> Option<&'a str> {
     let mut parts = cluster.chars().rev().filter(|&part| part != JOINER);
     let rest = text.strip_suffix(parts.next()?)?;
     parts.try_fold(rest, |rest, part| rest.trim_end_matches([JOINER, '\n']).strip_suffix(part))
+}
+
+/// Removes a syllable that a program has wrapped between its letters.
+fn strip_wrapped<'a>(text: &'a str, cluster: &str) -> Option<&'a str> {
+    has_disputed_width(cluster).then(|| strip_in_parts(text, cluster))?
 }
 
 /// Removes the longest start of `cluster` that `text` ends with.
