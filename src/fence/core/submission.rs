@@ -123,7 +123,7 @@ impl Core {
     pub(super) fn text_began(&mut self) {
         let situation = &mut self.situation;
         situation.fence.move_epoch();
-        situation.turns.text_began();
+        situation.turns.text_began(situation.seen.now.at);
         self.input_log.note_input(situation.seen.now.wall);
         self.slot.current_mut().into_iter().for_each(|submission| submission.text_began(situation.fence.epoch()));
     }

@@ -52,8 +52,8 @@ pub struct Records {
     has_failed_to_tell: bool,
     /// Whether the latest turn ended without its rows, which may yet come.
     lacks_a_turn: bool,
-    /// Whether the next read may find those late rows.
-    may_find_old_rows: bool,
+    /// Reads may find those late rows, up to the first read that begins after this time.
+    old_rows_until: Option<Instant>,
     pace: Pace,
     asked_at: Option<Instant>,
     is_read_due: bool,
@@ -65,7 +65,8 @@ impl Records {
     }
 
     pub fn take(&mut self, now: Instant, read_at: Instant, update: Update) {
-        let may_be_old = std::mem::take(&mut self.may_find_old_rows) || self.read_at.is_none();
+        let may_be_old = self.old_rows_until.is_some() || self.read_at.is_none();
+        self.old_rows_until.take_if(|until| *until <= read_at);
         let appeared = (!may_be_old).then_some(now);
         self.read_at = self.read_at.max(Some(read_at));
         (self.is_local, self.conversations) = (update.is_local, update.conversations);
@@ -150,10 +151,10 @@ impl Records {
 
     /// Called when a prompt is about to be sent. If rows have no times, asks for a read now, so that late rows of the
     /// last turn cannot pass for the new prompt's.
-    pub fn read_up_to_a_prompt(&mut self) {
+    pub fn read_up_to_a_prompt(&mut self, now: Instant) {
         let has_times = self.all().any(|known| known.exchange.began.is_some());
-        if self.is_local && self.lacks_a_turn && !has_times && self.pace.every.is_none() {
-            (self.may_find_old_rows, self.is_read_due) = (true, true);
+        if self.is_local && self.lacks_a_turn && !has_times {
+            (self.old_rows_until, self.is_read_due) = (Some(now), true);
         }
     }
 
@@ -179,5 +180,27 @@ impl Records {
             self.asked_at = Some(now);
             self.pace
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_read_that_was_under_way_before_a_prompt_does_not_stand_for_the_one_that_the_prompt_asked_for() {
+        let at = {
+            let start = Instant::now();
+            move |millis| start + Duration::from_millis(millis)
+        };
+        let update = |exchanges| Update { is_local: true, exchanges, ..Update::default() };
+        let mut records = Records::new(true);
+        records.take(at(0), at(0), update(Vec::new()));
+        records.turn_ended(false);
+        records.read_up_to_a_prompt(at(10));
+        records.take(at(11), at(9), update(Vec::new()));
+        records.take(at(13), at(11), update(vec![Arc::default()]));
+        let enter = Timestamp { at: at(12), wall: std::time::SystemTime::UNIX_EPOCH };
+        assert!(!records.all().next().unwrap().is_after(enter));
     }
 }

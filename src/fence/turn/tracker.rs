@@ -199,10 +199,16 @@ impl Turns {
     }
 
     /// The library has begun to write a text. If that is the latest prompt again, it has not come back by itself.
-    pub fn text_began(&mut self) {
-        self.records.read_up_to_a_prompt();
+    pub fn text_began(&mut self, now: Instant) {
+        self.read_up_to_a_prompt(now);
         self.returnable = None;
         self.open.iter_mut().for_each(Turn::note_next_text);
+    }
+
+    fn read_up_to_a_prompt(&mut self, now: Instant) {
+        if self.open.is_none() {
+            self.records.read_up_to_a_prompt(now);
+        }
     }
 
     /// From here on, a prompt that shows in the composer may be the person's.
@@ -217,7 +223,7 @@ impl Turns {
         let entry = Entry { pressed: now, prose: None };
         if key == Keystroke::Enter {
             self.records.confirm(None);
-            self.records.read_up_to_a_prompt();
+            self.read_up_to_a_prompt(now.at);
         }
         match (&mut self.open, key) {
             (Some(_), Keystroke::InDialog) => {}
