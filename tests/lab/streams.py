@@ -44,7 +44,8 @@ def openai_responses(blocks: Iterable[Block]) -> Iterator[Event]:
     for block in blocks:
         stamp = time.time_ns()
         if isinstance(block, ToolCall):
-            item = {"type": "function_call", "call_id": f"call_{stamp}", "name": block.name}
+            namespace, _, name = block.name.rpartition(".")
+            item = {"type": "function_call", "call_id": f"call_{stamp}", "name": name, "namespace": namespace or None}
             item["arguments"] = json.dumps(block.arguments)
         elif block.is_thought:
             summary = [{"type": "summary_text", "text": "".join(block.pieces)}]
