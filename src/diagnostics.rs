@@ -48,9 +48,9 @@ pub enum Cause {
     UsageLimit,
     /// The program needs someone to sign in.
     SignIn,
-    /// A dialog or a continuation prompt waits for an answer.
+    /// A dialog, a menu or a continuation prompt waits for an answer.
     Unanswered,
-    /// The dialog policy could not write its answer, or no option had its label.
+    /// The dialog policy failed, took too long or could not write its answer, or no option had its label.
     AnswerFailed,
     /// A dialog was answered and is still on screen.
     DialogStuck,
@@ -82,7 +82,7 @@ impl Issue {
             Cause::UsageLimit => "wait for the reset, or raise the limit and call `clear_limit`",
             Cause::SignIn => "have a person sign in",
             Cause::Unanswered => "answer with `answer_dialog` or `write`, or call `interrupt`",
-            Cause::AnswerFailed => "check the policy's label, and answer with `answer_dialog` or `write`",
+            Cause::AnswerFailed => "check the policy and its label, and answer with `answer_dialog` or `write`",
             Cause::DialogStuck => "have a person look at the dialog, or restart the session",
             Cause::TurnFailed => "mend what the program's error names, and submit again",
             Cause::Isolated => "call `clear_composer`, `release_isolation` or `restart`",

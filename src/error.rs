@@ -165,10 +165,10 @@ pub enum Error {
     #[error("the composer holds a draft; wait for the person, enqueue, or call `clear_composer` ({delivery})")]
     #[non_exhaustive]
     ComposerNotEmpty { delivery: Delivery },
-    /// The program's state does not allow the call.
-    #[error("the program is {state}; {} ({delivery})", way_forward(*state, *reason))]
+    /// The program's state does not allow the call. `remedy` says what to do instead.
+    #[error("the program is {state}; {remedy} ({delivery})")]
     #[non_exhaustive]
-    NotReady { state: RunState, reason: Option<WaitReason>, delivery: Delivery },
+    NotReady { state: RunState, reason: Option<WaitReason>, remedy: &'static str, delivery: Delivery },
     /// The text could act as something other than one turn. `position` is a byte offset into the text as given.
     #[error("the text is unsafe at byte {position}: {problem}")]
     #[non_exhaustive]
@@ -182,7 +182,7 @@ pub enum Error {
     #[non_exhaustive]
     Unprovable { why: &'static str, delivery: Delivery },
     /// Enter was written, and the program did not show that it took the turn.
-    #[error("the program did not confirm the turn; take a snapshot ({delivery})")]
+    #[error("the program did not confirm the turn; {} ({delivery})", after_no_confirmation(*delivery))]
     #[non_exhaustive]
     Unconfirmed { delivery: Delivery },
     /// Too much input is waiting to be written.
@@ -244,8 +244,8 @@ pub enum Error {
     #[error("the dialog was already answered; wait for it to go, or press keys with `write`")]
     #[non_exhaustive]
     DialogAnswered {},
-    /// The label matches no option of the dialog, or more than one.
-    #[error("the label does not pick exactly one option; use one from the snapshot's dialog")]
+    /// A label matches no option of the dialog, or more than one, or the dialog does not take that kind of answer.
+    #[error("the answer does not fit the dialog; use labels that each pick one option, and text only if it takes text")]
     #[non_exhaustive]
     NoSuchOption {},
     /// The idempotency key was used with another text.
@@ -284,6 +284,14 @@ pub enum Error {
     #[error("a system call failed: {source}; try again, or restart the session ({delivery})")]
     #[non_exhaustive]
     Io { source: Arc<io::Error>, delivery: Delivery },
+    /// The agent has said that it does not know the command.
+    #[error("the program does not know that command; check its name ({delivery})")]
+    #[non_exhaustive]
+    UnknownCommand { delivery: Delivery },
+    /// The conversation to resume cannot be told. The program was left as it is.
+    #[error("the conversation cannot be resumed, as {why}; give the program's own arguments for that instead")]
+    #[non_exhaustive]
+    NoConversation { why: &'static str },
 }
 
 fn after_failed_spawn(cause: &io::Error) -> &'static str {
@@ -305,7 +313,15 @@ fn after_failed_spawn(cause: &io::Error) -> &'static str {
 fn after_deadline(open_turn: Option<TurnId>, delivery: Delivery) -> String {
     match open_turn {
         Some(_) => ", and the turn is still running; wait again or call `interrupt`, and do not resend it".into(),
+        None if delivery == Delivery::Unknown => format!("; take a snapshot to see what came of it ({delivery})"),
         None => format!("; look at the session, then try again or allow more time ({delivery})"),
+    }
+}
+
+fn after_no_confirmation(delivery: Delivery) -> &'static str {
+    match delivery {
+        Delivery::Unknown => "take a snapshot",
+        _ => "it kept the text, so if its submit key is not Enter, name that key in the profile's `keys.submit`",
     }
 }
 
@@ -314,9 +330,10 @@ fn way_forward(state: RunState, reason: Option<WaitReason>) -> &'static str {
         (_, Some(WaitReason::UsageLimit)) => "wait for its usage limit to reset, or call `clear_limit`",
         (_, Some(WaitReason::Continuation)) => "finish the command with `write`, or call `interrupt`",
         (_, Some(WaitReason::SignIn)) => "have a person sign in",
+        (_, Some(WaitReason::Menu)) => "close its menu with `interrupt`, or choose with `answer_dialog`",
         (RunState::Waiting, _) => "answer it with `answer_dialog` or `write`, or call `interrupt`",
-        (RunState::Unknown | RunState::Idle, _) => "look at the screen and check the profile; `write` still works",
-        _ => "call `wait_ready`, or submit with `WhenBusy::Wait`",
+        (RunState::Unknown | RunState::Idle, _) => "`diagnostics` says what the profile misses; `write` still works",
+        _ => "wait for it with `wait_ready`",
     }
 }
 
@@ -362,11 +379,10 @@ variants! {
     before_writing: SessionNotFound, SessionExists, SessionOwned, SpawnFailed, SubmissionInProgress, TakenOver,
         InputIsolationRequired, UnsafeText, TooLarge, HoldOverflow, SequenceGap, CursorEvicted, NoTerminal, Reentrant,
         TurnNotFound, TicketNotFound, DialogChanged, DialogAnswered, NoSuchOption, KeyConflict, AlreadySubmitted,
-        LimitReached, InvalidSize, InvalidProfile, InvalidInput;
+        LimitReached, InvalidSize, InvalidProfile, InvalidInput, NoConversation;
     at_any_point: StaleRuntime, StaleFence, Exited, Closing, Offline, Preempted, UnfencedClient, GuardRejected,
         HookFailed, ComposerNotEmpty, NotReady, Unprovable, Unconfirmed, Superseded, TimedOut, Cancelled, Expired,
-        StageNotFound,
-        LedgerFailed, Io;
+        StageNotFound, LedgerFailed, Io, UnknownCommand;
 }
 
 impl Error {
@@ -398,6 +414,18 @@ impl Error {
 
     pub(crate) fn io(source: io::Error) -> Self {
         Self::Io { source: Arc::new(source), delivery: Delivery::NotWritten }
+    }
+
+    pub(crate) fn not_ready(state: RunState, reason: Option<WaitReason>) -> Self {
+        Self::NotReady { state, reason, remedy: way_forward(state, reason), delivery: Delivery::NotWritten }
+    }
+
+    /// A `NotReady` with another remedy, for a call that the usual one would name, or that has a better one.
+    pub(crate) fn advising(mut self, advice: &'static str) -> Self {
+        if let Self::NotReady { remedy, .. } = &mut self {
+            *remedy = advice;
+        }
+        self
     }
 
     pub(crate) fn timed_out() -> Self {

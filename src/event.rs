@@ -18,7 +18,7 @@ pub enum Event {
     /// A `Repaint` and the present `State` follow.
     #[non_exhaustive]
     Lagged { bytes: usize, events: usize },
-    /// The state, the wait reason or the dialog changed.
+    /// The state, the wait reason or the dialog changed, or the dialog got its request.
     #[non_exhaustive]
     State { state: RunState, reason: Option<WaitReason>, dialog: Option<Dialog> },
     /// A turn began, whoever started it.

@@ -28,7 +28,8 @@
 //! | show the terminal | [`SessionManager::subscribe`] |
 //! | serve clients that reconnect | [`SessionManager::attach`], [`Input::sequenced`] |
 //! | know what the program is doing | [`SessionManager::snapshot`], [`SessionManager::diagnostics`] |
-//! | stop a turn or answer a dialog | [`SessionManager::interrupt`], [`SessionManager::answer_dialog`] |
+//! | stop a turn or answer a dialog | [`SessionManager::interrupt`], [`SessionManager::answer`] |
+//! | approve some tools and not others | [`SessionSpec::permission_policy`], [`Dialog::request`] |
 //! | change a cap or a deadline | [`Limits`] |
 //!
 //! The manual is in the repository's `docs` folder. Its `guarantees.md` says what can still go wrong.
@@ -110,8 +111,8 @@ pub use limits::Limits;
 #[cfg(feature = "async")]
 pub use manager::AsyncManager;
 pub use manager::{
-    Attachment, CancelToken, Connection, Input, ManagerBuilder, Queued, SessionManager, SessionSpec, Submission,
-    Subscription, Ticket, WriteTicket,
+    Answer, Answered, Attachment, CancelToken, Connection, Input, ManagerBuilder, Queued, Restart, SessionManager,
+    SessionSpec, Submission, Subscription, Ticket, WriteTicket,
 };
 pub use outcome::{Interrupted, Receipt, StageReceipt, TurnEnd, TurnOutcome, Unproven};
 pub use private::Private;

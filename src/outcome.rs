@@ -98,6 +98,9 @@ pub enum TurnEnd {
     /// A one-shot program exited, and its exit status was lost, so it may have finished or failed. That happens
     /// when the host ignores SIGCHLD or reaps every child.
     Unknown,
+    /// A tool or a question was declined, and the program stopped there. A turn that goes on after that ends as any
+    /// other, and [`ToolCall::declined`](crate::ToolCall::declined) marks the call.
+    Declined,
 }
 
 /// How a turn ended, and what the program said.

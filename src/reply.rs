@@ -14,7 +14,7 @@ pub enum Witness {
     Agent,
 }
 
-/// A tool that the model asked to run. The request may have been declined.
+/// A tool that the model asked to run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -23,6 +23,9 @@ pub struct ToolCall {
     pub name: Private<String>,
     /// The call's arguments as the agent recorded them: JSON, unless the tool takes free text.
     pub input: Private<String>,
+    /// Whether the agent has recorded that the call was declined.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub declined: bool,
 }
 
 /// A program's answer to one turn.

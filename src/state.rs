@@ -6,7 +6,7 @@ use std::str::FromStr;
 use std::time::SystemTime;
 
 use crate::ids::serde_as_text;
-use crate::{DialogId, Digest, ExitStatus, Private, RuntimeId, SessionHandle, Size, TurnId, Witness};
+use crate::{DialogId, Digest, ExitStatus, Private, RuntimeId, SessionHandle, Size, ToolCall, TurnId, Witness};
 
 /// What a program is doing. It displays as one lower-case word, and an unfamiliar word parses as `Unknown`.
 ///
@@ -104,6 +104,8 @@ pub enum WaitReason {
     Continuation,
     /// A usage limit stops the program; [`Snapshot::limit_resets_at`] may say until when.
     UsageLimit,
+    /// A menu or an overlay is open, as after `/model`. `interrupt` closes it.
+    Menu,
 }
 
 /// Where a fact about a program came from.
@@ -138,7 +140,7 @@ pub enum Status {
     Failed,
 }
 
-/// A question that the program has on screen.
+/// A question or a menu that the program has on screen. Each page of a question is a dialog of its own.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -149,8 +151,29 @@ pub struct Dialog {
     pub kind: WaitReason,
     /// The text above the options.
     pub question: Private<String>,
-    /// The options' labels, in order.
+    /// Whether a part of the question may be out of view.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub truncated: bool,
+    /// The labels of the options that have been in view, in order.
     pub options: Private<Vec<String>>,
+    /// What the dialog says beside each label, which may be nothing.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub descriptions: Private<Vec<String>>,
+    /// Whether there may be more options, out of view. An answer scrolls to them.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub more_options: bool,
+    /// Whether it takes [`Answer::choices`](crate::Answer::choices).
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub takes_several: bool,
+    /// Whether it takes [`Answer::text`](crate::Answer::text).
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub takes_text: bool,
+    /// The tool call that a permission dialog is about, whole, from the agent's transcript file.
+    ///
+    /// It is there only while exactly one pending call agrees with all that the dialog shows. Decide by this, and never
+    /// by `question`. If it stops holding, the dialog gets a new id.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub request: Option<ToolCall>,
 }
 
 /// The runtime, input epoch, owner and size that one snapshot saw.

@@ -37,7 +37,7 @@ mod turn;
 mod usage;
 mod watches;
 
-pub use dialogs::AnswerRule;
+pub use dialogs::{AnswerRule, Intent, Policy, Wish};
 pub use input::write::{ConnectionId, Payload, WriteRequest};
 pub use observation::Sample;
 pub use protocol::*;

@@ -137,6 +137,10 @@ impl Observation {
         self.composer().is_some_and(|composer| !composer.text.is_empty())
     }
 
+    pub fn submit_key(&self) -> Key {
+        self.reading.submit.or(self.drive_settings().submit).unwrap_or(Key::Enter)
+    }
+
     pub fn foreground(&self) -> Option<u32> {
         self.terminal.tty.foreground
     }

@@ -3,7 +3,8 @@
 use super::turn::{Pace, ReplySource};
 use crate::screen::Position;
 use crate::{
-    Error, Event, ExitStatus, Interrupted, Receipt, Result, Size, StageReceipt, TicketId, TurnEnd, TurnId, Unproven,
+    DialogId, Error, Event, ExitStatus, Interrupted, Private, Receipt, Result, Size, StageReceipt, TicketId, ToolCall,
+    TurnEnd, TurnId, Unproven,
 };
 
 /// One call in progress. Never reused in a session, restarts included.
@@ -36,6 +37,10 @@ pub enum Outcome {
     Accepted(Receipt),
     Unproven(Unproven),
     Interrupted(Interrupted),
+    /// A dialog has gone after its answer. It may have had no field for the answer's reason.
+    Answered {
+        unsent_reason: bool,
+    },
     Turn(TurnEnd),
     Ended(ExitStatus),
 }
@@ -56,6 +61,10 @@ pub enum Action {
     KeepReply(TurnId, ReplySource),
     /// Read the agent's transcript files, off the lock, then call `Core::transcript_read`.
     ReadTranscript(Pace),
+    /// Run the host's permission policy, off the lock, then call `Core::policy_decided`.
+    AskPolicy(DialogId, ToolCall),
+    /// Queue the policy's reason for declining, as the next prompt.
+    SendReason(Private<String>),
     /// Submit this queued prompt, then call `Core::queue_attempted`.
     Dequeue(TicketId),
     /// This prompt has left the queue without being submitted.

@@ -154,6 +154,9 @@ impl Situation {
             RunState::Idle => RunState::Unknown,
             state => state,
         };
-        Error::NotReady { state, reason: self.state.reason(), delivery: Delivery::NotWritten }
+        let error = Error::not_ready(state, self.state.reason());
+        let remedy =
+            (state == RunState::Unknown).then(|| self.seen.profile.explain(self.seen.reading.miss).1).flatten();
+        remedy.into_iter().fold(error, Error::advising)
     }
 }

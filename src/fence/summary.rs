@@ -77,9 +77,12 @@ impl Summary<'_> {
         let limit = situation.usage.line().map(|line| Issue::new(Cause::UsageLimit, line));
         let issues = [
             self.blocker_issue(),
-            when(self.has_unknown_screen(), Cause::UnknownScreen, "the profile does not know this screen"),
+            self.has_unknown_screen().then(|| self.unknown_screen_issue()),
             when(situation.is_turn_in_doubt(), Cause::TurnInDoubt, "the turn shows neither work nor an end"),
-            self.cause_of_wait().map(|cause| Issue::new(cause, question(seen))),
+            self.cause_of_wait().map(|cause| match self.dialogs.lack_of_request() {
+                Some(why) => Issue::new(cause, format!("{}\n(it has no request: {why})", question(seen))),
+                None => Issue::new(cause, question(seen)),
+            }),
             when(situation.work_refusal() == Some(WaitReason::SignIn), Cause::SignIn, failure_line),
             when(has_failed, Cause::TurnFailed, failure_line),
             when(self.cleanup.is_announced(), Cause::Isolated, draft.unwrap_or("no composer is in view")),
@@ -89,6 +92,12 @@ impl Summary<'_> {
             limit.map(|limit| Issue { until: situation.usage.resets_at(), ..limit }),
         ];
         issues.into_iter().flatten().collect()
+    }
+
+    fn unknown_screen_issue(&self) -> Issue {
+        let (evidence, remedy) = self.situation.seen.profile.explain(self.situation.seen.reading.miss);
+        let issue = Issue::new(Cause::UnknownScreen, evidence);
+        Issue { remedy: remedy.map_or(issue.remedy.clone(), String::from), ..issue }
     }
 
     /// The issue of a blocker that does not pass by itself.

@@ -110,7 +110,7 @@ fn needs_an_answer(around: &Context, timers: &mut Timers) -> bool {
     let (situation, dialogs, seen) = (around.situation, around.dialogs, &around.situation.seen);
     // A dialog can be drawn in steps, each of them whole to look at, and only the last keeps its id.
     let is_new = dialogs.since().is_some_and(|since| !timers.lasted(since, seen.drive_settings().dialog_delay));
-    if is_new || dialogs.shows_one_without_id(seen) {
+    if is_new || dialogs.shows_one_without_id(seen) || dialogs.awaits_request(situation, timers) {
         return false;
     }
     // A report can come before its dialog is drawn. A program that still shows work may hold the dialog back longer.

@@ -57,7 +57,8 @@ impl Claim {
             return Ok(prompt.clone());
         }
         let prompt = Prompt::new(&self.submission.text, self.submission.command, self.resources.limits.input_bytes)?;
-        let sha256 = Digest::of(prompt.as_str());
+        let prompt = prompt.with_attachments(&self.submission.attachments)?;
+        let sha256 = prompt.sha256();
         self.submission.text = String::new();
         Ok(self.prompt.insert((prompt, sha256)).clone())
     }

@@ -1,4 +1,4 @@
-//! Calls that steer a session: interrupts, dialogs, isolation, ownership and reports.
+//! Calls that steer a session: interrupts, isolation, ownership and reports.
 
 use super::builder::SessionManager;
 use super::executor::block_on;
@@ -6,7 +6,7 @@ use super::hooks;
 use super::shared::Shared;
 use super::slot::{Capture, unexpected};
 use crate::fence::Outcome;
-use crate::{DialogId, Fence, Interrupted, Profile, Result, SessionHandle, Status, TurnId};
+use crate::{Fence, Interrupted, Profile, Result, SessionHandle, Status, TurnId};
 
 impl Shared {
     pub(super) async fn interrupt(&self, handle: &SessionHandle, turn: Option<TurnId>) -> Result<Interrupted> {
@@ -18,14 +18,6 @@ impl Shared {
             Outcome::Interrupted(interrupted) => Ok(interrupted),
             _ => Err(unexpected()),
         }
-    }
-
-    pub(super) async fn answer_dialog(&self, handle: &SessionHandle, dialog: DialogId, label: &str) -> Result<()> {
-        let call = self.call(handle, Capture::SnapshotOnTimeout, |state, _| {
-            let now = state.refresh();
-            state.core.answer_dialog(now, handle.runtime(), dialog, label, self.deadline(now, None))
-        });
-        call?.outcome().await.map(drop)
     }
 
     pub(super) async fn clear_composer(&self, handle: &SessionHandle, fence: Fence) -> Result<()> {
@@ -42,7 +34,7 @@ impl Shared {
 impl SessionManager {
     /// Stops the current turn in the program's own way, and blocks until that is seen.
     ///
-    /// At a dialog it presses the cancel key. It preempts a pending submission, writes nothing to an idle program,
+    /// At a dialog or a menu it presses the cancel key. It preempts a pending submission, writes nothing to an idle program,
     /// and sends one interrupt for each turn however often it is called. A headless program gets SIGINT.
     ///
     /// # Errors
@@ -68,28 +60,6 @@ impl SessionManager {
     /// As [`interrupt`](Self::interrupt), for `turn` and no later one.
     pub fn interrupt_turn(&self, handle: &SessionHandle, turn: TurnId) -> Result<Interrupted> {
         block_on(self.shared.interrupt(handle, Some(turn)))
-    }
-
-    /// Picks a dialog's option by its label, and blocks until the dialog has gone.
-    ///
-    /// `label` is an option's whole text, or the first words of exactly one. Case and spacing do not count.
-    ///
-    /// # Errors
-    ///
-    /// `DialogChanged`, `NoSuchOption`, `DialogAnswered`, `Preempted` by a person's key, and `TimedOut`, whose
-    /// delivery is `Unknown` if the answer was written.
-    ///
-    /// ```no_run
-    /// # use ptyfence::{SessionManager, SessionSpec, WaitReason};
-    /// # let manager = SessionManager::new();
-    /// # let agent = manager.spawn(SessionSpec::new("agent"))?;
-    /// if let Some(dialog) = manager.snapshot(&agent)?.dialog.filter(|dialog| dialog.kind == WaitReason::Permission) {
-    ///     manager.answer_dialog(&agent, dialog.id, "No")?;
-    /// }
-    /// # Ok::<(), ptyfence::Error>(())
-    /// ```
-    pub fn answer_dialog(&self, handle: &SessionHandle, dialog: DialogId, label: &str) -> Result<()> {
-        block_on(self.shared.answer_dialog(handle, dialog, label))
     }
 
     /// Erases the draft that the snapshot with `fence` saw, and blocks until the composer is empty.

@@ -138,6 +138,8 @@ impl State {
             }
             Action::KeepReply(turn, source) => self.view.keep_output(&self.core, turn, &source),
             Action::ReadTranscript(pace) => self.read_transcript(sync::now(), pace),
+            Action::AskPolicy(dialog, call) => self.ask_policy(dialog, call),
+            Action::SendReason(reason) => self.send_reason(reason),
             Action::Dequeue(ticket) => self.dequeue(ticket),
             Action::Unqueue(ticket, error) => self.unqueue(ticket, error),
             Action::EndProgram => self.end_program(),

@@ -89,23 +89,26 @@ impl Follower {
                 return;
             }
             drop(requests);
-            self.read(is_asked, pace.searches);
+            self.read(is_asked, pace);
         }
     }
 
     /// Brings the fence up to date, on the caller's thread, which holds no lock.
     pub fn read_now(&self) {
-        self.read(true, false);
+        self.read(true, Pace::default());
     }
 
-    fn read(&self, is_asked: bool, searches: bool) {
+    fn read(&self, is_asked: bool, pace: Pace) {
         let mut files = self.files.lock();
         let Some(files) = files.as_mut() else { return };
         let now = Instant::now();
-        if is_asked || (searches && now >= files.searched_at + files.search_pause) {
+        if is_asked || (pace.searches && now >= files.searched_at + files.search_pause) {
             let slower = (files.search_pause * 5 / 4).min(LONGEST_SEARCH_PAUSE);
             (files.searched_at, files.search_pause) = (now, if is_asked { FIRST_SEARCH_PAUSE } else { slower });
             files.reader.search();
+        }
+        if is_asked && pace.seeks_hooks {
+            files.reader.look_for_hooks();
         }
         let update = files.reader.read();
         if is_asked || !update.exchanges.is_empty() || update.conversations != files.conversations {

@@ -15,8 +15,8 @@ use super::submission::Submission;
 use super::workers::{Job, Workers};
 use crate::sync::Mutex;
 use crate::{
-    DialogId, ExitStatus, Fence, Interrupted, Receipt, Result, SessionHandle, SessionId, Size, Snapshot, StageReceipt,
-    TurnId, TurnOutcome, Unproven,
+    Answer, Answered, DialogId, ExitStatus, Fence, Interrupted, Receipt, Restart, Result, SessionHandle, SessionId,
+    Size, Snapshot, StageReceipt, TurnId, TurnOutcome, Unproven,
 };
 
 /// The calls of a [`SessionManager`] that wait, as futures for any executor. No thread is blocked for a call.
@@ -175,7 +175,17 @@ impl AsyncManager {
 
     /// See [`SessionManager::answer_dialog`].
     pub async fn answer_dialog(&self, handle: &SessionHandle, dialog: DialogId, label: &str) -> Result<()> {
-        self.0.shared.answer_dialog(handle, dialog, label).await
+        self.answer(handle, dialog, label).await.map(drop)
+    }
+
+    /// See [`SessionManager::answer`].
+    pub async fn answer(
+        &self,
+        handle: &SessionHandle,
+        dialog: DialogId,
+        answer: impl Into<Answer>,
+    ) -> Result<Answered> {
+        self.0.shared.answer(handle, dialog, answer.into()).await
     }
 
     /// See [`SessionManager::clear_composer`].
@@ -210,7 +220,12 @@ impl AsyncManager {
 
     /// See [`SessionManager::restart`].
     pub async fn restart(&self, handle: &SessionHandle) -> Result<SessionHandle> {
-        self.run_to_end(handle, |shared, handle, _| async move { shared.restart(&handle).await }).await
+        self.restart_with(handle, Restart::new()).await
+    }
+
+    /// See [`SessionManager::restart_with`].
+    pub async fn restart_with(&self, handle: &SessionHandle, restart: Restart) -> Result<SessionHandle> {
+        self.run_to_end(handle, |shared, handle, _| async move { shared.restart(&handle, restart).await }).await
     }
 
     /// See [`SessionManager::shutdown`]. It joins the manager's thread, so it runs on a thread of its own.

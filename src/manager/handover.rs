@@ -22,7 +22,10 @@ pub struct Handover {
 
 impl Handover {
     pub fn new(core: &Core, given: Option<GivenFile>) -> Self {
-        let answers = core.rules().iter().map(|rule| (rule.kind, rule.label.clone())).collect();
+        // No function can be stored, and the rules that stand behind a permission policy must not act without it.
+        let rules =
+            core.policy().rules.iter().filter(|rule| !core.policy().decides || rule.kind != WaitReason::Permission);
+        let answers = rules.map(|rule| (rule.kind, rule.label.clone())).collect();
         let (profile, ignores_transcript) = (core.profile().source(), !core.may_read_transcript());
         Self { version: VERSION, profile, answers, ignores_transcript, given }
     }

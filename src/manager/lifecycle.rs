@@ -2,6 +2,7 @@
 
 use super::builder::SessionManager;
 use super::executor::block_on;
+use super::restart::Restart;
 use super::spec::SessionSpec;
 use crate::{ExitStatus, Result, SessionHandle};
 
@@ -29,7 +30,23 @@ impl SessionManager {
     /// # Ok::<(), ptyfence::Error>(())
     /// ```
     pub fn restart(&self, handle: &SessionHandle) -> Result<SessionHandle> {
-        block_on(self.shared.restart(handle))
+        self.restart_with(handle, Restart::new())
+    }
+
+    /// As [`restart`](Self::restart), with other arguments or into the same conversation.
+    ///
+    /// Fails with `NoConversation`, and leaves the program running, if the conversation to resume is not known.
+    ///
+    /// ```no_run
+    /// use ptyfence::{Restart, SessionManager, SessionSpec};
+    ///
+    /// # let manager = SessionManager::new();
+    /// # let agent = manager.spawn(SessionSpec::new("claude"))?;
+    /// let agent = manager.restart_with(&agent, Restart::new().args(["--model", "opus"]).resume())?;
+    /// # Ok::<(), ptyfence::Error>(())
+    /// ```
+    pub fn restart_with(&self, handle: &SessionHandle, restart: Restart) -> Result<SessionHandle> {
+        block_on(self.shared.restart(handle, restart))
     }
 
     /// Ends the program and its process group, by force after [`stop_grace`](crate::Limits::stop_grace), and blocks

@@ -27,12 +27,15 @@ mod view;
 mod workers;
 
 // One session, and the driver of its fence.
+mod dialogs;
 mod driver;
 mod output;
+mod restart;
 mod session;
 mod transcript;
 
 // The list of sessions, and operations that find a session in it.
+mod answer;
 mod attempt;
 mod call;
 mod ending;
@@ -55,6 +58,7 @@ mod queue;
 mod submit;
 mod subscription;
 
+pub use answer::{Answer, Answered};
 pub use builder::{ManagerBuilder, SessionManager};
 pub use cancel::CancelToken;
 pub use clients::Attachment;
@@ -63,6 +67,7 @@ pub use connection::Connection;
 pub use futures::AsyncManager;
 pub use input::{Input, WriteTicket};
 pub use queue::Queued;
+pub use restart::Restart;
 pub use spec::SessionSpec;
 pub use submission::Submission;
 pub use subscription::Subscription;

@@ -50,6 +50,36 @@ fn try_queued(shared: &Shared, session: &Weak<Session>, mut claim: Box<Claim>, t
     }
 }
 
+impl Shared {
+    pub(super) fn enqueue(self: &Arc<Self>, handle: &SessionHandle, submission: Submission) -> Result<Ticket> {
+        let token = CancelToken::new();
+        // The queue does the waiting, without taking the submission slot from others.
+        let submission = submission.when_busy(WhenBusy::Refuse).cancel_token(&token);
+        let mut claim = Claim::new(&self.resources, handle, submission, Kind::Guarded);
+        let (prompt, lifetime) = (claim.prompt(), claim.submission.lifetime);
+        let mut claim = Some(claim);
+        let queued = self.act(handle, |state, now| {
+            let (prompt, _) = prompt?;
+            self.resources.check_backlog(&state.id)?;
+            let id =
+                state.core.enqueue(now, handle.runtime(), &prompt, lifetime.map(|lifetime| later(now, lifetime)))?;
+            let ticket = Ticket::new(id, handle.runtime());
+            let (shared, session) = (Arc::clone(self), state.session.clone());
+            let (own_ticket, own_token) = (ticket.clone(), token.clone());
+            let submit = Arc::new(move |claim| try_queued(&shared, &session, claim, &own_ticket, &own_token));
+            state
+                .queued
+                .insert(id, QueuedPrompt { claim: claim.take(), prompt, token, ticket: ticket.clone(), submit });
+            Ok(ticket)
+        });
+        let (Err(error), Some(claim)) = (&queued, claim) else { return queued };
+        // A refused prompt needs a ticket only if it repeats an accepted key. No queued prompt has the id 0.
+        let ticket = Ticket::new(TicketId(0), handle.runtime());
+        ticket.refuse(claim, error.clone());
+        ticket.outcome().transpose().map(|_| ticket)
+    }
+}
+
 impl SessionManager {
     /// Queues a prompt, to go in order when the program is ready and the person has paused. Does not block.
     ///
@@ -73,31 +103,7 @@ impl SessionManager {
     /// # Ok::<(), ptyfence::Error>(())
     /// ```
     pub fn enqueue(&self, handle: &SessionHandle, submission: impl Into<Submission>) -> Result<Ticket> {
-        let token = CancelToken::new();
-        // The queue does the waiting, without taking the submission slot from others.
-        let submission = submission.into().when_busy(WhenBusy::Refuse).cancel_token(&token);
-        let mut claim = Claim::new(&self.shared.resources, handle, submission, Kind::Guarded);
-        let (prompt, lifetime) = (claim.prompt(), claim.submission.lifetime);
-        let mut claim = Some(claim);
-        let queued = self.shared.act(handle, |state, now| {
-            let (prompt, _) = prompt?;
-            self.shared.resources.check_backlog(&state.id)?;
-            let id =
-                state.core.enqueue(now, handle.runtime(), &prompt, lifetime.map(|lifetime| later(now, lifetime)))?;
-            let ticket = Ticket::new(id, handle.runtime());
-            let (shared, session) = (Arc::clone(&self.shared), state.session.clone());
-            let (own_ticket, own_token) = (ticket.clone(), token.clone());
-            let submit = Arc::new(move |claim| try_queued(&shared, &session, claim, &own_ticket, &own_token));
-            state
-                .queued
-                .insert(id, QueuedPrompt { claim: claim.take(), prompt, token, ticket: ticket.clone(), submit });
-            Ok(ticket)
-        });
-        let (Err(error), Some(claim)) = (&queued, claim) else { return queued };
-        // A refused prompt needs a ticket only if it repeats an accepted key. No queued prompt has the id 0.
-        let ticket = Ticket::new(TicketId(0), handle.runtime());
-        ticket.refuse(claim, error.clone());
-        ticket.outcome().transpose().map(|_| ticket)
+        self.shared.enqueue(handle, submission.into())
     }
 
     /// The queued prompts, in order. Does not block.

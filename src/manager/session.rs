@@ -5,6 +5,7 @@ use std::sync::{Arc, Weak};
 use std::time::{Instant, SystemTime};
 
 use super::deferred::Deferred;
+use super::dialogs::PermissionPolicy;
 use super::follower::Follower;
 use super::inbox::Subscribers;
 use super::recording::RecordingFile;
@@ -33,6 +34,9 @@ pub struct State {
     pub view: View,
     pub transport: TransportKind,
     pub launch: Launch,
+    /// How many of the last arguments in `launch` only resume a conversation.
+    pub resuming_arguments: usize,
+    pub policy: Option<PermissionPolicy>,
     pub link: Option<Box<dyn Link>>,
     /// Whether the program is being ended, and its holder cannot be reached to do that.
     pub end_is_offline: bool,
@@ -87,6 +91,8 @@ impl Session {
                 view,
                 transport,
                 launch,
+                resuming_arguments: 0,
+                policy: None,
                 link: None,
                 end_is_offline: false,
                 last_bookmark: None,

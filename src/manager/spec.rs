@@ -5,9 +5,11 @@ use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::PathBuf;
 
+use super::answer::Answer;
+use super::dialogs::{Decide, decide_by};
 use crate::fence::AnswerRule;
 use crate::transport::Launch;
-use crate::{Profile, SessionId, Size, WaitReason};
+use crate::{Profile, SessionId, Size, ToolCall, WaitReason};
 
 /// Variables that describe the host's own terminal or agent. A program does not inherit them, as they would mislead it.
 const MARKERS: &str = include_str!("markers.txt");
@@ -55,6 +57,7 @@ pub struct SessionSpec {
     profile: Option<Profile>,
     pub(super) transport: TransportKind,
     pub(super) rules: Vec<AnswerRule>,
+    pub(super) decide: Option<Decide>,
     pub(super) recording: Option<PathBuf>,
     pub(super) reads_transcript: bool,
 }
@@ -73,6 +76,7 @@ impl SessionSpec {
             profile: None,
             transport: TransportKind::Pty,
             rules: Vec::new(),
+            decide: None,
             recording: None,
             reads_transcript: true,
         }
@@ -148,6 +152,25 @@ impl SessionSpec {
     pub fn auto_answer(mut self, kind: WaitReason, label: impl Into<String>) -> Self {
         self.rules.push(AnswerRule { kind, label: label.into() });
         self
+    }
+
+    /// Lets `decide` answer each permission dialog once, by its [request](crate::Dialog::request).
+    ///
+    /// It runs on a thread of the library's, within [`call_timeout`](crate::Limits::call_timeout). It is never asked about
+    /// a dialog with no request. Such a dialog, and one for which it returns `None`, is left to
+    /// [`auto_answer`](Self::auto_answer) or to a person. Like `auto_answer`, it waits while a person types.
+    ///
+    /// ```
+    /// use ptyfence::{Answer, SessionSpec};
+    ///
+    /// let spec = SessionSpec::new("claude").permission_policy(|call| {
+    ///     let input: serde_json::Value = serde_json::from_str(&call.input).ok()?;
+    ///     let is_allowed = *call.name == "Bash" && input["command"] == "cargo test";
+    ///     Some(if is_allowed { Answer::approve() } else { Answer::decline().with_text("only run the tests") })
+    /// });
+    /// ```
+    pub fn permission_policy(self, decide: impl Fn(&ToolCall) -> Option<Answer> + Send + Sync + 'static) -> Self {
+        Self { decide: Some(decide_by(decide)), ..self }
     }
 
     /// Records the session in a new file, for [`Recording`](crate::Recording). It holds everything that is typed,

@@ -7,11 +7,12 @@ use std::time::Instant;
 #[cfg(all(unix, feature = "tmux"))]
 use super::handover::Handover;
 use super::recording::RecordingBuffer;
+use super::restart::Restart;
 use super::session::{Session, State};
 use super::shared::{CLOSING, Shared};
 use super::spec::{SessionSpec, TransportKind};
 use super::view::View;
-use crate::fence::{Core, Setup};
+use crate::fence::{Core, Policy, Setup};
 use crate::recording::Recorder;
 use crate::transcript::GivenFile;
 use crate::transport::{Link, Watcher};
@@ -53,13 +54,14 @@ impl Shared {
     ) -> Result<(Core, View)> {
         let (profile, headless) = (spec.chosen_profile(), matches!(spec.transport, TransportKind::Pipes));
         let view = View::new(&profile, spec.size, headless, self.limits(), self.resources.faults(session));
-        let (size, rules, limits) = (spec.size, spec.rules.clone(), Arc::clone(self.limits()));
+        let (size, limits) = (spec.size, Arc::clone(self.limits()));
+        let policy = Policy { rules: spec.rules.clone(), decides: false };
         let (seed, reads_transcript) = (ids::random()? as u64, spec.reads_transcript);
-        let setup = Setup { runtime, seed, profile, size, headless, adopted, reads_transcript, rules, limits };
+        let setup = Setup { runtime, seed, profile, size, headless, adopted, reads_transcript, policy, limits };
         Ok((Core::new(now, setup), view))
     }
 
-    pub fn spawn(&self, spec: &SessionSpec) -> Result<SessionHandle> {
+    pub fn spawn(self: &Arc<Self>, spec: &SessionSpec) -> Result<SessionHandle> {
         if self.registry.lock().closing {
             return Err(CLOSING);
         }
@@ -76,7 +78,12 @@ impl Shared {
     }
 
     /// Creates the recording with no lock held, as the disk may be slow, and removes it if the program does not start.
-    fn start_new(&self, session: &Arc<Session>, spec: &SessionSpec, given: Option<GivenFile>) -> Result<SessionHandle> {
+    fn start_new(
+        self: &Arc<Self>,
+        session: &Arc<Session>,
+        spec: &SessionSpec,
+        given: Option<GivenFile>,
+    ) -> Result<SessionHandle> {
         self.registry.lock().check_vacant(&session.id)?;
         let recorder = spec.recording.as_ref().map(|path| {
             let with_path = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", path.display()));
@@ -87,6 +94,7 @@ impl Shared {
         let file = recording.as_ref().map(|recording| Arc::clone(&recording.file));
         let started = self.register(session, |state| {
             (state.given, state.view.recording) = (given, recording);
+            spec.decide.iter().for_each(|decide| state.set_policy(Arc::clone(decide), self));
             state.start_program(self, &state.handle())
         });
         if let (Err(_), Some(file), Some(path)) = (&started, file, &spec.recording) {
@@ -121,7 +129,8 @@ impl Shared {
         })
     }
 
-    pub async fn restart(&self, handle: &SessionHandle) -> Result<SessionHandle> {
+    pub async fn restart(&self, handle: &SessionHandle, restart: Restart) -> Result<SessionHandle> {
+        let (arguments, resuming) = self.act(handle, |state, _| restart.arguments(state))?;
         let (session, _) = self.end(handle, Error::StaleRuntime { delivery: Delivery::NotWritten }).await?;
         let (new, seed) = (SessionHandle::new(session.id.clone(), RuntimeId(ids::random()?)), ids::random()?);
         session.with(|state, now| {
@@ -132,7 +141,7 @@ impl Shared {
             // A holder can be slow to start the program. The old alarm would have the reactor, and so every other
             // session, wait for this lock meanwhile.
             state.alarm = Some(self.reactor.alarm(state.watcher()).map_err(Error::io)?);
-            state.launch.size = state.core.size();
+            (state.launch.size, state.launch.args, state.resuming_arguments) = (state.core.size(), arguments, resuming);
             state.link = Some((self.wrap_link)(state.start_program(self, &new)?));
             state.retire_follower();
             state.earlier_hosts = 0;

@@ -1,6 +1,7 @@
 //! A prompt, with its conditions and the host's hooks.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::cancel::CancelToken;
@@ -31,6 +32,7 @@ type Unwind = Box<dyn FnOnce(&Error) + Send>;
 #[must_use]
 pub struct Submission {
     pub(super) text: String,
+    pub(super) attachments: Vec<PathBuf>,
     pub(super) command: bool,
     pub(super) foreground: bool,
     pub(super) when_busy: WhenBusy,
@@ -49,6 +51,7 @@ impl Submission {
     pub fn new(text: impl Into<String>) -> Self {
         Self {
             text: text.into(),
+            attachments: Vec::new(),
             command: false,
             foreground: false,
             when_busy: WhenBusy::Refuse,
@@ -71,9 +74,19 @@ impl Submission {
 
     /// Marks the text as one of the agent's own commands, such as `/clear`, which is otherwise `UnsafeText`.
     ///
-    /// A command may leave no echo, so it counts as accepted once it has left the composer.
+    /// A command may leave no echo, so it counts as accepted once it has left the composer or opened a menu. One that
+    /// the agent keeps and refuses is withdrawn, with `UnknownCommand`. Its turn's reply is what it has printed.
     pub fn command(self) -> Self {
         Self { command: true, ..self }
+    }
+
+    /// Sends an image or another file with the text. `path` is as the agent sees it, and is best absolute.
+    ///
+    /// An image counts as proven only once the agent shows that it has read it. Another file is named at the end of
+    /// the text, in the agent's own way. A program with no way to take a file fails with `InvalidInput`.
+    pub fn attach(mut self, path: impl Into<PathBuf>) -> Self {
+        self.attachments.push(path.into());
+        self
     }
 
     /// Sets what happens if the program is not idle.

@@ -47,6 +47,7 @@ impl Source {
             (Self::Terminal { screen, reader }, ReplySource::ScreenAfter(earlier)) => {
                 reader.reply_after(screen.last_frame(), earlier)
             }
+            (_, ReplySource::Output(output)) => output.clone(),
             (_, ReplySource::Nothing) => Reply::default(),
         };
         TurnOutput { reply, errors: String::new() }

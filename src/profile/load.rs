@@ -101,6 +101,8 @@ fn drive_settings(spec: &Spec) -> DriveSettings {
         after_enter: millis(spec.timing.after_enter_ms),
         dialog_delay: millis(spec.timing.dialog_delay_ms),
         interrupt: KeyName::keys(&spec.keys.interrupt),
+        submit: spec.keys.submit.map(|key| key.0),
+        insert: KeyName::keys(&spec.keys.insert),
         probe: spec.keys.probe.first().zip(spec.keys.probe.get(1)).map(|(there, back)| (there.0, back.0)),
         steer: spec.steer,
         shell: spec.shell,

@@ -16,14 +16,17 @@ macro_rules! internal {
 
 mod boxed;
 mod builtin;
+mod dialog;
 mod failure;
 mod line;
 mod load;
+mod miss;
 mod pattern;
 mod pipe;
 mod plan;
 mod prompt;
 mod reading;
+mod request;
 mod shown_turn;
 mod spec;
 
@@ -34,13 +37,16 @@ use std::time::SystemTime;
 use std::{fmt, fs};
 
 pub use boxed::BoxReader;
+pub use dialog::{Choice, DialogReading, Field, Role, Step};
 use line::LineReader;
+pub use miss::Miss;
 use pattern::KeyName;
 pub(crate) use pattern::Pattern;
 pub use pipe::PipeReader;
 pub use plan::{Plan, Terminal};
 pub use prompt::Prompt;
 pub use reading::*;
+pub use request::Agreement;
 pub use shown_turn::{ShownTurn, Stage, letters};
 use spec::Spec;
 use unicode_normalization::UnicodeNormalization;
@@ -157,8 +163,13 @@ impl Profile {
             if rules.nfc && !unicode_normalization::is_nfc(&text) {
                 text = text.nfc().collect();
             }
-            Digest::of(text.trim())
+            Digest::of(rules.images.without_last(&text).trim())
         }
+    }
+
+    /// With `{id}` for the conversation's id.
+    pub(crate) fn resume_arguments(&self) -> &[String] {
+        &self.spec().resume
     }
 
     /// `None` unless it has one that this build can read.
@@ -188,7 +199,7 @@ fn unplaced(file: &str, cause: String) -> Error {
 }
 
 /// Reads one runtime's frames. It remembers what one frame cannot show, such as where a prompt ended.
-pub struct Reader(Kind);
+pub struct Reader(Kind, Profile);
 
 enum Kind {
     Boxed(BoxReader),
@@ -197,10 +208,11 @@ enum Kind {
 
 impl Reader {
     pub fn new(profile: &Profile) -> Self {
-        Self(match profile.spec().boxed {
+        let kind = match profile.spec().boxed {
             Some(_) => Kind::Boxed(BoxReader::new(profile)),
             None => Kind::Line(Box::new(LineReader::new(profile))),
-        })
+        };
+        Self(kind, profile.clone())
     }
 
     /// For a program that is already running, and may hold a draft.
@@ -212,7 +224,7 @@ impl Reader {
     pub fn resuming(profile: &Profile, input: InputState) -> Self {
         match profile.spec().boxed {
             Some(_) => Self::new(profile),
-            None => Self(Kind::Line(Box::new(LineReader::joining(profile, input)))),
+            None => Self(Kind::Line(Box::new(LineReader::joining(profile, input))), profile.clone()),
         }
     }
 
@@ -220,7 +232,7 @@ impl Reader {
     pub fn change_profile(&mut self, profile: &Profile) {
         *self = match &mut self.0 {
             Kind::Line(reader) if profile.spec().boxed.is_none() => {
-                Self(Kind::Line(Box::new(reader.successor(profile))))
+                Self(Kind::Line(Box::new(reader.successor(profile))), profile.clone())
             }
             _ => Self::joining(profile),
         };
@@ -244,10 +256,14 @@ impl Reader {
 
     /// Not every frame is read.
     pub fn read(&mut self, frame: Frame<'_>, tty: &Tty, now: Timestamp) -> Reading {
-        match &mut self.0 {
+        let mut reading = match &mut self.0 {
             Kind::Boxed(reader) => reader.read(frame, tty, now),
             Kind::Line(reader) => reader.read(frame, tty, now),
+        };
+        if reading.activity == Activity::Unknown {
+            reading.miss = self.1.unsupported_setting(frame).or(reading.miss);
         }
+        reading
     }
 
     /// What a line program's input has left behind, for a later reader to resume from.

@@ -45,7 +45,12 @@ impl Pattern {
 
     /// `text` without any match, of each expression in turn.
     pub fn remove_all(&self, text: &str) -> String {
-        self.0.iter().fold(text.to_owned(), |text, regex| regex.replace_all(&text, "").into_owned())
+        self.replace_all(text, "")
+    }
+
+    /// `text` with every match replaced by `template`, in which `$1` or `$name` stands for a group.
+    pub fn replace_all(&self, text: &str, template: &str) -> String {
+        self.0.iter().fold(text.to_owned(), |text, regex| regex.replace_all(&text, template).into_owned())
     }
 
     /// The last match of the first expression that has one.
@@ -101,25 +106,7 @@ impl TryFrom<String> for KeyName {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        let single = |text: &str| text.parse::<char>().ok().filter(|c| !c.is_control());
-        let key = match name.as_str() {
-            "enter" => Some(Key::Enter),
-            "escape" | "esc" => Some(Key::Escape),
-            "tab" => Some(Key::Tab),
-            "backspace" => Some(Key::Backspace),
-            "delete" => Some(Key::Delete),
-            "up" => Some(Key::Up),
-            "down" => Some(Key::Down),
-            "left" => Some(Key::Left),
-            "right" => Some(Key::Right),
-            "home" => Some(Key::Home),
-            "end" => Some(Key::End),
-            other => match other.split_once('-') {
-                Some(("ctrl", letter)) => single(letter).filter(char::is_ascii_lowercase).map(Key::Ctrl),
-                Some(("alt", letter)) => single(letter).map(Key::Alt),
-                _ => single(other).map(Key::Char),
-            },
-        };
+        let key = name.parse::<Key>().ok();
         key.map(Self).ok_or_else(|| format!("unknown key `{name}`; use a name such as `escape`, `home` or `ctrl-u`"))
     }
 }

@@ -2,9 +2,9 @@
 
 use std::time::{Duration, SystemTime};
 
-use super::ShownTurn;
+use super::{DialogReading, Miss, ShownTurn};
 use crate::screen::Position;
-use crate::{Digest, Key, WaitReason};
+use crate::{Key, WaitReason};
 
 /// What the program's live chrome says that it is doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -73,12 +73,19 @@ pub struct Composer {
     pub width: u16,
     pub source: TextSource,
     pub prompt: PromptEvidence,
+    /// Whether the agent would run the text in a shell. The text then starts with the key that enters that mode.
+    pub is_shell: bool,
 }
 
 impl Composer {
     /// Whether keys that the program has yet to draw may already count in it.
     pub fn may_be_ahead_of_the_screen(&self) -> bool {
         self.source != TextSource::Screen
+    }
+
+    /// Whether it is in shell mode, with no command.
+    pub fn is_in_empty_shell(&self) -> bool {
+        self.is_shell && self.text.chars().count() == 1 && !self.clipped
     }
 
     /// Whether it is proven to hold nothing.
@@ -95,27 +102,6 @@ pub struct UnprovenLine {
     pub may_probe: bool,
     /// How long the editor may take to draw what a key has done.
     pub patience: Duration,
-}
-
-/// The next keys on the way to one option of a dialog.
-#[derive(Clone, PartialEq, Eq)]
-pub enum Step {
-    /// These move the selection; read the dialog again afterwards.
-    Move(Vec<Key>),
-    /// These answer it.
-    Choose(Vec<Key>),
-}
-
-#[derive(Clone, PartialEq, Eq)]
-pub struct DialogReading {
-    pub kind: WaitReason,
-    pub question: String,
-    pub options: Vec<String>,
-    pub selected: Option<usize>,
-    /// Of the dialog alone, without white space or the selection, so that a resize or other output keeps it.
-    pub hash: Digest,
-    /// For each option, the next step from the present selection; `None` if this frame does not show one.
-    pub steps: Vec<Option<Step>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -165,6 +151,14 @@ pub struct Reading {
     pub at_rest: bool,
     /// Whether the program asks for the next key of its interrupt sequence.
     pub interrupt_armed: bool,
+    /// Whether the composer's editor is in vi's normal mode.
+    pub is_in_normal_mode: bool,
+    /// Whether the program says that it does not know a command.
+    pub refuses_command: bool,
+    /// The key that submits, if the screen shows that it is not the profile's.
+    pub submit: Option<Key>,
+    /// Why the activity is `Unknown`.
+    pub miss: Option<Miss>,
     pub trail: Trail,
     /// If the same frame will read differently later, how much later. The caller must then read it again.
     pub look_again: Option<Duration>,
@@ -227,6 +221,10 @@ pub struct DriveSettings {
     pub dialog_delay: Duration,
     /// The first key is sent while the program works, each later one when [`Reading::interrupt_armed`].
     pub interrupt: Vec<Key>,
+    /// The key that submits, if that is not Enter.
+    pub submit: Option<Key>,
+    /// The keys that go from vi's normal mode back to where Escape was pressed.
+    pub insert: Vec<Key>,
     /// A harmless key that moves the caret to [`Caret::LineStart`], and the key that brings it back.
     pub probe: Option<(Key, Key)>,
     /// Whether the program takes a turn while it works.

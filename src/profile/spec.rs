@@ -7,7 +7,9 @@ use serde::Deserialize;
 use super::boxed::BoxSpec;
 use super::failure::FailureSpec;
 use super::line::LineSpec;
+use super::miss::Unsupported;
 use super::pattern::{KeyName, Pattern};
+use super::plan::Images;
 use crate::transcript::{Conditions, FileSpec, Rule};
 
 #[derive(Clone, Default, Deserialize)]
@@ -21,6 +23,9 @@ pub struct Spec {
     pub steer: bool,
     pub shell: bool,
     pub env: BTreeMap<String, String>,
+    /// The arguments that resume a conversation, with `{id}` for its id.
+    pub resume: Vec<String>,
+    pub unsupported: Vec<Unsupported>,
     pub timing: Timing,
     pub line: LineSpec,
     pub keys: Keys,
@@ -46,7 +51,14 @@ pub struct Timing {
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Keys {
+    /// The key that submits. If unset, Enter.
+    pub submit: Option<KeyName>,
     pub interrupt: Vec<KeyName>,
+    /// From vi's normal mode back to where Escape was pressed.
+    pub insert: Vec<KeyName>,
+    /// The character that enters shell mode when it is typed into an empty composer, and the keys that leave that mode.
+    pub shell: Option<char>,
+    pub leave_shell: Vec<KeyName>,
     /// A key that moves to the start of the line and a key that moves back, or no keys.
     pub probe: Vec<KeyName>,
     /// Sent once to empty the composer. If neither this nor `clear_row` is set, Backspace and Delete are used.
@@ -78,6 +90,8 @@ pub struct TextRules {
     pub awkward_start: Pattern,
     /// Endings that would swallow Enter.
     pub awkward_ending: Pattern,
+    /// Commands that go as they are, whatever their ending.
+    pub bare_command: Pattern,
     /// What is appended to a text that matches `awkward_ending`.
     pub ending_suffix: String,
     /// How a tab is drawn. If unset, a tab is drawn as blanks up to a tab stop.
@@ -98,6 +112,21 @@ pub struct TextRules {
     /// Whether text that is taller than the screen cannot be proven.
     pub must_fit: bool,
     pub placeholders: Vec<Placeholder>,
+    /// Parts of a text that the composer draws in a short form.
+    pub drawn_as: Vec<ShortForm>,
+    /// How a prompt names a file, with `$path` for its path.
+    pub mention: Option<String>,
+    /// Characters of a path that need a backslash in a mention.
+    pub mention_escapes: Pattern,
+    pub images: Images,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ShortForm {
+    pub pattern: Pattern,
+    /// `$1` or `$name` stands for a group of the pattern.
+    pub with: String,
 }
 
 /// When text goes as a bracketed paste.
@@ -212,6 +241,10 @@ impl Spec {
             Some(("text", "ending_suffix", "`ending_suffix` may not hold a control character"))
         } else if self.text.tab_expands && self.text.tab.is_none() {
             Some(("text", "tab_expands", "`tab_expands` needs a `tab`"))
+        } else if self.keys.shell.is_some_and(|key| key.is_control() || self.keys.leave_shell.is_empty()) {
+            Some(("keys", "shell", "`shell` is one printable character, and needs `leave_shell`"))
+        } else if self.text.mention.as_ref().is_some_and(|it| !it.contains("$path") || it.contains(char::is_control)) {
+            Some(("text", "mention", "`mention` needs `$path`, and may not hold a control character"))
         } else if self.env.iter().any(bad_variable) {
             Some(("env", "", "a variable needs a name without `=`, and may not hold NUL"))
         } else if let Some(cause) = self.headless.rows.iter().find_map(Rule::fault) {

@@ -188,7 +188,8 @@ impl Player {
             Activity::Unknown => (if starting { RunState::Starting } else { RunState::Unknown }, None),
         };
         let empty = reading.composer.as_ref().is_some_and(|composer| composer.is_empty() && !composer.clipped);
-        let (question, options) = reading.dialog.map(|dialog| (dialog.question.into(), dialog.options)).unzip();
+        let (question, options) =
+            reading.dialog.map(|dialog| (dialog.question.clone().into(), dialog.labels())).unzip();
         let mut moment = Moment {
             at: self.last.as_ref().map_or(self.at, |last| last.at),
             state,

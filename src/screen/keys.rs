@@ -41,10 +41,11 @@ pub enum Key {
     Char(char),
     Ctrl(char),
     Alt(char),
+    AltEnter,
 }
 
 /// A key that has several names is serialized and shown under the first.
-const NAMES: [(&str, Key); 23] = [
+const NAMES: [(&str, Key); 24] = [
     ("enter", Key::Enter),
     ("escape", Key::Escape),
     ("tab", Key::Tab),
@@ -61,6 +62,7 @@ const NAMES: [(&str, Key); 23] = [
     ("page-up", Key::PageUp),
     ("page-down", Key::PageDown),
     ("shift-enter", Key::ShiftEnter),
+    ("alt-enter", Key::AltEnter),
     ("space", Key::Char(' ')),
     ("return", Key::Enter),
     ("esc", Key::Escape),
@@ -93,7 +95,7 @@ impl Key {
             Key::BackTab => "\x1b[Z".into(),
             Key::Backspace => "\x7f".into(),
             // A bare Enter would submit. Line editors take Escape-Enter for a new line, or ignore it.
-            Key::ShiftEnter => "\x1b\r".into(),
+            Key::ShiftEnter | Key::AltEnter => "\x1b\r".into(),
             Key::Up => cursor('A'),
             Key::Down => cursor('B'),
             Key::Right => cursor('C'),
@@ -128,6 +130,7 @@ impl Key {
         let (character, modifiers) = match self {
             Key::Escape => ('\x1b', 0),
             Key::ShiftEnter => ('\r', SHIFT),
+            Key::AltEnter => ('\r', ALT),
             Key::BackTab => ('\t', SHIFT),
             Key::Ctrl(character) => (character, CTRL),
             Key::Alt(character) => (character, ALT | shift(character)),

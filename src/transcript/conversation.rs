@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::rules::Fact;
-use super::{ConversationId, Exchange, ExchangeId, Part, RecordedEnd, Tie};
-use crate::Profile;
+use super::{CallState, ConversationId, Exchange, ExchangeId, Part, RecordedCall, RecordedEnd, Tie};
+use crate::{Profile, ToolCall};
 
 /// How many exchanges can still be changed by a row.
 const KEPT: usize = 16;
@@ -77,6 +77,27 @@ impl ExchangeBuilder {
         }
     }
 
+    /// A call that is written again with other arguments is kept in both forms, as a tool may have forged the later.
+    fn put_call(&mut self, id: Arc<str>, call: Arc<ToolCall>) {
+        match self.outline.calls.iter_mut().rfind(|known| known.id == id) {
+            Some(known) if known.call == call => return known.call = call,
+            Some(known) => {
+                known.state = CallState::Over;
+                self.bytes += known.call.input.len();
+            }
+            None => {}
+        }
+        self.bytes += MESSAGE_BYTES + id.len();
+        self.outline.calls.push(RecordedCall { id, call, state: CallState::Pending });
+    }
+
+    fn end_call(&mut self, id: &str, state: CallState) {
+        let known = self.outline.calls.iter_mut().rfind(|known| *known.id == *id);
+        if let Some(known) = known.filter(|known| known.state != state && known.state != CallState::Declined) {
+            (known.state, self.has_changed) = (state, true);
+        }
+    }
+
     fn put(&mut self, message: Message, max_bytes: usize) {
         self.has_changed = true;
         self.was_interrupted |= message.end == Some(RecordedEnd::Interrupted);
@@ -90,7 +111,7 @@ impl ExchangeBuilder {
             }
         }
         if self.bytes > max_bytes {
-            self.outline.is_damaged = true;
+            (self.outline.is_damaged, self.outline.calls) = (true, Vec::new());
             // The parts are dropped, but the end is kept: a headless program has no screen to show it.
             let end = self.end().cloned();
             self.messages = vec![Message { id: None, parts: Vec::new(), end }];
@@ -150,13 +171,30 @@ impl Conversation {
         if facts.iter().any(|fact| matches!(fact, Fact::Replay)) {
             return self.take_back_prompt();
         }
-        let Some(message) = self.message_of(row.id.clone(), facts) else { return };
+        let (mut calls, mut ends) = (Vec::new(), Vec::new());
+        for fact in &facts {
+            match fact {
+                Fact::Call(id, call) => calls.push((Arc::clone(id), Arc::clone(call))),
+                Fact::CallEnded(id, state) => ends.push((Arc::clone(id), *state)),
+                _ => {}
+            }
+        }
+        if let Some(message) = self.message_of(row.id.clone(), facts) {
+            let at = self.place_of(&row, &message);
+            calls.into_iter().for_each(|(id, call)| self.exchanges[at].put_call(id, call));
+            self.exchanges[at].put(message, self.max_bytes);
+        }
+        for (id, state) in ends {
+            self.exchanges.iter_mut().for_each(|exchange| exchange.end_call(&id, state));
+        }
+    }
+
+    /// The index of the exchange that `message` belongs to, which is begun if there is none.
+    fn place_of(&mut self, row: &Row, message: &Message) -> usize {
         let holder = self.exchanges.iter().rposition(|exchange| exchange.position_of(row.id.as_ref()).is_some());
         let answered = || self.exchanges.iter().rposition(|it| it.prompt_id.is_some() && it.prompt_id == row.answers);
-        let latest = || self.exchanges.iter().enumerate().next_back().filter(|(_, it)| !it.is_closed_to(&message));
-        let at =
-            holder.or_else(answered).or_else(|| latest().map(|(at, _)| at)).unwrap_or_else(|| self.begin(&row, ""));
-        self.exchanges[at].put(message, self.max_bytes);
+        let latest = || self.exchanges.iter().enumerate().next_back().filter(|(_, it)| !it.is_closed_to(message));
+        holder.or_else(answered).or_else(|| latest().map(|(at, _)| at)).unwrap_or_else(|| self.begin(row, ""))
     }
 
     fn take_prompt(&mut self, row: &Row, text: &str) {
@@ -179,7 +217,7 @@ impl Conversation {
         let (mut message, mut says_something) = (Message { id, parts: Vec::new(), end: None }, false);
         for fact in facts {
             message.end = match fact {
-                Fact::Subagent | Fact::Folder(_) | Fact::Prompt(_) | Fact::Replay => continue,
+                Fact::Subagent | Fact::Folder(_) | Fact::Prompt(_) | Fact::Replay | Fact::CallEnded(..) => continue,
                 Fact::End(end) => Some(end),
                 Fact::FinalText(_) if self.exchanges.back().is_some_and(|it| it.has_text) => None,
                 Fact::FinalText(text) => {
@@ -189,6 +227,10 @@ impl Conversation {
                 Fact::Part(Part::Text(text)) if text.trim().is_empty() => None,
                 Fact::Part(part) => {
                     message.parts.push(part);
+                    None
+                }
+                Fact::Call(_, call) => {
+                    message.parts.push(Part::Tool(call));
                     None
                 }
                 Fact::Work => None,

@@ -33,6 +33,22 @@ pub enum Part {
     Tool(Arc<ToolCall>),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallState {
+    Pending,
+    /// It has a result, or a later row has given its id other arguments.
+    Over,
+    Declined,
+}
+
+/// A tool call that has an id, by which its result is found.
+#[derive(Clone, PartialEq, Eq)]
+pub struct RecordedCall {
+    pub id: Arc<str>,
+    pub call: Arc<ToolCall>,
+    pub state: CallState,
+}
+
 #[derive(Clone, PartialEq, Eq)]
 pub enum RecordedEnd {
     Finished,
@@ -53,6 +69,8 @@ pub struct Exchange {
     /// When the agent created the exchange's first row, which can be well before the row reached the file.
     pub began: Option<SystemTime>,
     pub parts: Vec<Part>,
+    /// Every call that a row has ever held. A row that is written again takes none away.
+    pub calls: Vec<RecordedCall>,
     pub end: Option<RecordedEnd>,
     /// Whether the exchange starts before the part of the file that was read.
     pub lacks_start: bool,
@@ -79,6 +97,10 @@ impl Exchange {
         }
     }
 
+    pub fn declined_calls(&self) -> impl Iterator<Item = &Arc<ToolCall>> {
+        self.calls.iter().filter(|it| it.state == CallState::Declined).map(|it| &it.call)
+    }
+
     pub fn ends_in_text(&self) -> bool {
         self.last_text().is_some()
     }
@@ -93,7 +115,10 @@ pub fn reply_of(exchanges: &[Arc<Exchange>]) -> Reply {
             match (part, messages.last_mut()) {
                 (Part::MoreText(text), Some(message)) if follows_text => message.push_str(text),
                 (Part::Text(text) | Part::MoreText(text), _) => messages.push(text.to_string()),
-                (Part::Tool(call), _) => tool_calls.push(ToolCall::clone(call)),
+                (Part::Tool(call), _) => {
+                    let declined = exchange.declined_calls().any(|declined| Arc::ptr_eq(declined, call));
+                    tool_calls.push(ToolCall { declined, ..ToolCall::clone(call) });
+                }
             }
             follows_text = !matches!(part, Part::Tool(_));
         }

@@ -156,6 +156,16 @@ impl Locator {
         Some(Found { files, cwd: agent.cwd.clone() })
     }
 
+    /// Whether the agent may have a hook that rewrites calls. `None` until a search has found its process.
+    pub fn has_hooks(&self, spec: &FileSpec) -> Option<bool> {
+        let agent = self.agents.first()?;
+        let names = Names { agent, home: agent.home(spec), id: None };
+        let globs = spec.hooks.files.iter().filter_map(|files| names.glob(files, "")).collect();
+        let mut command = agent.id.map(|id| id.command()).unwrap_or_default();
+        command.extend(self.subject.launch.args.iter().map(|argument| argument.display().to_string()));
+        Some(spec.hooks.are_set(globs, &agent.cwd, &command, &agent.env))
+    }
+
     fn find_agents(&self, spec: &FileSpec) -> Vec<Agent> {
         let Subject { pid, launch, .. } = &self.subject;
         let is_agent = |command: &[String]| spec.process.is_match(&command[..command.len().min(2)].join(" "));

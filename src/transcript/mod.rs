@@ -7,6 +7,7 @@ mod bookmark;
 mod conversation;
 mod exchange;
 mod given;
+mod hooks;
 mod json;
 mod lines;
 mod locate;
@@ -20,7 +21,7 @@ mod template;
 
 pub use bookmark::{Bookmark, Place};
 pub(crate) use conversation::Conversation;
-pub use exchange::{ConversationId, Exchange, ExchangeId, Part, RecordedEnd, Tie, reply_of};
+pub use exchange::{CallState, ConversationId, Exchange, ExchangeId, Part, RecordedCall, RecordedEnd, Tie, reply_of};
 pub(crate) use given::GivenFile;
 pub(crate) use json::parse_row;
 pub use locate::Subject;

@@ -23,6 +23,8 @@ pub struct FollowedConversation {
     pub tie: Tie,
     /// `None` if the file's path is not text.
     pub place: Option<Place>,
+    /// The id by which the agent resumes it.
+    pub session: Option<String>,
 }
 
 /// What one read found.
@@ -30,6 +32,8 @@ pub struct FollowedConversation {
 pub struct Update {
     /// Whether the agent runs on this machine, so that a file can be expected.
     pub is_local: bool,
+    /// Whether the agent may have a hook that rewrites calls. `None` until that has been looked for.
+    pub has_hooks: Option<bool>,
     pub conversations: Vec<FollowedConversation>,
     /// The exchanges that are new or have changed, in order within each conversation.
     pub exchanges: Vec<Arc<Exchange>>,
@@ -41,6 +45,7 @@ pub struct TranscriptReader {
     locator: Locator,
     /// The agent's working folder, if it runs on this machine.
     cwd: Option<PathBuf>,
+    has_hooks: Option<bool>,
     sources: Vec<Source>,
     /// Files whose rows show that they are a subagent's or another folder's. They are not opened again.
     foreign: Vec<(PathBuf, Tie)>,
@@ -50,7 +55,8 @@ impl TranscriptReader {
     /// An exchange of more than `max_bytes` is damaged.
     pub fn new(profile: &Profile, subject: Subject, max_bytes: usize) -> Self {
         let (sources, foreign) = Default::default();
-        Self { profile: profile.clone(), max_bytes, locator: Locator::new(subject), cwd: None, sources, foreign }
+        let (profile, locator) = (profile.clone(), Locator::new(subject));
+        Self { profile, max_bytes, locator, cwd: None, has_hooks: None, sources, foreign }
     }
 
     /// Looks for the agent's files anew.
@@ -68,13 +74,20 @@ impl TranscriptReader {
         }
     }
 
+    /// A hook that has once been found counts for good, as the agent may have loaded it.
+    pub fn look_for_hooks(&mut self) {
+        if self.has_hooks != Some(true) {
+            self.has_hooks = self.profile.transcript_file().and_then(|spec| self.locator.has_hooks(spec));
+        }
+    }
+
     fn open(&self, path: &Path, tie: Tie, from: Option<u64>) -> Option<Source> {
         Source::open(path, tie, from, &self.profile, self.max_bytes).ok()
     }
 
     pub fn read(&mut self) -> Update {
         let (Some(spec), Some(cwd)) = (self.profile.transcript_file(), &self.cwd) else { return Update::default() };
-        let mut update = Update { is_local: true, ..Update::default() };
+        let mut update = Update { is_local: true, has_hooks: self.has_hooks, ..Update::default() };
         self.sources.retain_mut(|source| {
             let is_intact = source.read(spec).is_ok();
             if source.is_foreign(cwd) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Part, RecordedEnd};
+use super::{CallState, Part, RecordedEnd};
 use crate::ToolCall;
 use crate::profile::Pattern;
 
@@ -93,6 +93,8 @@ enum Meaning {
     MoreText,
     FinalText,
     Tool,
+    ToolResult,
+    ToolDeclined,
     Work,
     End,
     LikelyEnd,
@@ -119,6 +121,8 @@ pub struct Rule {
     cut: Pattern,
     name: Option<JsonPointer>,
     input: Option<JsonPointer>,
+    /// A tool call's id.
+    id: Option<JsonPointer>,
     /// Whether a row that this rule applies to is hidden from the later rules.
     #[serde(default)]
     last: bool,
@@ -134,6 +138,10 @@ pub enum Fact {
     /// The prompt just before this row was history, which the agent has written again.
     Replay,
     Part(Part),
+    /// A tool call with an id.
+    Call(Arc<str>, Arc<ToolCall>),
+    /// The call with this id is no longer pending.
+    CallEnded(Arc<str>, CallState),
     /// A repeat of the last message. It counts only if the exchange has no text yet.
     FinalText(Arc<str>),
     Work,
@@ -147,12 +155,13 @@ impl Rule {
 
     /// What the rule lacks, if anything.
     pub fn fault(&self) -> Option<&'static str> {
-        use Meaning::{FinalText, Folder, MoreText, Prompt, Text, Tool};
+        use Meaning::{FinalText, Folder, MoreText, Prompt, Text, Tool, ToolDeclined, ToolResult};
         match self.means {
             Folder | Prompt | Text | MoreText | FinalText if self.text.is_none() => {
                 Some("a rule for a prompt, a text or a folder needs `text`")
             }
             Tool if self.name.is_none() => Some("a rule for a tool needs `name`"),
+            ToolResult | ToolDeclined if self.id.is_none() => Some("a rule for a tool's result needs `id`"),
             _ => None,
         }
     }
@@ -164,6 +173,7 @@ impl Rule {
     }
 
     fn fact_of(&self, value: &Value) -> Option<Fact> {
+        let id = || Some(self.id.as_ref()?.scalar_text(value)?.into());
         Some(match self.means {
             Meaning::Nothing => return None,
             Meaning::Subagent => Fact::Subagent,
@@ -179,8 +189,11 @@ impl Rule {
                     other => other.map(Value::to_string).unwrap_or_default(),
                 };
                 let name = self.name.as_ref()?.scalar_text(value)?;
-                Fact::Part(Part::Tool(Arc::new(ToolCall { name: name.into(), input: input.into() })))
+                let call = Arc::new(ToolCall { name: name.into(), input: input.into(), declined: false });
+                id().map_or_else(|| Fact::Part(Part::Tool(Arc::clone(&call))), |id| Fact::Call(id, Arc::clone(&call)))
             }
+            Meaning::ToolResult => Fact::CallEnded(id()?, CallState::Over),
+            Meaning::ToolDeclined => Fact::CallEnded(id()?, CallState::Declined),
             Meaning::Work => Fact::Work,
             Meaning::End => Fact::End(RecordedEnd::Finished),
             Meaning::LikelyEnd => Fact::End(RecordedEnd::Likely),

@@ -67,10 +67,16 @@ struct Content {
     has_gap: bool,
     is_a_subagents: bool,
     folder: Option<PathBuf>,
+    session: Option<String>,
 }
 
 impl Content {
     fn take(&mut self, spec: &FileSpec, item: Item) {
+        if let (Item::Row { value, .. } | Item::Header(value), Some(field), None) =
+            (&item, &spec.fields.session, &self.session)
+        {
+            self.session = field.scalar_text(value);
+        }
         let (position, value) = match item {
             Item::Gap => {
                 self.has_gap = true;
@@ -141,6 +147,7 @@ impl Source {
             has_gap: false,
             is_a_subagents: false,
             folder: None,
+            session: None,
         };
         let rows = match spec.format {
             Format::Jsonl | Format::Text => {
@@ -194,6 +201,7 @@ impl Source {
         self.content.conversations.iter().map(move |(name, conversation)| FollowedConversation {
             id: conversation.id(),
             tie: Self::tie_of(self.tie, name),
+            session: name.clone().or_else(|| self.content.session.clone()),
             place: self.path().to_str().map(|file| Place { file: file.into(), conversation: name.clone(), length }),
         })
     }

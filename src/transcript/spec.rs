@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::hooks::HooksSpec;
 use super::rules::{JsonPointer, Rule};
 use super::template::Template;
 use crate::profile::Pattern;
@@ -30,6 +31,7 @@ pub struct FileSpec {
     pub fields: Fields,
     /// What the agent adds to a prompt before it records it.
     pub prompt_additions: Pattern,
+    pub hooks: HooksSpec,
     pub rows: Vec<Rule>,
 }
 
@@ -75,6 +77,8 @@ pub struct Fields {
     pub time: Option<JsonPointer>,
     /// The conversation's name, in a file that several conversations share.
     pub conversation: Option<JsonPointer>,
+    /// The id by which the agent resumes the conversation. If unset, the conversation's name.
+    pub session: Option<JsonPointer>,
     /// The id of the prompt that the row answers, for an agent whose rows may answer an earlier prompt than the latest.
     pub answers: Option<JsonPointer>,
 }

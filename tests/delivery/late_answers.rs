@@ -21,7 +21,7 @@ fn shell_that_was_asked(now: Instant) -> Core {
         headless: false,
         adopted: false,
         reads_transcript: false,
-        rules: Vec::new(),
+        policy: Default::default(),
         limits: Default::default(),
     };
     let mut core = Core::new(now, setup);

@@ -223,8 +223,12 @@ fn aider() {
     rig.submit("/run true; echo out");
     rig.until("asked", |rig| rig.reading.dialog.is_some());
     let dialog = rig.reading.dialog.clone().unwrap();
-    assert!(dialog.question.ends_with("output to the chat?") && dialog.options == ["Yes", "No"], "{}", dialog.question);
-    let Some(Step::Choose(keys)) = &dialog.steps[1] else { panic!("no way to decline") };
+    assert!(
+        dialog.question.ends_with("output to the chat?") && dialog.labels() == ["Yes", "No"],
+        "{}",
+        dialog.question
+    );
+    let Some(Step::Choose(keys)) = &dialog.choices[1].step else { panic!("no way to decline") };
     rig.press(keys);
 
     // Two interrupts in a row must not quit it.

@@ -84,14 +84,14 @@ fn a_letter_behind_a_joiner_is_no_debris() {
 fn a_question_comes_without_its_frame_and_its_options_without_the_rows_around_them() {
     let dialog = |rows: &str| read("claude", &format!("=\n{rows}\n esc to cancel")).dialog.unwrap();
     let framed = dialog("│ Go on? │\n ❯ 1. Yes\n   not an option\n   2. No");
-    assert_eq!((&*framed.question, framed.options), ("Go on?", vec!["Yes".to_owned()]));
-    assert_eq!(dialog(" Go on?\n ❯ 1. Yes\n      2. of these\n   2. No").options, ["Yes 2. of these", "No"]);
-    assert_eq!(dialog(" Go on?\n ❯ yes\n   no\n\n   later").options, ["yes", "no"]);
+    assert_eq!((&*framed.question, framed.labels()), ("Go on?", vec!["Yes".to_owned()]));
+    assert_eq!(dialog(" Go on?\n ❯ 1. Yes\n      2. of these\n   2. No").labels(), ["Yes 2. of these", "No"]);
+    assert_eq!(dialog(" Go on?\n ❯ yes\n   no\n\n   later").labels(), ["yes", "no"]);
     for (length, options) in [(27, 2), (28, 1)] {
-        assert_eq!(dialog(&format!(" Go on?\n ❯ {}\n   never", "x".repeat(length))).options.len(), options);
+        assert_eq!(dialog(&format!(" Go on?\n ❯ {}\n   never", "x".repeat(length))).labels().len(), options);
     }
-    assert_eq!(dialog(&format!(" Go on?\n   {}\n ❯ never", "X".repeat(30))).options.len(), 2);
-    assert_eq!(dialog(&format!(" Go on?\n ❯ {}\n   Never", "x".repeat(30))).options.len(), 2);
+    assert_eq!(dialog(&format!(" Go on?\n   {}\n ❯ never", "X".repeat(30))).labels().len(), 2);
+    assert_eq!(dialog(&format!(" Go on?\n ❯ {}\n   Never", "x".repeat(30))).labels().len(), 2);
     let titled = Profile::from_toml("version = 1\nextends = 'claude'\nbox.dialog.top = '^Title'").unwrap();
     let reading = read_with(&mut Reader::new(&titled), "Title\n Go on?\n ❯ 1. Yes\n esc to cancel");
     assert_eq!(reading.dialog.unwrap().question, "Go on?");

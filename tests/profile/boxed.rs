@@ -160,9 +160,11 @@ fn a_list_is_read_with_its_wrapped_options() {
     let reading = read("claude", &rows("Yes, and always\n      allow"));
     let dialog = reading.dialog.unwrap();
     assert_eq!(reading.activity, Activity::Waiting(WaitReason::Permission));
-    assert_eq!(dialog.options, ["Yes", "Yes, and always allow", "No"]);
+    assert_eq!(dialog.labels(), ["Yes", "Yes, and always allow", "No"]);
     let steps = [Step::Move(vec![Key::Up]), Step::Choose(vec![Key::Enter]), Step::Move(vec![Key::Down])];
-    assert!(dialog.steps == steps.map(Some) && reading.cancel == [Key::Escape]);
+    assert!(
+        dialog.choices.iter().map(|choice| choice.step.clone()).eq(steps.map(Some)) && reading.cancel == [Key::Escape]
+    );
     assert_eq!(read("claude", &rows("Yes, and always allow")).dialog.unwrap().hash, dialog.hash);
     assert_ne!(read("claude", &rows("Never")).dialog.unwrap().hash, dialog.hash);
     assert!(read("claude", &(rows("Yes") + "\n$ ")).dialog.is_none(), "the program has quit");
@@ -173,10 +175,10 @@ fn a_dialog_at_start_up_has_no_cancel_key() {
     let trust =
         read("claude", "=\n Trust this folder?\n\n ❯ No, exit\n   Yes, I trust\n\n enter to confirm · esc to cancel");
     assert_eq!((trust.activity, trust.cancel.len()), (Activity::Waiting(WaitReason::Trust), 0));
-    assert_eq!(trust.dialog.unwrap().options, ["No, exit", "Yes, I trust"]);
+    assert_eq!(trust.dialog.unwrap().labels(), ["No, exit", "Yes, I trust"]);
     let wrapped = "=\n  Mode?\n\n  ❯ Yes, set auto mode as my default\n    permission mode\n    No\n\n  esc to decline";
     assert_eq!(
-        read("claude", wrapped).dialog.unwrap().options,
+        read("claude", wrapped).dialog.unwrap().labels(),
         ["Yes, set auto mode as my default permission mode", "No"]
     );
     let update = read("codex", "  Update available!\n\n› 1. Update now\n  2. Skip\n\n  Press enter to continue");
@@ -191,8 +193,8 @@ fn buttons_are_selected_by_their_highlight() {
     let dialog = read("opencode", &rows.replace(" Reject", "  Reject").replace("  Allow once  ", " Allow once "))
         .dialog
         .unwrap();
-    assert_eq!((dialog.options.len(), dialog.selected), (3, Some(1)));
-    assert!(dialog.steps[2] == Some(Step::Move(vec![Key::Right])));
+    assert_eq!((dialog.labels().len(), dialog.selected), (3, Some(1)));
+    assert!(dialog.choices[2].step == Some(Step::Move(vec![Key::Right])));
 }
 
 #[test]

@@ -76,7 +76,7 @@ fn without_paste_nothing_may_act_as_a_key_or_be_cut_short() {
     plain.tty.echo = Some(false);
     assert_eq!(plan_on("line", "abc", &plain).err().unwrap().code(), "Unprovable");
     let prompt = Prompt::new("abc", false, 9).unwrap();
-    assert_eq!(Plan::unproven(&prompt, &Profile::builtin("line").unwrap(), &plain).unwrap().bytes(), b"abc\r");
+    assert_eq!(Plan::typed(&prompt, &Profile::builtin("line").unwrap(), &plain, b"\r").unwrap().bytes(), b"abc\r");
 }
 
 #[test]

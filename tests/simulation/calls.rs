@@ -232,7 +232,13 @@ impl Rig {
         self.refresh();
         let id = self.core.snapshot(self.handle()).dialog.map_or("0".parse()?, |dialog| dialog.id);
         self.call(|rig| {
-            let op = rig.core.answer_dialog(rig.now, rig.runtime, id, label, rig.after(TIMEOUT))?;
+            let op = rig.core.answer_dialog(
+                rig.now,
+                rig.runtime,
+                id,
+                ptyfence::fence::Wish::label(label),
+                rig.after(TIMEOUT),
+            )?;
             let dialog = rig.checker.last_dialog_shown;
             rig.checker.call_began(op, Purpose::Answer { dialog, label }, Some(rig.after(TIMEOUT)));
             Ok(op)

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::time::Instant;
 
-use ptyfence::profile::{Activity, Caret, Composer, DialogReading, Reading, ShownTurn, Stage, Step, Trail};
+use ptyfence::profile::{Activity, Caret, Choice, Composer, DialogReading, Reading, ShownTurn, Stage, Step, Trail};
 use ptyfence::transcript::RecordedEnd;
 use ptyfence::{Digest, Key, WaitReason};
 
@@ -150,13 +150,17 @@ pub fn asking(dialog: Dialog) -> Reading {
         true => Some(Step::Choose(vec![Key::Ctrl('y')])),
         false => Some(Step::Move(vec![Key::Down])),
     };
+    let choice = |(position, label): (usize, &str)| Choice {
+        position,
+        label: label.into(),
+        step: step(position),
+        ..Choice::default()
+    };
+    let choices = OPTIONS.into_iter().enumerate().map(choice).collect();
     let dialog = DialogReading {
-        kind: WaitReason::Permission,
-        question: "May I?".into(),
-        options: OPTIONS.map(String::from).into(),
         selected: Some(dialog.selected),
         hash: Digest::of(dialog.id.to_le_bytes()),
-        steps: (0..OPTIONS.len()).map(step).collect(),
+        ..DialogReading::new(WaitReason::Permission, "May I?".into(), choices)
     };
     let activity = Activity::Waiting(WaitReason::Permission);
     Reading { activity, dialog: Some(dialog), cancel: vec![Key::Ctrl('x')], ..Reading::default() }

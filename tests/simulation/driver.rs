@@ -92,7 +92,7 @@ impl Rig {
             headless: species.is_headless(),
             adopted: start.adopted,
             reads_transcript: true,
-            rules: start.policy.map(rule).into_iter().collect(),
+            policy: ptyfence::fence::Policy { rules: start.policy.map(rule).into_iter().collect(), decides: false },
             limits: Arc::clone(&start.limits),
         };
         Self {
@@ -291,6 +291,7 @@ impl Rig {
 
     fn carry_out(&mut self, action: Action) {
         match action {
+            Action::AskPolicy(..) | Action::SendReason(_) => panic!("no function decides in these schedules"),
             Action::Tell(op, Note::Ask(question)) => drop(self.asked.insert(op, question)),
             Action::Tell(op, Note::Staged(receipt)) => self.staged = Some((op, receipt)),
             Action::Tell(op, Note::Done(result)) => self.attempt_ended(op, result.err()),

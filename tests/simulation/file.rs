@@ -65,14 +65,18 @@ impl Rig {
         self.reads.given = all;
         if std::mem::take(&mut self.reads.is_asked) || !exchanges.is_empty() {
             let place = Some(Place { file: "model".into(), conversation: None, length: self.reads.given.len() as u64 });
-            let followed = |id| FollowedConversation { id, tie: tie_of(file), place: place.clone() };
+            let followed = |id| FollowedConversation { id, tie: tie_of(file), place: place.clone(), session: None };
             let conversations = match file {
                 File::Missing => Vec::new(),
                 File::BesideAnother => vec![followed(OWN), followed(NEIGHBOURS)],
                 _ => vec![followed(OWN)],
             };
             self.last_news = if exchanges.is_empty() { self.last_news } else { self.now };
-            self.core.transcript_read(self.now, self.now, Update { is_local: true, conversations, exchanges });
+            self.core.transcript_read(
+                self.now,
+                self.now,
+                Update { is_local: true, has_hooks: None, conversations, exchanges },
+            );
         }
     }
 

@@ -90,6 +90,14 @@ impl Core {
         }
     }
 
+    /// Some programs stay in shell mode after a command, where the next prompt would run as one.
+    pub(super) fn leave_shell_mode(&mut self) {
+        let (is_free, situation) = (!self.is_leased() && !self.cleanup.is_pending(), &mut self.situation);
+        if is_free && situation.seen.is_fresh && situation.turns.take_left_shell(situation.seen.composer()) {
+            self.begin_cleanup(Leftover::everything(self.situation.seen.foreground()));
+        }
+    }
+
     pub(super) fn step_caret(&mut self) {
         if !self.caret.is_pending(&self.situation) {
             return;
@@ -107,6 +115,7 @@ impl Core {
     }
 
     pub(super) fn step_cleanup(&mut self) {
+        self.leave_shell_mode();
         match self.cleanup.step(
             &self.situation,
             self.caret.is_pending(&self.situation),

@@ -3,22 +3,33 @@
 use std::time::Instant;
 
 use super::Core;
-#[cfg(all(unix, feature = "tmux"))]
-use crate::fence::dialogs::AnswerRule;
-use crate::fence::dialogs::DialogStep;
-use crate::fence::input::outbox::Purpose;
+use crate::fence::dialogs::{DialogStep, Policy, Wish};
+use crate::fence::input::outbox::{Purpose, Sender};
 use crate::fence::interrupts::{self, InterruptStep};
 use crate::fence::protocol::{Action, Op, Outcome};
 use crate::fence::timers::LAZY_LOOK;
 use crate::fence::turn::Stop;
 use crate::fence::watches::{self, Want};
+use crate::profile::Plan;
 use crate::screen::InputKind;
 use crate::{Delivery, DialogId, Error, Interrupted, Result, RuntimeId, TurnId};
 
 impl Core {
-    #[cfg(all(unix, feature = "tmux"))]
-    pub fn rules(&self) -> &[AnswerRule] {
-        self.dialogs.rules()
+    pub fn policy(&self) -> &Policy {
+        self.dialogs.policy()
+    }
+
+    /// From now on the driver can carry out [`Action::AskPolicy`].
+    pub fn start_deciding(&mut self) {
+        self.dialogs.start_deciding();
+        self.timers.step_again();
+    }
+
+    /// The reply to an [`Action::AskPolicy`]. Ignored if the dialog or its request has changed meanwhile.
+    pub fn policy_decided(&mut self, now: Instant, dialog: DialogId, wish: Result<Option<Wish>>) {
+        self.set_time(now);
+        self.dialogs.decided(dialog, wish, &self.situation.seen, &mut self.actions);
+        self.timers.step_again();
     }
 
     pub fn answer_dialog(
@@ -26,13 +37,13 @@ impl Core {
         now: Instant,
         runtime: RuntimeId,
         dialog: DialogId,
-        label: &str,
+        wish: Wish,
         deadline: Instant,
     ) -> Result<Op> {
         self.check_live(now, runtime)?;
-        let option = self.dialogs.pick(dialog, label, self.interrupts.has_cancelled(dialog), &self.situation.seen)?;
+        self.dialogs.check_answer(dialog, &wish, self.interrupts.has_cancelled(dialog), &self.situation.seen)?;
         let op = self.actions.new_op();
-        self.dialogs.answer(op, option, deadline);
+        self.dialogs.answer(op, wish, deadline, &self.situation.seen);
         self.timers.step_again();
         Ok(op)
     }
@@ -47,9 +58,20 @@ impl Core {
         let (uses_policy, has_lease) = (self.policy_will_answer(), self.slot.holds_input());
         match self.dialogs.step(&self.situation, (uses_policy, has_lease), &mut self.timers, &mut self.actions) {
             Some(DialogStep::Press(purpose, keys)) => self.press(purpose, &keys),
+            Some(DialogStep::Type(plan)) => self.situation.outbox.push(Sender::Field(plan), Vec::new()),
             Some(DialogStep::Fail(error)) => self.fail_answer(error),
             None => {}
         }
+        if let Some(since) = self.dialogs.wants_read_since() {
+            self.situation.turns.records_mut().catch_up(since);
+            self.route_turn_events();
+        }
+    }
+
+    pub(super) fn field_text_began(&mut self, plan: Plan) {
+        self.situation.fence.move_epoch();
+        self.void_stage();
+        self.dialogs.text_began(plan);
     }
 
     pub(super) fn answer_sent(&mut self, purpose: Purpose) {
@@ -60,7 +82,8 @@ impl Core {
         }
         self.key_written(InputKind::Keys);
         self.cleanup_passed_by();
-        self.dialogs.choice_sent(self.situation.seen.now.at);
+        let refuses_permission = self.dialogs.choice_sent(&self.situation.seen, &mut self.actions);
+        self.situation.turns.note_answer(refuses_permission);
         self.timers.step_again();
     }
 
@@ -85,7 +108,7 @@ impl Core {
     }
 
     pub(super) fn fail_answer(&mut self, error: Error) {
-        if self.dialogs.fail_answer(error, &mut self.actions) {
+        if self.dialogs.fail_answer(error, &self.situation, &mut self.actions) {
             self.key_written(InputKind::Keys);
         }
     }
@@ -139,6 +162,7 @@ impl Core {
                 may_have_draft.into_iter().for_each(|may| self.situation.turns.set_may_have_draft(may));
                 self.press(Purpose::Interrupt, &[key]);
             }
+            Some(InterruptStep::Insert(keys)) => self.press(Purpose::Insert, &keys),
             Some(InterruptStep::Signal) => {
                 self.situation.turns.change_stop(|stop| stop.sent_at = Some(now));
                 self.actions.push(Action::SendInterrupt);
@@ -152,13 +176,19 @@ impl Core {
         self.situation.fence.move_epoch();
         self.key_written(InputKind::Keys);
         self.situation.turns.change_stop(|stop| stop.note_key(now, is_cancel_key));
-        self.interrupts.key_sent(self.situation.turns.open_id());
+        self.interrupts.key_sent(&self.situation);
         if is_cancel_key {
-            self.interrupts.cancel_key_sent(self.dialogs.id(), now);
+            self.interrupts.cancel_key_sent(self.dialogs.id(), &self.situation.seen);
             self.cleanup_passed_by();
             // An answer behind the cancel key would land on whatever comes next.
             self.fail_answer(Error::Preempted { delivery: Delivery::NotWritten });
         }
+    }
+
+    pub(super) fn insert_key_sent(&mut self) {
+        self.situation.fence.move_epoch();
+        self.key_written(InputKind::Key);
+        self.interrupts.leave_mode_alone();
     }
 
     pub(super) fn fail_interrupts(&mut self, error: &Error) {

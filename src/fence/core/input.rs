@@ -175,6 +175,7 @@ impl Core {
         self.situation.turns.person_typed();
         self.preempt_by_key();
         self.preempt_answer();
+        self.interrupts.leave_mode_alone();
     }
 
     fn hold_or_send(&mut self, write: Write, bytes: Vec<u8>) -> Result<()> {
@@ -223,6 +224,7 @@ impl Core {
     fn bytes_sent(&mut self, count: usize) {
         match self.situation.outbox.next() {
             Some(Chunk { sender: Sender::Text(_), sent: 0, .. }) => self.text_began(),
+            Some(Chunk { sender: Sender::Field(plan), sent: 0, .. }) => self.field_text_began(plan.clone()),
             Some(Chunk { sender: Sender::Keys(Purpose::Erase), sent: 0, .. }) => self.erase_began(),
             Some(Chunk { sender: Sender::Keys(Purpose::Caret), sent: 0, .. }) => self.caret.key_began(),
             _ => {}
@@ -238,7 +240,8 @@ impl Core {
         match chunk.sender {
             Sender::Write(write) => self.write_sent(write, &chunk.bytes),
             Sender::Text(_) => self.text_sent(),
-            Sender::Closing | Sender::Answers | Sender::Keys(Purpose::Erase | Purpose::Caret) => {}
+            Sender::Field(_) | Sender::Closing | Sender::Answers | Sender::Keys(Purpose::Erase | Purpose::Caret) => {}
+            Sender::Keys(Purpose::Insert) => self.insert_key_sent(),
             Sender::Keys(purpose @ (Purpose::Enter | Purpose::Probe | Purpose::Undo)) => self.confirming_sent(purpose),
             Sender::Keys(purpose @ (Purpose::Interrupt | Purpose::Cancel)) => self.interrupt_sent(purpose),
             Sender::Keys(purpose @ (Purpose::Move | Purpose::Choose)) => self.answer_sent(purpose),
@@ -254,7 +257,7 @@ impl Core {
             // The key was for the dialog. By the time that it can go, it might land on the stranded text.
             Sender::Write(write) => self.held.push_first(write, bytes),
             Sender::Answers => self.answers.take_back(bytes, &self.situation.seen),
-            Sender::Keys(_) | Sender::Closing => {}
+            Sender::Field(_) | Sender::Keys(_) | Sender::Closing => {}
         }
     }
 
@@ -265,6 +268,7 @@ impl Core {
             Sender::Write(write) => self.write_failed(write, &chunk.bytes, chunk.sent, error),
             Sender::Closing => self.closing_failed(chunk.rest().to_vec()),
             Sender::Keys(purpose) => self.keys_failed(purpose, error),
+            Sender::Field(_) => self.answer_write_failed(error),
             Sender::Answers | Sender::Text(_) => {}
         }
     }
@@ -274,7 +278,7 @@ impl Core {
             Purpose::Enter | Purpose::Probe | Purpose::Undo => self.fail_submission(error),
             Purpose::Erase => self.give_up_cleanup(),
             Purpose::Caret => self.caret.key_failed(),
-            Purpose::Interrupt | Purpose::Cancel => self.fail_interrupts(&error),
+            Purpose::Interrupt | Purpose::Insert | Purpose::Cancel => self.fail_interrupts(&error),
             Purpose::Move | Purpose::Choose => self.answer_write_failed(error),
         }
     }
@@ -401,8 +405,8 @@ impl Core {
             return;
         }
         if self.held.end_lease() {
-            let reason = self.situation.dialog_reason();
-            self.fail_held(&Error::NotReady { state: RunState::Waiting, reason, delivery: Delivery::NotWritten });
+            let error = Error::not_ready(RunState::Waiting, self.situation.dialog_reason());
+            self.fail_held(&error.advising("a dialog opened after these keys were typed, so look at it first"));
         } else if !self.cleanup.is_pending() {
             while self.release_first() {}
         } else if !self.situation.is_at_dialog() {

@@ -152,7 +152,7 @@ impl Core {
             headless: self.situation.seen.is_headless,
             adopted: false,
             reads_transcript: self.may_read_transcript,
-            rules: self.dialogs.rules().to_vec(),
+            policy: self.dialogs.policy().clone(),
             limits: Arc::clone(&self.situation.seen.limits),
         };
         let fresh = Self::with_owner(now, setup, self.situation.fence.owner().map(String::from));

@@ -15,7 +15,7 @@ use super::actions::{Actions, Ids};
 use super::bookmarks::InputLog;
 use super::caret::CaretProbe;
 use super::cleanup::{Cleanup, Leftover};
-use super::dialogs::{AnswerRule, Dialogs};
+use super::dialogs::{Dialogs, Policy};
 use super::epoch::CurrentFence;
 use super::input::clients::Clients;
 use super::input::held::Held;
@@ -54,7 +54,7 @@ pub struct Setup {
     pub adopted: bool,
     /// Whether the transcript file is read, if the profile describes one.
     pub reads_transcript: bool,
-    pub rules: Vec<AnswerRule>,
+    pub policy: Policy,
     pub limits: Arc<Limits>,
 }
 
@@ -113,7 +113,7 @@ impl Core {
             held: Held::default(),
             clients: Clients::new(setup.adopted),
             answers: QueryAnswers::default(),
-            dialogs: Dialogs::new(setup.rules),
+            dialogs: Dialogs::new(setup.policy),
             interrupts: Interrupts::default(),
             queue: Queue::default(),
             watches: Watches::default(),
@@ -277,7 +277,7 @@ impl Core {
 
     /// Whether a machine has sole use of the input, so that a person's keys are held.
     fn is_leased(&self) -> bool {
-        self.slot.holds_input() || self.cleanup.is_running() || self.caret.is_running()
+        self.slot.holds_input() || self.cleanup.is_running() || self.caret.is_running() || self.dialogs.holds_input()
     }
 
     /// Whether a submission, a clean-up or a probe has the composer.

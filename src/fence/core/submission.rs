@@ -112,6 +112,7 @@ impl Core {
             SubmissionStep::Accepted(taken) => self.accept(taken),
             SubmissionStep::Fail(error) => self.fail_submission(error),
             SubmissionStep::LeaveInDoubt(error) => self.leave_in_doubt(error),
+            SubmissionStep::LoseSight(error) => self.end_submission(Err(error.after(Delivery::Unknown))),
         }
     }
 

@@ -94,6 +94,15 @@ impl Core {
         self.situation.turns.records().is_on()
     }
 
+    pub fn has_had_input(&self) -> bool {
+        self.situation.fence.epoch() > 0
+    }
+
+    /// The id by which the agent resumes the conversation that it is in, if the transcript file has shown that.
+    pub fn conversation(&self) -> Option<&str> {
+        self.situation.turns.records().session(self.situation.turns.latest())
+    }
+
     /// What showed the end of `turn`, if it has ended and is remembered.
     pub fn end_origin(&self, turn: TurnId) -> Option<Origin> {
         self.situation.turns.ended().get(turn).map(|ended| ended.origin)
@@ -157,7 +166,7 @@ impl Core {
     pub(super) fn publish_state(&mut self) {
         self.derive_state();
         let seen = &self.situation.seen;
-        let Some(news) = self.situation.state.news(self.dialogs.id()) else { return };
+        let Some(news) = self.situation.state.news(self.dialogs.headline()) else { return };
         let may_be_torn = news.state == RunState::Unknown && seen.health != Health::ProbeFailed && !seen.is_headless;
         if !may_be_torn || self.situation.screen_has_lasted(&mut self.timers) {
             self.situation.state.announce(news);

@@ -11,6 +11,8 @@ pub enum Sender {
     Write(Write),
     /// A submission's text, whose plan has the bytes.
     Text(Plan),
+    /// The text for a dialog's field.
+    Field(Plan),
     /// The end of a paste that was cut short.
     Closing,
     /// The terminal's answers to the program's queries.
@@ -30,9 +32,11 @@ pub enum Purpose {
     /// Moves the caret of a line that may be empty.
     Caret,
     Interrupt,
+    /// Leaves the normal mode that the interrupt key has put a vi editor in.
+    Insert,
     /// Backs out of a dialog.
     Cancel,
-    /// Moves a dialog's selection.
+    /// Changes a dialog and leaves it up: moves its selection, ticks an option, opens a field or erases one.
     Move,
     /// Answers a dialog.
     Choose,
@@ -51,7 +55,7 @@ impl Chunk {
 
     pub fn rest(&self) -> &[u8] {
         match &self.sender {
-            Sender::Text(plan) => &plan.bytes()[self.sent..],
+            Sender::Text(plan) | Sender::Field(plan) => &plan.bytes()[self.sent..],
             _ => &self.bytes[self.sent..],
         }
     }
@@ -140,7 +144,7 @@ impl Outbox {
             _ if chunk.sent > 0 => false,
             Sender::Write(_) => passes_isolation && is_alone,
             Sender::Closing => false,
-            Sender::Text(_) | Sender::Answers | Sender::Keys(_) => true,
+            Sender::Text(_) | Sender::Field(_) | Sender::Answers | Sender::Keys(_) => true,
         })
     }
 

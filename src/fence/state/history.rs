@@ -18,6 +18,7 @@ pub struct ScreenHistory {
     last_output: Option<Instant>,
     progressed: Instant,
     activity_since: Instant,
+    last_idle: Instant,
     was_recognised: bool,
     eager_looks: (Instant, u32),
 }
@@ -25,7 +26,8 @@ pub struct ScreenHistory {
 impl ScreenHistory {
     pub fn new(now: Instant) -> Self {
         let (started, progressed, activity_since) = (now, now, now);
-        Self { started, last_output: None, progressed, activity_since, was_recognised: false, eager_looks: (now, 0) }
+        let (last_idle, eager_looks) = (now, (now, 0));
+        Self { started, last_output: None, progressed, activity_since, last_idle, was_recognised: false, eager_looks }
     }
 
     pub fn note_output(&mut self, now: Instant) {
@@ -52,6 +54,9 @@ impl ScreenHistory {
         if before != activity && !(before.is_busy() && activity.is_busy()) {
             self.activity_since = seen.now.at;
         }
+        if activity == Activity::Idle {
+            self.last_idle = seen.now.at;
+        }
         if seen.reading.trail.transcript.is_empty() {
             self.progressed = self.silent_since();
         } else if seen.reading.trail != seen.previous.trail || activity != before {
@@ -76,6 +81,11 @@ impl ScreenHistory {
     /// When the program last showed something new: a spinner is no progress.
     pub fn progressed(&self) -> Instant {
         self.progressed
+    }
+
+    /// When the screen last looked idle, or the program started.
+    pub fn last_idle(&self) -> Instant {
+        self.last_idle
     }
 
     /// When the screen began to show its present kind of activity.

@@ -21,7 +21,8 @@ pub struct Circumstances {
 pub struct Announcement {
     pub state: RunState,
     pub reason: Option<WaitReason>,
-    pub dialog: Option<DialogId>,
+    /// The dialog, and whether it has a request.
+    pub dialog: Option<(DialogId, bool)>,
 }
 
 pub struct StateTracker {
@@ -65,7 +66,7 @@ impl StateTracker {
     }
 
     /// What subscribers have yet to hear, with `dialog` up.
-    pub fn news(&self, dialog: Option<DialogId>) -> Option<Announcement> {
+    pub fn news(&self, dialog: Option<(DialogId, bool)>) -> Option<Announcement> {
         let dialog = dialog.filter(|_| self.state == RunState::Waiting);
         Some(Announcement { state: self.state, reason: self.reason, dialog }).filter(|news| *news != self.announced)
     }

@@ -53,7 +53,10 @@ pub fn admit(
 fn plan(request: &Request, seen: &Observation) -> Result<Plan> {
     match request.kind {
         _ if seen.is_headless => Plan::framed(&request.prompt, &seen.profile),
-        Kind::Unproven => Plan::unproven(&request.prompt, &seen.profile, &seen.terminal),
+        Kind::Unproven => {
+            let submit = seen.encode(&[seen.submit_key()])?;
+            Plan::typed(&request.prompt, &seen.profile, &seen.terminal, &submit)
+        }
         Kind::Guarded | Kind::Stage => Plan::new(&request.prompt, &seen.profile, &seen.terminal),
     }
 }

@@ -12,7 +12,7 @@ use crate::fence::input::outbox::Purpose;
 use crate::fence::situation::Situation;
 use crate::fence::timers::Timers;
 use crate::fence::turn::{Acceptance, Entry};
-use crate::profile::{Activity, Caret, Holds, Reading};
+use crate::profile::{Activity, Caret, Composer, DialogReading, Holds, Plan, Reading};
 use crate::{Delivery, Digest, Error, Key, Proof, Receipt, RuntimeId, TurnId};
 
 /// The probe key follows Enter no sooner than this, so that a program that is only a little slow never gets it.
@@ -29,6 +29,8 @@ pub struct Press {
     /// Whether the kernel echoes the line itself, so that an echo does not show that the program has it.
     kernel_echoes: bool,
     is_probed: bool,
+    /// Whether the text is one of a full-screen agent's own commands.
+    is_agent_command: bool,
 }
 
 pub enum Finding {
@@ -39,6 +41,8 @@ pub enum Finding {
     Kept(Error),
     /// There is no evidence either way, and no time left.
     Unknown(Error),
+    /// A command has brought up something that the profile does not know.
+    OutOfSight(Error),
 }
 
 /// A text that the program has taken: its receipt, but for the turn's id.
@@ -68,9 +72,10 @@ impl Taken {
 }
 
 impl Press {
-    pub fn new(request: &Request, situation: &Situation) -> Self {
+    pub fn new(request: &Request, plan: Option<&Plan>, situation: &Situation) -> Self {
         let (seen, is_recorded) = (&situation.seen, situation.turns.records().is_on());
-        let digest = || if is_recorded { seen.profile.prompt_digest(request.prompt.as_str()) } else { request.sha256 };
+        let text = plan.filter(|_| request.prompt.has_attachments()).map_or(request.prompt.as_str(), Plan::words);
+        let digest = || if is_recorded { seen.profile.prompt_digest(text) } else { request.sha256 };
         Self {
             entry: Entry { pressed: seen.written(), prose: (!request.command).then(digest) },
             screen: Arc::clone(&seen.reading),
@@ -78,6 +83,7 @@ impl Press {
             was_working: situation.shows_work(),
             kernel_echoes: seen.is_canonical() || seen.terminal.tty.echo == Some(true),
             is_probed: false,
+            is_agent_command: request.command && !seen.is_headless && request.prompt.is_command_of(&seen.profile),
         }
     }
 
@@ -90,7 +96,7 @@ impl Press {
     }
 
     pub fn needs_unread_count(&self) -> bool {
-        self.kernel_echoes || self.is_probed
+        self.kernel_echoes || self.is_probed || self.is_agent_command
     }
 
     pub fn note_probe(&mut self) {
@@ -119,6 +125,12 @@ impl Press {
             // The dialog may have taken the Enter as its answer, which only `Unknown` would tell the host.
             return Finding::Wait;
         }
+        if self.is_agent_command && situation.seen.composer().is_none() && situation.settling.is_stuck(timers) {
+            return Finding::OutOfSight(failure(lease));
+        }
+        if self.is_refused(lease, situation, timers) {
+            return Finding::Kept(Error::UnknownCommand { delivery: Delivery::NotWritten });
+        }
         let may_press_again = lease.stopped_by.is_none() && lease.presses < situation.seen.limits.enter_presses;
         match self.sign_of_kept_text(lease, situation, timers) {
             None => Finding::Wait,
@@ -132,6 +144,18 @@ impl Press {
         }
     }
 
+    /// Whether the program has read the Enter, kept the command, and says that it does not know it.
+    fn is_refused(&self, lease: &Lease, situation: &Situation, timers: &mut Timers) -> bool {
+        let (seen, before) = (&situation.seen, &lease.before);
+        let is_news = seen.reading.refuses_command && (!before.refuses_command || before.trail != seen.reading.trail);
+        self.is_agent_command
+            && is_news
+            && seen.composer().is_some_and(|composer| matches!(lease.plan.compare(composer), Holds::Text(_)))
+            && timers.lasted(self.at(), EARLIEST_PROBE.max(situation.settling.drawing_time() * 2))
+            && situation.may_press()
+            && !situation.has_unread_input(timers)
+    }
+
     /// Whether a program that has read past this Enter has acted on it after all, as one that first asks a server does.
     pub fn acts_late(&self, request: &Request, lease: &Lease, situation: &Situation, timers: &mut Timers) -> bool {
         self.is_taken(request, lease, situation, timers)
@@ -143,6 +167,7 @@ impl Press {
         let acceptance = Acceptance {
             turn_before: self.turn_before,
             plan: has_screen.then(|| lease.plan.clone()),
+            before_command: self.is_agent_command.then(|| Arc::clone(&lease.before)),
             is_steer: lease.is_steering && self.was_working,
             was_echoed: has_screen && self.is_echoed(lease, situation),
             has_left_the_composer: situation.seen.composer_is_empty(),
@@ -169,13 +194,18 @@ impl Press {
             return !(self.kernel_echoes && situation.has_unread_input(timers));
         }
         if seen.composer().is_none() {
-            // A dialog hides the composer, so only the echo can show that the text has left it.
-            return seen.reading.activity != Activity::Unknown && self.is_echoed(lease, situation);
+            // A dialog that had come first would have taken the Enter, so one that outlasts it is the text's own.
+            let is_its_own = |dialog: &DialogReading| self.is_agent_command || dialog.follows_prompt;
+            let has_opened = !self.was_working && seen.reading.dialog.as_ref().is_some_and(is_its_own);
+            let has_opened = has_opened && situation.settling.is_steady(timers) && !situation.has_unread_input(timers);
+            // A dialog hides the composer, so otherwise only the echo can show that the text has left it.
+            return has_opened || (seen.reading.activity != Activity::Unknown && self.is_echoed(lease, situation));
         }
         // The program's own commands leave no echo and start no work. Work that begins unasked can come with a torn
         // frame whose composer looks empty, so without an echo the composer must also be steady.
         let is_likely = request.command || situation.turns.began_work_after(self.turn_before);
-        seen.composer_is_empty()
+        let has_left_a_shell = lease.plan.is_shell() && seen.composer().is_some_and(Composer::is_in_empty_shell);
+        (seen.composer_is_empty() || has_left_a_shell)
             && (self.is_echoed(lease, situation) || (is_likely && situation.settling.is_steady(timers)))
     }
 

@@ -75,6 +75,8 @@ pub enum SubmissionStep {
     Fail(Error),
     /// Fail as `Unknown`, and isolate the input.
     LeaveInDoubt(Error),
+    /// Fail as `Unknown`, and leave the input to whatever has it now.
+    LoseSight(Error),
 }
 
 /// What follows when a submission is stopped.
@@ -233,6 +235,7 @@ impl Submission {
                     Finding::Taken(taken) => Ok(SubmissionStep::Accepted(taken)),
                     Finding::Press(purpose, key) => Ok(SubmissionStep::Press(purpose, key)),
                     Finding::Unknown(error) => Ok(SubmissionStep::LeaveInDoubt(error)),
+                    Finding::OutOfSight(error) => Ok(SubmissionStep::LoseSight(error)),
                     Finding::Kept(error) => {
                         self.enter(Phase::Proving);
                         Err(error)
@@ -302,7 +305,7 @@ impl Submission {
         Ok(match allows_enter(lease, situation, timers)? && self.obtain_consent(Question::Enter, actions) {
             false => SubmissionStep::Wait,
             true if self.request.kind == Kind::Stage => SubmissionStep::Stage,
-            true => SubmissionStep::Press(Purpose::Enter, Key::Enter),
+            true => SubmissionStep::Press(Purpose::Enter, situation.seen.submit_key()),
         })
     }
 
@@ -342,7 +345,7 @@ impl Submission {
 
     /// Gives the Enter as the turn tracker knows it, and whether it is a second one for the same text.
     pub fn enter_sent(&mut self, situation: &Situation) -> (Entry, bool) {
-        let press = Press::new(&self.request, situation);
+        let press = Press::new(&self.request, self.lease().map(|lease| &lease.plan), situation);
         let pressed = (press.entry(), self.lease().is_some_and(|lease| lease.presses > 0));
         self.enter(|lease| Phase::Confirming(Lease { presses: lease.presses + 1, ..lease }, press));
         self.consent = Consent::Due;

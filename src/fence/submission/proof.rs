@@ -19,12 +19,17 @@ pub fn allows_enter(lease: &mut Lease, situation: &Situation, timers: &mut Timer
     let is_working = situation.shows_work();
     let takes_a_turn = if is_working { lease.is_steering } else { situation.state.activity() == Activity::Idle };
     let shown = seen.composer().map(|composer| (lease.plan.compare(composer), composer.caret));
+    let is_unattached = || seen.composer().is_some_and(|composer| lease.plan.is_unattached(composer));
     let proof = match shown {
         Some((Holds::Text(proof), Caret::End)) if takes_a_turn && seen.reading.activity != Activity::Unknown => proof,
         // Anything else may be a torn frame, and only counts once it has lasted.
         _ if is_working && !takes_a_turn && situation.screen_has_lasted(timers) => return Err(situation.not_ready()),
         Some((Holds::After(_), _)) if situation.settling.is_steady(timers) => {
             return Err(Error::ComposerNotEmpty { delivery: Delivery::NotWritten });
+        }
+        Some((Holds::Part, _)) if is_unattached() && situation.settling.is_stuck(timers) => {
+            let why = "the program could not read an image that is attached";
+            return Err(Error::Unprovable { why, delivery: Delivery::NotWritten });
         }
         Some((Holds::Other | Holds::TextAndNewline, _)) if situation.settling.is_stuck(timers) => {
             return Err(Error::Unprovable { why: "the composer shows something else", delivery: Delivery::NotWritten });

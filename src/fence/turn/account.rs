@@ -112,6 +112,11 @@ impl Account {
         }
     }
 
+    /// The exchanges that are the turn's, or may be.
+    pub fn possible_exchanges(&self) -> &[Arc<Exchange>] {
+        if let Binding::Seeking(candidates) = &self.binding { candidates } else { self.exchanges() }
+    }
+
     pub fn last(&self) -> Option<&Exchange> {
         self.exchanges().last().map(Arc::as_ref)
     }

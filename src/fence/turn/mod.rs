@@ -2,6 +2,7 @@
 
 mod account;
 mod agreement;
+mod command;
 mod ended;
 mod entry;
 mod open;

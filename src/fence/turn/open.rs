@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use super::account::{Account, Claimant};
 use super::agreement::replies_agree;
+use super::command::Command;
 use super::entry::Start;
 use super::records::Records;
 use super::shown::TurnOnScreen;
@@ -63,6 +64,9 @@ pub struct Turn {
     pub(super) has_shown_busy_sign: bool,
     /// When the latest dialog was first seen to have gone.
     pub(super) dialog_left_at: Option<Instant>,
+    /// Whether the library's latest answer in this turn refused a permission.
+    pub(super) has_refused: bool,
+    pub(super) command: Option<Command>,
     submitted: Option<Submitted>,
     /// Whether the composer may hold a person's text, which could be the prompt itself.
     may_have_draft: bool,
@@ -85,6 +89,8 @@ impl Turn {
             shows_busy_sign: false,
             has_shown_busy_sign: false,
             dialog_left_at: None,
+            has_refused: false,
+            command: None,
             submitted: None,
             may_have_draft: false,
         }
@@ -92,6 +98,11 @@ impl Turn {
 
     pub fn began(&self) -> Instant {
         self.began
+    }
+
+    /// The exchanges that are this turn's, or may be.
+    pub fn possible_exchanges(&self) -> &[Arc<Exchange>] {
+        self.account.possible_exchanges()
     }
 
     pub fn stop(&self) -> Stop {
@@ -123,7 +134,8 @@ impl Turn {
         if let Some(submitted) = &mut self.submitted {
             submitted.has_left_the_composer |= seen.reading.composer.as_ref().is_some_and(|it| it.text.is_empty());
         }
-        self.shown.step(seen);
+        self.shown.step(seen, self.command.as_ref().is_some_and(|it| !it.is_echoed_by(&seen.reading.turn)));
+        self.command.iter_mut().for_each(|command| command.step(seen));
         if records.is_on() {
             let is_still = self.account.is_seeking() && !seen.reading.activity.is_busy();
             let is_overdue = is_still && timers.lasted(self.still_since(signs), seen.lag());
@@ -166,7 +178,9 @@ impl Turn {
         let has_reply = self.account.has_parts()
             || matches!(self.account.end(), Some(RecordedEnd::Failed(_)))
             || (self.account.end().is_some() && self.shown.own().reply.is_empty());
-        if is_complete && has_reply {
+        if let Some(command) = self.command.as_ref().filter(|it| !self.account.has_parts() || it.is_shell()) {
+            ReplySource::Output(command.output())
+        } else if is_complete && has_reply {
             ReplySource::Exchanges(self.account.exchanges().iter().map(Arc::<Exchange>::clone).collect())
         } else {
             self.shown.earlier_part().map_or(ReplySource::Nothing, ReplySource::ScreenAfter)

@@ -18,6 +18,8 @@ pub struct Pace {
     pub every: Option<Duration>,
     /// Whether the turn may be in a file that has yet to be found.
     pub searches: bool,
+    /// Whether a request also looks for hooks that rewrite tool calls.
+    pub seeks_hooks: bool,
 }
 
 pub struct Known {
@@ -25,6 +27,8 @@ pub struct Known {
     /// When the exchange was first read.
     /// `None` if it was written while nobody read the file, so that it may be of any age.
     appeared: Option<Instant>,
+    /// When a read last changed it.
+    pub changed: Option<Instant>,
     pub owner: Option<TurnId>,
 }
 
@@ -44,6 +48,7 @@ pub struct Records {
     is_local: bool,
     /// When the latest read began. That read saw everything that was written before then.
     read_at: Option<Instant>,
+    has_hooks: Option<bool>,
     conversations: Vec<FollowedConversation>,
     exchanges: VecDeque<Known>,
     /// A conversation with no tie to the process, trusted because its latest reply was the one on screen.
@@ -69,12 +74,12 @@ impl Records {
         self.old_rows_until.take_if(|until| *until <= read_at);
         let appeared = (!may_be_old).then_some(now);
         self.read_at = self.read_at.max(Some(read_at));
-        (self.is_local, self.conversations) = (update.is_local, update.conversations);
+        (self.is_local, self.has_hooks, self.conversations) = (update.is_local, update.has_hooks, update.conversations);
         for exchange in update.exchanges {
             self.has_failed_to_tell &= exchange.end.is_none();
             match self.exchanges.iter_mut().find(|known| known.exchange.id == exchange.id) {
-                Some(known) => known.exchange = exchange,
-                None => self.exchanges.push_back(Known { exchange, appeared, owner: None }),
+                Some(known) => (known.exchange, known.changed) = (exchange, Some(now)),
+                None => self.exchanges.push_back(Known { exchange, appeared, changed: Some(now), owner: None }),
             }
         }
         self.exchanges.drain(..self.exchanges.len().saturating_sub(KEPT_EXCHANGES));
@@ -91,7 +96,12 @@ impl Records {
     pub fn give(&mut self, exchange: &Arc<Exchange>, owner: TurnId) {
         match self.exchanges.iter_mut().find(|known| known.exchange.id == exchange.id) {
             Some(known) => known.owner = Some(owner),
-            None => self.exchanges.push_back(Known { exchange: exchange.clone(), appeared: None, owner: Some(owner) }),
+            None => self.exchanges.push_back(Known {
+                exchange: exchange.clone(),
+                appeared: None,
+                changed: None,
+                owner: Some(owner),
+            }),
         }
     }
 
@@ -128,6 +138,26 @@ impl Records {
             self.all().rfind(|known| known.exchange.conversation == it.id).map(|known| known.exchange.began)
         };
         own().max_by_key(latest)?.place.clone()
+    }
+
+    /// The id that resumes the session's conversation: its only one, or else that of the turn `latest`.
+    pub fn session(&self, latest: Option<TurnId>) -> Option<&str> {
+        let of_turn =
+            self.all().rfind(|known| known.owner.is_some() && known.owner == latest).map(|known| &known.exchange);
+        let mut own = self.conversations.iter().filter(|it| match of_turn.filter(|exchange| self.trusts(exchange)) {
+            Some(exchange) => it.id == exchange.conversation,
+            None => it.tie != Tie::Unproven || self.confirmed == Some(it.id),
+        });
+        own.next().filter(|_| own.next().is_none())?.session.as_deref()
+    }
+
+    /// Whether the agent's settings have been read, and hold no hook that could rewrite a call.
+    pub fn is_free_of_hooks(&self) -> bool {
+        self.has_hooks == Some(false)
+    }
+
+    pub fn read_at(&self) -> Option<Instant> {
+        self.read_at
     }
 
     pub fn is_on(&self) -> bool {

@@ -49,6 +49,7 @@ pub struct TurnOnScreen {
     /// Whether the fence saw a new echo of the submitted text.
     /// This tells a repeated prompt from the same prompt before it.
     was_echoed: bool,
+    lacks_echo: bool,
     grew_at: Option<Instant>,
     has_grown_under_its_echo: bool,
     was_busy_beside_reply: bool,
@@ -68,6 +69,7 @@ impl TurnOnScreen {
             own: ShownTurn::default(),
             echo: None,
             was_echoed: false,
+            lacks_echo: false,
             grew_at: None,
             has_grown_under_its_echo: false,
             was_busy_beside_reply: false,
@@ -81,7 +83,9 @@ impl TurnOnScreen {
         self.was_echoed = true;
     }
 
-    pub fn step(&mut self, seen: &Observation) {
+    /// A turn that `lacks_echo` is a command, whose output the screen counts with the turn before it.
+    pub fn step(&mut self, seen: &Observation, lacks_echo: bool) {
+        self.lacks_echo = lacks_echo;
         let (reading, now) = (&seen.reading, &seen.reading.turn);
         // A dialog or a menu may cover any part of the transcript, and of the signs.
         let is_in_full_view = reading.activity == Activity::Idle || reading.activity.is_busy();
@@ -97,7 +101,10 @@ impl TurnOnScreen {
             self.echo.clone_from(&now.echo);
         }
         self.share = self.share_of(reading, is_in_full_view);
-        let own = if self.share == Share::Nothing { ShownTurn::default() } else { now.clone() };
+        let mut own = if self.share == Share::Nothing { ShownTurn::default() } else { now.clone() };
+        if lacks_echo && own.is_closed() && own.stage == self.baseline.turn.stage {
+            own.stage = Stage::Unclosed;
+        }
         if !own.reply.is_empty() && own.reply != self.own.reply && !self.own.reply.ends_with(&own.reply) {
             self.grew_at = Some(seen.now.at);
             self.has_grown_under_its_echo |= own.echo.is_some();
@@ -154,7 +161,8 @@ impl TurnOnScreen {
 
     /// The program's error, unless it is left from an earlier turn.
     pub fn failure<'a>(&self, reading: &'a Reading) -> Option<&'a Failure> {
-        reading.failure.as_ref().filter(|_| self.share != Share::Nothing || reading.failure != self.baseline.failure)
+        let is_in_own_part = self.share != Share::Nothing && !self.lacks_echo;
+        reading.failure.as_ref().filter(|_| is_in_own_part || reading.failure != self.baseline.failure)
     }
 
     /// Whether a row or a sign says that this turn is over.

@@ -8,7 +8,7 @@ use crate::fence::report::Report;
 use crate::profile::{Activity, ShownTurn};
 use crate::screen::InputKind;
 use crate::transcript::Exchange;
-use crate::{Origin, TurnEnd, TurnId};
+use crate::{Origin, Reply, TurnEnd, TurnId};
 
 /// What the screen history, the reports and the state say of an observation.
 #[derive(Clone, Copy)]
@@ -61,6 +61,8 @@ pub enum ReplySource {
     Exchanges(Vec<Arc<Exchange>>),
     /// The latest turn on screen or on the pipe, without what is left of this earlier one.
     ScreenAfter(ShownTurn),
+    /// What one of the agent's own commands has printed.
+    Output(Reply),
     /// All that the screen shows is of earlier turns.
     Nothing,
 }
@@ -70,6 +72,7 @@ impl fmt::Debug for ReplySource {
         formatter.write_str(match self {
             Self::Exchanges(_) => "Exchanges",
             Self::ScreenAfter(_) => "ScreenAfter",
+            Self::Output(_) => "Output",
             Self::Nothing => "Nothing",
         })
     }

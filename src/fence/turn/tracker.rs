@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::command::Command;
 use super::ended::{Ended, EndedTurns};
 use super::entry::{Entry, Start};
 use super::open::{Stop, Turn};
@@ -15,10 +16,10 @@ use super::verdict::{Case, Verdict};
 use crate::fence::observation::Observation;
 use crate::fence::report::Report;
 use crate::fence::timers::Timers;
-use crate::profile::{Activity, Failure, FailureKind, Plan, Reading};
+use crate::profile::{Activity, Composer, Failure, FailureKind, Plan, Reading};
 use crate::timestamp::Timestamp;
 use crate::transcript::{Exchange, RecordedEnd};
-use crate::{ExitStatus, Origin, TurnEnd, TurnId, Witness};
+use crate::{ExitStatus, Origin, TurnEnd, TurnId, WaitReason, Witness};
 
 /// How often the file is read while the end is expected any moment, during work, and while little can happen.
 const AT_THE_END: Duration = Duration::from_millis(2);
@@ -31,6 +32,8 @@ pub struct Acceptance {
     pub turn_before: Option<TurnId>,
     /// `None` for a headless program, which cannot hand a text back.
     pub plan: Option<Plan>,
+    /// If it is one of a full-screen agent's own commands: the screen before its text.
+    pub before_command: Option<Arc<Reading>>,
     /// Whether it went into the running turn.
     pub is_steer: bool,
     pub was_echoed: bool,
@@ -53,6 +56,8 @@ pub struct Turns {
     is_rest_sign_proven: bool,
     /// The text of the latest turn, if that did not finish: the program may put it back.
     returnable: Option<Plan>,
+    /// Whether the library has put the composer in shell mode, which the program may stay in.
+    has_entered_shell: bool,
     events: VecDeque<TurnEvent>,
 }
 
@@ -71,6 +76,7 @@ impl Turns {
             latest_was_spoiled: false,
             is_rest_sign_proven: false,
             returnable: None,
+            has_entered_shell: false,
             events: VecDeque::new(),
         }
     }
@@ -105,7 +111,8 @@ impl Turns {
 
     fn pace(&self, signs: &Signs) -> Pace {
         let Some(turn) = &self.open else {
-            return Pace { every: self.rest.expects_a_turn().then_some(AT_WORK), searches: self.rest.expects_a_turn() };
+            let searches = self.rest.expects_a_turn();
+            return Pace { every: searches.then_some(AT_WORK), searches, seeks_hooks: false };
         };
         let every = match turn.progress {
             _ if turn.account.is_spoiled() => return Pace::default(),
@@ -114,7 +121,8 @@ impl Turns {
             Progress::Ending | Progress::ReportedOver => AT_THE_END,
             Progress::Awaited | Progress::Working(_) => AT_WORK,
         };
-        Pace { every: Some(every), searches: turn.account.is_seeking() }
+        let seeks_hooks = signs.activity == Activity::Waiting(WaitReason::Permission);
+        Pace { every: Some(every), searches: turn.account.is_seeking(), seeks_hooks }
     }
 
     fn new_id(&mut self) -> TurnId {
@@ -213,7 +221,7 @@ impl Turns {
 
     /// From here on, a prompt that shows in the composer may be the person's.
     pub fn person_typed(&mut self) {
-        self.returnable = None;
+        (self.returnable, self.has_entered_shell) = (None, false);
         self.set_may_have_draft(true);
     }
 
@@ -241,6 +249,16 @@ impl Turns {
             (None, key) if key == Keystroke::Enter || holds_input => self.rest.entered(entry, holds_input),
             (None, _) => self.rest.note_key(now.at),
         }
+    }
+
+    /// The library has answered a dialog.
+    pub fn note_answer(&mut self, refuses_permission: bool) {
+        self.open.iter_mut().for_each(|turn| turn.has_refused = refuses_permission);
+    }
+
+    /// Whether `composer` is still in the shell mode of the library's command. It says so once.
+    pub fn take_left_shell(&mut self, composer: Option<&Composer>) -> bool {
+        composer.is_some_and(|composer| std::mem::take(&mut self.has_entered_shell) && composer.is_in_empty_shell())
     }
 
     pub fn set_may_have_draft(&mut self, may_have_draft: bool) {
@@ -275,8 +293,10 @@ impl Turns {
                 self.begin(now).id
             }
         };
+        self.has_entered_shell = accepted.plan.as_ref().is_some_and(Plan::is_shell);
         if let (Some(turn), Some(plan), false) = (&mut self.open, &accepted.plan, accepted.is_steer) {
             turn.note_text(plan, accepted.has_left_the_composer);
+            turn.command = accepted.before_command.clone().map(|before| Command::new(plan.clone(), before));
             if accepted.was_echoed {
                 turn.shown.note_echo();
             }

@@ -121,6 +121,7 @@ impl Case<'_> {
         turn.has_worked
             || self.seen.is_headless
             || has_answered
+            || turn.command.as_ref().is_some_and(|command| command.has_begun_anew())
             || timers.lasted(turn.began, self.seen.drive_settings().turn_grace)
     }
 
@@ -227,6 +228,7 @@ impl Case<'_> {
             Some(FailureKind::UsageLimit { resets_at }) => TurnEnd::Limited { resets_at },
             Some(_) => TurnEnd::Failed,
             None if self.signs.report.is_some_and(|report| report.status == Status::Failed) => TurnEnd::Failed,
+            None if self.was_declined() => TurnEnd::Declined,
             None if self.turn.account.end().is_none() && self.turn.is_handed_back(&self.seen.reading) => {
                 TurnEnd::Failed
             }
@@ -234,10 +236,25 @@ impl Case<'_> {
         }
     }
 
+    /// Whether the agent stopped where a tool or a question was declined.
+    fn was_declined(&self) -> bool {
+        let turn = self.turn;
+        match turn.account.last().filter(|last| !last.calls.is_empty()) {
+            Some(last) if last.ends_in_text() => false,
+            Some(last) if last.declined_calls().next().is_some() => true,
+            _ if self.is_said_to_be_cut_short() => turn.has_just_asked,
+            // A line program asks after its reply.
+            _ => turn.has_refused && (self.seen.reading.has_run_to_end.is_some() || self.has_stopped_at_a_dialog()),
+        }
+    }
+
+    fn is_said_to_be_cut_short(&self) -> bool {
+        self.turn.account.end() == Some(&RecordedEnd::Interrupted) || self.turn.shown.own().stage == Stage::CutShort
+    }
+
     fn was_cut_short(&self) -> bool {
         let (turn, own) = (self.turn, self.turn.shown.own());
-        let was_asked = turn.stop.sent_at.is_some();
-        let says_so = turn.account.end() == Some(&RecordedEnd::Interrupted) || own.stage == Stage::CutShort;
+        let (was_asked, says_so) = (turn.stop.sent_at.is_some(), self.is_said_to_be_cut_short());
         let has_last_word = turn.account.last().is_some_and(|last| last.ends_in_text());
         match turn.account.end() {
             Some(RecordedEnd::Finished) if has_last_word => false,
@@ -249,6 +266,7 @@ impl Case<'_> {
                 let by_hand = turn.may_be_stopped_by_hand && self.was_sent_to_model() && !has_failed;
                 !has_run_to_end && (was_asked || by_hand)
             }
+            _ if turn.command.is_some() => was_asked,
             // A program that marks interruptions was not interrupted if it has closed its reply in the usual way.
             _ => {
                 let is_closed = own.is_closed() || turn.shown.is_back_at_rest();

@@ -6,7 +6,7 @@ use super::color::is_faint;
 use super::debris::Debris;
 use super::pane::{Pane, background, col_at, offset_at, visible_cells};
 use super::spec::ComposerSpec;
-use crate::profile::{Caret, Composer, Pattern};
+use crate::profile::{Caret, Composer, Miss, Pattern};
 use crate::screen::{Color, Frame, Row};
 
 /// Blanks that are added to a row before a marker is matched: more than any marker ends in.
@@ -25,6 +25,8 @@ pub struct Outline<'a> {
     /// The first row inside the edges.
     first: u16,
     bottom: u16,
+    /// Whether plain blank rows stand for the edges.
+    is_spaced: bool,
 }
 
 /// A row of the composer, and where its text starts.
@@ -55,10 +57,14 @@ impl Line {
     }
 }
 
-pub fn find<'a>(spec: &ComposerSpec, debris: &Debris, frame: Frame<'a>) -> Option<Found<'a>> {
-    let cursor = frame.cursor();
-    let at = u16::try_from(cursor.line.checked_sub(frame.top())?).ok()?;
-    let Outline { pane, top, first, bottom } = outline(spec, debris, frame, at)?;
+pub fn find<'a>(spec: &ComposerSpec, debris: &Debris, frame: Frame<'a>) -> Result<Found<'a>, Miss> {
+    let at = frame.cursor().line.checked_sub(frame.top()).and_then(|at| u16::try_from(at).ok()).ok_or(Miss::Caret)?;
+    read_inside(spec, debris, outline(spec, debris, frame, at)?, at).ok_or(Miss::Caret)
+}
+
+fn read_inside<'a>(spec: &ComposerSpec, debris: &Debris, outline: Outline<'a>, at: u16) -> Option<Found<'a>> {
+    let Outline { pane, top, first, bottom, is_spaced } = outline;
+    let cursor = pane.frame.cursor();
     let rows = first.checked_add(spec.pad_top)?..bottom.checked_sub(spec.pad_bottom)?;
     if !rows.contains(&at) || !(pane.cols.start..=pane.cols.end).contains(&cursor.col) {
         return None;
@@ -76,6 +82,10 @@ pub fn find<'a>(spec: &ComposerSpec, debris: &Debris, frame: Frame<'a>) -> Optio
         None => (usize::from(at - rows.start), cursor.col),
     };
     let mut composer = read(spec, debris, &lines, at, col, left)?;
+    // Where no edge shows, what passes for the footer may be the rest of a draft that starts with blank rows.
+    if is_spaced && composer.text.is_empty() && lines[0].text(lines[0].row.text.len()).is_empty() {
+        return None;
+    }
     composer.clipped = above || lines.len() >= spec.height.on(pane.height()) && !composer.text.is_empty();
     if below && composer.caret == Caret::End {
         composer.caret = Caret::Elsewhere;
@@ -85,11 +95,14 @@ pub fn find<'a>(spec: &ComposerSpec, debris: &Debris, frame: Frame<'a>) -> Optio
 }
 
 /// The edges around the row `at`, if they are a composer's.
-pub fn outline<'a>(spec: &ComposerSpec, debris: &Debris, frame: Frame<'a>, at: u16) -> Option<Outline<'a>> {
-    let pane = if spec.crop { cropped(spec, frame, at)? } else { Pane::whole(frame) };
-    let (top, first) = top_edge(spec, debris, &pane, at)?;
-    let bottom = bottom_edge(spec, debris, &pane, first, at)?;
-    Some(Outline { pane, top, first, bottom })
+pub fn outline<'a>(spec: &ComposerSpec, debris: &Debris, frame: Frame<'a>, at: u16) -> Result<Outline<'a>, Miss> {
+    let pane = if spec.crop { cropped(spec, frame, at).ok_or(Miss::BottomEdge)? } else { Pane::whole(frame) };
+    let first = first_row(spec, &pane, at).ok_or(Miss::Marker)?;
+    let drawn = top_edge(spec, debris, &pane, first).ok_or(Miss::TopEdge);
+    let drawn = drawn.and_then(|top| Ok((top, bottom_edge(spec, debris, &pane, first, at).ok_or(Miss::BottomEdge)?)));
+    let is_spaced = drawn.is_err();
+    let (top, bottom) = drawn.or_else(|miss| blank_edges(spec, debris, &pane, first, at).ok_or(miss))?;
+    Ok(Outline { pane, top, first, bottom, is_spaced })
 }
 
 fn cropped<'a>(spec: &ComposerSpec, frame: Frame<'a>, at: u16) -> Option<Pane<'a>> {
@@ -101,8 +114,8 @@ fn cropped<'a>(spec: &ComposerSpec, frame: Frame<'a>, at: u16) -> Option<Pane<'a
     })
 }
 
-/// The row of the top edge, and the first row inside it.
-fn top_edge(spec: &ComposerSpec, debris: &Debris, pane: &Pane<'_>, at: u16) -> Option<(u16, u16)> {
+/// The first row of the text that the row `at` is in.
+fn first_row(spec: &ComposerSpec, pane: &Pane<'_>, at: u16) -> Option<u16> {
     let starts = |marker, index| Line::after(marker, Row { text: pane.text(index), ..Row::default() }).is_some();
     let stop = (0..=at)
         .rev()
@@ -115,15 +128,17 @@ fn top_edge(spec: &ComposerSpec, debris: &Debris, pane: &Pane<'_>, at: u16) -> O
         None if !spec.first.is_set() => 0,
         _ => return None,
     };
-    if first > at {
-        return None;
-    }
+    (first <= at).then_some(first)
+}
+
+/// The row of the top edge.
+fn top_edge(spec: &ComposerSpec, debris: &Debris, pane: &Pane<'_>, first: u16) -> Option<u16> {
     if !spec.top.is_set() {
-        return Some((first, first));
+        return Some(first);
     }
     let top = first.checked_sub(1)?;
     let text = pane.text(top);
-    (spec.top.is_match(&text) || debris.is_all(&text) && shares_shade(spec, pane, first, top)).then_some((top, first))
+    (spec.top.is_match(&text) || debris.is_all(&text) && shares_shade(spec, pane, first, top)).then_some(top)
 }
 
 /// The row of the bottom edge.
@@ -137,6 +152,19 @@ fn bottom_edge(spec: &ComposerSpec, debris: &Debris, pane: &Pane<'_>, first: u16
             && !ruled(index + 1)
     };
     (at + 1..pane.height()).find(|&index| ruled(index) || shade_ends(index))
+}
+
+/// The blank row above the text, and the blank row above the footer.
+fn blank_edges(spec: &ComposerSpec, debris: &Debris, pane: &Pane<'_>, first: u16, at: u16) -> Option<(u16, u16)> {
+    let is_blank = |index: &u16| {
+        let text = pane.text(*index);
+        debris.is_all(&spec.more_below.remove(&spec.more_above.remove(&text)))
+    };
+    let is_plain = background(&pane.row(first), pane.cols.start) == Color::Default;
+    let top = first.checked_sub(1).filter(is_blank).filter(|_| spec.spaced && is_plain)?;
+    let end = (at..pane.height()).rfind(|index| !is_blank(index))?;
+    let bottom = (at + 1..end).rfind(is_blank).or((end + 1..pane.height()).next())?;
+    pane.frame.modes().cursor_visible.then_some((top, bottom))
 }
 
 fn shares_shade(spec: &ComposerSpec, pane: &Pane<'_>, one: u16, other: u16) -> bool {

@@ -16,10 +16,10 @@ pub use spec::BoxSpec;
 use spec::Sign;
 use transcript::{LOOK_BACK, Turn};
 
-use super::{Activity, Failure, KeyName, Profile, Reading, ShownTurn, Timestamp};
+use super::{Activity, DialogReading, Failure, KeyName, Miss, Profile, Reading, ShownTurn, Timestamp};
 use crate::screen::{Frame, InputDecoder};
 use crate::transport::Tty;
-use crate::{Reply, WaitReason};
+use crate::{Key, Reply, WaitReason};
 
 pub struct BoxReader {
     profile: Profile,
@@ -45,11 +45,17 @@ struct Chrome<'a> {
     title: &'a str,
     above: String,
     below: String,
+    inside: String,
 }
 
 impl Chrome<'_> {
     fn shows(&self, sign: &Sign) -> Option<&str> {
-        let places = [(&sign.title, self.title), (&sign.above, &self.above), (&sign.below, &self.below)];
+        let places = [
+            (&sign.title, self.title),
+            (&sign.above, &self.above),
+            (&sign.below, &self.below),
+            (&sign.inside, &self.inside),
+        ];
         places.iter().find_map(|(pattern, text)| pattern.find(text)).map(|found| found.as_str())
     }
 }
@@ -79,20 +85,27 @@ impl BoxReader {
         // A full-screen program turns off the kernel's line editing.
         // While that is on, any composer on screen is a leftover.
         let Some(spec) = profile.spec().boxed.as_ref().filter(|_| tty.canonical_limit.is_none()) else {
-            return Reading::default();
+            return Reading { miss: Some(Miss::Canonical), ..Reading::default() };
         };
-        match composer::find(&spec.composer, &self.debris, frame) {
-            Some(found) => self.at_composer(spec, found, now),
-            None => self.without_composer(spec, frame, now),
+        let found = composer::find(&spec.composer, &self.debris, frame);
+        match found.map_err(|miss| dialog::find(spec, self.submit_key(), frame).map_err(|other| other.unwrap_or(miss)))
+        {
+            Ok(found) => self.at_composer(spec, found, now),
+            Err(Ok(found)) => self.at_dialog(spec, found, now),
+            Err(Err(miss)) => Reading { miss: Some(miss), ..Reading::default() },
         }
     }
 
+    fn submit_key(&self) -> Key {
+        self.profile.drive_settings().submit.unwrap_or(Key::Enter)
+    }
+
     fn at_composer(&mut self, spec: &BoxSpec, found: composer::Found<'_>, now: Timestamp) -> Reading {
-        let composer::Found { pane, rows, composer } = found;
+        let composer::Found { pane, rows, mut composer } = found;
         let (status, frame) = (&spec.status, pane.frame);
         let end = transcript_end(spec, &pane, rows.start);
         let (above, below) = (pane.joined(end..rows.start), pane.joined(rows.end..pane.height()));
-        let chrome = Chrome { title: frame.title(), above, below };
+        let chrome = Chrome { title: frame.title(), above, below, inside: pane.joined(rows.clone()) };
         let turn = Turn::read(&spec.transcript, &pane, end, LOOK_BACK);
 
         let inserting = chrome.shows(&status.insert_mode).is_some();
@@ -110,9 +123,18 @@ impl BoxReader {
         let look_again = Duration::from_millis(status.start_ms.into())
             .checked_sub(lasted)
             .filter(|left| !left.is_zero() && !self.has_turn && chrome.shows(&status.starting).is_some());
-        let in_text_mode = chrome.shows(&status.modal).is_none() && inserting == self.has_insert_mode;
-        let takes_text = pastes && in_text_mode && look_again.is_none();
+        let is_in_normal_mode = inserting != self.has_insert_mode || chrome.shows(&status.normal_mode).is_some();
+        let is_modal = chrome.shows(&status.modal).is_some();
+        let misses = [(is_in_normal_mode, Miss::NormalMode), (is_modal, Miss::Modal), (!pastes, Miss::Paste)];
+        let miss = misses.into_iter().find_map(|(holds, miss)| holds.then_some(miss));
+        let has_overlay = chrome.shows(&status.overlay).is_some();
+        let takes_text = miss.is_none() && !has_overlay && look_again.is_none();
+        if chrome.shows(&status.shell_mode).is_some() {
+            composer.is_shell = true;
+            composer.text.insert(0, self.profile.spec().keys.shell.unwrap_or('!'));
+        }
         let activity = match (busy, replied) {
+            _ if has_overlay => Activity::Waiting(WaitReason::Menu),
             (true, true) => Activity::Responding,
             (true, false) => Activity::Thinking,
             (false, _) if takes_text => Activity::Idle,
@@ -137,19 +159,28 @@ impl BoxReader {
             replied,
             look_again,
             interrupt_armed: chrome.shows(&status.interrupt_armed).is_some(),
+            is_in_normal_mode,
+            miss,
             ..Reading::default()
         };
+        if has_overlay {
+            reading.dialog = Some(DialogReading::new(WaitReason::Menu, String::new(), Vec::new()));
+            reading.cancel = KeyName::keys(&spec.dialog.cancel);
+        }
         reading.trail.transcript = (0..end).map(|index| pane.text(index)).collect();
+        reading.refuses_command = status.unknown_command.is_set() && {
+            let above = pane.joined(end.saturating_sub(3)..rows.start + 1);
+            status.unknown_command.is_match(&above)
+        };
         reading
     }
 
-    /// Reads a frame with no composer.
     /// The title is no evidence here, since a program that has quit leaves its title behind.
-    fn without_composer(&mut self, spec: &BoxSpec, frame: Frame<'_>, now: Timestamp) -> Reading {
-        let Some(dialog::Found { pane, top, dialog }) = dialog::find(spec, frame) else { return Reading::default() };
+    fn at_dialog(&mut self, spec: &BoxSpec, found: dialog::Found<'_>, now: Timestamp) -> Reading {
+        let dialog::Found { pane, top, dialog, cancel } = found;
         self.composer_since = None;
         let can_cancel = match dialog.kind {
-            WaitReason::Permission | WaitReason::UsageLimit => true,
+            WaitReason::Permission | WaitReason::UsageLimit | WaitReason::Menu => true,
             WaitReason::Question => self.started,
             _ => false,
         };
@@ -157,7 +188,7 @@ impl BoxReader {
         let turn = self.has_turn.then(|| Turn::read(&spec.transcript, &pane, top, LOOK_BACK));
         let mut reading = Reading {
             activity: Activity::Waiting(dialog.kind),
-            cancel: if can_cancel { KeyName::keys(&spec.dialog.cancel) } else { Vec::new() },
+            cancel: cancel.unwrap_or_else(|| if can_cancel { KeyName::keys(&spec.dialog.cancel) } else { Vec::new() }),
             failure: self.failure_in(limit, now.wall),
             replied: turn.as_ref().is_some_and(Turn::replied),
             turn: turn.map(|turn| turn.shown(false)).unwrap_or_default(),
@@ -180,8 +211,8 @@ impl BoxReader {
         let Some(spec) = &self.profile.spec().boxed else { return Reply::default() };
         let (pane, foot) = composer::find(&spec.composer, &self.debris, frame)
             .map(|found| (found.pane, found.rows.start))
-            .or_else(|| dialog::find(spec, frame).map(|found| (found.pane, found.top)))
-            .unwrap_or_else(|| without_cursor(spec, &self.debris, frame));
+            .or_else(|_| dialog::find(spec, self.submit_key(), frame).map(|found| (found.pane, found.top)))
+            .unwrap_or_else(|_| without_cursor(spec, &self.debris, frame));
         let turn = Turn::read(&spec.transcript, &pane, transcript_end(spec, &pane, foot), usize::MAX);
         if self.has_turn || turn.is_certain() { turn.reply_after(earlier) } else { Reply::default() }
     }
@@ -196,6 +227,6 @@ fn transcript_end(spec: &BoxSpec, pane: &Pane<'_>, foot: u16) -> u16 {
 /// The pane and the top of the lowest composer that a frame shows, as after the program has quit.
 fn without_cursor<'a>(spec: &BoxSpec, debris: &Debris, frame: Frame<'a>) -> (Pane<'a>, u16) {
     let rows = frame.size().rows;
-    let left = (0..rows).rev().find_map(|at| composer::outline(&spec.composer, debris, frame, at));
+    let left = (0..rows).rev().find_map(|at| composer::outline(&spec.composer, debris, frame, at).ok());
     left.map_or((Pane::whole(frame), rows), |outline| (outline.pane, outline.top))
 }

@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use crate::profile::{KeyName, Pattern};
+use super::dialog::DialogSpec;
+use crate::profile::Pattern;
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -24,6 +25,8 @@ pub struct ComposerSpec {
     pub bottom: Pattern,
     /// Whether a blank row in the composer's background colour may stand for `top` and `bottom`.
     pub shaded: bool,
+    /// Whether plain blank rows may stand for them, while the cursor shows: one above the text, and the screen's last.
+    pub spaced: bool,
     /// Whether only the columns that `bottom` matches belong to the program's main pane.
     pub crop: bool,
     /// Whether the program prints whole rows and draws the caret as an inverse cell. A row whose width the program
@@ -86,24 +89,34 @@ pub struct StatusSpec {
     pub modal: Sign,
     /// Shows that keys are taken as text, in a program that does not mark its other mode.
     pub insert_mode: Sign,
+    /// Shows that the editor is in vi's normal mode.
+    pub normal_mode: Sign,
+    /// Shows that the text would run in a shell.
+    pub shell_mode: Sign,
+    /// Shows an overlay beside the composer, which the dialogs' cancel keys close.
+    pub overlay: Sign,
+    /// Matches the transcript's last three rows and those below, down to the composer's first, if the program says
+    /// that it does not know a command.
+    pub unknown_command: Pattern,
     pub interrupt_armed: Sign,
     /// Shows that the program is retrying. The match is read by `[failures]`.
     pub retry: Sign,
 }
 
-/// A pattern for each of three places: the title, and the chrome above and below the composer. A match in any of them
-/// counts. Rows are joined by newlines.
+/// A pattern for each of four places: the title, the chrome above and below the composer, and the composer with its
+/// edges. A match in any of them counts. Rows are joined by newlines.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Sign {
     pub title: Pattern,
     pub above: Pattern,
     pub below: Pattern,
+    pub inside: Pattern,
 }
 
 impl Sign {
     pub fn is_set(&self) -> bool {
-        self.title.is_set() || self.above.is_set() || self.below.is_set()
+        self.title.is_set() || self.above.is_set() || self.below.is_set() || self.inside.is_set()
     }
 }
 
@@ -120,6 +133,10 @@ pub struct TranscriptSpec {
     pub interrupted: Pattern,
     /// What starts a block that is no part of the turn, such as a tip.
     pub aside: Pattern,
+    /// What stands before a row of a command's output.
+    pub output: Pattern,
+    /// A row of the greeting that starts a conversation.
+    pub banner: Pattern,
     /// A row that is left out.
     pub skip: Pattern,
     /// What stands before the text on a row with no marker.
@@ -128,26 +145,4 @@ pub struct TranscriptSpec {
     pub pinned_echo: bool,
     /// Whether the `echo` marker starts a notice when it is red, and a tool's output when it is grey.
     pub echo_by_color: bool,
-}
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct DialogSpec {
-    /// How the screen's text ends while a dialog is up, with its white space collapsed.
-    pub ending: Pattern,
-    /// The row above the question. If unset, the question starts after two blank rows.
-    pub top: Pattern,
-    /// What is cut from each row.
-    pub border: Pattern,
-    /// What stands before the selected option of a list.
-    pub selected: Pattern,
-    /// Options side by side, two or more blanks apart. The selected one is highlighted.
-    pub buttons: Pattern,
-    /// What is cut from each label.
-    pub shortcut: Pattern,
-    pub permission: Pattern,
-    pub trust: Pattern,
-    pub sign_in: Pattern,
-    pub usage_limit: Pattern,
-    pub cancel: Vec<KeyName>,
 }

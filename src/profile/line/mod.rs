@@ -332,6 +332,8 @@ impl LineReader {
             self.keys.note_prompt(reading.composer.as_ref());
         }
         reading.before_discard = joining::keys_before_discard(&reading, frame);
+        let submit_at = self.profile.spec().line.submit_at.as_ref().zip(self.line.as_ref());
+        reading.submit = submit_at.filter(|(at, line)| at.prompt.is_match(&line.prompt.text)).map(|(at, _)| at.key.0);
         reading.turn.echo = Some(self.lines_taken.to_string());
         reading.trail.lines_taken = self.lines_taken;
         reading

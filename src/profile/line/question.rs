@@ -2,9 +2,9 @@
 
 use super::rows;
 use super::spec::LineSpec;
-use crate::profile::{DialogReading, KeyName, Step};
+use crate::Key;
+use crate::profile::{Choice, DialogReading, KeyName, Role, Step};
 use crate::screen::{Frame, MarkKind};
-use crate::{Digest, Key};
 
 /// How many rows a question may take.
 const TALLEST: u64 = 12;
@@ -28,16 +28,16 @@ pub fn read(spec: &LineSpec, frame: Frame<'_>) -> Option<(DialogReading, Vec<Key
     spec.dialogs.iter().find_map(|dialog| {
         let found = dialog.pattern.captures(&text)?;
         let group = |name| found.name(name).map_or("", |text| text.as_str());
-        let (mut options, mut steps) = (Vec::new(), Vec::new());
-        for option in dialog.option.captures_iter(group("options")) {
+        let mut choices = Vec::new();
+        for (position, option) in dialog.option.captures_iter(group("options")).enumerate() {
             let keys = option.name("key")?.as_str().chars().flat_map(char::to_lowercase).map(Key::Char);
             // Half an answer that a person has typed is theirs.
-            steps.push(group("answer").is_empty().then(|| Step::Choose(keys.chain([Key::Enter]).collect())));
-            options.push(option.get_match().as_str().replace(['(', ')', '[', ']'], "").trim().to_owned());
+            let step = group("answer").is_empty().then(|| Step::Choose(keys.chain([Key::Enter]).collect()));
+            let label = option.get_match().as_str().replace(['(', ')', '[', ']'], "").trim().to_owned();
+            let role = Role::of(&label, &dialog.approve, &dialog.decline);
+            choices.push(Choice { position, label, role, step, ..Choice::default() });
         }
-        let hash = Digest::of([group("question"), group("options")].concat().replace(' ', ""));
-        let question = group("question").to_owned();
-        let reading = DialogReading { kind: dialog.kind, question, options, selected: None, hash, steps };
+        let reading = DialogReading::new(dialog.kind, group("question").to_owned(), choices);
         Some((reading, KeyName::keys(&dialog.cancel)))
     })
 }

@@ -51,6 +51,7 @@ pub struct LineSpec {
     /// How long after Ctrl-C another would quit the program.
     pub quit_window_ms: u32,
     pub dialogs: Vec<QuestionSpec>,
+    pub submit_at: Option<SubmitAt>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -84,6 +85,19 @@ pub struct QuestionSpec {
     pub option: Pattern,
     #[serde(default)]
     pub cancel: Vec<KeyName>,
+    /// The labels that allow what is asked, and that decline it.
+    #[serde(default)]
+    pub approve: Pattern,
+    #[serde(default)]
+    pub decline: Pattern,
+}
+
+/// A prompt at which another key than the profile's submits.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SubmitAt {
+    pub prompt: Pattern,
+    pub key: KeyName,
 }
 
 impl Default for LineSpec {
@@ -112,6 +126,7 @@ impl Default for LineSpec {
             settle_ms: 500,
             quit_window_ms: 0,
             dialogs: Vec::new(),
+            submit_at: None,
         }
     }
 }

@@ -21,6 +21,18 @@ impl Plan {
         if composer.source == TextSource::KeysOnly || composer.prompt == PromptEvidence::Guessed {
             return Holds::Other;
         }
+        if composer.is_shell != self.0.is_shell {
+            return Holds::Other;
+        }
+        match self.compare_images(composer).unwrap_or_else(|| self.compare_text(composer)) {
+            Holds::Text(_) | Holds::TextAndNewline if self.is_unattached(composer) => Holds::Part,
+            // One Backspace may erase a whole short form, so no count of them is sure to spare the draft.
+            Holds::After(_) if self.0.has_short_forms || self.0.words.is_some() => Holds::Other,
+            holds => holds,
+        }
+    }
+
+    pub(super) fn compare_text(&self, composer: &Composer) -> Holds {
         if !composer.clipped && composer.text == self.drawn() {
             return Holds::Text(Proof::Whole);
         }
@@ -80,7 +92,11 @@ impl Plan {
         if newline && !shown.gap_fits(&format!("{space}\n"), place.end, ending) {
             return None;
         }
-        Some(with_newline(self.judge_prefix(shown, &shown.text[..place.start], "", Proof::Placeholder)?, newline))
+        let typed = &self.0.body[..self.0.pastes.first().copied().unwrap_or(0)];
+        Some(with_newline(
+            self.judge_prefix(shown, shown.text[..place.start].strip_prefix(typed)?, "", Proof::Placeholder)?,
+            newline,
+        ))
     }
 
     /// The placeholder that `text` ends with, ignoring white space, if it shows the count of this plan's text.

@@ -26,7 +26,7 @@ impl Plan {
 
     /// Whether `row` shows the start or the end of this text.
     /// It may also be the last row but one, if `next` is too short to judge alone.
-    fn is_echo(&self, row: &str, next: &str) -> bool {
+    pub(super) fn is_echo(&self, row: &str, next: &str) -> bool {
         let text = self.drawn().trim();
         let row = row.trim_end().trim_end_matches('…');
         let lasts: Vec<_> = past_marker(next.trim_end()).filter(|last| last.len() < 4 * ENOUGH).collect();

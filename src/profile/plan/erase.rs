@@ -20,6 +20,7 @@ impl Plan {
         let collapsed = self.placeholder_in(&composer.text).filter(|_| self.placeholder_in(&held).is_none());
         let backspaces = match (holds, collapsed) {
             (Holds::Nothing, _) => 0,
+            _ if composer.is_in_empty_shell() => return KeyName::keys(&keys.leave_shell),
             (Holds::After(_), Some((placeholder, _))) => 1 + usize::from(placeholder.space_after),
             (Holds::After(_), None) => units(&held, keys.erase_unit),
             (_, Some(_)) => return self.0.profile.clear(composer),
@@ -41,6 +42,9 @@ impl Profile {
         /// be enough, and the fence asks again.
         fn clear(&self, composer: &Composer) -> Vec<Key> {
             let keys = &self.spec().keys;
+            if composer.is_in_empty_shell() {
+                return KeyName::keys(&keys.leave_shell);
+            }
             if keys.clears() {
                 return keys.clear(composer.text.split('\n').count());
             }

@@ -4,10 +4,13 @@ mod align;
 mod compare;
 mod echo;
 mod erase;
+mod images;
+mod output;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
+pub use images::Images;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 use unicode_width::UnicodeWidthChar;
 
@@ -17,6 +20,9 @@ use crate::screen::Modes;
 use crate::screen::{PASTE_END, PASTE_START};
 use crate::transport::Tty;
 use crate::{Delivery, Error, Result, Size, TextProblem};
+
+/// How often a short form is applied to its own result.
+const SHORTENINGS: usize = 10;
 
 /// The terminal that a text is about to be written to.
 #[derive(Clone, Copy, Debug, Default)]
@@ -40,6 +46,13 @@ struct Inner {
     drawn: Option<String>,
     /// For each of the profile's placeholders, the count that it would show.
     counts: Vec<usize>,
+    /// Where in the body each paste starts. What stands before the first is typed.
+    pastes: Vec<usize>,
+    /// Whether the body's first character enters the agent's shell mode.
+    is_shell: bool,
+    has_short_forms: bool,
+    /// If the body ends in the paths of images: the plan of the words before them, and how many they are.
+    words: Option<(Plan, usize)>,
 }
 
 impl Plan {
@@ -69,25 +82,24 @@ impl Plan {
         Ok(plan)
     }
 
-    /// For `send_unproven`: the text and Enter. Never `Unprovable`.
-    pub fn unproven(prompt: &Prompt, profile: &Profile, terminal: &Terminal) -> Result<Self> {
-        Self::typed(prompt, profile, terminal, b"\r")
-    }
-
     /// For a headless program: the text in the profile's framing.
     pub fn framed(prompt: &Prompt, profile: &Profile) -> Result<Self> {
         prompt.check(profile, true)?;
-        let (headless, text) = (&profile.spec().headless, prompt.as_str());
+        let headless = &profile.spec().headless;
+        let (text, _) = images::attach(prompt.as_str(), prompt.attachments(), &profile.spec().text, false);
         let framed = match (headless.framing, &headless.template) {
             (Framing::Json, Some(json)) => format!("{}{}{}\n", json.before, serde_json::Value::from(text), json.after),
-            (Framing::Eof, _) => text.to_owned(),
+            (Framing::Eof, _) => text,
             _ => format!("{text}\n"),
         };
-        let (bytes, body) = (framed.into_bytes(), String::new());
-        Ok(Self(Arc::new(Inner { profile: profile.clone(), bytes, pasted: false, body, drawn: None, counts: vec![] })))
+        Ok(Self(Arc::new(Inner {
+            bytes: framed.into_bytes(),
+            ..Inner::new(String::new(), profile, Vec::new(), false)
+        })))
     }
 
-    fn typed(prompt: &Prompt, profile: &Profile, terminal: &Terminal, after: &[u8]) -> Result<Self> {
+    /// The text with the bytes `after` it, as `send_unproven` writes it. Never `Unprovable`.
+    pub fn typed(prompt: &Prompt, profile: &Profile, terminal: &Terminal, after: &[u8]) -> Result<Self> {
         prompt.check(profile, false)?;
         let rules = &profile.spec().text;
         // While the kernel edits lines, brackets would be text, whatever mode an earlier program left on.
@@ -97,32 +109,44 @@ impl Plan {
             prompt.refuse('\n', TextProblem::MultiLine)?;
             prompt.refuse('\t', TextProblem::Key)?;
         }
-        let mut body = prompt.as_str().to_owned();
+        let (mut body, images) = images::attach(prompt.as_str(), prompt.attachments(), rules, pasted);
+        let is_command = prompt.is_command_of(profile);
+        let shell = profile.spec().keys.shell.filter(|&key| is_command && body.trim_start().starts_with(key));
+        if let Some(key) = shell {
+            body = format!("{key}{}", body.trim_start()[key.len_utf8()..].trim_start());
+            if body.len() == key.len_utf8() {
+                return Err(Error::UnsafeText { position: 0, problem: TextProblem::Blank });
+            }
+        }
         if rules.awkward_start.is_match(&body) && !rules.command.is_match(&body) {
             body.insert(0, ' ');
         }
-        if rules.awkward_ending.is_match(&body) {
+        if images.is_empty()
+            && rules.awkward_ending.is_match(&body)
+            && !(is_command && rules.bare_command.is_match(&body))
+        {
             body.push_str(&rules.ending_suffix);
         }
         if rules.multi_line == MultiLine::Block && body.contains('\n') {
             body.push('\n');
         }
-        match terminal.tty.canonical_limit {
-            Some(limit) if body.len() > limit => Err(Error::TooLarge { size: body.len(), limit }),
-            _ => Ok(Self::of(body, profile, pasted, after)),
+        if let Some(limit) = terminal.tty.canonical_limit.filter(|&limit| body.len() > limit) {
+            return Err(Error::TooLarge { size: body.len(), limit });
         }
-    }
-
-    fn of(body: String, profile: &Profile, pasted: bool, after: &[u8]) -> Self {
-        let rules = &profile.spec().text;
-        let (open, close) = if pasted { (PASTE_START, PASTE_END) } else { Default::default() };
-        let bytes = [open, body.as_bytes(), close, after].concat();
-        let drawn = match transform(&body, rules.nfc, rules.tab.as_deref()) {
-            Cow::Owned(drawn) => Some(drawn),
-            Cow::Borrowed(_) => None,
-        };
-        let counts = rules.placeholders.iter().map(|placeholder| count(placeholder, &body)).collect();
-        Self(Arc::new(Inner { profile: profile.clone(), bytes, pasted, body, drawn, counts }))
+        let mut pastes: Vec<_> = pasted.then_some(shell.map_or(0, char::len_utf8)).into_iter().collect();
+        let words = (!images.is_empty()).then(|| {
+            // The program counts the space before the images with the words.
+            let counts = Inner::new(format!("{body} "), profile, pastes.clone(), false).counts;
+            (Self(Arc::new(Inner { counts, ..Inner::new(body.clone(), profile, pastes.clone(), false) })), images.len())
+        });
+        body.extend(words.as_ref().map(|_| ' '));
+        for image in images {
+            pastes.push(body.len());
+            body += &image;
+        }
+        let mut inner = Inner { words, ..Inner::new(body, profile, pastes, shell.is_some()) };
+        inner.bytes.extend(after);
+        Ok(Self(Arc::new(inner)))
     }
 
     /// What to write: the text with any paste brackets,
@@ -134,12 +158,26 @@ impl Plan {
     /// Recovers from a write that stopped after `written` bytes, at least one. Returns the bytes that finish the split
     /// sequence or character and close the paste, and the plan of the text that the program then has, if any.
     pub fn cut(&self, written: usize) -> (Vec<u8>, Option<Plan>) {
-        let Inner { profile, bytes, pasted, body, .. } = &*self.0;
-        let (open, close) = if *pasted { (PASTE_START, PASTE_END) } else { Default::default() };
-        let kept = &body[..body.ceil_char_boundary(written.saturating_sub(open.len()))];
-        let closed = [&bytes[..open.len() + kept.len()], close].concat();
+        let Inner { profile, bytes, body, pastes, is_shell, .. } = &*self.0;
+        let brackets = PASTE_START.len() + PASTE_END.len();
+        // A paste has begun once its opening bracket has.
+        let begun = pastes.iter().enumerate().take_while(|(index, start)| *start + index * brackets < written).count();
+        let (start, end) = (begun.checked_sub(1).map_or(0, |last| pastes[last]), pastes.get(begun).copied());
+        let before = (begun * brackets).saturating_sub(PASTE_END.len());
+        let kept = body.ceil_char_boundary(written.saturating_sub(before).clamp(start, end.unwrap_or(body.len())));
+        let closed = [&bytes[..before + kept], if begun > 0 { PASTE_END } else { b"" }].concat();
         let rest = closed.get(written..).unwrap_or_default().to_vec();
-        (rest, (!kept.is_empty()).then(|| Self::of(kept.to_owned(), profile, *pasted, b"")))
+        let part = || Self(Arc::new(Inner::new(body[..kept].to_owned(), profile, pastes[..begun].to_vec(), *is_shell)));
+        (rest, (kept > 0).then(part))
+    }
+
+    /// The text that the program records: the words, without the paths of images.
+    pub fn words(&self) -> &str {
+        self.0.words.as_ref().map_or(&self.0.body, |(words, _)| &words.0.body)
+    }
+
+    pub fn is_shell(&self) -> bool {
+        self.0.is_shell
     }
 
     fn rules(&self) -> &TextRules {
@@ -148,6 +186,28 @@ impl Plan {
 
     fn drawn(&self) -> &str {
         self.0.drawn.as_deref().unwrap_or(&self.0.body)
+    }
+}
+
+impl Inner {
+    fn new(body: String, profile: &Profile, pastes: Vec<usize>, is_shell: bool) -> Self {
+        let rules = &profile.spec().text;
+        let typed = pastes.first().copied().unwrap_or(body.len());
+        let mut bytes = body.as_bytes()[..typed].to_vec();
+        for (&start, end) in pastes.iter().zip(pastes.iter().skip(1).copied().chain([body.len()])) {
+            bytes.extend([PASTE_START, &body.as_bytes()[start..end], PASTE_END].concat());
+        }
+        let mut drawn = transform(&body, rules.nfc, rules.tab.as_deref());
+        let has_short_forms = rules.drawn_as.iter().any(|form| form.pattern.is_match(&drawn));
+        for form in rules.drawn_as.iter().filter(|_| has_short_forms) {
+            for _ in 0..SHORTENINGS {
+                drawn = form.pattern.replace_all(&drawn, &form.with).into();
+            }
+        }
+        let drawn = if let Cow::Owned(drawn) = drawn { Some(drawn) } else { None };
+        let counts = rules.placeholders.iter().map(|placeholder| count(placeholder, &body[typed..])).collect();
+        let (profile, pasted) = (profile.clone(), !pastes.is_empty());
+        Self { profile, bytes, pasted, body, drawn, counts, pastes, is_shell, has_short_forms, words: None }
     }
 }
 

@@ -26,7 +26,10 @@ impl Fenced {
             headless: false,
             adopted: false,
             reads_transcript: false,
-            rules: vec![AnswerRule { kind: WaitReason::Permission, label: "No".into() }],
+            policy: ptyfence::fence::Policy {
+                rules: vec![AnswerRule { kind: WaitReason::Permission, label: "No".into() }],
+                decides: false,
+            },
             limits: Default::default(),
         };
         Self(Core::new(now, setup))

@@ -67,7 +67,7 @@ pub fn play(profile: &Profile, script: &[u8]) {
         fenced.look(start + elapsed, wall, &reading, tty);
         let _ = (reader.reply(frame), pipe.reply());
         if let Some(dialog) = &reading.dialog {
-            assert!(dialog.steps.len() == dialog.options.len() && dialog.selected < Some(dialog.options.len()));
+            assert!(dialog.selected.is_none_or(|selected| dialog.choice(selected).is_some()));
         }
         if let Some(plan) = &plan {
             let _ = (plan.echoed(&before, &reading), plan.cut(1 + step.len() % plan.bytes().len()));

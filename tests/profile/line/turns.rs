@@ -116,9 +116,9 @@ fn a_question_is_a_dialog_until_someone_starts_to_answer() {
     scene.show("\n<on>Create new file? (Y)es/(N)o [Yes]: ");
     let dialog = scene.reading.dialog.clone().unwrap();
     assert_eq!(scene.reading.activity, Activity::Waiting(WaitReason::Permission));
-    assert_eq!((&*dialog.question, dialog.options.join("/")), ("Create new file?", "Yes/No".into()));
-    assert!(dialog.steps[1] == Some(Step::Choose(vec![Key::Char('n'), Key::Enter])));
-    assert!(scene.types("y").reading.dialog.as_ref().unwrap().steps == [None, None]);
+    assert_eq!((&*dialog.question, dialog.labels().join("/")), ("Create new file?", "Yes/No".into()));
+    assert!(dialog.choices[1].step == Some(Step::Choose(vec![Key::Char('n'), Key::Enter])));
+    assert!(scene.types("y").reading.dialog.as_ref().unwrap().choices.iter().all(|choice| choice.step.is_none()));
     let keys = r"[[line.dialogs]]
         kind = 'question'
         pattern = '^(?<question>.+\?) (?<options>\(y\))(?<answer>.*)'

@@ -1,5 +1,7 @@
 //! Answers by label, and the policy.
 
+use ptyfence::profile::Choice;
+
 use super::*;
 use crate::display::asking;
 use crate::program::Dialog;
@@ -34,7 +36,8 @@ fn a_label_picks_one_option_by_whole_words() {
     for (label, outcome) in cases.into_iter().chain([("", "NoSuchOption")]) {
         let mut rig = agent();
         let mut reading = dialog(1);
-        reading.dialog.as_mut().unwrap().options = options.map(String::from).into();
+        let choice = |(position, label): (usize, &str)| Choice { position, label: label.into(), ..Choice::default() };
+        reading.dialog.as_mut().unwrap().choices = options.into_iter().enumerate().map(choice).collect();
         rig.show(reading);
         assert_eq!(code(rig.answer(label)), outcome, "{label}");
     }
@@ -137,7 +140,10 @@ fn a_torn_frame_neither_ends_a_dialog_nor_makes_a_new_one() {
     let (first, op) = (id(&rig).unwrap(), rig.answer("Yes").unwrap());
     rig.show(dialog(2));
     rig.ends_after(op, 250, "DialogChanged");
-    assert_eq!(code(rig.core.answer_dialog(rig.now, rig.runtime, first, "Yes", rig.now)), "DialogChanged");
+    assert_eq!(
+        code(rig.core.answer_dialog(rig.now, rig.runtime, first, ptyfence::fence::Wish::label("Yes"), rig.now)),
+        "DialogChanged"
+    );
     assert_eq!(rig.sent(), "");
 }
 
@@ -250,7 +256,7 @@ fn a_key_that_the_terminal_took_part_of_is_finished_and_a_step_with_no_keys_writ
     rig.ends(op, "Done");
     assert_eq!(rig.sent(), [DOWN, CHOOSE].concat());
     let mut reading = dialog(7);
-    reading.dialog.as_mut().unwrap().steps[0] = Some(ptyfence::profile::Step::Move(Vec::new()));
+    reading.dialog.as_mut().unwrap().choices[0].step = Some(ptyfence::profile::Step::Move(Vec::new()));
     rig.show(reading);
     let op = rig.answer("Yes").unwrap();
     rig.ends_after(op, TIMEOUT, "TimedOut");

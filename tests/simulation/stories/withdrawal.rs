@@ -369,7 +369,7 @@ fn a_paste_that_an_earlier_host_left_open_is_closed_and_its_text_waited_for() {
         rig.core.close_inherited_paste();
         rig.show(idle(shown));
         rig.show(idle(""));
-        assert_eq!((rig.sent(), rig.core.rules().len()), ("\x1b[201~".into(), 1));
+        assert_eq!((rig.sent(), rig.core.policy().rules.len()), ("\x1b[201~".into(), 1));
         let op = rig.watch(Want::Ready).unwrap();
         rig.ends_after(op, time, "Done");
     }

@@ -56,6 +56,7 @@ pub struct Scene {
     pub health: Health,
     pub tie: Tie,
     pub is_local: bool,
+    pub has_hooks: Option<bool>,
     pub conversations: Vec<u64>,
     /// Whether rows say when they were made.
     pub has_times: bool,
@@ -86,9 +87,9 @@ impl Scene {
     /// Before its first frame.
     pub fn unseen(keys: &str, adopted: bool) -> Self {
         let (now, size, limits) = (Instant::now(), Size::default(), Arc::default());
-        let (runtime, profile, rules) = (runtime(0), profile(keys), Vec::new());
+        let (runtime, profile, policy) = (runtime(0), profile(keys), Default::default());
         let setup =
-            Setup { runtime, seed: 0, profile, size, headless: false, adopted, reads_transcript: true, rules, limits };
+            Setup { runtime, seed: 0, profile, size, headless: false, adopted, reads_transcript: true, policy, limits };
         Self {
             core: Core::new(now, setup),
             now,
@@ -106,6 +107,7 @@ impl Scene {
             health: Health::Good,
             tie: Tie::Process,
             is_local: true,
+            has_hooks: Some(false),
             conversations: vec![0],
             has_times: true,
             rows: Vec::new(),
@@ -140,10 +142,15 @@ impl Scene {
     fn read_file(&mut self) {
         let followed = |&id: &u64| {
             let place = Some(Place { file: id.to_string(), conversation: None, length: 0 });
-            FollowedConversation { id: ConversationId(id), tie: self.tie, place }
+            FollowedConversation { id: ConversationId(id), tie: self.tie, place, session: None }
         };
         let conversations = self.conversations.iter().map(followed).collect();
-        let update = Update { is_local: self.is_local, conversations, exchanges: std::mem::take(&mut self.unread) };
+        let update = Update {
+            is_local: self.is_local,
+            has_hooks: self.has_hooks,
+            conversations,
+            exchanges: std::mem::take(&mut self.unread),
+        };
         self.core.transcript_read(self.now, self.now, update);
     }
 
@@ -158,6 +165,7 @@ impl Scene {
                     ReplySource::Exchanges(exchanges) => format!("{:?}", *reply_of(&exchanges).text),
                     ReplySource::ScreenAfter(earlier) if earlier.reply.is_empty() => "the screen".into(),
                     ReplySource::ScreenAfter(earlier) => format!("the screen after {}", earlier.reply),
+                    ReplySource::Output(output) => format!("the output {:?}", *output.text),
                     ReplySource::Nothing => "nothing".into(),
                 };
                 self.replies.insert(turn, reply);

@@ -1,17 +1,22 @@
 //! Stopping a turn in the program's own way, once.
 
+mod mode;
+
 use std::ops::RangeInclusive;
 use std::time::{Duration, Instant, SystemTime};
 
+use mode::{Mode, ModeStep};
+
 use super::actions::Actions;
 use super::dialogs::Dialogs;
+use super::observation::Observation;
 use super::protocol::{Op, Outcome};
 use super::situation::Situation;
 use super::timers::Timers;
 use super::turn::Turn;
 use crate::profile::Activity;
 use crate::transport::Health;
-use crate::{Delivery, DialogId, Error, Interrupted, Key, Result, TurnEnd, TurnId};
+use crate::{Delivery, DialogId, Digest, Error, Interrupted, Key, Result, TurnEnd, TurnId};
 
 /// After a cancelled dialog the turn usually ends by itself, and a second key within this time could open a menu.
 const AFTER_CANCEL: Duration = Duration::from_secs(1);
@@ -28,6 +33,8 @@ pub enum InterruptStep {
     /// Press the next key of the profile's interrupt sequence. Before the first, the composer may hold a person's
     /// draft, which must not be taken for a prompt that the program has put back.
     Press { key: Key, may_have_draft: Option<bool> },
+    /// Press the keys that bring a vi editor back to insert mode.
+    Insert(Vec<Key>),
     /// Send SIGINT to a headless program.
     Signal,
 }
@@ -58,6 +65,7 @@ struct Caller {
 /// A dialog or a continuation prompt that has been sent its cancel key.
 struct Cancelled {
     dialog: Option<DialogId>,
+    hint: Option<Digest>,
     at: Instant,
     has_gone: bool,
 }
@@ -70,6 +78,7 @@ struct Shared {
     signalled_at: Option<Instant>,
     /// The terminal's foreground group when the screen last showed work, or an empty composer between turns.
     program_group: Option<u32>,
+    mode: Mode,
     /// What a caller has asked for in the running step.
     next: Option<InterruptStep>,
 }
@@ -86,7 +95,7 @@ impl Interrupts {
     }
 
     pub fn has_cancelled(&self, dialog: DialogId) -> bool {
-        self.shared.cancelled.as_ref().is_some_and(|cancelled| cancelled.dialog == Some(dialog))
+        self.shared.cancelled.as_ref().is_some_and(|cancelled| cancelled.dialog == Some(dialog) && !cancelled.has_gone)
     }
 
     /// Adds a call to stop the open turn. One that `names_no_turn` stops whatever is running.
@@ -109,16 +118,26 @@ impl Interrupts {
             }
             false
         });
+        if self.callers.is_empty() {
+            shared.mode = Mode::Untouched;
+        }
         shared.next.take()
     }
 
-    /// An interrupt key or a cancel key has been written to `turn`.
-    pub fn key_sent(&mut self, turn: Option<TurnId>) {
+    /// An interrupt key or a cancel key has been written to the open turn.
+    pub fn key_sent(&mut self, situation: &Situation) {
+        let turn = situation.turns.open_id();
+        self.shared.mode.key_sent(situation);
         self.callers.iter_mut().for_each(|caller| caller.was_sent |= caller.turn == turn);
     }
 
-    pub fn cancel_key_sent(&mut self, dialog: Option<DialogId>, at: Instant) {
-        self.shared.cancelled = Some(Cancelled { dialog, at, has_gone: false });
+    pub fn cancel_key_sent(&mut self, dialog: Option<DialogId>, seen: &Observation) {
+        self.shared.cancelled = Some(Cancelled { dialog, hint: hint(seen), at: seen.now.at, has_gone: false });
+    }
+
+    /// The editor's mode is as it should be, or is a person's to set.
+    pub fn leave_mode_alone(&mut self) {
+        self.shared.mode = Mode::Untouched;
     }
 
     pub fn forget_signal(&mut self) {
@@ -147,10 +166,21 @@ impl Caller {
         let (situation, open) = (around.situation, around.situation.turns.open_id());
         self.follow_turns(situation);
         let has_timed_out = timers.reached(self.deadline);
+        let runs_on = open.is_some() && self.turn == open && !situation.seen.reading.turn.is_closed();
+        if let Some(step) = shared.mode.step(runs_on, situation, timers).filter(|_| !has_timed_out) {
+            let settings = situation.seen.drive_settings();
+            shared.next = match (step, settings.interrupt.first()) {
+                (ModeStep::Repeat, Some(&key)) => Some(InterruptStep::Press { key, may_have_draft: None }),
+                (ModeStep::Insert, _) => Some(InterruptStep::Insert(settings.insert.clone())),
+                _ => None,
+            };
+            return Ok(None);
+        }
         if let Some(turn) = self.turn.filter(|&turn| Some(turn) != open) {
             // The call returns once the composer is as it will stay.
             let may_get_text_back = situation.turns.may_return_text() && !situation.settling.is_steady(timers);
-            let waits = !has_timed_out && (around.is_withdrawing || may_get_text_back);
+            let is_changing_mode = situation.seen.reading.is_in_normal_mode && !situation.keys_have_settled(timers);
+            let waits = !has_timed_out && (around.is_withdrawing || may_get_text_back || is_changing_mode);
             return Ok((!waits).then(|| self.result_of(turn, situation)));
         }
         match situation.seen.health {
@@ -168,7 +198,9 @@ impl Caller {
         let hides_work = situation.state.activity().is_busy() || situation.is_turn_in_doubt();
         let is_between_turns = open.is_none() && !is_about_to_begin;
         match situation.seen.reading.activity {
-            Activity::Waiting(_) if situation.seen.reading.cancel.is_empty() => return Err(situation.not_ready()),
+            Activity::Waiting(_) if situation.seen.reading.cancel.is_empty() => {
+                return Err(situation.not_ready().advising("no key backs out of this; use `answer_dialog` or `write`"));
+            }
             Activity::Waiting(_) => {
                 self.has_found_work = true;
                 shared.press_cancel(around, timers);
@@ -236,8 +268,12 @@ impl Shared {
     fn follow(&mut self, around: &Context) {
         let (situation, screen) = (around.situation, around.situation.seen.reading.activity);
         if let Some(cancelled) = &mut self.cancelled {
-            cancelled.has_gone |=
-                cancelled.dialog != around.dialogs.id() || screen == Activity::Idle || screen.is_busy();
+            // A key that has only closed a field or left a mode has brought another hint, and is due again.
+            let has_other_hint = hint(&situation.seen).is_some_and(|hint| Some(hint) != cancelled.hint);
+            cancelled.has_gone |= cancelled.dialog != around.dialogs.id()
+                || screen == Activity::Idle
+                || screen.is_busy()
+                || (has_other_hint && situation.seen.is_fresh);
         }
         if screen.is_busy() || (situation.turns.open().is_none() && situation.seen.composer_is_empty()) {
             self.program_group = situation.seen.foreground();
@@ -259,6 +295,7 @@ impl Shared {
         // The key is noted under the dialog's id, so it waits for that.
         let is_due = !self.is_cancelling() && !dialogs.is_answered() && !dialogs.shows_one_without_id(seen);
         if is_due
+            && !dialogs.holds_input()
             && situation.may_press()
             && timers.lasted(since, seen.drive_settings().dialog_delay)
             && situation.keys_have_settled(timers)
@@ -288,6 +325,10 @@ impl Shared {
             self.next = Some(InterruptStep::Press { key, may_have_draft });
         }
     }
+}
+
+fn hint(seen: &Observation) -> Option<Digest> {
+    seen.reading.dialog.as_ref().map(|shown| shown.hint)
 }
 
 fn has_turn_lasted(time: Duration, situation: &Situation, timers: &mut Timers) -> bool {

@@ -1,0 +1,291 @@
+//! One answer, from its first key to its last. Each key is chosen for one frame, and the next waits for its effect.
+
+use std::time::Instant;
+
+use super::options::KnownOptions;
+use super::wish::{Goal, Place, Wish};
+use crate::fence::protocol::Op;
+use crate::fence::situation::Situation;
+use crate::fence::timers::{Timers, later};
+use crate::profile::{Caret, DialogReading, Field, Holds, Plan, Prompt, Role, Step};
+use crate::{Delivery, Error, Key, Result};
+
+pub enum AnswerStep {
+    /// Keys that leave the dialog up.
+    Press(Vec<Key>),
+    Type(Plan),
+    /// The keys that answer the dialog.
+    Finish(Vec<Key>),
+    /// End the answer with this error, whose delivery is final.
+    Failed(Error),
+}
+
+/// What a key that leaves the dialog up may change.
+#[derive(Clone, PartialEq, Eq)]
+struct View {
+    selected: Option<usize>,
+    ticks: Vec<Option<bool>>,
+    field: Option<String>,
+}
+
+enum Text {
+    Untyped,
+    /// In the field. `proven_at` is when a frame first showed it there.
+    Typed {
+        plan: Plan,
+        proven_at: Option<Instant>,
+    },
+    /// In a field that has been left, where it cannot be erased.
+    Left,
+    Withdrawing {
+        plan: Plan,
+        error: Error,
+        deadline: Instant,
+        is_erased: bool,
+    },
+}
+
+pub struct Answering {
+    /// `None` for the policy's.
+    pub caller: Option<Op>,
+    wish: Wish,
+    goal: Option<Goal>,
+    deadline: Instant,
+    /// The selection to go back to, if no option turns out to fit.
+    first_selected: Option<usize>,
+    /// The screen that the latest key was pressed on, and when, until the screen has changed.
+    pressed_on: Option<(View, Instant)>,
+    has_pressed: bool,
+    text: Text,
+}
+
+impl View {
+    fn of(shown: &DialogReading) -> Self {
+        let ticks = shown.choices.iter().map(|choice| choice.is_ticked).collect();
+        Self { selected: shown.selected, ticks, field: shown.field.as_ref().map(|field| field.content.text.clone()) }
+    }
+}
+
+impl Answering {
+    pub fn new(caller: Option<Op>, wish: Wish, deadline: Instant, shown: &DialogReading) -> Self {
+        let first_selected = shown.selected;
+        Self {
+            caller,
+            wish,
+            goal: None,
+            deadline,
+            first_selected,
+            pressed_on: None,
+            has_pressed: false,
+            text: Text::Untyped,
+        }
+    }
+
+    /// Takes the place of `earlier`, whose last key the screen may have yet to show.
+    pub fn follow(&mut self, earlier: Self) {
+        (self.pressed_on, self.has_pressed) = (earlier.pressed_on, earlier.has_pressed);
+    }
+
+    pub fn has_pressed(&self) -> bool {
+        self.has_pressed
+    }
+
+    pub fn has_text_out(&self) -> bool {
+        !matches!(self.text, Text::Untyped)
+    }
+
+    pub fn declines(&self) -> bool {
+        self.goal.as_ref().is_some_and(|goal| goal.declines)
+    }
+
+    /// The reason for declining, if the dialog had no field for it.
+    pub fn unsent_reason(&self) -> Option<&Prompt> {
+        self.wish.text.as_ref().filter(|_| !self.has_text_out())
+    }
+
+    pub fn has_timed_out(&self, timers: &mut Timers) -> bool {
+        !matches!(self.text, Text::Withdrawing { .. }) && timers.reached(self.deadline)
+    }
+
+    /// Keys that leave the dialog up have gone out.
+    pub fn keys_sent(&mut self, shown: &DialogReading, now: Instant) {
+        (self.pressed_on, self.has_pressed) = (Some((View::of(shown), now)), true);
+        match &mut self.text {
+            // The only keys that follow a proven text are those that leave its field.
+            Text::Typed { .. } => self.text = Text::Left,
+            Text::Withdrawing { is_erased, .. } => *is_erased = true,
+            Text::Untyped | Text::Left => {}
+        }
+    }
+
+    pub fn text_began(&mut self, plan: Plan) {
+        (self.text, self.has_pressed) = (Text::Typed { plan, proven_at: None }, true);
+    }
+
+    /// Stops short of the last key. Gives the error, unless text has to be withdrawn first.
+    pub fn stop(&mut self, error: Error, situation: &Situation) -> Option<Error> {
+        match &self.text {
+            Text::Untyped => return Some(error),
+            Text::Left => return Some(error.after(Delivery::Stranded)),
+            Text::Typed { plan, .. } => {
+                let deadline = later(situation.seen.now.at, situation.seen.limits.withdrawal_timeout);
+                self.text = Text::Withdrawing { plan: plan.clone(), error, deadline, is_erased: false };
+            }
+            Text::Withdrawing { .. } => {}
+        }
+        None
+    }
+
+    /// The end of a withdrawal whose time is up.
+    pub fn give_up(&self, timers: &mut Timers) -> Option<Error> {
+        let Text::Withdrawing { error, deadline, .. } = &self.text else { return None };
+        timers.reached(*deadline).then(|| error.clone().after(Delivery::Stranded))
+    }
+
+    /// Called only while keys may be pressed. Fails if the answer is to be stopped.
+    pub fn step(
+        &mut self,
+        (shown, options): (&DialogReading, &mut KnownOptions),
+        situation: &Situation,
+        timers: &mut Timers,
+    ) -> Result<Option<AnswerStep>> {
+        if matches!(self.text, Text::Withdrawing { .. }) {
+            return Ok(self.withdraw(shown, situation, timers));
+        }
+        if let Some((view, at)) = &self.pressed_on {
+            let (is_searching, is_unchanged) = (self.goal.is_none(), *view == View::of(shown));
+            if is_unchanged && !(is_searching && timers.lasted(*at, situation.settling.patience())) {
+                return Ok(None);
+            }
+            // A selection that stays where it is, or goes round to the first option, was on the last.
+            if is_searching && (is_unchanged || (shown.selected == Some(0) && view.selected > Some(1))) {
+                options.note_the_end();
+            }
+            self.pressed_on = None;
+        }
+        if self.goal.is_none() {
+            match self.wish.goal(options, shown, &situation.seen.reading) {
+                Ok(None) => return Ok(options.first_unseen().map(|position| toward(position, shown))),
+                Ok(goal) => self.goal = goal,
+                Err(error) => return self.go_back(shown).map(Some).ok_or(error),
+            }
+        }
+        let Some(goal) = self.goal.clone() else { return Ok(None) };
+        self.pursue(&goal, (shown, options), situation, timers)
+    }
+
+    fn go_back(&self, shown: &DialogReading) -> Option<AnswerStep> {
+        let first = self.first_selected.filter(|_| self.has_pressed && shown.selected != self.first_selected)?;
+        Some(toward(first, shown))
+    }
+
+    fn pursue(
+        &mut self,
+        goal: &Goal,
+        (shown, options): (&DialogReading, &KnownOptions),
+        situation: &Situation,
+        timers: &mut Timers,
+    ) -> Result<Option<AnswerStep>> {
+        let in_use = || situation.not_ready().advising("a person has typed in its field; leave it to them");
+        if !self.has_text_out() && shown.field.as_ref().is_some_and(|field| !field.content.text.is_empty()) {
+            return Err(in_use());
+        }
+        let mut tickable = options.all().filter(|choice| choice.role != Role::Follows && choice.is_ticked.is_some());
+        let is_wanted = |position| goal.ticks.as_ref().is_some_and(|ticks| ticks.contains(&position));
+        // Typing ticks the option that takes the text.
+        let should_be = |position, takes_text: bool| is_wanted(position) && (!takes_text || self.has_text_out());
+        let is_typing = matches!(self.text, Text::Typed { .. });
+        match tickable.find(|it| !is_typing && it.is_ticked != Some(should_be(it.position, it.opens_field.is_some()))) {
+            Some(choice) if choice.opens_field.is_none() => {
+                return Ok(choose(choice.position, shown, AnswerStep::Press));
+            }
+            Some(_) if self.has_text_out() => return Ok(None),
+            Some(_) => return Err(in_use()),
+            None => {}
+        }
+        match (&mut self.text, goal.text, &shown.field) {
+            (Text::Untyped, Some(Place::Option(position)), _) if shown.selected != Some(position) => {
+                Ok(Some(toward(position, shown)))
+            }
+            (Text::Untyped, Some(Place::Option(position)), None) => {
+                let keys = options.get(position).and_then(|choice| choice.opens_field.clone());
+                Ok(keys.filter(|keys| !keys.is_empty()).map(AnswerStep::Press))
+            }
+            (Text::Untyped, Some(_), Some(_)) => {
+                let plan = |text| Plan::new(text, &situation.seen.profile, &situation.seen.terminal);
+                Ok(self.wish.text.as_ref().map(plan).transpose()?.map(AnswerStep::Type))
+            }
+            (Text::Untyped, Some(_), None) | (Text::Typed { .. }, _, None) => Ok(None),
+            (Text::Typed { plan, proven_at }, _, Some(field)) => {
+                if !is_proven(plan, proven_at, field, situation, timers)? {
+                    return Ok(None);
+                }
+                Ok(match goal.last {
+                    None => Some(AnswerStep::Finish(field.submit.clone())),
+                    Some(_) if !field.submit.is_empty() => Some(AnswerStep::Press(field.submit.clone())),
+                    Some(last) => choose(last, shown, AnswerStep::Finish),
+                })
+            }
+            _ => Ok(match goal.last {
+                Some(last) => choose(last, shown, AnswerStep::Finish),
+                None => Some(AnswerStep::Finish(situation.seen.reading.cancel.clone())),
+            }),
+        }
+    }
+
+    fn withdraw(&self, shown: &DialogReading, situation: &Situation, timers: &mut Timers) -> Option<AnswerStep> {
+        let Text::Withdrawing { plan, error, is_erased, .. } = &self.text else { return None };
+        let content = shown.field.as_ref().map(|field| &field.content).filter(|content| !content.text.is_empty());
+        match content.map(|content| (content, plan.compare(content))) {
+            None if *is_erased => {
+                let is_gone = situation.keys_have_settled(timers);
+                is_gone.then(|| AnswerStep::Failed(error.clone().after(Delivery::Withdrawn)))
+            }
+            // The field was empty, and keys have been held since, so all that it holds is the library's.
+            Some((content, holds))
+                if !is_erased && (matches!(holds, Holds::Text(_)) || situation.settling.is_stuck(timers)) =>
+            {
+                Some(AnswerStep::Press(plan.erase(content, &holds)))
+            }
+            _ => None,
+        }
+    }
+}
+
+fn is_proven(
+    plan: &Plan,
+    proven_at: &mut Option<Instant>,
+    field: &Field,
+    situation: &Situation,
+    timers: &mut Timers,
+) -> Result<bool> {
+    match (plan.compare(&field.content), field.content.caret) {
+        (Holds::Text(_), Caret::End) => {
+            let since = *proven_at.get_or_insert(situation.seen.now.at);
+            Ok(timers.lasted(since, situation.seen.drive_settings().enter_delay))
+        }
+        (Holds::Nothing | Holds::Part, _) => Ok(false),
+        _ if situation.settling.is_stuck(timers) => {
+            Err(Error::Unprovable { why: "the dialog's field shows something else", delivery: Delivery::NotWritten })
+        }
+        _ => Ok(false),
+    }
+}
+
+/// One move of the selection toward an option, which may be out of view.
+fn toward(position: usize, shown: &DialogReading) -> AnswerStep {
+    AnswerStep::Press(match shown.choice(position).and_then(|choice| choice.step.as_ref()) {
+        Some(Step::Move(keys)) => keys.iter().take(1).copied().collect(),
+        _ if shown.selected.is_none() => Vec::new(),
+        _ => vec![if shown.selected > Some(position) { Key::Up } else { Key::Down }],
+    })
+}
+
+/// The next step to an option, the last of which is made by `step`.
+fn choose(position: usize, shown: &DialogReading, step: fn(Vec<Key>) -> AnswerStep) -> Option<AnswerStep> {
+    match shown.choice(position).map(|choice| &choice.step) {
+        Some(Some(Step::Choose(keys))) => Some(step(keys.clone())),
+        Some(None) => None,
+        _ => Some(toward(position, shown)),
+    }
+}
