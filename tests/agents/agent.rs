@@ -55,6 +55,21 @@ impl Agent {
         !matches!(self, Self::Codex | Self::Claude)
     }
 
+    /// The command that opens a menu with options, and the one that opens an overlay with none.
+    pub fn menu_commands(self) -> [&'static str; 2] {
+        match self {
+            Self::Codex | Self::Claude => ["/model", "/status"],
+            Self::Gemini => ["/model", "/settings"],
+            Self::Opencode => ["/models", "/status"],
+            Self::Aider => unreachable!("it has no menus"),
+        }
+    }
+
+    /// Whether its dialog cuts the end off a long command, and not the start.
+    pub fn cuts_ends(self) -> bool {
+        matches!(self, Self::Codex | Self::Opencode)
+    }
+
     /// The labels that approve and decline a tool.
     pub fn tool_answers(self) -> (&'static str, &'static str) {
         match self {
@@ -95,6 +110,7 @@ impl Agent {
     /// Whether `received` is `sent`, but for the changes that this agent makes to any prompt.
     pub fn passes_on(self, sent: &str, received: &str) -> bool {
         match self {
+            _ if sent == received => true,
             Self::Claude => without_paste_tag(received).trim_end() == sent.replace('\t', "    "),
             Self::Opencode => received == sent || received.strip_suffix(' ') == Some(sent),
             Self::Aider if sent.starts_with('/') => received.strip_prefix(' ') == Some(sent),

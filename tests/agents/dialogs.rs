@@ -33,7 +33,7 @@ pub fn tools(session: &mut Session) {
     let subject = if session.lab.agent == Agent::Aider { "Run shell command?" } else { "touch approved.txt" };
     assert!(declined.question.contains(subject), "{:?}", *declined.question);
     session.manager.answer_dialog(&session.handle, declined.id, decline).unwrap();
-    session.wait_turn(turn);
+    assert_eq!(session.wait_turn(turn).end, TurnEnd::Declined);
     session.converse("after declining");
     assert!(!session.lab.tool_has_run());
 

@@ -13,9 +13,10 @@ use tempfile::TempDir;
 use crate::agent::Agent;
 use crate::support::eventually;
 
+pub const TOOLS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab");
 const LAB: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/lab");
 /// An agent can take most of a minute to start on a loaded machine.
-pub const PATIENCE: Duration = Duration::from_secs(90);
+pub const PATIENCE: Duration = Duration::from_secs(match option_env!("LAB_HURRY") { Some(_) => 15, None => 90 });
 
 pub struct Lab {
     pub agent: Agent,
@@ -79,7 +80,21 @@ impl Lab {
         self.folder.path()
     }
 
-    fn log(&self, name: &str) -> Vec<Value> {
+    /// A path in the agent's working folder.
+    pub fn work(&self, name: &str) -> PathBuf {
+        fs::create_dir_all(self.path().join("work")).unwrap();
+        self.path().join("work").join(name)
+    }
+
+    /// The latest request of the conversation, as JSON: all that the model has been told.
+    pub fn latest_request(&self) -> String {
+        let offers_tools = |request: &Value| request["body"]["tools"].as_array().is_some_and(|tools| !tools.is_empty());
+        let requests = self.log("requests.jsonl");
+        let latest = requests.iter().rfind(|request| self.agent == Agent::Aider || offers_tools(request)).unwrap();
+        ["messages", "input", "contents"].iter().find_map(|field| latest["body"].get(field)).unwrap().to_string()
+    }
+
+    pub fn log(&self, name: &str) -> Vec<Value> {
         let text = fs::read_to_string(self.path().join(name)).unwrap_or_default();
         let whole_lines = text.split_inclusive('\n').filter(|line| line.ends_with('\n'));
         whole_lines.map(|line| serde_json::from_str(line).unwrap()).collect()

@@ -3,29 +3,40 @@
 
 mod adoption;
 mod agent;
+mod calls;
+mod commands;
 mod dialogs;
 mod doubt;
 mod failures;
 mod headless;
 mod lab;
 mod neighbour;
+mod policy;
+mod questions;
 mod race;
 mod replies;
+mod requests;
 mod send;
 mod session;
+mod settings;
 mod signs;
 #[path = "../support/mod.rs"]
 mod support;
 mod texts;
 mod turns;
 
-/// Makes a module of tests for each agent: those in `all`, and its own.
+/// Makes a module of tests for each agent: those in `all`, those for a full-screen agent, and its own.
 macro_rules! suite {
-    (all: $all:tt, $($module:ident: $agent:ident $own:tt,)*) => {
+    (all: $all:tt, full_screen: $full_screen:tt, $($module:ident: $agent:ident $own:tt,)*) => {
         $(mod $module {
             suite!($agent $all);
+            suite!(full_screen $agent $full_screen);
             suite!($agent $own);
         })*
+    };
+    (full_screen Aider $tests:tt) => {};
+    (full_screen $agent:ident $tests:tt) => {
+        suite!($agent $tests);
     };
     ($agent:ident [$($file:ident::$test:ident),*]) => {
         $(#[test]
@@ -51,9 +62,31 @@ suite! {
         signs::without_busy_patterns,
         signs::without_busy_patterns_or_the_file,
         signs::an_interrupt_right_after_the_receipt,
-        failures::a_bad_request_fails
+        failures::a_bad_request_fails,
+        commands::commands,
+        commands::restarts,
+        commands::a_script_that_is_counted_by_grapheme,
+        settings::under_each_setting,
+        settings::under_mixed_settings
+    ],
+    full_screen: [
+        requests::whole_requests,
+        requests::file_edits,
+        requests::words_do_not_set_the_kind,
+        questions::questions,
+        questions::plans,
+        commands::menus,
+        commands::attachments,
+        policy::a_policy_meets_a_few_commands,
+        policy::a_policy_meets_200_commands,
+        policy::calls_that_are_alike,
+        policy::rows_that_a_tool_has_added,
+        policy::a_hook_rewrites_the_call
     ],
     codex: Codex [
+        questions::an_mcp_servers_form,
+        questions::offers_at_start_up,
+        settings::in_vim_mode,
         dialogs::first_run,
         dialogs::first_run_by_policy,
         send::send_example,
@@ -70,6 +103,11 @@ suite! {
         headless::headless_limits
     ],
     claude: Claude [
+        questions::an_mcp_servers_form,
+        requests::a_named_session,
+        requests::an_option_out_of_view,
+        settings::in_vim_mode,
+        settings::with_an_unnamed_submit_key,
         dialogs::first_run,
         dialogs::first_run_by_policy,
         send::send_example,
@@ -85,6 +123,8 @@ suite! {
         headless::headless_limits
     ],
     gemini: Gemini [
+        questions::a_question_with_no_options,
+        questions::an_offer_of_another_model,
         dialogs::first_run,
         dialogs::first_run_by_policy,
         signs::with_quiet_settings,

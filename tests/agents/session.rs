@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use std::{env, fs, thread};
 
 use ptyfence::{
-    Delivery, Error, Key, Receipt, RunState, SessionHandle, SessionManager, SessionSpec, Size, Snapshot, Submission,
+    Answer, Dialog, Interrupted, Delivery, Error, Key, Receipt, RunState, SessionHandle, SessionManager, SessionSpec, Size, Snapshot, Submission,
     TurnEnd, TurnId, TurnOutcome, WaitReason,
 };
 use serde_json::{Value, json};
@@ -117,6 +117,47 @@ impl Session {
     }
 
     #[track_caller]
+    pub fn wait_dialog(&self, turn: TurnId, kind: WaitReason) -> Dialog {
+        let end = self.wait_turn(turn).end;
+        let TurnEnd::Blocked { dialog: Some(dialog), .. } = end else { panic!("{end:?}") };
+        assert_eq!(dialog.kind, kind, "{:?}", *dialog.question);
+        dialog
+    }
+
+    /// Waits for the turn's next dialog, and answers it.
+    #[track_caller]
+    pub fn answer(&self, turn: TurnId, kind: WaitReason, answer: impl Into<Answer>) -> Dialog {
+        let dialog = self.wait_dialog(turn, kind);
+        self.manager.answer(&self.handle, dialog.id, answer).unwrap();
+        dialog
+    }
+
+    #[track_caller]
+    pub fn command(&self, text: &str) -> TurnId {
+        self.try_submit(Submission::new(text).command()).unwrap().turn
+    }
+
+    #[track_caller]
+    pub fn interrupt(&self, turn: TurnId) {
+        assert_eq!(self.manager.interrupt(&self.handle).unwrap(), Interrupted::Stopped);
+        assert_eq!(self.wait_turn(turn).end, TurnEnd::Interrupted);
+        self.wait_ready();
+    }
+
+    /// Asserts that the model has been told each of `words`.
+    #[track_caller]
+    pub fn assert_told(&self, words: &[&str]) {
+        let request = self.lab.latest_request();
+        let lacking: Vec<_> = words.iter().filter(|word| !request.contains(**word)).collect();
+        assert!(lacking.is_empty(), "{lacking:?} in …{}", &request[request.floor_char_boundary(request.len().saturating_sub(900))..]);
+    }
+
+    /// Takes the model's log as it stands, after turns that an agent words in its own way.
+    pub fn accept_turns(&mut self) {
+        self.sent = self.lab.turns();
+    }
+
+    #[track_caller]
     pub fn assert_answered(&self, turn: TurnId, reply: &str) {
         let outcome = self.wait_turn(turn);
         assert!(outcome.end == TurnEnd::Finished, "{:?}", outcome.end);
@@ -183,7 +224,9 @@ impl Drop for Session {
     fn drop(&mut self) {
         if let Some(now) = thread::panicking().then(|| self.manager.snapshot(&self.handle).ok()).flatten() {
             let (turns, composer) = (self.sent.len(), now.composer.as_deref());
-            eprintln!("after {turns} turns: {} {:?}, composer {composer:?}\n{}", now.state, now.reason, *now.screen);
+            eprintln!("after {turns} turns: {} {:?}, composer {composer:?}\n{}", now.state, now.reason, now.screen.trim_end());
+            let issues = self.manager.diagnostics().into_iter().flat_map(|diagnosis| diagnosis.issues);
+            issues.for_each(|issue| eprintln!("{:?}: {}", issue.cause, issue.evidence.lines().last().unwrap_or_default()));
         }
     }
 }

@@ -1,0 +1,73 @@
+//! Turns, a declined tool, a question, an interrupt and a command, each judged by the lab's logs.
+
+use ptyfence::WaitReason::{Menu, Permission, Question};
+use ptyfence::{Answer, TurnEnd};
+use serde_json::json;
+
+use crate::agent::Agent;
+use crate::calls::{self, COLOURS, Page, command_of};
+use crate::session::Session;
+use crate::support::eventually;
+
+pub fn run(agent: Agent, mut session: Session) {
+    let pages = ["Which colour?", "And which for the trim?"].map(|question| Page { question, options: &COLOURS, several: false });
+    session.lab.script(json!({"ASK": calls::question(agent, &pages)}));
+    session.wait_ready();
+    session.converse("the first turn, with enough words in it to wrap in a narrow pane\nand a second line");
+    declines_a_tool(&mut session);
+    answers_a_question(&mut session);
+    interrupts(&mut session);
+    runs_a_command(&mut session);
+    session.converse("the last turn");
+    assert!(!session.lab.tool_has_run());
+    session.finish(None);
+}
+
+fn declines_a_tool(session: &mut Session) {
+    let turn = session.submit("LAB_TOOL").turn;
+    let dialog = session.answer(turn, Permission, Answer::decline());
+    // aider has no tool calls, and a short pane may show none of the command.
+    let may_lack_it = session.lab.agent == Agent::Aider || (dialog.truncated && !dialog.question.contains("approved.txt"));
+    let command = dialog.request.as_ref().and_then(command_of);
+    assert!(command.as_deref().map_or(may_lack_it, |command| command == "touch approved.txt"), "{command:?} at {:?}", *dialog.question);
+    assert_eq!(session.wait_turn(turn).end, TurnEnd::Declined);
+}
+
+fn answers_a_question(session: &mut Session) {
+    if session.lab.agent == Agent::Aider {
+        // Its model cannot ask, but it asks by itself whether to fetch a page.
+        let turn = session.submit("see http://lab.invalid/page").turn;
+        session.answer(turn, Question, "No");
+        return session.assert_answered(turn, "LAB_REPLY");
+    }
+    let turn = session.submit("ASK").turn;
+    session.answer(turn, Question, "Blue");
+    session.answer(turn, Question, Answer::text("dark teal"));
+    if session.lab.agent != Agent::Codex {
+        session.answer(turn, Question, Answer::approve());
+    }
+    session.assert_answered(turn, "LAB_REPLY");
+    session.assert_told(&[r#"\"Blue\""#, "dark teal"]);
+}
+
+fn interrupts(session: &mut Session) {
+    let turn = session.submit("LAB_HOLD").turn;
+    session.assert_turns();
+    session.assert_refused("too early", None);
+    session.interrupt(turn);
+    // An answer that is not streamed shows that nobody waits for it only when it is sent.
+    let is_streamed = session.lab.log("requests.jsonl").iter().all(|request| request["body"]["stream"] != false);
+    if is_streamed {
+        eventually("the agent has hung up on the model", || session.lab.has_aborted("LAB_HOLD"));
+    }
+}
+
+fn runs_a_command(session: &mut Session) {
+    if session.lab.agent == Agent::Aider {
+        assert_eq!(session.wait_turn(session.command("!touch ran.txt")).end, TurnEnd::Finished);
+        return assert!(session.lab.work("ran.txt").exists());
+    }
+    let turn = session.command(session.lab.agent.menu_commands()[0]);
+    session.wait_dialog(turn, Menu);
+    session.interrupt(turn);
+}
