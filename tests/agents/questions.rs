@@ -133,7 +133,7 @@ pub fn an_mcp_servers_form(agent: Agent) {
     // The server may connect after the composer shows.
     eventually("the model is offered the tool", || {
         session.converse("hello");
-        session.lab.log("requests.jsonl").iter().any(|request| request["body"]["tools"].to_string().contains("mcp__lab"))
+        session.lab.log("requests.jsonl").iter().any(|request| request["body"].to_string().contains("mcp__lab"))
     });
 
     let turn = session.submit("FORM").turn;

@@ -115,7 +115,7 @@ fn a_failed_turn_and_a_silent_one_are_issues_while_they_last() {
 fn an_agent_that_refuses_work_is_not_healthy_even_if_reported_idle() {
     let rig = Rig::start();
     rig.agent.steer([Steer::NormalMode(true)]);
-    the_issue(&rig, Cause::UnknownScreen, "screen");
+    the_issue(&rig, Cause::UnknownScreen, "`box.status.modal`");
     rig.manager.report_status(&rig.handle, Status::Idle).unwrap();
     assert_eq!(code(rig.submit("turn")), "NotReady");
     assert_eq!(causes(&rig.manager), [Cause::UnknownScreen]);

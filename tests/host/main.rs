@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod answers;
 #[cfg(feature = "sqlite")]
 mod busy_ledger;
 mod common;
@@ -24,6 +25,9 @@ mod process;
 mod queue;
 mod reader_panics;
 mod recordings;
+#[cfg(target_os = "linux")]
+mod requests;
+mod restarts;
 mod shell;
 #[cfg(feature = "tmux")]
 mod slow_holder;

@@ -245,7 +245,9 @@ impl Answering {
             Some((content, holds))
                 if !is_erased && (matches!(holds, Holds::Text(_)) || situation.settling.is_stuck(timers)) =>
             {
-                Some(AnswerStep::Press(plan.erase(content, &holds)))
+                let is_its_own = matches!(holds, Holds::Text(_));
+                let keys = if is_its_own { plan.erase(content, &holds) } else { situation.seen.profile.clear(content) };
+                Some(AnswerStep::Press(keys))
             }
             _ => None,
         }

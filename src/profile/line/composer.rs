@@ -35,7 +35,7 @@ impl Input<'_> {
                 offset_of(&mut row, size.cols - 1);
                 wraps = true;
             }
-            let at_cursor = (line == cursor.line).then(|| offset_of(&mut row, cursor.col));
+            let at_cursor = (line == cursor.line).then(|| self.cursor_offset(&mut row));
             let start = match () {
                 () if line == self.origin.line => offset_of(&mut row, self.origin.col),
                 () if joined => 0,
@@ -75,6 +75,14 @@ impl Input<'_> {
         let caret = text.floor_char_boundary(caret?);
         text.truncate(text.trim_end_matches([' ', '\n']).len().max(caret));
         Some(self.finish(text, caret))
+    }
+
+    /// Where the cursor is in its row. An editor that miscounts leaves it short of the row's end by just that much.
+    fn cursor_offset(&self, row: &mut String) -> usize {
+        let (col, shown) = (self.frame.cursor().col, row.trim_end_matches(' '));
+        let counted = cells(&self.spec.uncounted.remove_all(shown));
+        let missed = if usize::from(col) >= counted { cells(shown).saturating_sub(counted) } else { 0 };
+        offset_of(row, col.saturating_add(u16::try_from(missed).unwrap_or(0)))
     }
 
     /// The top row, or one in the history if the screen is too small to show a tail that proves anything.

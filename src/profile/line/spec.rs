@@ -35,6 +35,8 @@ pub struct LineSpec {
     pub right_prompt: bool,
     /// Whether the cursor is hidden while the editor draws.
     pub hides_cursor: bool,
+    /// Characters to which the editor gives no cell, though the terminal does.
+    pub uncounted: Pattern,
     pub margin: Margin,
     /// Whether the editor draws the lines of a text that is taller than the screen over each other.
     pub piles_lines: bool,

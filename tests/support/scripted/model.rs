@@ -27,6 +27,14 @@ pub struct Dialog {
     pub question: String,
     pub options: Vec<String>,
     pub selected: usize,
+    /// The text in the field of the option `Other`.
+    pub own_words: String,
+}
+
+impl Dialog {
+    pub fn is_in_field(&self) -> bool {
+        self.options[self.selected] == "Other"
+    }
 }
 
 #[derive(Default)]
@@ -80,7 +88,12 @@ impl Model {
             Steer::Swallow(how) => self.swallows.push_back(how),
             Steer::Erasing(on) => self.ignores_erasing = !on,
             Steer::NormalMode(on) => self.normal_mode = on,
-            Steer::Dialog { question, options } => self.dialog = Some(Dialog { question, options, selected: 0 }),
+            Steer::Dialog { question, options } => {
+                self.dialog = Some(Dialog { question, options, selected: 0, own_words: String::new() });
+            }
+            Steer::Insert(text) if let Some(dialog) = self.dialog.as_mut().filter(|it| it.is_in_field()) => {
+                dialog.own_words += &text;
+            }
             Steer::CloseDialog => self.dialog = None,
             Steer::StayBusy(on) => self.stays_busy = on,
             Steer::Finish(reply) => self.end_turn("● ", reply),
@@ -109,8 +122,16 @@ impl Model {
     }
 
     fn press_in_dialog(&mut self, key: Key) {
-        let Some(Dialog { options, selected, .. }) = &mut self.dialog else { return };
+        let is_in_field = self.dialog.as_ref().is_some_and(Dialog::is_in_field);
+        let Some(Dialog { options, selected, own_words, .. }) = &mut self.dialog else { return };
         let entry = match key {
+            Key::Paste(text) if is_in_field => {
+                *own_words += &text;
+                return self.reach(Point::Pasted);
+            }
+            Key::Char(char) if is_in_field && !char.is_control() => return own_words.push(char),
+            Key::Char('\x7f') if is_in_field && !self.ignores_erasing => return drop(own_words.pop()),
+            Key::Char('\r') if is_in_field => Entry::Answered(format!("Other: {own_words}")),
             Key::Cursor(b'A') => return *selected = selected.saturating_sub(1),
             Key::Cursor(b'B') => return *selected = (*selected + 1).min(options.len() - 1),
             Key::Char('\r') => Entry::Answered(options[*selected].clone()),

@@ -22,7 +22,7 @@ pub enum Steer {
     Erasing(bool),
     /// While on, it is in vi's normal mode, where no key is text.
     NormalMode(bool),
-    /// Opens a dialog with its first option selected.
+    /// Opens a dialog with its first option selected. Selecting the option `Other` opens a text field.
     Dialog {
         question: String,
         options: Vec<String>,
@@ -38,7 +38,7 @@ pub enum Steer {
     RestorePrompt(bool),
     /// While on, Esc does not stop a turn.
     IgnoreInterrupt(bool),
-    /// Adds to the composer, as if typed by a way that the library cannot see.
+    /// Adds to the composer or a dialog's field, as if typed by a way that the library cannot see.
     Insert(String),
     /// Replaces `> `, the start of the composer. It may end in a colour.
     Glyph(String),

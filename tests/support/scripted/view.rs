@@ -29,9 +29,15 @@ pub fn frame(model: &Model, (cols, height): (u16, u16), torn: Option<usize>) -> 
     rows.push(String::new());
     let mut caret = None;
     if let Some(dialog) = &model.dialog {
-        rows.extend(["═".repeat(cols), dialog.question.clone(), String::new()]);
+        rows.push("═".repeat(cols));
+        rows.extend(dialog.question.split('\n').chain([""]).map(String::from));
         for (index, option) in dialog.options.iter().enumerate() {
             rows.push(format!("{} {}. {option}", if index == dialog.selected { '❯' } else { ' ' }, index + 1));
+        }
+        if dialog.is_in_field() {
+            let (field, column) = wrap("» ", &dialog.own_words, cols);
+            rows.extend(field);
+            caret = Some((rows.len(), column + 1));
         }
         rows.extend([String::new(), "enter to pick, esc to cancel".into()]);
     } else {
