@@ -113,13 +113,10 @@ fn needs_an_answer(around: &Context, timers: &mut Timers) -> bool {
     if is_new || dialogs.shows_one_without_id(seen) || dialogs.awaits_request(situation, timers) {
         return false;
     }
-    // A report can come before its dialog is drawn. A program that still shows work or its composer may hold the dialog
-    // back longer.
-    let is_unknown = seen.reading.activity == Activity::Unknown;
-    let patience = if is_unknown { situation.torn_frame_time() } else { situation.settling.patience() };
+    // A report can come before its dialog is drawn, as a program may hold that back after a key.
     let is_drawn = matches!(seen.reading.activity, Activity::Waiting(_));
     let is_going = dialogs.is_answering() || (dialogs.is_answered() && dialogs.trouble().is_none());
-    (is_drawn || timers.lasted(situation.history.silent_since(), patience))
+    (is_drawn || timers.lasted(situation.history.silent_since(), situation.settling.patience()))
         && !is_going
         && !around.policy_will_answer
         && situation.keys_have_settled(timers)

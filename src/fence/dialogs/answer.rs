@@ -28,6 +28,15 @@ struct View {
     field: Option<String>,
 }
 
+/// A key whose effect the screen has yet to show.
+struct Pressed {
+    on: View,
+    /// The latest time at which the program may not have read it.
+    unread_at: Instant,
+    /// Whether it looks for more options, and so has no effect at the end of the list.
+    is_search: bool,
+}
+
 enum Text {
     Untyped,
     /// In the field. `proven_at` is when a frame first showed it there.
@@ -53,8 +62,7 @@ pub struct Answering {
     deadline: Instant,
     /// The selection to go back to, if no option turns out to fit.
     first_selected: Option<usize>,
-    /// The screen that the latest key was pressed on, and when, until the screen has changed.
-    pressed_on: Option<(View, Instant)>,
+    pressed: Option<Pressed>,
     has_pressed: bool,
     text: Text,
 }
@@ -75,7 +83,7 @@ impl Answering {
             goal: None,
             deadline,
             first_selected,
-            pressed_on: None,
+            pressed: None,
             has_pressed: false,
             text: Text::Untyped,
         }
@@ -83,7 +91,7 @@ impl Answering {
 
     /// Takes the place of `earlier`, whose last key the screen may have yet to show.
     pub fn follow(&mut self, earlier: Self) {
-        (self.pressed_on, self.has_pressed) = (earlier.pressed_on, earlier.has_pressed);
+        (self.pressed, self.has_pressed) = (earlier.pressed, earlier.has_pressed);
     }
 
     pub fn has_pressed(&self) -> bool {
@@ -109,13 +117,18 @@ impl Answering {
 
     /// Keys that leave the dialog up have gone out.
     pub fn keys_sent(&mut self, shown: &DialogReading, now: Instant) {
-        (self.pressed_on, self.has_pressed) = (Some((View::of(shown), now)), true);
+        let pressed = Pressed { on: View::of(shown), unread_at: now, is_search: self.goal.is_none() };
+        (self.pressed, self.has_pressed) = (Some(pressed), true);
         match &mut self.text {
             // The only keys that follow a proven text are those that leave its field.
             Text::Typed { .. } => self.text = Text::Left,
             Text::Withdrawing { is_erased, .. } => *is_erased = true,
             Text::Untyped | Text::Left => {}
         }
+    }
+
+    pub fn note_unread_input(&mut self, now: Instant) {
+        self.pressed.iter_mut().for_each(|pressed| pressed.unread_at = now);
     }
 
     pub fn text_began(&mut self, plan: Plan) {
@@ -152,16 +165,16 @@ impl Answering {
         if matches!(self.text, Text::Withdrawing { .. }) {
             return Ok(self.withdraw(shown, situation, timers));
         }
-        if let Some((view, at)) = &self.pressed_on {
-            let (is_searching, is_unchanged) = (self.goal.is_none(), *view == View::of(shown));
-            if is_unchanged && !(is_searching && timers.lasted(*at, situation.settling.patience())) {
+        if let Some(Pressed { on, unread_at, is_search }) = &self.pressed {
+            let is_unchanged = *on == View::of(shown);
+            if is_unchanged && !(*is_search && timers.lasted(*unread_at, situation.settling.patience())) {
                 return Ok(None);
             }
             // A selection that stays where it is, or goes round to the first option, was on the last.
-            if is_searching && (is_unchanged || (shown.selected == Some(0) && view.selected > Some(1))) {
+            if *is_search && (is_unchanged || (shown.selected == Some(0) && on.selected > Some(1))) {
                 options.note_the_end();
             }
-            self.pressed_on = None;
+            self.pressed = None;
         }
         if self.goal.is_none() {
             match self.wish.goal(options, shown, &situation.seen.reading) {

@@ -119,11 +119,12 @@ impl OpenDialog {
             return Ok(None);
         };
         // Input that the program has yet to read would move the selection, or answer first.
-        if situation.has_unread_input(timers) || !situation.keys_have_settled(timers) {
+        if situation.has_unread_input(timers) {
+            answer.note_unread_input(now);
             return Ok(None);
         }
         // A key close behind an arrow key is swallowed like an Enter close behind text.
-        if !timers.lasted(self.seen.selected_at, settings.enter_delay) {
+        if !situation.keys_have_settled(timers) || !timers.lasted(self.seen.selected_at, settings.enter_delay) {
             return Ok(None);
         }
         let step = answer.step((shown, &mut self.seen.options), situation, timers)?;

@@ -119,6 +119,7 @@ impl Default for LineSpec {
             suggestions: false,
             right_prompt: false,
             hides_cursor: false,
+            uncounted: Pattern::default(),
             margin: Margin::None,
             piles_lines: false,
             wrap_mark: None,

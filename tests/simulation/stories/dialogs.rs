@@ -24,7 +24,7 @@ fn an_option_is_reached_one_move_at_a_time_after_the_profiles_delay() {
     rig.pass(5);
     let op = rig.answer("Notify me").unwrap();
     assert_eq!(code(rig.answer("Yes")), "SubmissionInProgress");
-    rig.ends_after(op, 100 + 3 * 5, "Done");
+    rig.ends_after(op, 100 + 3 * 5, "Answered");
     assert_eq!(rig.sent(), [DOWN, DOWN, CHOOSE].concat());
     assert_eq!(code(rig.answer("Yes")), "DialogChanged");
 }
@@ -66,7 +66,7 @@ fn an_answer_waits_for_a_persons_key_to_draw_however_late_that_was_read() {
     let op = rig.answer("Notify me").unwrap();
     rig.pass(1609);
     assert_eq!(rig.sent(), "\x0e");
-    rig.ends(op, "Done");
+    rig.ends(op, "Answered");
     assert_eq!(rig.program.answers, ["Notify me"]);
 }
 
@@ -91,7 +91,7 @@ fn an_answer_gives_way_until_its_key_is_out() {
         (|rig, _| _ = rig.set_owner(Some("ann")), "Preempted", "pending"),
         (|rig, op| rig.cancel(op), "Cancelled", "Cancelled unknown"),
         (|rig, _| rig.set_health(Health::Unfenced), "UnfencedClient", "UnfencedClient unknown"),
-        (|rig, _| rig.die(), "Exited", "Done"),
+        (|rig, _| rig.die(), "Exited", "Answered"),
     ];
     for (rival, before, after) in rivals {
         for (time, outcome) in [(99, before), (100, after)] {
@@ -221,7 +221,7 @@ fn the_choice_follows_a_move_by_the_profiles_delay_for_enter() {
         rig.open_dialog();
         rig.submit(waiting("go"));
         let op = rig.answer(label).unwrap();
-        rig.ends_after(op, time, "Done");
+        rig.ends_after(op, time, "Answered");
     }
 }
 
@@ -253,7 +253,7 @@ fn a_key_that_the_terminal_took_part_of_is_finished_and_a_step_with_no_keys_writ
     rig.open_dialog();
     rig.jam(1, 10);
     let op = rig.answer("No").unwrap();
-    rig.ends(op, "Done");
+    rig.ends(op, "Answered");
     assert_eq!(rig.sent(), [DOWN, CHOOSE].concat());
     let mut reading = dialog(7);
     reading.dialog.as_mut().unwrap().choices[0].step = Some(ptyfence::profile::Step::Move(Vec::new()));

@@ -142,7 +142,7 @@ impl Rig {
             None => "pending".into(),
             Some(Ok(Outcome::Interrupted(how))) => format!("{how:?}").split('(').next().unwrap().into(),
             Some(Ok(Outcome::Turn(end))) => format!("{end:?}").split([' ', '(']).next().unwrap().into(),
-            Some(Ok(outcome)) => format!("{outcome:?}").split('(').next().unwrap().into(),
+            Some(Ok(outcome)) => format!("{outcome:?}").split([' ', '(']).next().unwrap().into(),
             Some(Err(error)) => format!("{} {}", error.code(), error.delivery().as_str()).replace(" not_written", ""),
         }
     }

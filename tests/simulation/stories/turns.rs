@@ -91,13 +91,13 @@ fn a_turn_is_blocked_by_a_dialog_that_nobody_is_answering() {
 
 #[test]
 fn a_reported_dialog_is_given_time_to_be_drawn() {
-    for (reading, time) in [(busy(), 2000), (Reading::default(), 250)] {
+    for reading in [busy(), Reading::default()] {
         let mut rig = agent();
         rig.accept("go");
         rig.show(reading);
         rig.report(Status::Blocked(WaitReason::Permission)).unwrap();
         let op = watch_latest(&mut rig);
-        rig.ends_after(op, time, "Blocked");
+        rig.ends_after(op, 2000, "Blocked");
     }
 }
 

@@ -130,12 +130,12 @@ fn recorded_with(text: &str) -> Scene {
 
 #[test]
 fn no_file_is_awaited_for_a_command_or_a_remote_agent() {
-    for (text, is_local) in [("/help", true), ("go", false)] {
+    for (text, is_local, reply) in [("/help", true, "the output \"\""), ("go", false, "the screen")] {
         let mut scene = Scene::new(FILE);
         scene.is_local = is_local;
         scene.ask(text, working(text, ""));
         scene.show(done(text, "hi"));
-        assert_eq!(scene.end(), "150: Finished by Screen with the screen");
+        assert_eq!(scene.end(), format!("150: Finished by Screen with {reply}"));
     }
 }
 

@@ -60,7 +60,7 @@ fn a_command_needs_no_evidence() {
         let mut scene = Scene::new(keys);
         scene.ask("/help", quiet("/help", ""));
         scene.play([quiet("/help", "a"), quiet("/help", "ab")]);
-        assert_eq!(scene.end(), "3000: Finished by Inferred with the screen");
+        assert_eq!(scene.end(), "3000: Finished by Inferred with the output \"\"");
     }
 }
 

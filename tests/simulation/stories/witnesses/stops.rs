@@ -86,7 +86,7 @@ fn a_turn_is_stopped_by_cancelling_its_dialog_and_not_by_declining_it() {
     scene.show(done("go", "hi"));
     assert_eq!((scene.result(op).1.as_str(), scene.sent.as_str()), ("Stopped", "\x18"));
 
-    for (later_key, end) in [("", "Finished"), ("\x1b", "Interrupted")] {
+    for (later_key, end) in [("", "Declined"), ("\x1b", "Interrupted")] {
         let mut scene = Scene::new(SIGNS);
         scene.ask("go", working("go", ""));
         scene.show(asking());
