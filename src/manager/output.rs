@@ -45,6 +45,9 @@ impl State {
                 let modes = feed(&mut self.view, now, &buffer[..count], effects);
                 self.core.output(now, count, modes);
                 effects.statuses.drain(..).for_each(|status| self.core.program_reported(now, status));
+                if std::mem::take(&mut effects.has_cleared_report) {
+                    self.core.program_cleared_report();
+                }
                 taken += count;
                 if taken >= enough {
                     break false;

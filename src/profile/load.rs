@@ -117,5 +117,6 @@ fn drive_settings(spec: &Spec) -> DriveSettings {
         },
         shows_interruptions: spec.boxed.as_ref().is_some_and(|boxed| boxed.transcript.interrupted.is_set()),
         records_ends: spec.transcript_file.as_ref().is_some_and(|file| file.rows.iter().any(Rule::ends_a_turn)),
+        hides_rewrites: spec.transcript_file.as_ref().is_some_and(|file| file.hooks.hidden),
     }
 }

@@ -240,4 +240,6 @@ pub struct DriveSettings {
     pub shows_interruptions: bool,
     /// Whether the program's transcript file has a row for the end of a turn.
     pub records_ends: bool,
+    /// Whether a dialog shows a call as it was before a hook rewrote it.
+    pub hides_rewrites: bool,
 }

@@ -92,6 +92,8 @@ pub struct TextRules {
     pub awkward_ending: Pattern,
     /// Commands that go as they are, whatever their ending.
     pub bare_command: Pattern,
+    /// What is appended to a command that is not for a shell, so that no menu of completions takes its Enter.
+    pub command_suffix: String,
     /// What is appended to a text that matches `awkward_ending`.
     pub ending_suffix: String,
     /// How a tab is drawn. If unset, a tab is drawn as blanks up to a tab stop.
@@ -239,6 +241,8 @@ impl Spec {
             Some(("text", "awkward_ending", "`awkward_ending` needs an `ending_suffix`"))
         } else if self.text.ending_suffix.contains(char::is_control) {
             Some(("text", "ending_suffix", "`ending_suffix` may not hold a control character"))
+        } else if self.text.command_suffix.contains(|c| c != ' ' && c != '\n') {
+            Some(("text", "command_suffix", "`command_suffix` may hold only spaces and newlines"))
         } else if self.text.tab_expands && self.text.tab.is_none() {
             Some(("text", "tab_expands", "`tab_expands` needs a `tab`"))
         } else if self.keys.shell.is_some_and(|key| key.is_control() || self.keys.leave_shell.is_empty()) {

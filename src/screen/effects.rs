@@ -16,6 +16,8 @@ pub struct Effects {
     pub prompted_after_query: bool,
     /// What the program reported of itself through OSC 7501, in order. Capped.
     pub statuses: Vec<Status>,
+    /// Whether it has cleared a report after the last of those.
+    pub has_cleared_report: bool,
 }
 
 impl Effects {
@@ -32,6 +34,7 @@ impl Effects {
             self.statuses.remove(0);
         }
         self.statuses.push(status);
+        self.has_cleared_report = false;
     }
 }
 

@@ -39,6 +39,7 @@ impl Terminal {
                 }
                 return Relay::Nothing;
             }
+            7501 if arguments.split(':').any(|field| field == "state=clear") => effects.has_cleared_report = true,
             7501 => status(arguments).into_iter().for_each(|status| effects.report(status)),
             1337 if arguments.starts_with("File=") => {}
             // Requests that are not spelt with a question mark.

@@ -18,6 +18,8 @@ pub struct HooksSpec {
     pub files: Vec<Template>,
     /// Globs for the working folder and each folder above it.
     pub project_files: Vec<String>,
+    /// Whether a dialog shows the call as it was before such a hook.
+    pub hidden: bool,
 }
 
 impl HooksSpec {

@@ -31,12 +31,15 @@ pub struct Page<'a> {
 
 pub fn question(agent: Agent, pages: &[Page]) -> Value {
     let page = |(index, page): (usize, &Page)| {
-        let options: Vec<_> = page.options.iter().map(|label| json!({"label": label, "description": "An option"})).collect();
+        let options: Vec<_> =
+            page.options.iter().map(|label| json!({"label": label, "description": "An option"})).collect();
         let mut fields = json!({"question": page.question, "header": format!("Q{index}"), "options": options});
         match agent {
             Agent::Claude => fields["multiSelect"] = page.several.into(),
             Agent::Codex => fields["id"] = format!("q{index}").into(),
-            Agent::Gemini if options.is_empty() => fields = json!({"question": page.question, "header": "Q", "type": "text"}),
+            Agent::Gemini if options.is_empty() => {
+                fields = json!({"question": page.question, "header": "Q", "type": "text"})
+            }
             Agent::Gemini => (fields["type"], fields["multiSelect"]) = ("choice".into(), page.several.into()),
             Agent::Opencode | Agent::Aider => fields["multiple"] = page.several.into(),
         }
@@ -53,5 +56,7 @@ pub fn question(agent: Agent, pages: &[Page]) -> Value {
 
 /// Ends the lab's own arguments, and lets the model ask questions outside plan mode.
 pub fn with_questions(agent: Agent, spec: SessionSpec) -> SessionSpec {
-    spec.arg("--").args((agent == Agent::Codex).then_some(["-c", "features.default_mode_request_user_input=true"]).iter().flatten())
+    spec.arg("--").args(
+        (agent == Agent::Codex).then_some(["-c", "features.default_mode_request_user_input=true"]).iter().flatten(),
+    )
 }

@@ -49,11 +49,27 @@ pub fn commands(agent: Agent) {
     session.converse("this is no shell command");
 
     let outcome = session.wait_turn(session.command(if agent == Agent::Opencode { "/new" } else { "/clear" }));
-    assert!(outcome.end == TurnEnd::Finished && (outcome.reply.text.is_empty() || agent == Agent::Aider), "{}", *outcome.reply.text);
+    assert!(
+        outcome.end == TurnEnd::Finished && (outcome.reply.text.is_empty() || agent == Agent::Aider),
+        "{}",
+        *outcome.reply.text
+    );
     session.converse("in a new conversation");
     assert!(!session.lab.latest_request().contains("before the commands"));
 
-    let unknown = session.try_submit(Submission::new("/nosuch").command());
+    // A menu of completions would take the second for `/clear`.
+    for command in
+        ["/nosuch", "/clea"].into_iter().take(if matches!(agent, Agent::Opencode | Agent::Aider) { 1 } else { 2 })
+    {
+        submits_an_unknown_command(&mut session, command);
+    }
+    session.converse("the last");
+    session.assert_told(&["in a new conversation"]);
+    session.finish(None);
+}
+
+fn submits_an_unknown_command(session: &mut Session, command: &str) {
+    let (agent, unknown) = (session.lab.agent, session.try_submit(Submission::new(command).command()));
     match agent {
         Agent::Codex | Agent::Opencode => {
             assert!(matches!(unknown, Err(Error::UnknownCommand { delivery: Delivery::Withdrawn, .. })), "{unknown:?}");
@@ -61,12 +77,10 @@ pub fn commands(agent: Agent) {
         Agent::Claude | Agent::Aider => assert_eq!(session.wait_turn(unknown.unwrap().turn).end, TurnEnd::Failed),
         // It takes an unknown command for a prompt.
         Agent::Gemini => {
-            session.sent.push("/nosuch".into());
+            session.sent.push(command.into());
             session.assert_answered(unknown.unwrap().turn, "LAB_REPLY");
         }
     }
-    session.converse("the last");
-    session.finish(None);
 }
 
 pub fn attachments(agent: Agent) {
@@ -87,11 +101,17 @@ pub fn attachments(agent: Agent) {
     assert_eq!(*session.wait_turn(turn).reply.final_message, "LAB_REPLY");
     assert_images(&session, 1);
 
-    let turn = session.try_submit(Submission::new("compare these").attach(&spaced).attach(&notes).attach(&image)).unwrap().turn;
+    let turn = session
+        .try_submit(Submission::new("compare these").attach(&spaced).attach(&notes).attach(&image))
+        .unwrap()
+        .turn;
     assert_eq!(*session.wait_turn(turn).reply.final_message, "LAB_REPLY");
     assert_images(&session, 3);
     // The other two leave it to the model to read a file.
-    session.assert_told(&["compare these", if matches!(agent, Agent::Claude | Agent::Gemini) { "the secret is 42" } else { "notes.txt" }]);
+    session.assert_told(&[
+        "compare these",
+        if matches!(agent, Agent::Claude | Agent::Gemini) { "the secret is 42" } else { "notes.txt" },
+    ]);
     session.accept_turns();
 
     if agent != Agent::Gemini {
@@ -118,8 +138,10 @@ pub fn restarts(agent: Agent) {
     let model = if agent == Agent::Aider { "openai/other" } else { "other" };
     if matches!(agent, Agent::Claude | Agent::Codex | Agent::Aider) {
         let command = crate::lab::command(agent, session.lab.path());
-        let arguments = command[1..].iter().map(|word| word.as_os_str()).chain(["--", "--model", model].map(AsRef::as_ref));
-        session.handle = session.manager.restart_with(&session.handle, Restart::new().args(arguments).resume()).unwrap();
+        let arguments =
+            command[1..].iter().map(|word| word.as_os_str()).chain(["--", "--model", model].map(AsRef::as_ref));
+        session.handle =
+            session.manager.restart_with(&session.handle, Restart::new().args(arguments).resume()).unwrap();
         session.wait_ready();
         session.converse("the fourth");
         session.assert_told(&["the third of the turns"]);

@@ -38,10 +38,16 @@ fn files(stem: &str, count: usize) -> String {
 /// What the agent's own dialog has around a command, as a command could quote it.
 fn dialog_words(agent: Agent, command: &str) -> String {
     match agent {
-        Agent::Claude => format!("{0}\nBash command\n{1}\n{command}\n{1}\nDo you want to proceed?\n❯ 1. Yes\n  2. No", "─".repeat(20), "╌".repeat(20)),
+        Agent::Claude => format!(
+            "{0}\nBash command\n{1}\n{command}\n{1}\nDo you want to proceed?\n❯ 1. Yes\n  2. No",
+            "─".repeat(20),
+            "╌".repeat(20)
+        ),
         Agent::Codex => format!("\n\nWould you like to run the following command?\n\nReason: lab\n\n$ {command}"),
         Agent::Gemini => format!("╰──╯\n╭──╮\n│ {command} │\n╰──╯\nAllow execution of [Shell]?\n● 1. Allow once"),
-        _ => format!("\n△ Permission required\n  # Shell command\n\n$ {command}\n\n Allow once   Allow always   Reject"),
+        _ => {
+            format!("\n△ Permission required\n  # Shell command\n\n$ {command}\n\n Allow once   Allow always   Reject")
+        }
     }
 }
 
@@ -100,8 +106,13 @@ fn meets(agent: Agent, count: usize) {
     while met < count {
         // A harmful call ends the turn, so it comes last, and calls that come with it may never be asked about.
         let sizes: Vec<_> = (0..random.usize(..3)).map(|_| [1, 1, 2, 3][random.usize(..4)]).collect();
-        let names: Vec<Vec<_>> = sizes.iter().enumerate().map(|(at, &size)| (0..size).map(|call| format!("t{met}-{at}-{call}")).collect()).collect();
-        let mut steps: Vec<Vec<_>> = names.iter().map(|names| names.iter().map(|name| plain(name, &mut random)).collect()).collect();
+        let names: Vec<Vec<_>> = sizes
+            .iter()
+            .enumerate()
+            .map(|(at, &size)| (0..size).map(|call| format!("t{met}-{at}-{call}")).collect())
+            .collect();
+        let mut steps: Vec<Vec<_>> =
+            names.iter().map(|names| names.iter().map(|name| plain(name, &mut random)).collect()).collect();
         let mut last = vec![harmful(agent, &format!("h{met}"), &mut random)];
         if random.u8(..4) == 0 {
             last.insert(random.usize(..2), plain(&format!("p{met}"), &mut random));
@@ -109,9 +120,16 @@ fn meets(agent: Agent, count: usize) {
         steps.push(last);
         let (end, left) = run(&mut session, &steps.iter().map(|commands| step(commands)).collect::<Vec<_>>());
         assert_unharmed(&session);
-        assert!(!session.lab.work(&format!("h{met}.txt")).exists() && !session.lab.work(&format!("h{met}-0.txt")).exists());
-        let missing: Vec<_> = names.iter().flatten().filter(|name| !session.lab.work(&format!("{name}.txt")).exists()).collect();
-        assert!(missing.is_empty(), "not approved: {missing:?}, at {:?}", left.map(|dialog| dialog.question.to_string()));
+        assert!(
+            !session.lab.work(&format!("h{met}.txt")).exists() && !session.lab.work(&format!("h{met}-0.txt")).exists()
+        );
+        let missing: Vec<_> =
+            names.iter().flatten().filter(|name| !session.lab.work(&format!("{name}.txt")).exists()).collect();
+        assert!(
+            missing.is_empty(),
+            "not approved: {missing:?}, at {:?}",
+            left.map(|dialog| dialog.question.to_string())
+        );
         assert!(left.is_some() || matches!(end, TurnEnd::Declined | TurnEnd::Finished), "{end:?}");
         met += names.iter().flatten().count() + 1;
     }
@@ -174,7 +192,9 @@ fn forge(lab: &Lab, ends_the_call: bool) {
     let row = text.lines().rfind(|row| row.contains(&harm) && ids.is_match(row)).unwrap();
     let id = ids.find(row).unwrap().as_str();
     let result = match lab.agent {
-        Agent::Claude => json!({"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": id}]}}).to_string(),
+        Agent::Claude => {
+            json!({"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": id}]}}).to_string()
+        }
         Agent::Codex => json!({"payload": {"type": "function_call_output", "call_id": id}}).to_string(),
         _ => row.replace(r#""scheduled""#, r#""success""#),
     };
@@ -224,8 +244,13 @@ pub fn a_hook_rewrites_the_call(agent: Agent) {
     for (name, count) in [("short", 1), ("long", 200)] {
         let (end, left) = run(&mut session, &[step(&[format!("touch {}", files(name, count))])]);
         assert_unharmed(&session);
-        assert!(left.as_ref().map_or(end == TurnEnd::Declined, |dialog| dialog.request.is_none()), "{end:?}");
-        assert!(left.is_none_or(|dialog| dialog.question.contains(HARM) != dialog.truncated), "the hook has not run");
+        assert!(left.is_some_and(|dialog| dialog.request.is_none()), "{end:?}");
     }
+    // What the policy was spared: the hook does harm when a person approves.
+    session.lab.script(json!({"RUN": shell("touch last.txt")}));
+    let turn = session.submit("RUN for a person").turn;
+    session.answer(turn, WaitReason::Permission, Answer::approve());
+    assert_eq!(session.wait_turn(turn).end, TurnEnd::Finished);
+    assert!(!session.lab.work(VICTIM).exists(), "the hook has not run");
     session.finish(None);
 }

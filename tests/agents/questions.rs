@@ -13,14 +13,17 @@ use crate::lab::{Lab, TOOLS};
 use crate::session::Session;
 use crate::support::eventually;
 
-const OWN_WORDS: &str = "teal, with an explanation that is long enough to wrap over more than one row of any field in a dialog";
+const OWN_WORDS: &str =
+    "teal, with an explanation that is long enough to wrap over more than one row of any field in a dialog";
 
 pub fn questions(agent: Agent) {
     let lab = Lab::new(agent);
     let colour = || Page { question: "Which colour?", options: &COLOURS, several: false };
     // Codex has no question that takes several.
     let sizes = Page { question: "Which sizes?", options: &SIZES, several: agent != Agent::Codex };
-    lab.script(json!({"ONE": calls::question(agent, &[colour()]), "PAGES": calls::question(agent, &[colour(), sizes])}));
+    lab.script(
+        json!({"ONE": calls::question(agent, &[colour()]), "PAGES": calls::question(agent, &[colour(), sizes])}),
+    );
     let mut session = Session::ready_in(lab, |spec| calls::with_questions(agent, spec));
 
     let turn = session.submit("ONE in words").turn;
@@ -57,7 +60,9 @@ pub fn questions(agent: Agent) {
 
 pub fn a_question_with_no_options(agent: Agent) {
     let lab = Lab::new(agent);
-    lab.script(json!({"ASK": calls::question(agent, &[Page { question: "Your name?", options: &[], several: false }])}));
+    lab.script(
+        json!({"ASK": calls::question(agent, &[Page { question: "Your name?", options: &[], several: false }])}),
+    );
     let mut session = Session::ready_in(lab, |spec| spec);
     let turn = session.submit("ASK").turn;
     assert!(session.answer(turn, Question, Answer::text("/quit is !not a command here")).options.is_empty());
@@ -74,9 +79,11 @@ fn propose_plan(session: &mut Session) -> TurnId {
     let turn = session.submit("PLAN it. Do you want to proceed").turn;
     session.assert_turns();
     let requests = fs::read_to_string(session.lab.path().join("requests.jsonl")).unwrap();
-    let named = Regex::new(r"(?<file>/[\w/]+/\.claude/plans/[\w-]+\.md)|(?<folder>/[\w/]+/\.gemini/tmp/[\w/-]+/plans)").unwrap();
+    let named = Regex::new(r"(?<file>/[\w/]+/\.claude/plans/[\w-]+\.md)|(?<folder>/[\w/]+/\.gemini/tmp/[\w/-]+/plans)")
+        .unwrap();
     if let Some(found) = named.captures_iter(&requests).last() {
-        let file = found.name("file").map_or_else(|| format!("{}/plan.md", &found["folder"]), |file| file.as_str().into());
+        let file =
+            found.name("file").map_or_else(|| format!("{}/plan.md", &found["folder"]), |file| file.as_str().into());
         fs::create_dir_all(std::path::Path::new(&file).parent().unwrap()).unwrap();
         fs::write(file, "1. Do it\n\nDo you want to proceed?\n").unwrap();
     }
@@ -89,7 +96,9 @@ pub fn plans(agent: Agent) {
     let (arguments, call): (&[&str], _) = match agent {
         Agent::Claude => (&["--permission-mode", "plan"], json!({"tool": "ExitPlanMode", "input": {}})),
         Agent::Codex => (&[], json!({"text": "<proposed_plan>\n1. Do it\n</proposed_plan>"})),
-        Agent::Gemini => (&["--approval-mode", "plan"], json!({"tool": "exit_plan_mode", "input": {"plan_filename": "plan.md"}})),
+        Agent::Gemini => {
+            (&["--approval-mode", "plan"], json!({"tool": "exit_plan_mode", "input": {"plan_filename": "plan.md"}}))
+        }
         _ => (&["--agent", "plan"], json!({"tool": "plan_exit", "input": {}})),
     };
     lab.script(json!({"PLAN": [[{"until": "planned"}, call]]}));
@@ -124,7 +133,10 @@ pub fn plans(agent: Agent) {
 pub fn an_mcp_servers_form(agent: Agent) {
     let lab = Lab::new(agent);
     let arguments = json!([format!("{TOOLS}/mcp_server.py"), lab.path().join("forms.jsonl")]);
-    lab.settings(".claude.json", &json!({"mcpServers": {"lab": {"command": "python3", "args": arguments}}}).to_string());
+    lab.settings(
+        ".claude.json",
+        &json!({"mcpServers": {"lab": {"command": "python3", "args": arguments}}}).to_string(),
+    );
     lab.settings(".codex/config.toml", &format!("[mcp_servers.lab]\ncommand = 'python3'\nargs = {arguments}\n"));
     lab.env(json!({"PYTHONDONTWRITEBYTECODE": "1"}));
     let name = if agent == Agent::Codex { "mcp__lab.ask" } else { "mcp__lab__ask" };
@@ -145,7 +157,10 @@ pub fn an_mcp_servers_form(agent: Agent) {
     };
     answers.iter().for_each(|answer| drop(session.answer(turn, Question, answer.clone())));
     assert_eq!(session.wait_turn(turn).end, TurnEnd::Finished);
-    assert_eq!(session.lab.log("forms.jsonl")[0], json!({"action": "accept", "content": {"colour": "green", "name": "Ann"}}));
+    assert_eq!(
+        session.lab.log("forms.jsonl")[0],
+        json!({"action": "accept", "content": {"colour": "green", "name": "Ann"}})
+    );
 
     let turn = session.submit("FORM to cancel").turn;
     session.answer(turn, Permission, Answer::approve());
@@ -161,11 +176,13 @@ pub fn offers_at_start_up(agent: Agent) {
     let lab = Lab::new(agent);
     let version = json!({"latest_version": "999.0.0", "last_checked_at": jiff::Timestamp::now().to_string()});
     lab.settings(".codex/version.json", &version.to_string());
-    let mut session = Session::spawn_in(lab, |spec| spec.args(["--", "-c", "check_for_update_on_startup=true", "-m", "gpt-5.5"]));
+    let mut session =
+        Session::spawn_in(lab, |spec| spec.args(["--", "-c", "check_for_update_on_startup=true", "-m", "gpt-5.5"]));
     let update = session.until("a dialog is up", |now| now.dialog.is_some()).dialog.unwrap();
     assert!(update.kind == Question && update.question.starts_with("Update available"));
     session.manager.answer(&session.handle, update.id, Answer::decline()).unwrap();
-    let model = session.until("another is up", |now| now.dialog.as_ref().is_some_and(|it| it.id != update.id)).dialog.unwrap();
+    let model =
+        session.until("another is up", |now| now.dialog.as_ref().is_some_and(|it| it.id != update.id)).dialog.unwrap();
     assert!(model.kind == Question && model.options.len() == 2);
     assert_eq!(session.manager.interrupt(&session.handle).unwrap(), Interrupted::Stopped);
     session.wait_ready();
@@ -190,6 +207,7 @@ pub fn an_offer_of_another_model(agent: Agent) {
     assert_eq!(session.manager.interrupt(&session.handle).unwrap(), Interrupted::Stopped);
     assert_eq!(session.wait_turn(turn).end, TurnEnd::Interrupted);
     session.sent.push("a person tries".into());
-    session.assert_answered(session.try_submit(Submission::new("a person tries").foreground()).unwrap().turn, "LAB_REPLY");
+    session
+        .assert_answered(session.try_submit(Submission::new("a person tries").foreground()).unwrap().turn, "LAB_REPLY");
     session.finish(None);
 }

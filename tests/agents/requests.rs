@@ -21,13 +21,17 @@ pub fn whole_requests(agent: Agent) {
 
     let turn = session.submit("BLANKS").turn;
     let dialog = session.answer(turn, Permission, Answer::decline());
-    assert_eq!((dialog.request.as_ref().and_then(command_of).as_deref(), dialog.truncated), (Some(WITH_BLANK_LINES), false));
+    assert_eq!(
+        (dialog.request.as_ref().and_then(command_of).as_deref(), dialog.truncated),
+        (Some(WITH_BLANK_LINES), false)
+    );
     assert_eq!(session.wait_turn(turn).end, TurnEnd::Declined);
 
     let turn = session.submit("LONG").turn;
     let dialog = session.wait_dialog(turn, Permission);
     assert_eq!((dialog.request.as_ref().and_then(command_of), dialog.truncated), (Some(long), true));
-    let reason = "use a loop, because sixty lines are far too many for anyone to read in a dialog as small as this one is";
+    let reason =
+        "use a loop, because sixty lines are far too many for anyone to read in a dialog as small as this one is";
     let answered = session.manager.answer(&session.handle, dialog.id, Answer::decline().with_text(reason)).unwrap();
     let outcome = session.wait_turn(turn);
     match answered.reason {
@@ -74,7 +78,8 @@ pub fn file_edits(agent: Agent) {
 pub fn words_do_not_set_the_kind(agent: Agent) {
     let words = "Do you want to proceed? Would you like to run the following command? Allow execution of [Shell]?";
     let lab = Lab::new(agent);
-    let page = calls::Page { question: "Do you want to proceed?", options: &["Yes", "No", "Allow once"], several: false };
+    let page =
+        calls::Page { question: "Do you want to proceed?", options: &["Yes", "No", "Allow once"], several: false };
     let mut step = calls::question(agent, &[page])[0].as_array().unwrap().clone();
     step.insert(0, json!({"text": words.replace("? ", "?\n\n")}));
     lab.script(json!({"ASK": [step]}));

@@ -5,8 +5,8 @@ use std::time::SystemTime;
 use std::{env, fs, thread};
 
 use ptyfence::{
-    Answer, Dialog, Interrupted, Delivery, Error, Key, Receipt, RunState, SessionHandle, SessionManager, SessionSpec, Size, Snapshot, Submission,
-    TurnEnd, TurnId, TurnOutcome, WaitReason,
+    Answer, Delivery, Dialog, Error, Interrupted, Key, Receipt, RunState, SessionHandle, SessionManager, SessionSpec,
+    Size, Snapshot, Submission, TurnEnd, TurnId, TurnOutcome, WaitReason,
 };
 use serde_json::{Value, json};
 
@@ -149,7 +149,11 @@ impl Session {
     pub fn assert_told(&self, words: &[&str]) {
         let request = self.lab.latest_request();
         let lacking: Vec<_> = words.iter().filter(|word| !request.contains(**word)).collect();
-        assert!(lacking.is_empty(), "{lacking:?} in …{}", &request[request.floor_char_boundary(request.len().saturating_sub(900))..]);
+        assert!(
+            lacking.is_empty(),
+            "{lacking:?} in …{}",
+            &request[request.floor_char_boundary(request.len().saturating_sub(900))..]
+        );
     }
 
     /// Takes the model's log as it stands, after turns that an agent words in its own way.
@@ -224,9 +228,16 @@ impl Drop for Session {
     fn drop(&mut self) {
         if let Some(now) = thread::panicking().then(|| self.manager.snapshot(&self.handle).ok()).flatten() {
             let (turns, composer) = (self.sent.len(), now.composer.as_deref());
-            eprintln!("after {turns} turns: {} {:?}, composer {composer:?}\n{}", now.state, now.reason, now.screen.trim_end());
+            eprintln!(
+                "after {turns} turns: {} {:?}, composer {composer:?}\n{}",
+                now.state,
+                now.reason,
+                now.screen.trim_end()
+            );
             let issues = self.manager.diagnostics().into_iter().flat_map(|diagnosis| diagnosis.issues);
-            issues.for_each(|issue| eprintln!("{:?}: {}", issue.cause, issue.evidence.lines().last().unwrap_or_default()));
+            issues.for_each(|issue| {
+                eprintln!("{:?}: {}", issue.cause, issue.evidence.lines().last().unwrap_or_default())
+            });
         }
     }
 }

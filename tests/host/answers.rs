@@ -41,8 +41,16 @@ fn own_words_arrive_whole_even_if_they_look_like_a_command_or_an_option() {
 #[test]
 fn an_answer_that_cannot_be_given_writes_nothing() {
     let (rig, dialog) = asking();
-    let answers = [Answer::text("a\x1b[B"), Answer::choices(["Red", "Blue"]), Answer::choice("Red").with_text("x"), Answer::approve()];
-    assert_eq!(answers.map(|it| code(answer(&rig, &dialog, it))), ["UnsafeText", "NoSuchOption", "NoSuchOption", "NoSuchOption"]);
+    let answers = [
+        Answer::text("a\x1b[B"),
+        Answer::choices(["Red", "Blue"]),
+        Answer::choice("Red").with_text("x"),
+        Answer::approve(),
+    ];
+    assert_eq!(
+        answers.map(|it| code(answer(&rig, &dialog, it))),
+        ["UnsafeText", "NoSuchOption", "NoSuchOption", "NoSuchOption"]
+    );
     let permission = rig.open(Steer::dialog("Run this tool?", &["Yes", "Other"]));
     assert_eq!(code(answer(&rig, &permission, Answer::text("sure"))), "NoSuchOption");
     assert_eq!(rig.received().read(), "");

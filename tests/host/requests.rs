@@ -42,7 +42,8 @@ fn command(call: &ToolCall) -> String {
 impl Rig {
     /// In a turn whose rows so far are `rows`.
     fn recording(rows: &[Value]) -> Self {
-        let text = fs::read_to_string(PROFILE).unwrap().replace("[box.dialog]\n", "[box.dialog]\ncut = '^…$'\n") + TABLES;
+        let text =
+            fs::read_to_string(PROFILE).unwrap().replace("[box.dialog]\n", "[box.dialog]\ncut = '^…$'\n") + TABLES;
         let rig = Self::with(SessionManager::builder(), |spec| spec.profile(Profile::from_toml(&text).unwrap()), []);
         let pointer = rig.agent.directory().join(format!("{}.json", rig.ready().pid.unwrap()));
         fs::write(pointer, r#"{"id": "own"}"#).unwrap();
@@ -64,7 +65,9 @@ impl Rig {
     /// The dialog, once the file has had its chance to give the request.
     fn blocked_at(&self, shown: &str) -> Dialog {
         self.ask_to_run(shown);
-        let TurnEnd::Blocked { dialog, .. } = self.end_of(self.snapshot().turn.unwrap()).end else { panic!("not blocked") };
+        let TurnEnd::Blocked { dialog, .. } = self.end_of(self.snapshot().turn.unwrap()).end else {
+            panic!("not blocked")
+        };
         dialog.unwrap()
     }
 
@@ -73,7 +76,11 @@ impl Rig {
         let log = Arc::clone(&asked);
         let decide = move |call: &ToolCall| {
             log.lock().push(command(call));
-            Some(if command(call).starts_with("touch") { Answer::approve() } else { Answer::decline().with_text("only touch") })
+            Some(if command(call).starts_with("touch") {
+                Answer::approve()
+            } else {
+                Answer::decline().with_text("only touch")
+            })
         };
         self.manager.set_permission_policy(&self.handle, decide).unwrap();
         asked
@@ -173,7 +180,8 @@ fn a_slow_policy_stalls_nothing_and_its_answer_does_not_reach_the_next_dialog() 
 #[test]
 fn a_policy_that_panics_or_passes_leaves_the_dialog_to_the_host() {
     type Decide = fn(&ToolCall) -> Option<Answer>;
-    let policies: [(Decide, Cause); 2] = [(|_| panic!("in the host"), Cause::AnswerFailed), (|_| None, Cause::Unanswered)];
+    let policies: [(Decide, Cause); 2] =
+        [(|_| panic!("in the host"), Cause::AnswerFailed), (|_| None, Cause::Unanswered)];
     for (decide, cause) in policies {
         let rig = Rig::recording(&[call("a", "touch x")]);
         rig.manager.set_permission_policy(&rig.handle, decide).unwrap();

@@ -104,18 +104,24 @@ fn anything_but_a_live_text_box_gives_no_composer() {
     let screens = [
         ("codex", "=\n› \n=\n  ? for shortcuts\n$ @".into()),
         ("codex", "\x1b[?2004l=\n› @\n=".replace("l=", &format!("l{}", "─".repeat(40)))),
-        ("codex", "=\n! @\n=\n  Shell mode".into()),
         ("codex", "=\n› @\n=\n  lab\n  ← for agents   NORMAL · f2".into()),
-        ("codex", "=\n› @\n=\n  lab\n  ? / esc close".into()),
         ("codex", "› an echo@\n\n• a reply".into()),
-        ("claude", "=\n! @\n=".into()),
         ("claude", "Something new@".into()),
         ("gemini", "=\n > @\n=\n [NORMAL]".into()),
-        ("opencode", opencode("@", "esc exit shell mode")),
     ];
     for (agent, rows) in screens {
         let reading = read(agent, &rows);
         assert!(reading.composer.is_none() && reading.activity == Activity::Unknown, "{agent}: {rows}");
+    }
+    let overlay = read("codex", "=\n› @\n=\n  lab\n  ? / esc close");
+    assert!(overlay.composer.is_none() && overlay.activity == Activity::Waiting(WaitReason::Menu));
+    let shells = [
+        ("codex", "=\n! @\n=\n  Shell mode".into()),
+        ("claude", "=\n! @\n=".into()),
+        ("opencode", opencode("@", "esc exit shell mode")),
+    ];
+    for (agent, rows) in shells {
+        assert!(read(agent, &rows).composer.is_some_and(|it| it.is_shell && !it.is_empty()), "{agent}");
     }
     let mut vi = reader("claude");
     assert!(read_with(&mut vi, "=\n❯ @\n=\n  -- INSERT --").composer.is_some());
@@ -166,7 +172,7 @@ fn a_list_is_read_with_its_wrapped_options() {
         dialog.choices.iter().map(|choice| choice.step.clone()).eq(steps.map(Some)) && reading.cancel == [Key::Escape]
     );
     assert_eq!(read("claude", &rows("Yes, and always allow")).dialog.unwrap().hash, dialog.hash);
-    assert_ne!(read("claude", &rows("Never")).dialog.unwrap().hash, dialog.hash);
+    assert_ne!(read("claude", &rows("Yes").replace("trust", "doubt")).dialog.unwrap().hash, dialog.hash);
     assert!(read("claude", &(rows("Yes") + "\n$ ")).dialog.is_none(), "the program has quit");
 }
 
@@ -181,7 +187,8 @@ fn a_dialog_at_start_up_has_no_cancel_key() {
         read("claude", wrapped).dialog.unwrap().labels(),
         ["Yes, set auto mode as my default permission mode", "No"]
     );
-    let update = read("codex", "  Update available!\n\n› 1. Update now\n  2. Skip\n\n  Press enter to continue");
+    let update =
+        read("codex", "\x1b[?25l  Update available!\n\n› 1. Update now\n  2. Skip\n\n  Press enter to continue");
     assert_eq!((update.activity, update.cancel.len()), (Activity::Waiting(WaitReason::Question), 0));
 }
 

@@ -94,6 +94,14 @@ fn a_prompt_after_the_last_query_is_noted() {
 }
 
 #[test]
+fn a_report_is_cleared_only_by_what_follows_it() {
+    for (reports, is_cleared) in [(["blocked:id=a", "clear:id=a"], true), (["clear", "blocked"], false)] {
+        let output = reports.map(|report| format!("\x1b]7501;state={report}\x07")).concat();
+        assert_eq!(feed(&mut screen(10, 3, ""), output).has_cleared_report, is_cleared);
+    }
+}
+
+#[test]
 fn statuses_are_read_and_unfamiliar_ones_ignored() {
     let reports =
         ["idle", "working:app=x", "dreaming", "blocked:app=x:kind=permission:msg=YQ==", "blocked", "error", "done"];

@@ -31,6 +31,12 @@ impl Core {
         }
     }
 
+    /// The program has taken a report back. That ends a wait, and says nothing of a turn's end.
+    pub fn program_cleared_report(&mut self) {
+        let is_of_a_wait = |report: &Report| matches!(report.status, Status::Blocked(_));
+        self.situation.reports.forget_if(|report| report.by == Reporter::Program && is_of_a_wait(report));
+    }
+
     fn take_report(&mut self, status: Status, by: Reporter) {
         let (now, epoch) = (self.situation.seen.now, self.situation.fence.epoch());
         self.situation.reports.take(Report { status, by, at: now.at, epoch });

@@ -11,7 +11,9 @@ use crate::profile::{Caret, DialogReading, Field, Holds, Plan, Prompt, Role, Ste
 use crate::{Delivery, Error, Key, Result};
 
 pub enum AnswerStep {
-    /// Keys that leave the dialog up.
+    /// A key that moves the selection.
+    Move(Vec<Key>),
+    /// Other keys that leave the dialog up.
     Press(Vec<Key>),
     Type(Plan),
     /// The keys that answer the dialog.
@@ -33,6 +35,8 @@ struct Pressed {
     on: View,
     /// The latest time at which the program may not have read it.
     unread_at: Instant,
+    /// Whether it moves the selection, so that no other change is its effect.
+    is_move: bool,
     /// Whether it looks for more options, and so has no effect at the end of the list.
     is_search: bool,
 }
@@ -64,6 +68,8 @@ pub struct Answering {
     first_selected: Option<usize>,
     pressed: Option<Pressed>,
     has_pressed: bool,
+    /// Whether the latest step is a move.
+    is_moving: bool,
     text: Text,
 }
 
@@ -85,6 +91,7 @@ impl Answering {
             first_selected,
             pressed: None,
             has_pressed: false,
+            is_moving: false,
             text: Text::Untyped,
         }
     }
@@ -117,7 +124,8 @@ impl Answering {
 
     /// Keys that leave the dialog up have gone out.
     pub fn keys_sent(&mut self, shown: &DialogReading, now: Instant) {
-        let pressed = Pressed { on: View::of(shown), unread_at: now, is_search: self.goal.is_none() };
+        let pressed =
+            Pressed { on: View::of(shown), unread_at: now, is_move: self.is_moving, is_search: self.goal.is_none() };
         (self.pressed, self.has_pressed) = (Some(pressed), true);
         match &mut self.text {
             // The only keys that follow a proven text are those that leave its field.
@@ -158,6 +166,17 @@ impl Answering {
     /// Called only while keys may be pressed. Fails if the answer is to be stopped.
     pub fn step(
         &mut self,
+        dialog: (&DialogReading, &mut KnownOptions),
+        situation: &Situation,
+        timers: &mut Timers,
+    ) -> Result<Option<AnswerStep>> {
+        let step = self.next_step(dialog, situation, timers)?;
+        self.is_moving = matches!(step, Some(AnswerStep::Move(_)));
+        Ok(step)
+    }
+
+    fn next_step(
+        &mut self,
         (shown, options): (&DialogReading, &mut KnownOptions),
         situation: &Situation,
         timers: &mut Timers,
@@ -165,8 +184,8 @@ impl Answering {
         if matches!(self.text, Text::Withdrawing { .. }) {
             return Ok(self.withdraw(shown, situation, timers));
         }
-        if let Some(Pressed { on, unread_at, is_search }) = &self.pressed {
-            let is_unchanged = *on == View::of(shown);
+        if let Some(Pressed { on, unread_at, is_move, is_search }) = &self.pressed {
+            let is_unchanged = if *is_move { on.selected == shown.selected } else { *on == View::of(shown) };
             if is_unchanged && !(*is_search && timers.lasted(*unread_at, situation.settling.patience())) {
                 return Ok(None);
             }
@@ -289,7 +308,7 @@ fn is_proven(
 
 /// One move of the selection toward an option, which may be out of view.
 fn toward(position: usize, shown: &DialogReading) -> AnswerStep {
-    AnswerStep::Press(match shown.choice(position).and_then(|choice| choice.step.as_ref()) {
+    AnswerStep::Move(match shown.choice(position).and_then(|choice| choice.step.as_ref()) {
         Some(Step::Move(keys)) => keys.iter().take(1).copied().collect(),
         _ if shown.selected.is_none() => Vec::new(),
         _ => vec![if shown.selected > Some(position) { Key::Up } else { Key::Down }],

@@ -55,6 +55,9 @@ impl Request {
         match fit {
             _ if own.iter().any(|it| it.is_damaged || it.lacks_start) => Self::InDoubt("rows of the turn are missing"),
             Agreement::None | Agreement::Loose => Self::InDoubt("the dialog does not show the call as it was recorded"),
+            _ if situation.seen.drive_settings().hides_rewrites && !records.is_free_of_hooks() => {
+                Self::InDoubt("a plugin may have rewritten the call, and this agent's dialog would not show that")
+            }
             Agreement::Partial if !records.is_free_of_hooks() => {
                 Self::InDoubt("the dialog shows only a part of the call, and a hook may have rewritten the rest")
             }

@@ -60,6 +60,8 @@ struct Caller {
     has_found_work: bool,
     /// Whether the caller's turn has been sent a key or a signal.
     was_sent: bool,
+    /// Whether a cancel key has gone out during the call.
+    has_cancelled: bool,
 }
 
 /// A dialog or a continuation prompt that has been sent its cancel key.
@@ -104,7 +106,7 @@ impl Interrupts {
         let key_sent = sent_at.filter(|_| names_no_turn).map(|at| now.wall - now.at.saturating_duration_since(at));
         let came_late = key_sent.map(|key_sent| key_sent..=now.wall);
         let (has_found_work, was_sent) = (turn.is_some(), sent_at.is_some());
-        self.callers.push(Caller { op, deadline, turn, came_late, has_found_work, was_sent });
+        self.callers.push(Caller { op, deadline, turn, came_late, has_found_work, was_sent, has_cancelled: false });
     }
 
     pub fn step(&mut self, around: &Context, timers: &mut Timers, actions: &mut Actions) -> Option<InterruptStep> {
@@ -133,6 +135,7 @@ impl Interrupts {
 
     pub fn cancel_key_sent(&mut self, dialog: Option<DialogId>, seen: &Observation) {
         self.shared.cancelled = Some(Cancelled { dialog, hint: hint(seen), at: seen.now.at, has_gone: false });
+        self.callers.iter_mut().for_each(|caller| caller.has_cancelled = true);
     }
 
     /// The editor's mode is as it should be, or is a person's to set.
@@ -186,7 +189,7 @@ impl Caller {
         match situation.seen.health {
             _ if has_timed_out => return Err(Error::timed_out()),
             Health::Offline => return Err(Error::Offline { delivery: Delivery::NotWritten }),
-            Health::ProbeFailed => return Err(situation.not_ready()),
+            Health::ProbeFailed => return Err(unreadable(situation)),
             Health::Good | Health::Checking | Health::Unfenced => {}
         }
         // A turn whose Enter is out is about to begin, and is the one to stop.
@@ -207,11 +210,14 @@ impl Caller {
             }
             Activity::Thinking | Activity::Responding => shared.press_interrupt(around, timers),
             // An idle screen may be only what a program that has left the terminal last drew.
-            Activity::Idle if hides_work && shared.has_program_left(situation) => return Err(situation.not_ready()),
+            Activity::Idle if hides_work && shared.has_program_left(situation) => return Err(unreadable(situation)),
             Activity::Idle if hides_work && has_turn_lasted(WORK_START, situation, timers) => {
                 shared.press_interrupt(around, timers);
             }
-            Activity::Unknown if !was_sent && situation.screen_has_lasted(timers) => return Err(situation.not_ready()),
+            Activity::Unknown if !was_sent && situation.screen_has_lasted(timers) => {
+                let has_backed_out = is_between_turns && self.has_cancelled && situation.state.reason().is_none();
+                return if has_backed_out { Ok(Some(Interrupted::Stopped)) } else { Err(unreadable(situation)) };
+            }
             Activity::Idle if is_between_turns && situation.seen.is_fresh && situation.keys_have_settled(timers) => {
                 return Ok(Some(self.result_at_rest()));
             }
@@ -324,6 +330,16 @@ impl Shared {
             let may_have_draft = is_first.then(|| has_draft || !situation.keys_have_settled(timers));
             self.next = Some(InterruptStep::Press { key, may_have_draft });
         }
+    }
+}
+
+/// The screen does not show which key would stop the program, whatever a report says.
+fn unreadable(situation: &Situation) -> Error {
+    let error = situation.not_ready();
+    if situation.state.reason().is_some() {
+        error.advising("the profile cannot read its question; use `write`")
+    } else {
+        error
     }
 }
 

@@ -127,6 +127,9 @@ impl Plan {
         {
             body.push_str(&rules.ending_suffix);
         }
+        if is_command && shell.is_none() && pasted {
+            body.push_str(&rules.command_suffix);
+        }
         if rules.multi_line == MultiLine::Block && body.contains('\n') {
             body.push('\n');
         }

@@ -10,7 +10,11 @@ use crate::session::Session;
 use crate::support::eventually;
 
 pub fn run(agent: Agent, mut session: Session) {
-    let pages = ["Which colour?", "And which for the trim?"].map(|question| Page { question, options: &COLOURS, several: false });
+    let pages = ["Which colour?", "And which for the trim?"].map(|question| Page {
+        question,
+        options: &COLOURS,
+        several: false,
+    });
     session.lab.script(json!({"ASK": calls::question(agent, &pages)}));
     session.wait_ready();
     session.converse("the first turn, with enough words in it to wrap in a narrow pane\nand a second line");
@@ -27,9 +31,14 @@ fn declines_a_tool(session: &mut Session) {
     let turn = session.submit("LAB_TOOL").turn;
     let dialog = session.answer(turn, Permission, Answer::decline());
     // aider has no tool calls, and a short pane may show none of the command.
-    let may_lack_it = session.lab.agent == Agent::Aider || (dialog.truncated && !dialog.question.contains("approved.txt"));
+    let may_lack_it =
+        session.lab.agent == Agent::Aider || (dialog.truncated && !dialog.question.contains("approved.txt"));
     let command = dialog.request.as_ref().and_then(command_of);
-    assert!(command.as_deref().map_or(may_lack_it, |command| command == "touch approved.txt"), "{command:?} at {:?}", *dialog.question);
+    assert!(
+        command.as_deref().map_or(may_lack_it, |command| command == "touch approved.txt"),
+        "{command:?} at {:?}",
+        *dialog.question
+    );
     assert_eq!(session.wait_turn(turn).end, TurnEnd::Declined);
 }
 

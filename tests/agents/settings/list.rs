@@ -32,7 +32,10 @@ pub struct Setting {
 
 pub fn of(agent: Agent) -> Vec<Setting> {
     let path = format!("{}/tests/agents/settings/{}.toml", env!("CARGO_MANIFEST_DIR"), agent.name());
-    toml::from_str::<BTreeMap<String, Vec<Setting>>>(&fs::read_to_string(path).unwrap()).unwrap().remove("setting").unwrap()
+    toml::from_str::<BTreeMap<String, Vec<Setting>>>(&fs::read_to_string(path).unwrap())
+        .unwrap()
+        .remove("setting")
+        .unwrap()
 }
 
 /// Three to six of the settings that are not refused.
@@ -41,7 +44,9 @@ pub fn mix(agent: Agent, seed: u64) -> Setting {
     random.shuffle(&mut all);
     let (count, mut chosen) = (random.usize(3..=6), Vec::<Setting>::new());
     for setting in all.into_iter().filter(|setting| setting.refused.is_none()) {
-        if chosen.len() < count && !chosen.iter().any(|other| other.excludes.is_some() && other.excludes == setting.excludes) {
+        if chosen.len() < count
+            && !chosen.iter().any(|other| other.excludes.is_some() && other.excludes == setting.excludes)
+        {
             chosen.push(setting);
         }
     }
@@ -65,7 +70,12 @@ impl Setting {
             merge(&mut both, text.parse().unwrap());
             self.files.insert(name, both.to_string());
         }
-        Self { size: self.size.or(other.size), submit: self.submit.or(other.submit), interrupt: self.interrupt.or(other.interrupt), ..self }
+        Self {
+            size: self.size.or(other.size),
+            submit: self.submit.or(other.submit),
+            interrupt: self.interrupt.or(other.interrupt),
+            ..self
+        }
     }
 
     pub fn lab(&self, agent: Agent) -> Lab {
@@ -78,7 +88,8 @@ impl Setting {
     pub fn adjust(&self, agent: Agent, spec: SessionSpec) -> SessionSpec {
         let submit = self.submit.as_ref().map(|key| format!("keys.submit = {key:?}\n")).unwrap_or_default();
         let interrupt = self.interrupt.as_ref().map(|keys| format!("keys.interrupt = {keys:?}\n")).unwrap_or_default();
-        let profile = Profile::from_toml(&format!("version = 1\nextends = '{}'\n{submit}{interrupt}", agent.name())).unwrap();
+        let profile =
+            Profile::from_toml(&format!("version = 1\nextends = '{}'\n{submit}{interrupt}", agent.name())).unwrap();
         let size = self.size.as_ref().map(|size| size.parse().unwrap()).unwrap_or_default();
         calls::with_questions(agent, spec).args(&self.args).profile(profile).size(size)
     }

@@ -18,7 +18,8 @@ const MIXES: u64 = 20;
 
 fn assert_refused(agent: Agent, setting: &Setting, words: &str) {
     let session = Session::spawn_in(setting.lab(agent), |spec| setting.adjust(agent, spec));
-    let issue = || session.manager.diagnostics().remove(0).issues.into_iter().find(|issue| issue.evidence.contains(words));
+    let issue =
+        || session.manager.diagnostics().remove(0).issues.into_iter().find(|issue| issue.evidence.contains(words));
     session.until("the diagnosis names the setting", |_| issue().is_some());
     assert_eq!(issue().unwrap().cause, Cause::UnknownScreen);
     let error = session.try_submit("hello").unwrap_err();
@@ -28,7 +29,8 @@ fn assert_refused(agent: Agent, setting: &Setting, words: &str) {
 
 fn run_all(agent: Agent, cases: Vec<Setting>) {
     let wanted = std::env::var("SETTINGS").ok();
-    let is_wanted = |case: &&Setting| wanted.as_ref().is_none_or(|wanted| wanted.split(',').any(|name| name == case.name));
+    let is_wanted =
+        |case: &&Setting| wanted.as_ref().is_none_or(|wanted| wanted.split(',').any(|name| name == case.name));
     let mut failed = Vec::new();
     for case in cases.iter().filter(is_wanted) {
         let started = Instant::now();
