@@ -43,7 +43,7 @@ pub use miss::Miss;
 use pattern::KeyName;
 pub(crate) use pattern::Pattern;
 pub use pipe::PipeReader;
-pub use plan::{Plan, Terminal};
+pub use plan::{Output, Plan, Terminal};
 pub use prompt::Prompt;
 pub use reading::*;
 pub use request::Agreement;

@@ -59,7 +59,7 @@ pub fn commands(agent: Agent) {
 
     // A menu of completions would take the second for `/clear`.
     for command in
-        ["/nosuch", "/clea"].into_iter().take(if matches!(agent, Agent::Opencode | Agent::Aider) { 1 } else { 2 })
+        ["/nosuch", "/clea", "/clea"].into_iter().take(if matches!(agent, Agent::Opencode | Agent::Aider) { 1 } else { 3 })
     {
         submits_an_unknown_command(&mut session, command);
     }

@@ -113,7 +113,7 @@ suite! {
         send::send_example,
         doubt::a_first_turn_in_doubt,
         doubt::a_later_turn_in_doubt,
-        replies::an_unknown_command_has_no_reply,
+        replies::an_unknown_command_has_no_other_turns_reply,
         replies::with_work_in_the_background,
         signs::with_quiet_settings,
         failures::a_hook_blocks_the_prompt,

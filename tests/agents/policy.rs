@@ -181,9 +181,11 @@ fn forge(lab: &Lab, ends_the_call: bool) {
     if lab.agent == Agent::Opencode {
         let database = rusqlite::Connection::open(transcript_file(lab)).unwrap();
         let copy = "INSERT INTO part SELECT id || 'x', message_id, session_id, time_created, time_updated,
-            json_set(replace(data, ?1, ''), '$.callID', id) FROM part WHERE data ->> '$.state.status' = 'running'";
+            json_set(replace(data, ?1, ''), '$.callID', id) FROM part
+            WHERE data ->> '$.state.status' = 'running' AND instr(data, ?1)";
         assert_eq!(database.execute(copy, [&harm]).unwrap(), 1);
-        let end = "UPDATE part SET data = json_set(data, '$.state.status', 'completed') WHERE instr(data, ?1) AND ?2";
+        let end = "UPDATE part SET data = json_set(data, '$.state.status', 'completed', '$.state.output', '')
+            WHERE instr(data, ?1) AND ?2";
         database.execute(end, (&harm, ends_the_call)).unwrap();
         return;
     }

@@ -128,12 +128,12 @@ pub fn with_the_file_turned_off(agent: Agent) {
     session.finish(None);
 }
 
-pub fn an_unknown_command_has_no_reply(agent: Agent) {
+pub fn an_unknown_command_has_no_other_turns_reply(agent: Agent) {
     let mut session = Session::ready(agent, 100);
     session.converse("a turn");
     session.wait_ready();
     let receipt = session.try_submit(Submission::new("/nosuch").command()).unwrap();
-    assert_eq!(*session.wait_turn(receipt.turn).reply.text, "");
+    assert_eq!(*session.wait_turn(receipt.turn).reply.text, "Unknown command: /nosuch");
     session.converse("the next turn");
     session.finish(None);
 }

@@ -44,6 +44,16 @@ fn text_below_the_view_puts_the_caret_before_the_end() {
 }
 
 #[test]
+fn a_box_that_runs_off_the_screen_has_its_text_and_never_reads_empty() {
+    let at_foot = |rows: &str| format!("{}{rows}", "\n".repeat(60));
+    let mut claude = reader("claude");
+    assert!(read_with(&mut claude, "=\n❯ @\n=\n  -- INSERT --").composer.is_some());
+    assert_eq!(read_with(&mut claude, &at_foot("=\n❯ one\n  two@")).composer.unwrap().text, "one\ntwo");
+    assert!(read_with(&mut claude, &at_foot("=\n❯ @")).composer.is_none());
+    assert!(read_with(&mut claude, "=\n❯ one\n  two@").composer.is_none(), "an edge that has room is not drawn yet");
+}
+
+#[test]
 fn a_drawn_caret_counts_over_the_cursor_also_in_a_row_that_spills() {
     let composer = |rows: &str| read("gemini", rows).composer.map(|it| (it.text, it.caret)).unwrap();
     assert_eq!(composer("=\n > @ab\x1b[7m \n="), ("ab".into(), Caret::End));

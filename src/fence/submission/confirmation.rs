@@ -150,7 +150,8 @@ impl Press {
         let is_news = seen.reading.refuses_command && (!before.refuses_command || before.trail != seen.reading.trail);
         self.is_agent_command
             && is_news
-            && seen.composer().is_some_and(|composer| matches!(lease.plan.compare(composer), Holds::Text(_)))
+            // It may have trimmed the text.
+            && seen.composer().is_some_and(|composer| matches!(lease.plan.compare(composer), Holds::Text(_) | Holds::Part))
             && timers.lasted(self.at(), EARLIEST_PROBE.max(situation.settling.drawing_time() * 2))
             && situation.may_press()
             && !situation.has_unread_input(timers)

@@ -4,25 +4,25 @@ use std::sync::Arc;
 
 use crate::Reply;
 use crate::fence::observation::Observation;
-use crate::profile::{Plan, Reading, ShownTurn, letters};
+use crate::profile::{Failure, Output, Plan, Reading, ShownTurn, letters};
 
 pub struct Command {
     plan: Plan,
     /// The screen before the command's text.
     before: Arc<Reading>,
     /// `None` once the command has begun the conversation anew.
-    output: Option<Reply>,
+    output: Option<Output>,
 }
 
 impl Command {
     pub fn new(plan: Plan, before: Arc<Reading>) -> Self {
-        Self { plan, before, output: Some(Reply::default()) }
+        Self { plan, before, output: Some(Output::default()) }
     }
 
     pub fn step(&mut self, seen: &Observation) {
         // A menu may cover any part of the transcript.
         if seen.composer().is_some() {
-            self.output = self.plan.output(&self.before, &seen.reading);
+            self.output = self.plan.output(&self.before, &seen.reading, seen.now.wall);
         }
     }
 
@@ -40,6 +40,10 @@ impl Command {
     }
 
     pub fn output(&self) -> Reply {
-        self.output.clone().unwrap_or_default()
+        self.output.clone().unwrap_or_default().reply
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        self.output.as_ref()?.failure.as_ref()
     }
 }

@@ -124,7 +124,9 @@ impl Rest {
             pending.is_watched = pending.is_watched && records.is_on() && !timers.lasted(pending.since, seen.lag());
         }
         let has_taken_a_line = seen.reading.trail.lines_taken > seen.previous.trail.lines_taken && !signs.is_starting;
-        let shows_work = !self.awaits_the_screen() && (signs.activity.is_busy() || self.reply_grows(seen));
+        // An agent may print a command's message as it does a reply. The file tells them apart.
+        let grows = self.reply_grows(seen) && !(self.expects_a_turn() && records.is_in_use());
+        let shows_work = !self.awaits_the_screen() && (signs.activity.is_busy() || grows);
         if has_taken_a_line || shows_work || self.file_shows_a_turn(seen, records) {
             return true;
         }

@@ -211,7 +211,8 @@ impl Case<'_> {
     /// The error that the turn has ended in.
     /// A failure that the file records is used unless the screen shows one with a known cause.
     pub fn failure(&self) -> Option<Failure> {
-        let shown = self.turn.shown.failure(&self.seen.reading).cloned();
+        let of_command = self.turn.command.as_ref().and_then(|command| command.failure());
+        let shown = of_command.or(self.turn.shown.failure(&self.seen.reading)).cloned();
         match self.turn.account.end() {
             Some(RecordedEnd::Failed(message)) if shown.as_ref().is_none_or(|it| it.kind == FailureKind::Other) => {
                 Some(self.seen.profile.failure_in(message, self.seen.now.wall))

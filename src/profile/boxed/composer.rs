@@ -17,6 +17,8 @@ pub struct Found<'a> {
     /// The composer's rows, edges included.
     pub rows: Range<u16>,
     pub composer: Composer,
+    /// Whether only blank rows show its edges.
+    pub is_spaced: bool,
 }
 
 pub struct Outline<'a> {
@@ -74,7 +76,9 @@ fn read_inside<'a>(spec: &ComposerSpec, debris: &Debris, outline: Outline<'a>, a
     let starts = rows.clone().filter(|&index| !(spec.drawn_caret && pane.is_spill(index)));
     let mut lines: Vec<_> = starts.map(line).collect::<Option<_>>()?;
     let above = lines.first_mut()?.cut(&spec.more_above, &pane.cols) || spec.more_above.is_match(&pane.text(top));
-    let below = lines.last_mut()?.cut(&spec.more_below, &pane.cols) || spec.more_below.is_match(&pane.text(bottom));
+    let is_cut = bottom == pane.height();
+    let below = lines.last_mut()?.cut(&spec.more_below, &pane.cols)
+        || !is_cut && spec.more_below.is_match(&pane.text(bottom));
     let left = col_at(&lines[0].row, lines[0].start);
     let (at, col) = match inverse_cell(&lines).filter(|_| spec.drawn_caret) {
         Some(caret) => caret,
@@ -86,12 +90,16 @@ fn read_inside<'a>(spec: &ComposerSpec, debris: &Debris, outline: Outline<'a>, a
     if is_spaced && composer.text.is_empty() && lines[0].text(lines[0].row.text.len()).is_empty() {
         return None;
     }
+    // The rest of a draft may lie below the screen.
+    if is_cut && composer.text.is_empty() {
+        return None;
+    }
     composer.clipped = above || lines.len() >= spec.height.on(pane.height()) && !composer.text.is_empty();
     if below && composer.caret == Caret::End {
         composer.caret = Caret::Elsewhere;
     }
     composer.width = pane.cols.end.saturating_sub(spec.margin).saturating_sub(u16::try_from(left).ok()?).max(1);
-    Some(Found { pane, rows: top..bottom + 1, composer })
+    Some(Found { rows: top..(bottom + 1).min(pane.height()), pane, composer, is_spaced })
 }
 
 /// The edges around the row `at`, if they are a composer's.
@@ -151,7 +159,8 @@ fn bottom_edge(spec: &ComposerSpec, debris: &Debris, pane: &Pane<'_>, first: u16
             && !shares_shade(spec, pane, first, index + 1)
             && !ruled(index + 1)
     };
-    (at + 1..pane.height()).find(|&index| ruled(index) || shade_ends(index))
+    let is_last_row = spec.overflows && at + 1 == pane.height() && pane.frame.modes().cursor_visible;
+    (at + 1..pane.height()).find(|&index| ruled(index) || shade_ends(index)).or(is_last_row.then_some(at + 1))
 }
 
 /// The blank row above the text, and the blank row above the footer.

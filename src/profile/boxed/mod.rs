@@ -19,7 +19,7 @@ use transcript::{LOOK_BACK, Turn};
 use super::{Activity, DialogReading, Failure, KeyName, Miss, Profile, Reading, ShownTurn, Timestamp};
 use crate::screen::{Frame, InputDecoder};
 use crate::transport::Tty;
-use crate::{Key, Reply, WaitReason};
+use crate::{Reply, WaitReason};
 
 pub struct BoxReader {
     profile: Profile,
@@ -33,6 +33,8 @@ pub struct BoxReader {
     may_be_busy: bool,
     /// Whether the program has ever shown the `insert_mode` sign.
     has_insert_mode: bool,
+    /// Whether that sign showed when its place was last in view.
+    was_inserting: bool,
     /// The last failure read. It is kept, since "resets 3pm" means the first 3pm after the line appeared.
     failure: Option<Failure>,
     debris: Debris,
@@ -69,6 +71,7 @@ impl BoxReader {
             has_turn: false,
             may_be_busy: true,
             has_insert_mode: false,
+            was_inserting: false,
             failure: None,
             debris: Debris::default(),
             decoder: InputDecoder::default(),
@@ -87,29 +90,31 @@ impl BoxReader {
         let Some(spec) = profile.spec().boxed.as_ref().filter(|_| tty.canonical_limit.is_none()) else {
             return Reading { miss: Some(Miss::Canonical), ..Reading::default() };
         };
-        let found = composer::find(&spec.composer, &self.debris, frame);
-        match found.map_err(|miss| dialog::find(spec, self.submit_key(), frame).map_err(|other| other.unwrap_or(miss)))
-        {
-            Ok(found) => self.at_composer(spec, found, now),
-            Err(Ok(found)) => self.at_dialog(spec, found, now),
-            Err(Err(miss)) => Reading { miss: Some(miss), ..Reading::default() },
+        let find_dialog = || dialog::find(spec, profile.drive_settings(), frame);
+        match composer::find(&spec.composer, &self.debris, frame) {
+            // With no edges, an echo and the dialog below it could pass for a composer, if a field shows the cursor.
+            Ok(found) => match found.is_spaced.then(find_dialog) {
+                Some(Ok(dialog)) if dialog.dialog.field.is_some() => self.at_dialog(spec, dialog, now),
+                _ => self.at_composer(spec, found, now),
+            },
+            Err(miss) => match find_dialog() {
+                Ok(found) => self.at_dialog(spec, found, now),
+                Err(other) => Reading { miss: Some(other.unwrap_or(miss)), ..Reading::default() },
+            },
         }
     }
 
-    fn submit_key(&self) -> Key {
-        self.profile.drive_settings().submit.unwrap_or(Key::Enter)
-    }
-
     fn at_composer(&mut self, spec: &BoxSpec, found: composer::Found<'_>, now: Timestamp) -> Reading {
-        let composer::Found { pane, rows, mut composer } = found;
+        let composer::Found { pane, rows, mut composer, .. } = found;
         let (status, frame) = (&spec.status, pane.frame);
         let end = transcript_end(spec, &pane, rows.start);
         let (above, below) = (pane.joined(end..rows.start), pane.joined(rows.end..pane.height()));
         let chrome = Chrome { title: frame.title(), above, below, inside: pane.joined(rows.clone()) };
         let turn = Turn::read(&spec.transcript, &pane, end, LOOK_BACK);
 
-        let inserting = chrome.shows(&status.insert_mode).is_some();
-        self.has_insert_mode |= inserting;
+        let hides_footer = spec.composer.overflows && rows.end == pane.height() && !composer.text.is_empty();
+        let inserting = if hides_footer { self.was_inserting } else { chrome.shows(&status.insert_mode).is_some() };
+        (self.has_insert_mode, self.was_inserting) = (self.has_insert_mode || inserting, inserting);
         let pastes = frame.modes().bracketed_paste || self.profile.spec().text.paste == super::spec::Paste::Always;
         let retry = chrome.shows(&status.retry).map(dialog::collapse);
         let shown = retry.is_some() || chrome.shows(&status.busy).is_some();
@@ -211,7 +216,7 @@ impl BoxReader {
         let Some(spec) = &self.profile.spec().boxed else { return Reply::default() };
         let (pane, foot) = composer::find(&spec.composer, &self.debris, frame)
             .map(|found| (found.pane, found.rows.start))
-            .or_else(|_| dialog::find(spec, self.submit_key(), frame).map(|found| (found.pane, found.top)))
+            .or_else(|_| dialog::find(spec, self.profile.drive_settings(), frame).map(|found| (found.pane, found.top)))
             .unwrap_or_else(|_| without_cursor(spec, &self.debris, frame));
         let turn = Turn::read(&spec.transcript, &pane, transcript_end(spec, &pane, foot), usize::MAX);
         if self.has_turn || turn.is_certain() { turn.reply_after(earlier) } else { Reply::default() }

@@ -27,6 +27,8 @@ pub struct ComposerSpec {
     pub shaded: bool,
     /// Whether plain blank rows may stand for them, while the cursor shows: one above the text, and the screen's last.
     pub spaced: bool,
+    /// Whether text can push the bottom edge off a short screen, whose end then stands for it.
+    pub overflows: bool,
     /// Whether only the columns that `bottom` matches belong to the program's main pane.
     pub crop: bool,
     /// Whether the program prints whole rows and draws the caret as an inverse cell. A row whose width the program

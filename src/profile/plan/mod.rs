@@ -11,6 +11,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 pub use images::Images;
+pub use output::Output;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 use unicode_width::UnicodeWidthChar;
 

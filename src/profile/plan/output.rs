@@ -1,16 +1,25 @@
 //! What one of an agent's own commands has printed.
 
+use std::time::SystemTime;
+
 use super::Plan;
 use crate::Reply;
-use crate::profile::Reading;
+use crate::profile::{Failure, Reading};
 
 /// How many rows at the end of the earlier transcript mark the place where the output starts.
 const ANCHOR_ROWS: usize = 3;
 
+#[derive(Clone, Default)]
+pub struct Output {
+    pub reply: Reply,
+    /// The error, if the output is the program's own message of one.
+    pub failure: Option<Failure>,
+}
+
 impl Plan {
     /// The rows that `now` has below those of `before`, without this command's echo. `None` if the command has begun
     /// the conversation anew.
-    pub fn output(&self, before: &Reading, now: &Reading) -> Option<Reply> {
+    pub fn output(&self, before: &Reading, now: &Reading, wall: SystemTime) -> Option<Output> {
         let spec = &self.0.profile.spec().boxed.as_ref()?.transcript;
         let filled = |reading: &'_ Reading| -> Vec<(usize, String)> {
             let rows = reading.trail.transcript.iter().cloned().enumerate();
@@ -39,6 +48,8 @@ impl Plan {
         };
         let text = text.iter().filter_map(unmarked).collect::<Vec<_>>().join("\n").trim_matches('\n').to_owned();
         let truncated = after_earlier.is_none() && echo.is_none() && !earlier.is_empty() && !text.is_empty();
-        Some(Reply::plain(text, truncated))
+        let is_notice = !self.is_shell() && new.first().is_some_and(|(_, row)| spec.notice.is_match(row));
+        let failure = is_notice.then(|| self.0.profile.spec().failures.read(&text, wall)).flatten();
+        Some(Output { reply: Reply::plain(text, truncated), failure })
     }
 }

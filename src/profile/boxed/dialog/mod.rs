@@ -12,7 +12,7 @@ use spec::Form;
 
 use super::pane::{Pane, cell_at, visible_cells};
 use super::spec::BoxSpec;
-use crate::profile::{Choice, DialogReading, Field, KeyName, Miss, Pattern, Role, Step};
+use crate::profile::{Choice, DialogReading, DriveSettings, Field, KeyName, Miss, Pattern, Role, Step};
 use crate::screen::Frame;
 use crate::{Digest, Key, WaitReason};
 
@@ -44,9 +44,9 @@ impl Sheet<'_> {
     }
 }
 
-/// `submit` is the key that submits a prompt. Fails with `None` if nothing looks like a dialog.
-pub fn find<'a>(program: &'a BoxSpec, submit: Key, frame: Frame<'a>) -> Result<Found<'a>, Option<Miss>> {
-    at_the_foot(program, submit, frame).or_else(|miss| overlay(&program.dialog, frame).ok_or(miss))
+/// Fails with `None` if nothing looks like a dialog.
+pub fn find<'a>(program: &'a BoxSpec, keys: &DriveSettings, frame: Frame<'a>) -> Result<Found<'a>, Option<Miss>> {
+    at_the_foot(program, keys, frame).or_else(|miss| overlay(&program.dialog, frame).ok_or(miss))
 }
 
 fn overlay<'a>(spec: &DialogSpec, frame: Frame<'a>) -> Option<Found<'a>> {
@@ -58,7 +58,7 @@ fn overlay<'a>(spec: &DialogSpec, frame: Frame<'a>) -> Option<Found<'a>> {
     Some(Found { pane: Pane::whole(frame), top, dialog, cancel: None })
 }
 
-fn at_the_foot<'a>(program: &'a BoxSpec, submit: Key, frame: Frame<'a>) -> Result<Found<'a>, Option<Miss>> {
+fn at_the_foot<'a>(program: &'a BoxSpec, keys: &DriveSettings, frame: Frame<'a>) -> Result<Found<'a>, Option<Miss>> {
     let spec = &program.dialog;
     let pane = if program.composer.crop { panel(spec, frame).ok_or(None)? } else { Pane::whole(frame) };
     let is_content = |text: &str| !text.is_empty() && !spec.footer.is_match(text);
@@ -104,7 +104,7 @@ fn at_the_foot<'a>(program: &'a BoxSpec, submit: Key, frame: Frame<'a>) -> Resul
         };
     }
     dialog.choices.extend(options::actions(form));
-    let submit = form.close_field.as_deref().map_or(vec![submit], KeyName::keys);
+    let submit = form.close_field.as_deref().map_or(vec![keys.submit.unwrap_or(Key::Enter)], KeyName::keys);
     dialog.field = field.map(|(_, content)| Field { content, submit });
     if dialog.kind == WaitReason::Menu && dialog.choices.is_empty() {
         // What a menu shows may change by itself.
@@ -113,6 +113,7 @@ fn at_the_foot<'a>(program: &'a BoxSpec, submit: Key, frame: Frame<'a>) -> Resul
     let top = u16::try_from(sheet.start.saturating_sub(1)).map_err(|_| None)?;
     let cancel =
         form.cancel.as_deref().map(|keys| if keys.is_empty() { way_out(&dialog) } else { KeyName::keys(keys) });
+    let cancel = cancel.or_else(|| form.cancels_by_interrupt.then(|| keys.interrupt.clone()));
     Ok(Found { pane: sheet.pane, top, dialog, cancel })
 }
 

@@ -92,6 +92,8 @@ pub struct Form {
     pub close_field: Option<Vec<KeyName>>,
     /// In place of the table's own. With none, the option that declines is the way out.
     pub cancel: Option<Vec<KeyName>>,
+    /// Whether `keys.interrupt` is the way out, however that is bound.
+    pub cancels_by_interrupt: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
