@@ -58,9 +58,11 @@ pub fn commands(agent: Agent) {
     assert!(!session.lab.latest_request().contains("before the commands"));
 
     // A menu of completions would take the second for `/clear`.
-    for command in
-        ["/nosuch", "/clea", "/clea"].into_iter().take(if matches!(agent, Agent::Opencode | Agent::Aider) { 1 } else { 3 })
-    {
+    for command in ["/nosuch", "/clea", "/clea"].into_iter().take(if matches!(agent, Agent::Opencode | Agent::Aider) {
+        1
+    } else {
+        3
+    }) {
         submits_an_unknown_command(&mut session, command);
     }
     session.converse("the last");

@@ -13,6 +13,8 @@ use crate::{Delivery, Error, Key, Result};
 pub enum AnswerStep {
     /// A key that moves the selection.
     Move(Vec<Key>),
+    /// The keys that open the selected option's field.
+    Open(Vec<Key>),
     /// Other keys that leave the dialog up.
     Press(Vec<Key>),
     Type(Plan),
@@ -35,10 +37,18 @@ struct Pressed {
     on: View,
     /// The latest time at which the program may not have read it.
     unread_at: Instant,
-    /// Whether it moves the selection, so that no other change is its effect.
-    is_move: bool,
-    /// Whether it looks for more options, and so has no effect at the end of the list.
-    is_search: bool,
+    aim: Aim,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Aim {
+    /// To move the selection, so that no other change is its effect.
+    Move,
+    /// The same, to look for more options. It has no effect at the end of the list.
+    Search,
+    /// To open a field, which may have no room to show.
+    Open,
+    Other,
 }
 
 enum Text {
@@ -68,8 +78,9 @@ pub struct Answering {
     first_selected: Option<usize>,
     pressed: Option<Pressed>,
     has_pressed: bool,
-    /// Whether the latest step is a move.
-    is_moving: bool,
+    has_opened_field: bool,
+    /// What the keys of the latest step are for.
+    aim: Aim,
     text: Text,
 }
 
@@ -91,7 +102,8 @@ impl Answering {
             first_selected,
             pressed: None,
             has_pressed: false,
-            is_moving: false,
+            has_opened_field: false,
+            aim: Aim::Other,
             text: Text::Untyped,
         }
     }
@@ -124,8 +136,8 @@ impl Answering {
 
     /// Keys that leave the dialog up have gone out.
     pub fn keys_sent(&mut self, shown: &DialogReading, now: Instant) {
-        let pressed =
-            Pressed { on: View::of(shown), unread_at: now, is_move: self.is_moving, is_search: self.goal.is_none() };
+        let pressed = Pressed { on: View::of(shown), unread_at: now, aim: self.aim };
+        self.has_opened_field |= self.aim == Aim::Open;
         (self.pressed, self.has_pressed) = (Some(pressed), true);
         match &mut self.text {
             // The only keys that follow a proven text are those that leave its field.
@@ -171,7 +183,12 @@ impl Answering {
         timers: &mut Timers,
     ) -> Result<Option<AnswerStep>> {
         let step = self.next_step(dialog, situation, timers)?;
-        self.is_moving = matches!(step, Some(AnswerStep::Move(_)));
+        self.aim = match step {
+            Some(AnswerStep::Move(_)) if self.goal.is_none() => Aim::Search,
+            Some(AnswerStep::Move(_)) => Aim::Move,
+            Some(AnswerStep::Open(_)) => Aim::Open,
+            _ => Aim::Other,
+        };
         Ok(step)
     }
 
@@ -184,13 +201,15 @@ impl Answering {
         if matches!(self.text, Text::Withdrawing { .. }) {
             return Ok(self.withdraw(shown, situation, timers));
         }
-        if let Some(Pressed { on, unread_at, is_move, is_search }) = &self.pressed {
-            let is_unchanged = if *is_move { on.selected == shown.selected } else { *on == View::of(shown) };
-            if is_unchanged && !(*is_search && timers.lasted(*unread_at, situation.settling.patience())) {
+        if let Some(Pressed { on, unread_at, aim }) = &self.pressed {
+            let is_move = matches!(aim, Aim::Move | Aim::Search);
+            let is_unchanged = if is_move { on.selected == shown.selected } else { *on == View::of(shown) };
+            let may_not_show = matches!(aim, Aim::Search | Aim::Open);
+            if is_unchanged && !(may_not_show && timers.lasted(*unread_at, situation.settling.patience())) {
                 return Ok(None);
             }
             // A selection that stays where it is, or goes round to the first option, was on the last.
-            if *is_search && (is_unchanged || (shown.selected == Some(0) && on.selected > Some(1))) {
+            if *aim == Aim::Search && (is_unchanged || (shown.selected == Some(0) && on.selected > Some(1))) {
                 options.note_the_end();
             }
             self.pressed = None;
@@ -241,7 +260,7 @@ impl Answering {
             }
             (Text::Untyped, Some(Place::Option(position)), None) => {
                 let keys = options.get(position).and_then(|choice| choice.opens_field.clone());
-                Ok(keys.filter(|keys| !keys.is_empty()).map(AnswerStep::Press))
+                self.open_field(keys.unwrap_or_default(), situation, timers)
             }
             (Text::Untyped, Some(_), Some(_)) => {
                 let plan = |text| Plan::new(text, &situation.seen.profile, &situation.seen.terminal);
@@ -262,6 +281,19 @@ impl Answering {
                 Some(last) => choose(last, shown, AnswerStep::Finish),
                 None => Some(AnswerStep::Finish(situation.seen.reading.cancel.clone())),
             }),
+        }
+    }
+
+    /// The keys go once, as they may also close the field.
+    fn open_field(&self, keys: Vec<Key>, situation: &Situation, timers: &mut Timers) -> Result<Option<AnswerStep>> {
+        if !keys.is_empty() && !self.has_opened_field {
+            return Ok(Some(AnswerStep::Open(keys)));
+        }
+        let why = "the dialog shows no field for it; choose an option, or make the pane taller";
+        if situation.settling.is_stuck(timers) {
+            Err(Error::Unprovable { why, delivery: Delivery::NotWritten })
+        } else {
+            Ok(None)
         }
     }
 

@@ -331,7 +331,9 @@ impl Dialogs {
             open.raise_issue(Standing::PolicyGaveUp, seen, actions);
         }
         match step.transpose()? {
-            Ok(AnswerStep::Move(keys) | AnswerStep::Press(keys)) => Some(DialogStep::Press(Purpose::Move, keys)),
+            Ok(AnswerStep::Move(keys) | AnswerStep::Open(keys) | AnswerStep::Press(keys)) => {
+                Some(DialogStep::Press(Purpose::Move, keys))
+            }
             Ok(AnswerStep::Finish(keys)) => Some(DialogStep::Press(Purpose::Choose, keys)),
             Ok(AnswerStep::Type(plan)) => Some(DialogStep::Type(plan)),
             Ok(AnswerStep::Failed(error)) => {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use unicode_width::UnicodeWidthStr;
+
 use super::color::is_faint;
 use super::debris::Debris;
 use super::pane::{Pane, background, col_at, offset_at, visible_cells};
@@ -77,8 +79,8 @@ fn read_inside<'a>(spec: &ComposerSpec, debris: &Debris, outline: Outline<'a>, a
     let mut lines: Vec<_> = starts.map(line).collect::<Option<_>>()?;
     let above = lines.first_mut()?.cut(&spec.more_above, &pane.cols) || spec.more_above.is_match(&pane.text(top));
     let is_cut = bottom == pane.height();
-    let below = lines.last_mut()?.cut(&spec.more_below, &pane.cols)
-        || !is_cut && spec.more_below.is_match(&pane.text(bottom));
+    let below =
+        lines.last_mut()?.cut(&spec.more_below, &pane.cols) || !is_cut && spec.more_below.is_match(&pane.text(bottom));
     let left = col_at(&lines[0].row, lines[0].start);
     let (at, col) = match inverse_cell(&lines).filter(|_| spec.drawn_caret) {
         Some(caret) => caret,
@@ -99,12 +101,22 @@ fn read_inside<'a>(spec: &ComposerSpec, debris: &Debris, outline: Outline<'a>, a
         composer.caret = Caret::Elsewhere;
     }
     composer.width = pane.cols.end.saturating_sub(spec.margin).saturating_sub(u16::try_from(left).ok()?).max(1);
+    if spec.narrowest > 0 && lines.len() > 1 {
+        // A newline behind the longest row must not pass for a wrap.
+        let longest = lines.iter().map(|line| line.text(line.row.text.len()).width()).max()?;
+        let longest = u16::try_from(longest + usize::from(composer.text.ends_with('\n'))).ok()?;
+        composer.width = composer.width.min(longest.max(spec.narrowest));
+    }
     Some(Found { rows: top..(bottom + 1).min(pane.height()), pane, composer, is_spaced })
 }
 
 /// The edges around the row `at`, if they are a composer's.
 pub fn outline<'a>(spec: &ComposerSpec, debris: &Debris, frame: Frame<'a>, at: u16) -> Result<Outline<'a>, Miss> {
-    let pane = if spec.crop { cropped(spec, frame, at).ok_or(Miss::BottomEdge)? } else { Pane::whole(frame) };
+    let pane = if spec.crop {
+        cropped(spec, frame, at).ok_or(Miss::BottomEdge)?
+    } else {
+        Pane::beside_scroll_bar(frame, spec.scroll_bar)
+    };
     let first = first_row(spec, &pane, at).ok_or(Miss::Marker)?;
     let drawn = top_edge(spec, debris, &pane, first).ok_or(Miss::TopEdge);
     let drawn = drawn.and_then(|top| Ok((top, bottom_edge(spec, debris, &pane, first, at).ok_or(Miss::BottomEdge)?)));
@@ -159,7 +171,7 @@ fn bottom_edge(spec: &ComposerSpec, debris: &Debris, pane: &Pane<'_>, first: u16
             && !shares_shade(spec, pane, first, index + 1)
             && !ruled(index + 1)
     };
-    let is_last_row = spec.overflows && at + 1 == pane.height() && pane.frame.modes().cursor_visible;
+    let is_last_row = spec.overflows && at + 1 == pane.height();
     (at + 1..pane.height()).find(|&index| ruled(index) || shade_ends(index)).or(is_last_row.then_some(at + 1))
 }
 

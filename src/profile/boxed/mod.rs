@@ -118,8 +118,9 @@ impl BoxReader {
         let pastes = frame.modes().bracketed_paste || self.profile.spec().text.paste == super::spec::Paste::Always;
         let retry = chrome.shows(&status.retry).map(dialog::collapse);
         let shown = retry.is_some() || chrome.shows(&status.busy).is_some();
-        let hidden =
-            status.draft_hides_busy && !composer.text.is_empty() || chrome.shows(&status.busy_hidden).is_some();
+        let hidden = status.draft_hides_busy && !composer.text.is_empty()
+            || hides_footer
+            || chrome.shows(&status.busy_hidden).is_some();
         self.may_be_busy = shown || self.may_be_busy && hidden;
         self.has_turn |= shown || turn.is_certain();
         let busy = shown || self.may_be_busy && self.has_turn && turn.is_open();

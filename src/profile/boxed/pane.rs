@@ -15,6 +15,11 @@ impl<'a> Pane<'a> {
         Self { frame, cols: 0..frame.size().cols }
     }
 
+    /// Without the column that a program may keep for a scroll bar.
+    pub fn beside_scroll_bar(frame: Frame<'a>, has_one: bool) -> Self {
+        Self { frame, cols: 0..frame.size().cols - u16::from(has_one && frame.modes().alternate_screen) }
+    }
+
     pub fn height(&self) -> u16 {
         self.frame.size().rows
     }

@@ -31,6 +31,10 @@ pub struct ComposerSpec {
     pub overflows: bool,
     /// Whether only the columns that `bottom` matches belong to the program's main pane.
     pub crop: bool,
+    /// Whether the last column of the alternate screen is kept for a scroll bar.
+    pub scroll_bar: bool,
+    /// If a setting can make the box narrower than the screen: the least width of its text. Its longest row then counts.
+    pub narrowest: u16,
     /// Whether the program prints whole rows and draws the caret as an inverse cell. A row whose width the program
     /// misjudged then spills into the next, and the terminal's cursor is only near the caret.
     pub drawn_caret: bool,

@@ -1,7 +1,7 @@
 //! Turns, a declined tool, a question, an interrupt and a command, each judged by the lab's logs.
 
 use ptyfence::WaitReason::{Menu, Permission, Question};
-use ptyfence::{Answer, TurnEnd};
+use ptyfence::{Answer, Delivery, TurnEnd};
 use serde_json::json;
 
 use crate::agent::Agent;
@@ -51,12 +51,20 @@ fn answers_a_question(session: &mut Session) {
     }
     let turn = session.submit("ASK").turn;
     session.answer(turn, Question, "Blue");
-    session.answer(turn, Question, Answer::text("dark teal"));
+    let dialog = session.wait_dialog(turn, Question);
+    let mut second = "dark teal";
+    if let Err(error) = session.manager.answer(&session.handle, dialog.id, Answer::text(second)) {
+        // Codex leaves its field out of a short pane.
+        assert!(session.lab.agent == Agent::Codex && session.snapshot().size.rows == 11, "{error:?}");
+        assert_eq!((error.code(), error.delivery()), ("Unprovable", Delivery::NotWritten));
+        session.answer(turn, Question, "Green");
+        second = r#"[\"Green\"]"#;
+    }
     if session.lab.agent != Agent::Codex {
         session.answer(turn, Question, Answer::approve());
     }
     session.assert_answered(turn, "LAB_REPLY");
-    session.assert_told(&[r#"\"Blue\""#, "dark teal"]);
+    session.assert_told(&[r#"\"Blue\""#, second]);
 }
 
 fn interrupts(session: &mut Session) {

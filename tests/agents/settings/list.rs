@@ -66,9 +66,12 @@ impl Setting {
         self.args.extend(other.args);
         self.env.extend(other.env);
         for (name, text) in other.files {
-            let mut both = self.files.get(&name).map(|text| text.parse().unwrap()).unwrap_or_default();
-            merge(&mut both, text.parse().unwrap());
-            self.files.insert(name, both.to_string());
+            let merged = self.files.get(&name).map(|own| {
+                let mut both = own.parse().unwrap();
+                merge(&mut both, text.parse().unwrap());
+                both.to_string()
+            });
+            self.files.insert(name, merged.unwrap_or(text));
         }
         Self {
             size: self.size.or(other.size),

@@ -24,6 +24,8 @@ pub fn read(sheet: &Sheet<'_>, form: &Form) -> Option<(usize, Composer)> {
     let before = [&sheet.rows[sheet.start..at], &[behind]].concat().join("\n");
     let start = form.field.find_last(&before)?.end();
     let left = before[..start].rsplit('\n').next()?.chars().count();
+    // A program that repaints single rows leaves the cursor at the start of the next.
+    before.rsplit('\n').next().filter(|behind| behind.chars().count() >= left)?;
     let mut lines = before[start..].split('\n');
     let mut text = lines.next()?.to_owned();
     for line in lines {

@@ -60,7 +60,10 @@ fn overlay<'a>(spec: &DialogSpec, frame: Frame<'a>) -> Option<Found<'a>> {
 
 fn at_the_foot<'a>(program: &'a BoxSpec, keys: &DriveSettings, frame: Frame<'a>) -> Result<Found<'a>, Option<Miss>> {
     let spec = &program.dialog;
-    let pane = if program.composer.crop { panel(spec, frame).ok_or(None)? } else { Pane::whole(frame) };
+    let pane = match program.composer.crop {
+        true => panel(spec, frame).ok_or(None)?,
+        false => Pane::beside_scroll_bar(frame, program.composer.scroll_bar),
+    };
     let is_content = |text: &str| !text.is_empty() && !spec.footer.is_match(text);
     let end = (0..pane.height()).rfind(|&index| is_content(&pane.text(index))).ok_or(None)? + 1;
     let ending = collapse(&pane.joined(end.saturating_sub(ENDING_ROWS as u16)..end));
