@@ -71,9 +71,13 @@ fn interrupts(session: &mut Session) {
     let turn = session.submit("LAB_HOLD").turn;
     session.assert_turns();
     session.assert_refused("too early", None);
-    session.interrupt(turn);
     // An answer that is not streamed shows that nobody waits for it only when it is sent.
     let is_streamed = session.lab.log("requests.jsonl").iter().all(|request| request["body"]["stream"] != false);
+    if is_streamed && session.lab.agent == Agent::Aider {
+        // It leaves a connection open that it has yet to read from.
+        session.until("the reply has begun", |now| now.screen.contains("step"));
+    }
+    session.interrupt(turn);
     if is_streamed {
         eventually("the agent has hung up on the model", || session.lab.has_aborted("LAB_HOLD"));
     }
