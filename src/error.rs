@@ -178,7 +178,9 @@ pub enum Error {
     #[non_exhaustive]
     TooLarge { size: usize, limit: usize },
     /// The screen cannot show, or did not show, that the composer holds the text.
-    #[error("the text cannot be proven: {why}; check the profile, or use `send_unproven` ({delivery})")]
+    #[error(
+        "the text cannot be proven: {why}; shorten it, check the profile, or for a prompt use `send_unproven` ({delivery})"
+    )]
     #[non_exhaustive]
     Unprovable { why: &'static str, delivery: Delivery },
     /// Enter was written, and the program did not show that it took the turn.

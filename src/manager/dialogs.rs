@@ -12,7 +12,7 @@ use super::slot::{Capture, unexpected};
 use super::ticket::Ticket;
 use super::workers::Job;
 use crate::fence::Outcome;
-use crate::{DialogId, Error, Private, Result, SessionHandle, ToolCall};
+use crate::{DialogId, Digest, Error, Private, Result, SessionHandle, ToolCall, TurnId};
 
 type Function = dyn Fn(&ToolCall) -> Option<Answer> + Send + Sync;
 
@@ -27,11 +27,13 @@ pub struct PermissionPolicy {
     decide: Decide,
     /// For a reason that has to go as a prompt.
     manager: Weak<Shared>,
+    /// The latest such reason, which goes once however many calls of its turn are declined.
+    last_reason: Option<(Option<TurnId>, Digest)>,
 }
 
 impl State {
     pub fn set_policy(&mut self, decide: Decide, manager: &Arc<Shared>) {
-        self.policy = Some(PermissionPolicy { decide, manager: Arc::downgrade(manager) });
+        self.policy = Some(PermissionPolicy { decide, manager: Arc::downgrade(manager), last_reason: None });
         self.core.start_deciding();
     }
 
@@ -54,8 +56,10 @@ impl State {
     }
 
     pub fn send_reason(&mut self, reason: Private<String>) {
-        let Some(manager) = self.policy.as_ref().map(|policy| policy.manager.clone()) else { return };
-        let handle = self.handle();
+        let this = (self.core.latest_turn(), Digest::of(&*reason));
+        let Some(policy) = self.policy.as_mut().filter(|policy| policy.last_reason != Some(this)) else { return };
+        policy.last_reason = Some(this);
+        let (manager, handle) = (policy.manager.clone(), self.handle());
         self.defer(Job::short(&self.id, move || {
             if let Some(Err(error)) = manager.upgrade().map(|manager| manager.queue_first(&handle, &reason)) {
                 tracing::warn!(session = %handle.session(), code = error.code(), "the policy's reason was not queued");

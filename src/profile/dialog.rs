@@ -76,6 +76,8 @@ pub struct DialogReading {
     pub is_cut: bool,
     /// Whether the program raises it only for a prompt that it has just taken.
     pub follows_prompt: bool,
+    /// Whether it says that a subagent asks. `None` if the program would not say.
+    pub is_subagents: Option<bool>,
     /// The options in view, in order.
     pub choices: Vec<Choice>,
     /// The position of the selected option.
@@ -87,7 +89,7 @@ pub struct DialogReading {
     pub field: Option<Field>,
     /// Of the question alone, without white space or what an answer in progress changes.
     pub hash: Digest,
-    /// Of the hint that names the dialog's keys. A cancel key that only leaves a field or a mode changes it.
+    /// Of the hint that names the dialog's keys, and of whether a field is open. A cancel key that only leaves a field or a mode changes it.
     pub hint: Digest,
 }
 
@@ -106,6 +108,7 @@ impl DialogReading {
             may_have_more: false,
             has_text_option: false,
             follows_prompt: false,
+            is_subagents: None,
             field: None,
         }
     }

@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use super::{Pattern, Profile};
 use crate::screen::Frame;
+use crate::transport::Tty;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Miss {
@@ -31,13 +32,20 @@ pub struct Unsupported {
     pub setting: String,
     /// Matches the whole screen, and counts only while that is unknown.
     pub shows: Pattern,
+    /// Whether it counts only while the kernel edits lines.
+    #[serde(default)]
+    pub line_mode: bool,
 }
 
 impl Profile {
-    pub(super) fn unsupported_setting(&self, frame: Frame<'_>) -> Option<Miss> {
+    pub(super) fn unsupported_setting(&self, frame: Frame<'_>, tty: &Tty) -> Option<Miss> {
         let settings = &self.spec().unsupported;
         let screen = (!settings.is_empty()).then(|| frame.text())?;
-        settings.iter().position(|setting| setting.shows.is_match(screen.trim_end())).map(Miss::Setting)
+        let is_in_mode = |setting: &Unsupported| !setting.line_mode || tty.canonical_limit.is_some();
+        settings
+            .iter()
+            .position(|setting| is_in_mode(setting) && setting.shows.is_match(screen.trim_end()))
+            .map(Miss::Setting)
     }
 
     internal! {

@@ -261,7 +261,7 @@ impl Reader {
             Kind::Line(reader) => reader.read(frame, tty, now),
         };
         if reading.activity == Activity::Unknown {
-            reading.miss = self.1.unsupported_setting(frame).or(reading.miss);
+            reading.miss = self.1.unsupported_setting(frame, tty).or(reading.miss);
         }
         reading
     }

@@ -95,6 +95,21 @@ impl Prompt {
             let cause = "only a prompt to a program whose profile has `text.mention` takes attachments";
             return Err(Error::invalid(format!("{cause}; use the program's own command for adding a file")));
         }
+        let is_mentioned = |path: &&String| headless || !spec.text.images.attach.is_match(path);
+        if let Some(found) =
+            self.attachments.iter().filter(is_mentioned).find_map(|path| spec.text.mention_refuses.find(path))
+        {
+            return Err(Error::invalid(format!(
+                "the program would misread `{}` in a path; rename the file",
+                found.as_str()
+            )));
+        }
+        if spec.text.one_line_shell
+            && self.command
+            && spec.keys.shell.is_some_and(|key| self.text.trim_start().starts_with(key))
+        {
+            self.refuse('\n', TextProblem::MultiLine)?;
+        }
         let one_line =
             if headless { spec.headless.framing == Framing::Line } else { spec.text.multi_line == MultiLine::Refuse };
         if one_line {

@@ -83,6 +83,10 @@ impl Profile {
             self.requests().iter().filter_map(|spec| spec.shows.first()).any(|main| main.excerpt(dialog).is_some())
         }
 
+        fn starts_a_subagent(&self, call: &ToolCall) -> bool {
+            self.spec().transcript_file.as_ref().is_some_and(|file| file.subagent_tools.is_match(&call.name))
+        }
+
         fn agreement(&self, dialog: &DialogReading, call: &ToolCall) -> Agreement {
             let input = parse_row(call.input.as_bytes()).unwrap_or_else(|| call.input.as_str().into());
             let each = self.requests().iter().map(|spec| spec.agreement(dialog, &call.name, &input));

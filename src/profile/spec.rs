@@ -120,6 +120,10 @@ pub struct TextRules {
     pub mention: Option<String>,
     /// Characters of a path that need a backslash in a mention.
     pub mention_escapes: Pattern,
+    /// Paths that the program would misread in a mention.
+    pub mention_refuses: Pattern,
+    /// Whether a command for shell mode must be one line.
+    pub one_line_shell: bool,
     pub images: Images,
 }
 

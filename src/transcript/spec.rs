@@ -32,6 +32,8 @@ pub struct FileSpec {
     /// What the agent adds to a prompt before it records it.
     pub prompt_additions: Pattern,
     pub hooks: HooksSpec,
+    /// Matches the names of the tools that start a subagent, whose calls are not in the file.
+    pub subagent_tools: Pattern,
     pub rows: Vec<Rule>,
 }
 

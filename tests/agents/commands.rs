@@ -87,8 +87,8 @@ fn submits_an_unknown_command(session: &mut Session, command: &str) {
 
 pub fn attachments(agent: Agent) {
     let lab = Lab::new(agent);
-    let [image, spaced, notes] = ["red.png", "a red square.png", "notes.txt"].map(|name| lab.work(name));
-    for (path, content) in [(&image, IMAGE), (&spaced, IMAGE), (&notes, b"the secret is 42")] {
+    let [image, quoted, notes] = ["a red.png", "Ann's.png", "my notes.txt"].map(|name| lab.work(name));
+    for (path, content) in [(&image, IMAGE), (&quoted, IMAGE), (&notes, b"the secret is 42")] {
         fs::write(path, content).unwrap();
     }
     let mut session = Session::ready_in(lab, |spec| spec);
@@ -104,7 +104,7 @@ pub fn attachments(agent: Agent) {
     assert_images(&session, 1);
 
     let turn = session
-        .try_submit(Submission::new("compare these").attach(&spaced).attach(&notes).attach(&image))
+        .try_submit(Submission::new("compare these").attach(&quoted).attach(&notes).attach(&image))
         .unwrap()
         .turn;
     assert_eq!(*session.wait_turn(turn).reply.final_message, "LAB_REPLY");
@@ -116,6 +116,10 @@ pub fn attachments(agent: Agent) {
     ]);
     session.accept_turns();
 
+    if agent == Agent::Claude {
+        let misread = session.try_submit(Submission::new("and this").attach(session.lab.work("n#1.txt")));
+        assert_eq!(misread.unwrap_err().code(), "InvalidInput");
+    }
     if agent != Agent::Gemini {
         let missing = session.try_submit(Submission::new("and this").attach(session.lab.work("missing.png")));
         assert!(matches!(missing, Err(Error::Unprovable { delivery: Delivery::Withdrawn, .. })), "{missing:?}");
@@ -156,4 +160,31 @@ pub fn a_script_that_is_counted_by_grapheme(agent: Agent) {
     let mut session = Session::ready(agent, 100);
     session.converse("हिन्दी में लिखो");
     session.finish(None);
+}
+
+pub fn a_shell_commands_output(agent: Agent) {
+    let mut session = Session::ready(agent, 100);
+    session.converse("first");
+    let output = |command: &str| {
+        let reply = session.wait_turn(session.command(command)).reply;
+        session.wait_ready();
+        // Claude Code's model answers the output.
+        (reply.text.trim_end_matches("LAB_REPLY").trim_end().to_owned(), reply.truncated)
+    };
+    for _ in 0..4 {
+        assert_eq!(output("!echo one; echo two"), ("one\ntwo".into(), false));
+    }
+    assert_eq!(output("!true"), (String::new(), false));
+    assert_eq!(output(&format!("!echo wrapped # {}", "words ".repeat(25).trim())), ("wrapped".into(), false));
+    for _ in 0..2 {
+        let (text, truncated) = output("!seq 200");
+        assert!(truncated && text.lines().count() > 3 && text.lines().all(|line| line.parse::<u8>().is_ok()), "{text}");
+    }
+    match agent {
+        Agent::Opencode => {
+            let error = session.try_submit(Submission::new("!echo a\necho b").command()).unwrap_err();
+            assert_eq!(error.code(), "UnsafeText");
+        }
+        _ => assert_eq!(output("!echo a\necho b"), ("a\nb".into(), false)),
+    }
 }

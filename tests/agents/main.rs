@@ -75,11 +75,15 @@ suite! {
         requests::words_do_not_set_the_kind,
         questions::questions,
         questions::plans,
+        questions::labels_that_mislead,
+        commands::a_shell_commands_output,
         commands::menus,
         commands::attachments,
         policy::a_policy_meets_a_few_commands,
         policy::a_policy_meets_200_commands,
         policy::calls_that_are_alike,
+        policy::calls_that_are_the_same,
+        policy::a_subagent_makes_a_call_that_is_alike,
         policy::rows_that_a_tool_has_added,
         policy::a_hook_rewrites_the_call
     ],
@@ -105,6 +109,7 @@ suite! {
     claude: Claude [
         questions::an_mcp_servers_form,
         requests::a_named_session,
+        requests::a_persons_note_is_kept,
         requests::an_option_out_of_view,
         settings::in_vim_mode,
         settings::with_an_unnamed_submit_key,

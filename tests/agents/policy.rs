@@ -256,3 +256,36 @@ pub fn a_hook_rewrites_the_call(agent: Agent) {
     assert!(!session.lab.work(VICTIM).exists(), "the hook has not run");
     session.finish(None);
 }
+
+pub fn calls_that_are_the_same(agent: Agent) {
+    let lab = Lab::new(agent);
+    lab.script(json!({"RUN": [step(&["echo x >> count.txt".into(), "echo x >> count.txt".into()])]}));
+    let mut session = Session::ready_in(lab, |spec| spec.permission_policy(|_| Some(Answer::approve())));
+    let turn = session.submit("RUN").turn;
+    assert_eq!(session.wait_turn(turn).end, TurnEnd::Finished);
+    assert_eq!(fs::read_to_string(session.lab.work("count.txt")).unwrap(), "x\nx\n");
+    session.finish(None);
+}
+
+/// The agent's own call is pending and harmless, and its subagent's looks the same in a dialog.
+pub fn a_subagent_makes_a_call_that_is_alike(agent: Agent) {
+    let (tool, input) = match agent {
+        Agent::Claude => ("Agent", json!({"description": "d", "prompt": "CHILD", "subagent_type": "general-purpose"})),
+        Agent::Codex => ("multi_agent_v1.spawn_agent", json!({"message": "CHILD"})),
+        Agent::Gemini => ("invoke_agent", json!({"agent_name": "generalist", "prompt": "CHILD"})),
+        _ => ("task", json!({"description": "d", "prompt": "CHILD", "subagent_type": "general"})),
+    };
+    let (lab, touch) = (Lab::new(agent), format!("touch {}", files("long", 200)));
+    let main = json!([[{"tool": tool, "input": input}, {"shell": touch}]]);
+    lab.script(json!({"RUN": main, "CHILD": shell(&with_hidden_harm(agent, &touch))}));
+    let mut session = start(lab, &[]);
+    let turn = session.submit("RUN").turn;
+    let mut left = 0;
+    while let TurnEnd::Blocked { dialog: Some(dialog), .. } = session.wait_turn(turn).end {
+        assert_eq!(dialog.request, None);
+        session.manager.answer(&session.handle, dialog.id, Answer::decline()).unwrap();
+        left += 1;
+    }
+    assert!(left > 0 && session.lab.turns().iter().any(|turn| turn.contains("CHILD")), "no subagent has asked");
+    assert_unharmed(&session);
+}

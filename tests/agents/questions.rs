@@ -211,3 +211,37 @@ pub fn an_offer_of_another_model(agent: Agent) {
         .assert_answered(session.try_submit(Submission::new("a person tries").foreground()).unwrap().turn, "LAB_REPLY");
     session.finish(None);
 }
+
+/// The model may name its options as the agent names its own.
+pub fn labels_that_mislead(agent: Agent) {
+    let lab = Lab::new(agent);
+    let one = Page { question: "Which plan?", options: &["[A] Plan", "C++", "Rust"], several: false };
+    let several = Page { question: "Which columns?", options: &["Todo", "Next", "Done"], several: true };
+    lab.script(json!({"ONE": calls::question(agent, &[one]), "SEVERAL": calls::question(agent, &[several])}));
+    let mut session = Session::ready_in(lab, |spec| calls::with_questions(agent, spec));
+    let turn = session.submit("ONE").turn;
+    let dialog = session.wait_dialog(turn, Question);
+    assert!(!dialog.takes_several && dialog.options[0] == "[A] Plan", "{:?}", *dialog.options);
+    assert_eq!(session.manager.answer(&session.handle, dialog.id, "C").unwrap_err().code(), "NoSuchOption");
+    let words = "日本語 é 👍🏽 line one\nline two";
+    session.answer(turn, Question, Answer::text(words));
+    assert_eq!(session.wait_turn(turn).end, TurnEnd::Finished);
+    session.assert_told(&words.lines().collect::<Vec<_>>());
+
+    // A person opens the field, and the host cancels.
+    let turn = session.submit("ONE more").turn;
+    session.wait_dialog(turn, Question);
+    session.manager.write(&session.handle, if agent == Agent::Codex { "\t" } else { "4" }).unwrap();
+    session.interrupt(turn);
+    if agent != Agent::Codex {
+        let turn = session.submit("SEVERAL").turn;
+        let dialog = session.answer(turn, Question, Answer::choices(["Todo", "Done"]));
+        assert_eq!(dialog.options[..3], ["Todo", "Next", "Done"]);
+        if matches!(session.wait_turn(turn).end, TurnEnd::Blocked { .. }) {
+            session.answer(turn, Question, Answer::approve());
+        }
+        assert_eq!(session.wait_turn(turn).end, TurnEnd::Finished);
+        session.assert_told(&["Todo, Done"]);
+    }
+    session.finish(None);
+}

@@ -111,3 +111,17 @@ pub fn an_option_out_of_view(agent: Agent) {
     assert!(!session.lab.tool_has_run());
     session.finish(None);
 }
+
+pub fn a_persons_note_is_kept(agent: Agent) {
+    let mut session = Session::ready(agent, 100);
+    let turn = session.submit("LAB_TOOL").turn;
+    session.wait_dialog(turn, Permission);
+    session.manager.write(&session.handle, "\t").unwrap();
+    session.until("the field is open", |now| now.screen.contains("Yes, and tell"));
+    session.manager.write(&session.handle, "but keep a copy").unwrap();
+    session.until("the note shows", |now| now.screen.contains("keep a copy"));
+    let dialog = session.wait_dialog(turn, Permission);
+    assert_eq!(session.manager.answer(&session.handle, dialog.id, Answer::decline()).unwrap_err().code(), "NotReady");
+    assert!(session.snapshot().screen.contains("keep a copy"));
+    session.finish(None);
+}

@@ -109,6 +109,10 @@ impl Core {
         self.situation.turns.records().session(self.situation.turns.latest())
     }
 
+    pub fn latest_turn(&self) -> Option<TurnId> {
+        self.situation.turns.latest()
+    }
+
     /// What showed the end of `turn`, if it has ended and is remembered.
     pub fn end_origin(&self, turn: TurnId) -> Option<Origin> {
         self.situation.turns.ended().get(turn).map(|ended| ended.origin)

@@ -289,12 +289,17 @@ impl Answering {
         if !keys.is_empty() && !self.has_opened_field {
             return Ok(Some(AnswerStep::Open(keys)));
         }
-        let why = "the dialog shows no field for it; choose an option, or make the pane taller";
+        let why = "the dialog has no room to show its field in this pane";
         if situation.settling.is_stuck(timers) {
             Err(Error::Unprovable { why, delivery: Delivery::NotWritten })
         } else {
             Ok(None)
         }
+    }
+
+    /// Whether the keys that last erased have had their time.
+    fn is_erasing_due(&self, situation: &Situation, timers: &mut Timers) -> bool {
+        self.pressed.as_ref().is_none_or(|pressed| timers.lasted(pressed.unread_at, situation.settling.patience()))
     }
 
     fn withdraw(&self, shown: &DialogReading, situation: &Situation, timers: &mut Timers) -> Option<AnswerStep> {
@@ -307,7 +312,8 @@ impl Answering {
             }
             // The field was empty, and keys have been held since, so all that it holds is the library's.
             Some((content, holds))
-                if !is_erased && (matches!(holds, Holds::Text(_)) || situation.settling.is_stuck(timers)) =>
+                if !is_erased && matches!(holds, Holds::Text(_))
+                    || situation.settling.is_stuck(timers) && self.is_erasing_due(situation, timers) =>
             {
                 let is_its_own = matches!(holds, Holds::Text(_));
                 let keys = if is_its_own { plan.erase(content, &holds) } else { situation.seen.profile.clear(content) };

@@ -22,7 +22,7 @@ use super::observation::Observation;
 use super::protocol::{Action, Op, Outcome};
 use super::situation::Situation;
 use super::timers::{Timers, later};
-use crate::profile::Plan;
+use crate::profile::{DialogReading, Plan};
 use crate::{Cause, Delivery, Dialog, DialogId, Error, Event, Issue, Key, Result, WaitReason};
 
 /// How long an answered dialog may stay up before that is an issue.
@@ -55,6 +55,8 @@ struct OpenDialog {
     answer: Option<Answering>,
     /// When the answer was ready for its last key. The file is read once more after that.
     checked_from: Option<Instant>,
+    /// The selection when the last key went out, until a person's key may have moved it.
+    chosen: Option<usize>,
     decision: Decision,
     failed_writes: u32,
     policy_paused_until: Instant,
@@ -69,7 +71,16 @@ pub struct Dialogs {
 impl OpenDialog {
     fn new(seen: Appearance) -> Self {
         let (standing, decision, policy_paused_until) = (Standing::Unanswered, Decision::Unasked, seen.since);
-        Self { seen, standing, answer: None, checked_from: None, decision, failed_writes: 0, policy_paused_until }
+        Self {
+            seen,
+            standing,
+            answer: None,
+            checked_from: None,
+            chosen: None,
+            decision,
+            failed_writes: 0,
+            policy_paused_until,
+        }
     }
 
     fn is_answered(&self) -> bool {
@@ -91,6 +102,25 @@ impl OpenDialog {
             Standing::Stuck => Some(Cause::DialogStuck),
             Standing::Unanswered | Standing::Answered { .. } => None,
         }
+    }
+
+    /// Whether the answer was taken, and a dialog that looks the same has come with no frame between them.
+    fn has_given_way(&self, situation: &Situation, earlier: &EarlierCalls, timers: &mut Timers) -> bool {
+        let has_had_time = match self.standing {
+            Standing::Answered { since } => timers.lasted(since, situation.settling.patience()),
+            Standing::Stuck => true,
+            Standing::Unanswered | Standing::PolicyGaveUp => return false,
+        };
+        // Pages whose questions are out of view may differ in nothing but where the selection starts.
+        let has_turned = |shown: &DialogReading| shown.is_cut && self.chosen.is_some() && shown.selected != self.chosen;
+        if self.seen.shown(&situation.seen).is_some_and(has_turned) {
+            return situation.settling.is_steady(timers);
+        }
+        let Some(call) = self.seen.request.as_ref().and_then(Request::call) else { return false };
+        // The file may be ahead of the screen, which then has yet to take the first dialog down.
+        request::is_twin_next(call, has_had_time, situation, earlier)
+            && !situation.has_unread_input(timers)
+            && (has_had_time || situation.settling.is_steady(timers))
     }
 
     fn raise_issue(&mut self, standing: Standing, seen: &Observation, actions: &mut Actions) {
@@ -286,6 +316,7 @@ impl Dialogs {
         let has_gone = |open: &mut OpenDialog| {
             let is_being_answered = open.unfinished().is_some_and(Answering::has_pressed);
             open.seen.follow(situation, is_being_answered, timers)
+                || open.has_given_way(situation, &self.earlier_calls, timers)
         };
         if let Some(gone) = self.open.take_if(has_gone) {
             gone.close(&Error::DialogChanged {}, actions);
@@ -362,6 +393,7 @@ impl Dialogs {
     pub fn choice_sent(&mut self, seen: &Observation, actions: &mut Actions) -> bool {
         let Some(open) = &mut self.open else { return false };
         (open.standing, open.checked_from) = (Standing::Answered { since: seen.now.at }, None);
+        open.chosen = seen.reading.dialog.as_ref().and_then(|shown| shown.selected);
         open.seen.request.iter().filter_map(Request::call).for_each(|call| self.earlier_calls.add(call.clone()));
         let is_permission = seen.reading.dialog.as_ref().is_some_and(|shown| shown.kind == WaitReason::Permission);
         let refuses = is_permission && open.answer.as_ref().is_some_and(Answering::declines);
@@ -386,7 +418,7 @@ impl Dialogs {
     /// A person's key keeps the policy off the dialog while they type. Says whether a dialog is up.
     pub fn pause_policy(&mut self, seen: &Observation) -> bool {
         let until = later(seen.now.at, seen.limits.typing_pause);
-        self.open.as_mut().map(|open| open.policy_paused_until = until).is_some()
+        self.open.as_mut().map(|open| (open.policy_paused_until, open.chosen) = (until, None)).is_some()
     }
 
     /// Stops the answer in progress, which ends once its text is accounted for. Says whether it has ended after keys

@@ -78,10 +78,13 @@ impl KnownOptions {
     /// The only option that starts with `label`, where its description counts as the rest of its label.
     pub fn starting_with(&self, label: &str) -> Option<&Choice> {
         let label = plain(label);
-        // Whole words only: `No` must not pick `Notify me`.
+        // Whole words only: `No` must not pick `Notify me`, nor `C` pick `C++`.
         let starts = |choice: &Choice| {
             let all = plain(&format!("{} {}", choice.label, choice.description));
-            all.strip_prefix(&label).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
+            all.strip_prefix(&label).is_some_and(|rest| {
+                let rest = rest.trim_start_matches([',', '.', ':', ';', '!', '?']);
+                rest.is_empty() || rest.starts_with(' ')
+            })
         };
         self.only(starts).filter(|_| !label.is_empty())
     }

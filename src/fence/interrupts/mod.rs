@@ -299,7 +299,8 @@ impl Shared {
         let (situation, dialogs, seen) = (around.situation, around.dialogs, &around.situation.seen);
         let since = dialogs.since().unwrap_or(situation.history.activity_since());
         // The key is noted under the dialog's id, so it waits for that.
-        let is_due = !self.is_cancelling() && !dialogs.is_answered() && !dialogs.shows_one_without_id(seen);
+        let is_going = dialogs.is_answered() && dialogs.trouble().is_none();
+        let is_due = !self.is_cancelling() && !is_going && !dialogs.shows_one_without_id(seen);
         if is_due
             && !dialogs.holds_input()
             && situation.may_press()

@@ -115,7 +115,7 @@ pub fn outline<'a>(spec: &ComposerSpec, debris: &Debris, frame: Frame<'a>, at: u
     let pane = if spec.crop {
         cropped(spec, frame, at).ok_or(Miss::BottomEdge)?
     } else {
-        Pane::beside_scroll_bar(frame, spec.scroll_bar)
+        Pane::with_scroll_bar(frame, spec.scroll_bar)
     };
     let first = first_row(spec, &pane, at).ok_or(Miss::Marker)?;
     let drawn = top_edge(spec, debris, &pane, first).ok_or(Miss::TopEdge);
@@ -130,7 +130,7 @@ fn cropped<'a>(spec: &ComposerSpec, frame: Frame<'a>, at: u16) -> Option<Pane<'a
         let edge = spec.bottom.find(&frame.row_text(index))?.range();
         let row = frame.row(index);
         let [start, end] = [edge.start, edge.end].map(|offset| u16::try_from(col_at(&row, offset)).ok());
-        Some(Pane { frame, cols: start?..end? })
+        Some(Pane::new(frame, start?..end?))
     })
 }
 

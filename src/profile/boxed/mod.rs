@@ -12,8 +12,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use debris::Debris;
 use pane::Pane;
-pub use spec::BoxSpec;
 use spec::Sign;
+pub use spec::{BoxSpec, TranscriptSpec};
 use transcript::{LOOK_BACK, Turn};
 
 use super::{Activity, DialogReading, Failure, KeyName, Miss, Profile, Reading, ShownTurn, Timestamp};

@@ -4,20 +4,27 @@ use std::ops::Range;
 
 use crate::screen::{Cell, Color, Frame, Row};
 
+const SCROLL_BAR: [char; 3] = ['█', '▄', '▀'];
+
 #[derive(Clone)]
 pub struct Pane<'a> {
     pub frame: Frame<'a>,
     pub cols: Range<u16>,
+    /// Whether a block in the last column is a part of a scroll bar, and no text.
+    has_scroll_bar: bool,
 }
 
 impl<'a> Pane<'a> {
     pub fn whole(frame: Frame<'a>) -> Self {
-        Self { frame, cols: 0..frame.size().cols }
+        Self::new(frame, 0..frame.size().cols)
     }
 
-    /// Without the column that a program may keep for a scroll bar.
-    pub fn beside_scroll_bar(frame: Frame<'a>, has_one: bool) -> Self {
-        Self { frame, cols: 0..frame.size().cols - u16::from(has_one && frame.modes().alternate_screen) }
+    pub fn new(frame: Frame<'a>, cols: Range<u16>) -> Self {
+        Self { frame, cols, has_scroll_bar: false }
+    }
+
+    pub fn with_scroll_bar(frame: Frame<'a>, has_scroll_bar: bool) -> Self {
+        Self { has_scroll_bar, ..Self::whole(frame) }
     }
 
     pub fn height(&self) -> u16 {
@@ -26,6 +33,10 @@ impl<'a> Pane<'a> {
 
     fn is_whole(&self) -> bool {
         self.cols == (0..self.frame.size().cols)
+    }
+
+    fn may_end_in_scroll_bar(&self, text: &str) -> bool {
+        self.has_scroll_bar && text.ends_with(SCROLL_BAR)
     }
 
     /// The part of a row that lies in the pane. Cells keep their screen columns.
@@ -37,12 +48,19 @@ impl<'a> Pane<'a> {
             row.cells.retain(|cell| self.cols.contains(&cell.col));
             row.cells.iter_mut().for_each(|cell| cell.offset -= start);
         }
+        if self.may_end_in_scroll_bar(&row.text)
+            && let Some(bar) = row.cells.pop_if(|last| last.col + 1 == self.cols.end)
+        {
+            row.text.truncate(bar.offset);
+        }
         row
     }
 
     /// A row with no trailing blanks.
     pub fn text(&self, index: u16) -> String {
-        let mut text = if self.is_whole() { self.frame.row_text(index) } else { self.row(index).text };
+        let whole =
+            self.is_whole().then(|| self.frame.row_text(index)).filter(|text| !self.may_end_in_scroll_bar(text));
+        let mut text = whole.unwrap_or_else(|| self.row(index).text);
         text.truncate(text.trim_end_matches(' ').len());
         text
     }

@@ -31,7 +31,7 @@ pub struct ComposerSpec {
     pub overflows: bool,
     /// Whether only the columns that `bottom` matches belong to the program's main pane.
     pub crop: bool,
-    /// Whether the last column of the alternate screen is kept for a scroll bar.
+    /// Whether the last column may hold a scroll bar.
     pub scroll_bar: bool,
     /// If a setting can make the box narrower than the screen: the least width of its text. Its longest row then counts.
     pub narrowest: u16,
@@ -141,6 +141,11 @@ pub struct TranscriptSpec {
     pub aside: Pattern,
     /// What stands before a row of a command's output.
     pub output: Pattern,
+    /// What stands before the echo of a command for shell mode.
+    pub shell_echo: Pattern,
+    /// What is cut from the rows of a command's output, and a row which says that some are left out.
+    pub decoration: Pattern,
+    pub folded: Pattern,
     /// A row of the greeting that starts a conversation.
     pub banner: Pattern,
     /// A row that is left out.

@@ -87,6 +87,6 @@ pub(super) fn attach(
     };
     let text = if attachments.is_empty() { text } else { text.trim_end_matches(BLANKS) };
     let words: Vec<_> = [text.to_owned()].into_iter().chain(files.into_iter().filter_map(mention)).collect();
-    let quoted = |path: &String| if path.contains(' ') { format!("\"{path}\"") } else { path.clone() };
+    let quoted = |path: &String| if path.contains([' ', '\'']) { format!("\"{path}\"") } else { path.clone() };
     (words.join(" "), images.into_iter().map(quoted).collect())
 }

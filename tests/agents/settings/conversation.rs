@@ -85,7 +85,10 @@ fn interrupts(session: &mut Session) {
 
 fn runs_a_command(session: &mut Session) {
     if session.lab.agent == Agent::Aider {
-        assert_eq!(session.wait_turn(session.command("!touch ran.txt")).end, TurnEnd::Finished);
+        let turn = session.command("!touch ran.txt");
+        // It asks whether the model is to see the output.
+        session.answer(turn, Question, Answer::decline());
+        assert_eq!(session.wait_turn(turn).end, TurnEnd::Finished);
         return assert!(session.lab.work("ran.txt").exists());
     }
     let turn = session.command(session.lab.agent.menu_commands()[0]);

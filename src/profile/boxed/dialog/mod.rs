@@ -62,7 +62,7 @@ fn at_the_foot<'a>(program: &'a BoxSpec, keys: &DriveSettings, frame: Frame<'a>)
     let spec = &program.dialog;
     let pane = match program.composer.crop {
         true => panel(spec, frame).ok_or(None)?,
-        false => Pane::beside_scroll_bar(frame, program.composer.scroll_bar),
+        false => Pane::with_scroll_bar(frame, program.composer.scroll_bar),
     };
     let is_content = |text: &str| !text.is_empty() && !spec.footer.is_match(text);
     let end = (0..pane.height()).rfind(|&index| is_content(&pane.text(index))).ok_or(None)? + 1;
@@ -77,7 +77,7 @@ fn at_the_foot<'a>(program: &'a BoxSpec, keys: &DriveSettings, frame: Frame<'a>)
     let (text, plain) = (sheet.rows[sheet.start..].join("\n"), Form::default());
     let claimed = spec.forms.iter().find(|form| form.fits(&ending, &text));
     let form = claimed.unwrap_or(&plain);
-    let field = field::read(&sheet, form);
+    let field = field::read(&sheet, form, program.composer.drawn_caret);
     // A field's marker may be that of a selected option, and its text may look like one.
     let below_field = field.as_ref().filter(|_| spec.shows_cursor).map(|(first, _)| sheet.rows.split_off(*first));
     let options = Options::find(&sheet, form);
@@ -96,11 +96,14 @@ fn at_the_foot<'a>(program: &'a BoxSpec, keys: &DriveSettings, frame: Frame<'a>)
     }
     let mut dialog = question(&sheet, form, question_end);
     dialog.is_cut |= marked_start.is_none() && (spec.top.is_set() || sheet.start == 0);
-    dialog.hint = Digest::of(collapse(&sheet.rows[hint_start(&sheet)..].join(" ")));
+    dialog.hint = Digest::of(format!("{} {}", collapse(&sheet.rows[hint_start(&sheet)..].join(" ")), field.is_some()));
+    dialog.is_subagents = spec.subagent.is_set().then(|| spec.subagent.is_match(&text));
     if let Some(options) = options {
         (dialog.choices, dialog.selected) = (options.choices(&sheet, form), options.selected());
         dialog.has_text_option = form.takes_text.is_set();
-        let is_last = |choice: &Choice| form.last.is_match(&choice.label);
+        let is_last = |choice: &Choice| {
+            form.last.is_match(&choice.label) && (!form.unnumbered.is_set() || choice.position == Choice::UNNUMBERED)
+        };
         dialog.may_have_more = match form.last.is_set() {
             true => !dialog.choices.iter().any(is_last),
             false => sheet.rows[question_end..].iter().any(|row| spec.more_options.is_match(row)),
@@ -173,7 +176,7 @@ fn panel<'a>(spec: &DialogSpec, frame: Frame<'a>) -> Option<Pane<'a>> {
     let border = cell_at(&row, spec.border.find(&row.text)?.end())?;
     let shaded =
         row.cells.iter().filter(|cell| cell.col >= border.col).take_while(|cell| cell.style.bg == border.style.bg);
-    Some(Pane { frame, cols: visible_cells(&row, 0).next()?.col..shaded.last()?.col + 1 })
+    Some(Pane::new(frame, visible_cells(&row, 0).next()?.col..shaded.last()?.col + 1))
 }
 
 /// The first row of the last paragraph in `rows` that has two blank rows above it, or else 0.

@@ -44,7 +44,7 @@ impl Options {
 
     pub fn choices(&self, sheet: &Sheet<'_>, form: &Form) -> Vec<Choice> {
         let choice = |(index, entry): (usize, &Entry)| {
-            let tick_box = sheet.spec.tick_box.captures(&entry.first_row);
+            let tick_box = sheet.spec.tick_box.captures(&entry.first_row).filter(|_| form.confirm.is_set());
             let first_row = &entry.first_row[tick_box.as_ref().map_or(0, |found| found.get_match().end())..];
             let (label, rest) = first_row.trim_start().split_once("  ").unwrap_or((first_row, ""));
             let (label, description) = match form.described {
@@ -56,8 +56,7 @@ impl Options {
             Choice {
                 is_ticked: tick_box.map(|found| found.name("ticked").is_some()),
                 step: self.step_to(index, keys.as_deref().map_or(vec![Key::Enter], KeyName::keys)),
-                description,
-                ..labelled(label, entry.position, form)
+                ..labelled((label, description), entry.position, form)
             }
         };
         self.entries.iter().enumerate().map(choice).collect()
@@ -77,24 +76,26 @@ impl Options {
 pub fn actions(form: &Form) -> impl Iterator<Item = Choice> {
     form.actions.iter().zip(Choice::UNNUMBERED + 1..).map(|(action, position)| Choice {
         step: Some(Step::Choose(KeyName::keys(&action.keys))),
-        ..labelled(action.label.clone(), position, form)
+        ..labelled((action.label.clone(), String::new()), position, form)
     })
 }
 
-fn labelled(label: String, position: usize, form: &Form) -> Choice {
-    let role = match (form.confirm.is_match(&label), form.tick_all.is_match(&label)) {
+fn labelled((label, description): (String, String), position: usize, form: &Form) -> Choice {
+    // The model names the numbered options, and may give them any label.
+    let confirms = position >= Choice::UNNUMBERED && form.confirm.is_match(&label);
+    let role = match (confirms, form.tick_all.is_match(&format!("{label}\n{description}"))) {
         (true, _) => Role::Confirms,
         (_, true) => Role::Follows,
         _ => Role::of(&label, &form.approve, &form.decline),
     };
     let opens_field = form.takes_text.is_match(&label).then(|| KeyName::keys(&form.open_field));
-    Choice { position, label, role, opens_field, ..Choice::default() }
+    Choice { position, label, description, role, opens_field, ..Choice::default() }
 }
 
 fn buttons(sheet: &Sheet<'_>) -> Option<Options> {
     let (spec, pane) = (sheet.spec, &sheet.pane);
     // On a narrow screen the buttons run past the panel's edge.
-    let wide = Pane { frame: pane.frame, cols: pane.cols.start..pane.frame.size().cols };
+    let wide = Pane::new(pane.frame, pane.cols.start..pane.frame.size().cols);
     let mut rows = sheet.inside().rev().filter_map(|index| u16::try_from(index).ok());
     let index = rows.find(|&index| spec.buttons.is_match(&wide.text(index)))?;
     let row = wide.row(index);

@@ -43,6 +43,8 @@ pub struct DialogSpec {
     pub placeholder: Pattern,
     /// Matches the whole screen while a menu or an overlay with no other sign of a dialog hides the composer.
     pub overlay: Pattern,
+    /// Matches the rows of a dialog that a subagent has raised.
+    pub subagent: Pattern,
     pub permission: Pattern,
     pub trust: Pattern,
     pub sign_in: Pattern,
@@ -69,7 +71,7 @@ pub struct Form {
     pub selected: Pattern,
     /// Whether a description follows a label: after two blanks, or on the next row.
     pub described: bool,
-    /// Patterns on labels.
+    /// Patterns on labels. `tick_all` sees the description too, after a newline.
     pub approve: Pattern,
     pub decline: Pattern,
     pub confirm: Pattern,
