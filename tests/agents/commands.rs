@@ -87,8 +87,8 @@ fn submits_an_unknown_command(session: &mut Session, command: &str) {
 
 pub fn attachments(agent: Agent) {
     let lab = Lab::new(agent);
-    let [image, quoted, notes] = ["a red.png", "Ann's.png", "my notes.txt"].map(|name| lab.work(name));
-    for (path, content) in [(&image, IMAGE), (&quoted, IMAGE), (&notes, b"the secret is 42")] {
+    let [plain, image, quoted, notes] = ["red.png", "a red.png", "Ann's.png", "my notes.txt"].map(|name| lab.work(name));
+    for (path, content) in [(&plain, IMAGE), (&image, IMAGE), (&quoted, IMAGE), (&notes, b"the secret is 42")] {
         fs::write(path, content).unwrap();
     }
     let mut session = Session::ready_in(lab, |spec| spec);
@@ -99,7 +99,7 @@ pub fn attachments(agent: Agent) {
     };
 
     session.converse("first");
-    let turn = session.try_submit(image.to_str().unwrap()).unwrap().turn;
+    let turn = session.try_submit(plain.to_str().unwrap()).unwrap().turn;
     assert_eq!(*session.wait_turn(turn).reply.final_message, "LAB_REPLY");
     assert_images(&session, 1);
 
