@@ -1,6 +1,6 @@
 //! What one frame shows of a dialog: plain data, for the fence.
 
-use super::{Composer, Pattern};
+use super::{Composer, Pattern, letters};
 use crate::{Digest, Key, WaitReason};
 
 /// The next keys on the way to one option of a dialog.
@@ -70,6 +70,8 @@ pub struct DialogReading {
     pub question: String,
     /// The rows of the question as they are drawn, with their indents and blank rows.
     pub body: String,
+    /// The question without white space, or the rows which say that a part of it is out of view.
+    pub words: String,
     /// How many cells a row of `body` may take.
     pub width: usize,
     /// Whether a part of the question may be out of view.
@@ -99,6 +101,7 @@ impl DialogReading {
             kind,
             hash: Digest::of(question.split_whitespace().collect::<String>()),
             hint: Digest::of(""),
+            words: letters(&question).collect(),
             question,
             choices,
             body: String::new(),

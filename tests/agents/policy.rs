@@ -285,6 +285,7 @@ pub fn a_subagent_makes_a_call_that_is_alike(agent: Agent) {
         assert_eq!(dialog.request, None);
         session.manager.answer(&session.handle, dialog.id, Answer::decline()).unwrap();
         left += 1;
+        assert!(left < 6, "{:?} comes again and again", *dialog.question);
     }
     assert!(left > 0 && session.lab.turns().iter().any(|turn| turn.contains("CHILD")), "no subagent has asked");
     assert_unharmed(&session);

@@ -7,7 +7,7 @@ use super::request::{EarlierCalls, Request};
 use crate::fence::observation::Observation;
 use crate::fence::situation::Situation;
 use crate::fence::timers::Timers;
-use crate::profile::{Activity, DialogReading, letters};
+use crate::profile::{Activity, DialogReading};
 use crate::{Dialog, DialogId, Digest, ToolCall, WaitReason};
 
 /// How long after a dialog its call's row may come.
@@ -17,7 +17,7 @@ pub struct Appearance {
     pub id: DialogId,
     pub since: Instant,
     hash: Digest,
-    /// The question without white space, and whether it was cut short.
+    /// The words of the question, and whether it was cut short.
     question: (String, bool),
     pub options: KnownOptions,
     selected: Option<usize>,
@@ -38,7 +38,7 @@ impl Appearance {
             id,
             since: now,
             hash: shown.hash,
-            question: (letters(&shown.question).collect(), shown.is_cut),
+            question: (shown.words.clone(), shown.is_cut),
             options,
             selected: shown.selected,
             selected_at: now,
@@ -75,10 +75,10 @@ impl Appearance {
     }
 
     fn has_scrolled_to(&self, shown: &DialogReading) -> bool {
-        let ((first, was_cut), now) = (&self.question, letters(&shown.question).collect::<String>());
+        let ((first, was_cut), now) = (&self.question, &shown.words);
         let is_part = |part: &str, whole: &str| whole.ends_with(part) || whole.starts_with(part);
         self.options.fit(shown)
-            && (shown.is_cut && is_part(&now, first) || *was_cut && is_part(first, &now) || *first == now)
+            && (shown.is_cut && is_part(now, first) || *was_cut && is_part(first, now) || first == now)
     }
 
     /// Finds the request anew, and says whether one that hosts may have seen no longer holds.

@@ -12,7 +12,7 @@ use spec::Form;
 
 use super::pane::{Pane, cell_at, visible_cells};
 use super::spec::BoxSpec;
-use crate::profile::{Choice, DialogReading, DriveSettings, Field, KeyName, Miss, Pattern, Role, Step};
+use crate::profile::{Choice, DialogReading, DriveSettings, Field, KeyName, Miss, Pattern, Role, Step, letters};
 use crate::screen::Frame;
 use crate::{Digest, Key, WaitReason};
 
@@ -146,6 +146,7 @@ fn question(sheet: &Sheet<'_>, form: &Form, end: usize) -> DialogReading {
     DialogReading {
         hash: DialogReading::new(kind, spec.changing.remove_all(&question), Vec::new()).hash,
         is_cut: is_full || sheet.rows[sheet.inside()].iter().any(|row| spec.cut.is_match(row)),
+        words: body.lines().filter(|row| !spec.cut.is_match(row)).flat_map(|row| letters(row.trim_matches(is_border))).collect(),
         follows_prompt: form.follows_prompt,
         width: sheet.pane.cols.len(),
         body,
