@@ -87,7 +87,8 @@ fn submits_an_unknown_command(session: &mut Session, command: &str) {
 
 pub fn attachments(agent: Agent) {
     let lab = Lab::new(agent);
-    let [plain, image, quoted, notes] = ["red.png", "a red.png", "Ann's.png", "my notes.txt"].map(|name| lab.work(name));
+    let [plain, image, quoted, notes] =
+        ["red.png", "a red.png", "Ann's.png", "my notes.txt"].map(|name| lab.work(name));
     for (path, content) in [(&plain, IMAGE), (&image, IMAGE), (&quoted, IMAGE), (&notes, b"the secret is 42")] {
         fs::write(path, content).unwrap();
     }

@@ -283,7 +283,12 @@ pub fn a_subagent_makes_a_call_that_is_alike(agent: Agent) {
     let mut left = 0;
     while let TurnEnd::Blocked { dialog: Some(dialog), .. } = session.wait_turn(turn).end {
         assert_eq!(dialog.request, None);
-        session.manager.answer(&session.handle, dialog.id, Answer::decline()).unwrap();
+        if dialog.kind == WaitReason::Permission {
+            session.manager.answer(&session.handle, dialog.id, Answer::decline()).unwrap();
+        } else {
+            // opencode asks why a subagent's call is declined.
+            session.interrupt(turn);
+        }
         left += 1;
         assert!(left < 6, "{:?} comes again and again", *dialog.question);
     }

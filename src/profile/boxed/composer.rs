@@ -112,11 +112,8 @@ fn read_inside<'a>(spec: &ComposerSpec, debris: &Debris, outline: Outline<'a>, a
 
 /// The edges around the row `at`, if they are a composer's.
 pub fn outline<'a>(spec: &ComposerSpec, debris: &Debris, frame: Frame<'a>, at: u16) -> Result<Outline<'a>, Miss> {
-    let pane = if spec.crop {
-        cropped(spec, frame, at).ok_or(Miss::BottomEdge)?
-    } else {
-        Pane::with_scroll_bar(frame, spec.scroll_bar)
-    };
+    let pane = if spec.crop { cropped(spec, frame, at).ok_or(Miss::BottomEdge)? } else { Pane::whole(frame) };
+    let pane = pane.with_scroll_bar(spec.scroll_bar);
     let first = first_row(spec, &pane, at).ok_or(Miss::Marker)?;
     let drawn = top_edge(spec, debris, &pane, first).ok_or(Miss::TopEdge);
     let drawn = drawn.and_then(|top| Ok((top, bottom_edge(spec, debris, &pane, first, at).ok_or(Miss::BottomEdge)?)));

@@ -23,8 +23,8 @@ impl<'a> Pane<'a> {
         Self { frame, cols, has_scroll_bar: false }
     }
 
-    pub fn with_scroll_bar(frame: Frame<'a>, has_scroll_bar: bool) -> Self {
-        Self { has_scroll_bar, ..Self::whole(frame) }
+    pub fn with_scroll_bar(self, has_scroll_bar: bool) -> Self {
+        Self { has_scroll_bar, ..self }
     }
 
     pub fn height(&self) -> u16 {

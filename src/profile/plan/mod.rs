@@ -153,6 +153,11 @@ impl Plan {
         Ok(Self(Arc::new(inner)))
     }
 
+    /// Whether the program's menu of commands runs it, which takes Enter whatever submits a prompt.
+    pub fn is_picked_from_menu(&self) -> bool {
+        self.rules().bare_command.is_match(&self.0.body)
+    }
+
     /// What to write: the text with any paste brackets,
     /// and the suffix that keeps an awkward ending from swallowing Enter.
     pub fn bytes(&self) -> &[u8] {

@@ -72,7 +72,8 @@ fn interrupts(session: &mut Session) {
     session.assert_turns();
     session.assert_refused("too early", None);
     // An answer that is not streamed shows that nobody waits for it only when it is sent.
-    let is_streamed = session.lab.log("requests.jsonl").iter().all(|request| request["body"]["stream"] != false);
+    let is_streamed = session.lab.agent != Agent::Aider
+        || session.lab.log("requests.jsonl").iter().all(|request| request["body"]["stream"] == true);
     if is_streamed && session.lab.agent == Agent::Aider {
         // It leaves a connection open that it has yet to read from.
         session.until("the reply has begun", |now| now.screen.contains("step"));

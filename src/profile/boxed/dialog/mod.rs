@@ -62,7 +62,7 @@ fn at_the_foot<'a>(program: &'a BoxSpec, keys: &DriveSettings, frame: Frame<'a>)
     let spec = &program.dialog;
     let pane = match program.composer.crop {
         true => panel(spec, frame).ok_or(None)?,
-        false => Pane::with_scroll_bar(frame, program.composer.scroll_bar),
+        false => Pane::whole(frame).with_scroll_bar(program.composer.scroll_bar),
     };
     let is_content = |text: &str| !text.is_empty() && !spec.footer.is_match(text);
     let end = (0..pane.height()).rfind(|&index| is_content(&pane.text(index))).ok_or(None)? + 1;
@@ -146,7 +146,11 @@ fn question(sheet: &Sheet<'_>, form: &Form, end: usize) -> DialogReading {
     DialogReading {
         hash: DialogReading::new(kind, spec.changing.remove_all(&question), Vec::new()).hash,
         is_cut: is_full || sheet.rows[sheet.inside()].iter().any(|row| spec.cut.is_match(row)),
-        words: body.lines().filter(|row| !spec.cut.is_match(row)).flat_map(|row| letters(row.trim_matches(is_border))).collect(),
+        words: body
+            .lines()
+            .filter(|row| !spec.cut.is_match(row))
+            .flat_map(|row| letters(row.trim_matches(is_border)))
+            .collect(),
         follows_prompt: form.follows_prompt,
         width: sheet.pane.cols.len(),
         body,
