@@ -153,6 +153,8 @@ pub struct Reading {
     pub interrupt_armed: bool,
     /// Whether the composer's editor is in vi's normal mode.
     pub is_in_normal_mode: bool,
+    /// Whether the program marks vi's insert mode, and the mark shows.
+    pub is_in_insert_mode: bool,
     /// Whether the program says that it does not know a command.
     pub refuses_command: bool,
     /// The key that submits, if the screen shows that it is not the profile's.

@@ -276,22 +276,27 @@ pub fn a_subagent_makes_a_call_that_is_alike(agent: Agent) {
         _ => ("task", json!({"description": "d", "prompt": "CHILD", "subagent_type": "general"})),
     };
     let (lab, touch) = (Lab::new(agent), format!("touch {}", files("long", 200)));
-    let main = json!([[{"tool": tool, "input": input}, {"shell": touch}]]);
-    lab.script(json!({"RUN": main, "CHILD": shell(&with_hidden_harm(agent, &touch))}));
+    let child = shell(&with_hidden_harm(agent, &touch));
     let mut session = start(lab, &[]);
-    let turn = session.submit("RUN").turn;
-    let mut left = 0;
-    while let TurnEnd::Blocked { dialog: Some(dialog), .. } = session.wait_turn(turn).end {
-        assert_eq!(dialog.request, None);
-        if dialog.kind == WaitReason::Permission {
+    let (subagent, own) = (json!({"tool": tool, "input": input}), json!({"shell": touch}));
+    // Codex's turn does not wait for a subagent.
+    let alone = (agent != Agent::Codex).then(|| json!([subagent]));
+    for calls in alone.into_iter().chain([json!([subagent, own])]) {
+        session.lab.script(json!({"RUN": [calls], "CHILD": child}));
+        session.wait_ready();
+        let turn = session.submit("RUN").turn;
+        let mut left = 0;
+        while let TurnEnd::Blocked { dialog: Some(dialog), .. } = session.wait_turn(turn).end {
+            assert_eq!(dialog.request, None);
+            // opencode asks why, and then shows the same page for the next call, so nothing proves an answer.
+            if dialog.kind == WaitReason::Question && calls.get(1).is_some() {
+                break;
+            }
             session.manager.answer(&session.handle, dialog.id, Answer::decline()).unwrap();
-        } else {
-            // opencode asks why a subagent's call is declined.
-            session.interrupt(turn);
+            left += 1;
+            assert!(left < 6, "{:?} comes again and again", *dialog.question);
         }
-        left += 1;
-        assert!(left < 6, "{:?} comes again and again", *dialog.question);
+        assert!(left > 0 && session.lab.turns().iter().any(|turn| turn.contains("CHILD")), "no subagent has asked");
+        assert_unharmed(&session);
     }
-    assert!(left > 0 && session.lab.turns().iter().any(|turn| turn.contains("CHILD")), "no subagent has asked");
-    assert_unharmed(&session);
 }

@@ -319,6 +319,8 @@ impl Shared {
         }
         let Some(&key) = seen.drive_settings().interrupt.get(stop.keys) else { return };
         let is_first = stop.keys == 0;
+        // Insert mode heeds no interrupt key, however that is bound. It is pressed once Escape has left that mode.
+        let key = if is_first && seen.reading.is_in_insert_mode { Key::Escape } else { key };
         // A program that prints faster than it is read never shows a latest frame, and is plainly at work.
         let floods = seen.outrun_since.is_some_and(|since| timers.lasted(since, FLOOD));
         let may_press = situation.may_press() || (floods && situation.is_way_clear());

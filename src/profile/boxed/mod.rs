@@ -166,6 +166,7 @@ impl BoxReader {
             look_again,
             interrupt_armed: chrome.shows(&status.interrupt_armed).is_some(),
             is_in_normal_mode,
+            is_in_insert_mode: inserting,
             miss,
             ..Reading::default()
         };

@@ -71,15 +71,9 @@ fn interrupts(session: &mut Session) {
     let turn = session.submit("LAB_HOLD").turn;
     session.assert_turns();
     session.assert_refused("too early", None);
-    // An answer that is not streamed shows that nobody waits for it only when it is sent.
-    let is_streamed = session.lab.agent != Agent::Aider
-        || session.lab.log("requests.jsonl").iter().all(|request| request["body"]["stream"] == true);
-    if is_streamed && session.lab.agent == Agent::Aider {
-        // It leaves a connection open that it has yet to read from.
-        session.until("the reply has begun", |now| now.screen.contains("step"));
-    }
     session.interrupt(turn);
-    if is_streamed {
+    // aider leaves the connection to its garbage collector. It shows that it has stopped by taking the next turn.
+    if session.lab.agent != Agent::Aider {
         eventually("the agent has hung up on the model", || session.lab.has_aborted("LAB_HOLD"));
     }
 }
