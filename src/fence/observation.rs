@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::profile::{Composer, DriveSettings, Reading, Terminal};
+use crate::profile::{Activity, Composer, DriveSettings, Reading, Terminal};
 use crate::timestamp::Timestamp;
 use crate::transport::{ExitStatus, Health, Tty};
 use crate::{Delivery, Error, Key, Limits, Profile, Result, Size};
@@ -51,6 +51,8 @@ pub struct Observation {
     pub is_unread_counted: bool,
     /// Bytes of output since `reading`.
     pub unseen_output: usize,
+    /// Whether the work that the reader goes on presuming is known to be over.
+    has_presumed_work_ended: bool,
 }
 
 impl Observation {
@@ -73,6 +75,7 @@ impl Observation {
             unread: None,
             is_unread_counted: false,
             unseen_output: 0,
+            has_presumed_work_ended: false,
         }
     }
 
@@ -102,6 +105,18 @@ impl Observation {
         self.is_whole = sample.reading.is_some() || self.is_headless || !is_reachable;
         if let Some(reading) = sample.reading.filter(|_| is_reachable) {
             (self.reading, self.unseen_output) = (Arc::new(reading), 0);
+            if std::mem::take(&mut self.has_presumed_work_ended) {
+                self.end_presumed_work();
+            }
+        }
+    }
+
+    /// There is evidence of an end, which outweighs a busy sign that may only be hidden.
+    pub fn end_presumed_work(&mut self) {
+        if self.reading.is_work_presumed && self.reading.activity.is_busy() {
+            let reading = Arc::make_mut(&mut self.reading);
+            reading.activity = if reading.composer.is_some() { Activity::Idle } else { Activity::Unknown };
+            self.has_presumed_work_ended = true;
         }
     }
 

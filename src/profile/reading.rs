@@ -147,6 +147,8 @@ pub struct Reading {
     pub turn: ShownTurn,
     /// Whether a line program's output has its `done` sign. `None` if it has no such sign, or is not at its prompt.
     pub has_run_to_end: Option<bool>,
+    /// Whether `activity` is work only because a busy sign that was seen earlier may be hidden now.
+    pub is_work_presumed: bool,
     /// Whether the program's sign that it is at rest shows.
     pub at_rest: bool,
     /// Whether the program asks for the next key of its interrupt sequence.

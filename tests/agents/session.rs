@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use std::{env, fs, thread};
 
 use ptyfence::{
-    Answer, Delivery, Dialog, Error, Interrupted, Key, Receipt, RunState, SessionHandle, SessionManager, SessionSpec,
+    Answer, Delivery, Dialog, Error, Event, Interrupted, Key, Receipt, RunState, SessionHandle, SessionManager, SessionSpec,
     Size, Snapshot, Submission, TurnEnd, TurnId, TurnOutcome, WaitReason,
 };
 use serde_json::{Value, json};
@@ -34,6 +34,16 @@ impl Session {
         let spec = adjust(lab.spec()).record(lab.path().join("recording.jsonl"));
         let before = SystemTime::now();
         let handle = manager.spawn(spec).unwrap();
+        if env::var_os("LAB_EVENTS").is_some() {
+            let mut events = manager.subscribe(&handle).unwrap();
+            thread::spawn(move || {
+                while let Ok(event) = events.recv() {
+                    if !matches!(event, Event::Output(_)) {
+                        eprintln!("{:.3?} {event:?}", before.elapsed().unwrap());
+                    }
+                }
+            });
+        }
         Self { manager, handle, lab, sent: Vec::new(), spawned: (before, SystemTime::now()), spans: Vec::new() }
     }
 

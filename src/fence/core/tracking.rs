@@ -136,6 +136,9 @@ impl Core {
             return;
         }
         let (situation, timers) = (&mut self.situation, &mut self.timers);
+        if situation.turns.open().is_none() || situation.reports.latest().is_some_and(|it| it.is_of_an_end()) {
+            situation.seen.end_presumed_work();
+        }
         let seen = &situation.seen;
         situation.history.step(seen);
         situation.reports.step(seen, situation.fence.epoch(), timers);

@@ -159,6 +159,7 @@ impl BoxReader {
         let mut reading = Reading {
             activity,
             turn: if self.has_turn { turn.shown(failure.is_some() && !busy) } else { ShownTurn::default() },
+            is_work_presumed: activity.is_busy() && !shown,
             at_rest: chrome.shows(&status.idle).is_some(),
             composer: takes_text.then_some(composer),
             failure,
