@@ -5,8 +5,8 @@ use std::time::SystemTime;
 use std::{env, fs, thread};
 
 use ptyfence::{
-    Answer, Delivery, Dialog, Error, Event, Interrupted, Key, Receipt, RunState, SessionHandle, SessionManager, SessionSpec,
-    Size, Snapshot, Submission, TurnEnd, TurnId, TurnOutcome, WaitReason,
+    Answer, Delivery, Dialog, Error, Event, Interrupted, Key, Receipt, RunState, SessionHandle, SessionManager,
+    SessionSpec, Size, Snapshot, Submission, TurnEnd, TurnId, TurnOutcome, WaitReason,
 };
 use serde_json::{Value, json};
 

@@ -109,6 +109,8 @@ fn a_flood_for_a_frozen_host_is_not_kept_and_the_host_knows_that_its_screen_is_s
     };
     freeze_host(flood, meanwhile, |directory, manager, _| {
         let shell = manager.handle(&"shell".into()).unwrap();
+        // A question to tmux that was out when the host froze is overdue, until its answer is read.
+        eventually("the host has heard from tmux", || manager.snapshot(&shell).unwrap().state != RunState::Offline);
         assert_eq!(manager.snapshot(&shell).unwrap().state, RunState::Unknown);
         assert_eq!(failure(manager.submit_guarded(&shell, logs("blind"))), ("NotReady", Delivery::NotWritten));
         drop(manager);

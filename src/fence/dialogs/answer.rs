@@ -238,7 +238,9 @@ impl Answering {
         timers: &mut Timers,
     ) -> Result<Option<AnswerStep>> {
         let in_use = || situation.not_ready().advising("a person has typed in its field; leave it to them");
-        if !self.has_text_out() && shown.field.as_ref().is_some_and(|field| !field.content.text.is_empty()) {
+        // An option that the answer comes to may have a field which the program has filled in.
+        let is_filled = shown.field.as_ref().is_some_and(|field| !field.content.text.is_empty());
+        if is_filled && !self.has_pressed {
             return Err(in_use());
         }
         let mut tickable = options.all().filter(|choice| choice.role != Role::Follows && choice.is_ticked.is_some());
@@ -262,6 +264,7 @@ impl Answering {
                 let keys = options.get(position).and_then(|choice| choice.opens_field.clone());
                 self.open_field(keys.unwrap_or_default(), situation, timers)
             }
+            (Text::Untyped, Some(_), Some(_)) if is_filled => Err(in_use()),
             (Text::Untyped, Some(_), Some(_)) => {
                 let plan = |text| Plan::new(text, &situation.seen.profile, &situation.seen.terminal);
                 Ok(self.wish.text.as_ref().map(plan).transpose()?.map(AnswerStep::Type))

@@ -101,7 +101,13 @@ impl Appearance {
     /// Whether the file may be about to give the request, or to show that it is in doubt.
     pub fn awaits_request(&self, situation: &Situation, timers: &mut Timers) -> bool {
         let records = situation.turns.records();
-        let is_open = |request: &Request| *request == Request::Unrecorded || records.read_at() < Some(self.since);
+        let is_open = |request: &Request| match request {
+            _ if records.read_at() < Some(self.since) => true,
+            Request::Unrecorded => true,
+            // A routine read may come before the one that looks for hooks.
+            Request::InDoubt(_) => !records.knows_of_hooks(),
+            Request::Found(_) => false,
+        };
         self.request.as_ref().is_some_and(is_open) && records.may_yet_tell() && !timers.lasted(self.since, ROW_DELAY)
     }
 

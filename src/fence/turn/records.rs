@@ -156,6 +156,10 @@ impl Records {
         self.has_hooks == Some(false)
     }
 
+    pub fn knows_of_hooks(&self) -> bool {
+        self.has_hooks.is_some()
+    }
+
     pub fn read_at(&self) -> Option<Instant> {
         self.read_at
     }
