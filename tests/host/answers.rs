@@ -30,7 +30,7 @@ fn answer_while(rig: &Rig, dialog: &Dialog, meanwhile: impl FnOnce()) -> Result<
 
 #[test]
 fn own_words_arrive_whole_even_if_they_look_like_a_command_or_an_option() {
-    for words in ["teal", "/quit", "1", "❯ 1. Red", &"a long answer that wraps, ".repeat(8).trim_end().to_owned()] {
+    for words in ["teal", "/quit", "1", "❯ 1. Red", "a long answer that wraps, ".repeat(8).trim_end()] {
         let (rig, dialog) = asking();
         assert!(dialog.takes_text);
         answer(&rig, &dialog, Answer::text(words)).unwrap();

@@ -38,6 +38,25 @@ fn subscribers_hear_each_change_once_and_nothing_of_a_torn_frame() {
 }
 
 #[test]
+fn a_busy_sign_that_may_be_hidden_holds_a_turn_only_until_there_is_evidence_of_its_end() {
+    let presumed = Reading { is_work_presumed: true, ..screen(Activity::Responding, "") };
+    let mut rig = agent();
+    rig.show(busy());
+    rig.show(presumed.clone());
+    rig.pass(20_000);
+    assert_eq!(rig.state().0, RunState::Responding);
+    rig.heard("");
+    rig.report(Status::Idle).unwrap();
+    rig.pass(200);
+    assert_eq!(rig.heard("TurnEnded").len(), 1);
+    rig.show(presumed);
+    rig.pass(20_000);
+    assert_eq!((rig.state().0, rig.snapshot().ready, rig.heard("TurnStarted").len()), (RunState::Idle, true, 0));
+    rig.show(busy());
+    assert_eq!(rig.state().0, RunState::Thinking);
+}
+
+#[test]
 fn a_snapshot_says_where_each_fact_came_from() {
     let mut rig = agent();
     let origins = |rig: &Rig| (rig.snapshot().state_origin, rig.snapshot().reason_origin);

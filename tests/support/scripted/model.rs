@@ -130,7 +130,10 @@ impl Model {
                 return self.reach(Point::Pasted);
             }
             Key::Char(char) if is_in_field && !char.is_control() => return own_words.push(char),
-            Key::Char('\x7f') if is_in_field && !self.ignores_erasing => return drop(own_words.pop()),
+            Key::Char('\x7f') if is_in_field && !self.ignores_erasing => {
+                own_words.pop();
+                return;
+            }
             Key::Char('\r') if is_in_field => Entry::Answered(format!("Other: {own_words}")),
             Key::Cursor(b'A') => return *selected = selected.saturating_sub(1),
             Key::Cursor(b'B') => return *selected = (*selected + 1).min(options.len() - 1),
