@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::Core;
-use crate::fence::dialogs::{DialogStep, Policy, Wish};
+use crate::fence::dialogs::{DialogStep, Wish};
 use crate::fence::input::outbox::{Purpose, Sender};
 use crate::fence::interrupts::{self, InterruptStep};
 use crate::fence::protocol::{Action, Op, Outcome};
@@ -15,7 +15,8 @@ use crate::screen::InputKind;
 use crate::{Delivery, DialogId, Error, Interrupted, Result, RuntimeId, TurnId};
 
 impl Core {
-    pub fn policy(&self) -> &Policy {
+    #[cfg(all(unix, feature = "tmux"))]
+    pub fn policy(&self) -> &crate::fence::dialogs::Policy {
         self.dialogs.policy()
     }
 

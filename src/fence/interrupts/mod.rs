@@ -169,7 +169,8 @@ impl Caller {
         let (situation, open) = (around.situation, around.situation.turns.open_id());
         self.follow_turns(situation);
         let has_timed_out = timers.reached(self.deadline);
-        let runs_on = open.is_some() && self.turn == open && !situation.seen.reading.turn.is_closed();
+        let reading = &situation.seen.reading;
+        let runs_on = open.is_some() && self.turn == open && (reading.activity.is_busy() || !reading.turn.is_closed());
         if let Some(step) = shared.mode.step(runs_on, situation, timers).filter(|_| !has_timed_out) {
             let settings = situation.seen.drive_settings();
             shared.next = match (step, settings.interrupt.first()) {
