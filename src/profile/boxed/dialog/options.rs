@@ -5,9 +5,10 @@ use std::cmp::Ordering;
 use super::spec::{Form, Layout};
 use super::{Sheet, collapse, without};
 use crate::Key;
-use crate::profile::boxed::color::contrast;
+use crate::profile::boxed::color::{contrast, is_grey};
 use crate::profile::boxed::pane::{Pane, background, cell_at, col_at};
 use crate::profile::{Choice, KeyName, Role, Step};
+use crate::screen::Color;
 
 /// The most that a dialog leaves free at the right of a row.
 const MARGIN: usize = 5;
@@ -171,18 +172,23 @@ fn list(sheet: &Sheet<'_>, form: &Form) -> Option<Options> {
 /// The row of the selected option, and where the marker before it ends.
 fn selected_row(sheet: &Sheet<'_>, form: &Form) -> Option<(usize, usize)> {
     let marker = if form.selected.is_set() { &form.selected } else { &sheet.spec.selected };
-    sheet.inside().rev().find_map(|index| {
-        let row = &sheet.rows[index];
-        if marker.is_set() {
-            return Some((index, marker.find(row)?.end()));
-        }
-        let text = row.trim_start();
+    if marker.is_set() {
+        return sheet.inside().rev().find_map(|index| Some((index, marker.find(&sheet.rows[index])?.end())));
+    }
+    let numbers = sheet.inside().rev().filter_map(|index| {
+        let text = sheet.rows[index].trim_start();
         number(text)?;
         let drawn = sheet.pane.row(u16::try_from(index).ok()?);
         let cell = cell_at(&drawn, drawn.text.find(text)?)?;
         let is_lit = cell.style.inverse || cell.style.bg != background(&drawn, cell.col.checked_sub(1)?);
-        is_lit.then_some((index, row.len() - text.len()))
-    })
+        let has_hue = cell.style.fg != Color::Default && !is_grey(cell.style.fg);
+        Some(((index, sheet.rows[index].len() - text.len()), is_lit, has_hue))
+    });
+    let numbers: Vec<_> = numbers.collect();
+    // A theme may give the selection the panel's own background.
+    let mut with_hue = numbers.iter().filter(|(_, _, has_hue)| *has_hue);
+    let only_one_with_hue = with_hue.next().filter(|_| with_hue.next().is_none());
+    numbers.iter().find(|(_, is_lit, _)| *is_lit).or(only_one_with_hue).map(|(place, ..)| *place)
 }
 
 /// Whether `text` is the wrapped rest of the row above, and not an option of its own.

@@ -26,7 +26,7 @@ pub struct DialogSpec {
     pub tallest: u16,
     /// Parts of a question that change while it is being answered.
     pub changing: Pattern,
-    /// What stands before the selected option of a list. If unset, its number has another background.
+    /// What stands before the selected option of a list. If unset, its number has another background or hue.
     pub selected: Pattern,
     /// Rows in and around a list that are no option, and those of them which say that more options follow.
     pub skip: Pattern,
