@@ -39,6 +39,16 @@ struct Shown {
     cut: Pattern,
     #[serde(default)]
     fit: Fit,
+    withheld: Option<Withheld>,
+}
+
+/// Words that the dialog has in place of an argument which is too long, or too odd, to show.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Withheld {
+    pattern: Pattern,
+    /// Up to this many bytes, an argument of plain words on one line is shown.
+    over: usize,
 }
 
 /// How the text on screen relates to the argument.
@@ -131,7 +141,11 @@ impl Shown {
         let values = values_of(self.argument.as_ref().map_or(Some(input), |argument| input.get(argument))?);
         let (shown, argument) = (plain(&excerpt.text), values.join("\n"));
         let holds = match self.fit {
-            Fit::Same => return Some(excerpt.agreement(&argument, dialog.width)),
+            Fit::Same => {
+                let withheld = self.withheld.as_ref().filter(|it| it.pattern.is_match(&excerpt.text));
+                return Some(excerpt.agreement(&argument, dialog.width))
+                    .max(withheld.map(|it| it.agreement(&argument)));
+            }
             Fit::Part => !shown.is_empty() && plain(&argument).contains(&shown),
             Fit::Holds => dialog.is_cut || values.iter().all(|value| shown.contains(&plain(value))),
             Fit::Name => {
@@ -140,6 +154,17 @@ impl Shown {
             }
         };
         Some(if holds { Agreement::Partial } else { Agreement::None })
+    }
+}
+
+impl Withheld {
+    fn agreement(&self, argument: &str) -> Agreement {
+        let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_graphic());
+        match argument.trim_end_matches('\n').split(' ').all(is_word) {
+            _ if argument.len() > self.over => Agreement::Partial,
+            true => Agreement::None,
+            false => Agreement::Loose,
+        }
     }
 }
 

@@ -13,7 +13,7 @@ use crate::common::*;
 const TABLES: &str = r#"
 [[box.dialog.requests]]
 tool = '^shell$'
-shows = [{ argument = "command", pattern = '(?s)\ARun this tool\?\n\$ (?<text>.*?)(?<after>\n…)?\s*\z' }]
+shows = [{ argument = "command", pattern = '(?s)\ARun this tool\?\n\$ (?<text>.*?)(?<after>\n…)?\s*\z', withheld = { pattern = '\Atoo long\z', over = 30 } }]
 
 [transcript_file]
 process = 'scripted-agent'
@@ -95,6 +95,8 @@ fn the_request_is_the_one_pending_call_that_agrees() {
     let rig = Rig::recording(&[call("c", LONG)]);
     let dialog = rig.blocked_at(CUT);
     assert_eq!((dialog.request.map(|it| command(&it)).unwrap(), dialog.truncated), (LONG.into(), true));
+    let rig = Rig::recording(&[call("b", "touch x"), call("c", LONG)]);
+    assert_eq!(rig.blocked_at("too long").request.map(|it| command(&it)).unwrap(), LONG);
 }
 
 #[test]
@@ -106,6 +108,9 @@ fn a_request_in_doubt_is_withheld_and_the_policy_is_not_asked() {
         (vec![call("a", "touch x")], "touch x; rm x", "no pending call"),
         (vec![call("a", "touch x rm x")], "touch x\nrm x", "as it was recorded"),
         (vec![call("a", &harmful), call("b", LONG)], CUT, "several pending calls"),
+        (vec![call("a", &harmful), call("b", LONG)], "too long", "several pending calls"),
+        (vec![call("a", "rm\tx"), call("b", LONG)], "too long", "several pending calls"),
+        (vec![call("a", "too long"), call("b", LONG)], "too long", "several pending calls"),
         (vec![call("a", &harmful), done, call("b", LONG)], CUT, "a part that several calls have"),
     ];
     for (rows, shown, why) in cases {
