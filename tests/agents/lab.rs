@@ -16,10 +16,7 @@ use crate::support::eventually;
 pub const TOOLS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab");
 const LAB: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/lab");
 /// An agent can take most of a minute to start on a loaded machine.
-pub const PATIENCE: Duration = Duration::from_secs(match option_env!("LAB_HURRY") {
-    Some(_) => 15,
-    None => 90,
-});
+pub const PATIENCE: Duration = Duration::from_secs(90);
 
 pub struct Lab {
     pub agent: Agent,

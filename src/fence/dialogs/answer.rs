@@ -8,7 +8,7 @@ use crate::fence::protocol::Op;
 use crate::fence::situation::Situation;
 use crate::fence::timers::{Timers, later};
 use crate::profile::{Caret, DialogReading, Field, Holds, Plan, Prompt, Role, Step};
-use crate::{Delivery, Error, Key, Result};
+use crate::{Delivery, Digest, Error, Key, Result};
 
 pub enum AnswerStep {
     /// A key that moves the selection.
@@ -51,6 +51,16 @@ enum Aim {
     Other,
 }
 
+/// What has been done to open an option's field.
+#[derive(Clone, Copy)]
+enum Opening {
+    Untried,
+    /// The keys have gone out while the dialog had this hint.
+    Tried(Digest),
+    /// They have gone again, to close a field that had no room to show.
+    Undone,
+}
+
 enum Text {
     Untyped,
     /// In the field. `proven_at` is when a frame first showed it there.
@@ -78,7 +88,7 @@ pub struct Answering {
     first_selected: Option<usize>,
     pressed: Option<Pressed>,
     has_pressed: bool,
-    has_opened_field: bool,
+    opening: Opening,
     /// What the keys of the latest step are for.
     aim: Aim,
     text: Text,
@@ -102,7 +112,7 @@ impl Answering {
             first_selected,
             pressed: None,
             has_pressed: false,
-            has_opened_field: false,
+            opening: Opening::Untried,
             aim: Aim::Other,
             text: Text::Untyped,
         }
@@ -137,7 +147,11 @@ impl Answering {
     /// Keys that leave the dialog up have gone out.
     pub fn keys_sent(&mut self, shown: &DialogReading, now: Instant) {
         let pressed = Pressed { on: View::of(shown), unread_at: now, aim: self.aim };
-        self.has_opened_field |= self.aim == Aim::Open;
+        self.opening = match (self.aim, self.opening) {
+            (Aim::Open, Opening::Untried) => Opening::Tried(shown.hint),
+            (Aim::Open, _) => Opening::Undone,
+            (_, opening) => opening,
+        };
         (self.pressed, self.has_pressed) = (Some(pressed), true);
         match &mut self.text {
             // The only keys that follow a proven text are those that leave its field.
@@ -262,7 +276,7 @@ impl Answering {
             }
             (Text::Untyped, Some(Place::Option(position)), None) => {
                 let keys = options.get(position).and_then(|choice| choice.opens_field.clone());
-                self.open_field(keys.unwrap_or_default(), situation, timers)
+                self.open_field(keys.unwrap_or_default(), shown, situation, timers)
             }
             (Text::Untyped, Some(_), Some(_)) if is_filled => Err(in_use()),
             (Text::Untyped, Some(_), Some(_)) => {
@@ -287,16 +301,20 @@ impl Answering {
         }
     }
 
-    /// The keys go once, as they may also close the field.
-    fn open_field(&self, keys: Vec<Key>, situation: &Situation, timers: &mut Timers) -> Result<Option<AnswerStep>> {
-        if !keys.is_empty() && !self.has_opened_field {
-            return Ok(Some(AnswerStep::Open(keys)));
-        }
+    /// The same keys close the field, so they go again only if the hint shows that it is open out of view.
+    fn open_field(
+        &self,
+        keys: Vec<Key>,
+        shown: &DialogReading,
+        situation: &Situation,
+        timers: &mut Timers,
+    ) -> Result<Option<AnswerStep>> {
         let why = "the dialog has no room to show its field in this pane";
-        if situation.settling.is_stuck(timers) {
-            Err(Error::Unprovable { why, delivery: Delivery::NotWritten })
-        } else {
-            Ok(None)
+        match self.opening {
+            Opening::Untried if !keys.is_empty() => Ok(Some(AnswerStep::Open(keys))),
+            _ if !situation.settling.is_stuck(timers) => Ok(None),
+            Opening::Tried(hint) if hint != shown.hint => Ok(Some(AnswerStep::Open(keys))),
+            _ => Err(Error::Unprovable { why, delivery: Delivery::NotWritten }),
         }
     }
 
