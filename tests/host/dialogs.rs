@@ -144,3 +144,17 @@ fn a_policy_whose_label_is_missing_presses_nothing() {
     until_issue(&mut events, Cause::AnswerFailed);
     assert_eq!(rig.received().read(), "");
 }
+
+#[test]
+fn an_interrupt_gets_out_of_a_dialog_that_stays_after_its_answer() {
+    let ask = || Steer::dialog("Run this tool?", &["Yes", "No"]);
+    let rig = Rig::with(SessionManager::builder(), |spec| spec.auto_answer(WaitReason::Permission, "Yes"), []);
+    rig.ready();
+    let mut events = rig.subscribe();
+    rig.agent.steer([Steer::At(Point::Answered, vec![ask()])]);
+    rig.open(ask());
+    until_issue(&mut events, Cause::DialogStuck);
+    assert_eq!(rig.manager.interrupt(&rig.handle).unwrap(), Interrupted::Stopped);
+    rig.ready();
+    assert_eq!(rig.received().answers(), ["Yes"]);
+}

@@ -299,8 +299,10 @@ impl Shared {
     fn press_cancel(&mut self, around: &Context, timers: &mut Timers) {
         let (situation, dialogs, seen) = (around.situation, around.dialogs, &around.situation.seen);
         let since = dialogs.since().unwrap_or(situation.history.activity_since());
+        // Behind an answer that the program has yet to read, the key would meet whatever comes next.
+        let is_going = dialogs.is_answered()
+            && (dialogs.trouble().is_none() || situation.has_unread_input(timers) || seen.unread.is_none());
         // The key is noted under the dialog's id, so it waits for that.
-        let is_going = dialogs.is_answered() && dialogs.trouble().is_none();
         let is_due = !self.is_cancelling() && !is_going && !dialogs.shows_one_without_id(seen);
         if is_due
             && !dialogs.holds_input()
