@@ -140,7 +140,7 @@ fn question(sheet: &Sheet<'_>, form: &Form, end: usize) -> DialogReading {
     let is_border = |c: char| c == ' ' || ('\u{2500}'..='\u{259f}').contains(&c);
     let lines = body.lines().map(|row| row.trim_matches(is_border)).filter(|row| !row.is_empty());
     let question = lines.collect::<Vec<_>>().join("\n");
-    let kind = form.kind.unwrap_or_else(|| kind(spec, &collapse(&question)));
+    let kind = kind(spec, form, &collapse(&question));
     let tallest = usize::from(spec.tallest.min(sheet.pane.height().saturating_sub(2)));
     let is_full = spec.tallest > 0 && sheet.inside().len() >= tallest;
     DialogReading {
@@ -191,14 +191,20 @@ fn paragraph_start(rows: &[String]) -> usize {
 }
 
 /// Permission is tested first, since the command that such a dialog quotes could match any other kind.
-fn kind(spec: &DialogSpec, question: &str) -> WaitReason {
+fn kind(spec: &DialogSpec, form: &Form, question: &str) -> WaitReason {
     let kinds = [
         (&spec.permission, WaitReason::Permission),
         (&spec.trust, WaitReason::Trust),
         (&spec.sign_in, WaitReason::SignIn),
         (&spec.usage_limit, WaitReason::UsageLimit),
     ];
-    kinds.iter().find(|(pattern, _)| pattern.is_match(question)).map_or(WaitReason::Question, |(_, kind)| *kind)
+    let mut named = kinds.iter().filter_map(|(pattern, kind)| Some((pattern.find(question)?.start(), *kind)));
+    match form.kind {
+        None => named.next().map_or(WaitReason::Question, |(_, kind)| kind),
+        // Other dialogs have a menu's keys too. Only its first words count, as a menu may list prompts.
+        Some(WaitReason::Menu) => named.find(|(start, _)| *start == 0).map_or(WaitReason::Menu, |(_, kind)| kind),
+        Some(kind) => kind,
+    }
 }
 
 fn without(pattern: &Pattern, text: &str) -> String {
