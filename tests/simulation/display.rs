@@ -160,6 +160,7 @@ pub fn asking(dialog: Dialog) -> Reading {
     let dialog = DialogReading {
         selected: Some(dialog.selected),
         hash: Digest::of(dialog.id.to_le_bytes()),
+        words: dialog.id.to_string(),
         ..DialogReading::new(WaitReason::Permission, "May I?".into(), choices)
     };
     let activity = Activity::Waiting(WaitReason::Permission);
