@@ -41,6 +41,8 @@ enum Phase {
     ScreenLags {
         since: Instant,
         changed: Instant,
+        /// Whether the screen has shown any of that turn. Until then, the end that it shows is the earlier turn's.
+        is_drawn: bool,
     },
     Quiet,
 }
@@ -81,10 +83,10 @@ impl Rest {
         self.baseline = Baseline::default();
     }
 
-    pub fn turn_ended(&mut self, seen: &Observation, origin: Origin) {
+    pub fn turn_ended(&mut self, seen: &Observation, origin: Origin, is_drawn: bool) {
         let (since, changed) = (seen.now.at, seen.now.at);
-        let lags = origin == Origin::Transcript && !shows_rest(seen);
-        self.phase = if lags { Phase::ScreenLags { since, changed } } else { Phase::Quiet };
+        let lags = origin == Origin::Transcript && !(is_drawn && shows_rest(seen));
+        self.phase = if lags { Phase::ScreenLags { since, changed, is_drawn } } else { Phase::Quiet };
         (self.floor, self.baseline) = (Some(seen.now), Baseline::of(&seen.reading));
     }
 
@@ -152,16 +154,16 @@ impl Rest {
         }
         let is_over = match &mut self.phase {
             Phase::Joining { since } => seen.is_fresh && records.catch_up(*since) || timers.lasted(*since, seen.lag()),
-            Phase::ScreenLags { since, changed } => {
+            Phase::ScreenLags { since, changed, is_drawn } => {
                 if seen.reading.activity.is_busy()
                     || seen.previous.activity.is_busy()
                     || seen.reading.turn != seen.previous.turn
                 {
-                    *changed = seen.now.at;
+                    (*changed, *is_drawn) = (seen.now.at, true);
                 }
                 let is_still =
                     !seen.reading.activity.is_busy() && timers.lasted(*changed, seen.drive_settings().idle_after);
-                shows_rest(seen) || is_still || timers.lasted(*since, seen.lag())
+                (*is_drawn && (shows_rest(seen) || is_still)) || timers.lasted(*since, seen.lag())
             }
             Phase::Starting | Phase::Quiet => false,
         };

@@ -39,6 +39,22 @@ fn a_submission_waits_out_a_busy_sign_that_outlasts_its_turn() {
 }
 
 #[test]
+fn a_screen_that_has_yet_to_draw_the_ended_turn_shows_no_rest() {
+    for before in [done("go", "hi"), at_rest(done("go", "hi"))] {
+        let mut scene = ended_by_the_file(before.clone());
+        scene.pass(10);
+        scene.enter("next");
+        scene.show(before);
+        scene.record("next");
+        scene.answer(1, "again", RecordedEnd::Finished);
+        scene.pass(1000);
+        assert!(!scene.snapshot().ready);
+        scene.play([working("next", ""), done("next", "again")]);
+        assert_eq!((scene.time_to_ready(), scene.turns.len()), (0, 2));
+    }
+}
+
+#[test]
 fn a_busy_sign_that_stays_after_an_end_in_the_file_is_a_new_turn() {
     let mut scene = ended_by_the_file(working("go", "hi"));
     scene.pass(2999);
