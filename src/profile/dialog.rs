@@ -99,7 +99,7 @@ impl DialogReading {
     pub fn new(kind: WaitReason, question: String, choices: Vec<Choice>) -> Self {
         Self {
             kind,
-            hash: Digest::of(question.split_whitespace().collect::<String>()),
+            hash: Self::hash_of(&question),
             hint: Digest::of(""),
             words: letters(&question).collect(),
             question,
@@ -114,6 +114,10 @@ impl DialogReading {
             is_subagents: None,
             field: None,
         }
+    }
+
+    pub fn hash_of(question: &str) -> Digest {
+        Digest::of(letters(question).collect::<String>())
     }
 
     pub fn choice(&self, position: usize) -> Option<&Choice> {

@@ -4,8 +4,6 @@ use fastrand::Rng;
 
 use crate::program::{Editor, Program};
 
-const LEFT: &str = "\x1b[D";
-
 /// The writes that type it.
 #[derive(Debug)]
 pub struct Draft(pub Vec<String>);
@@ -43,10 +41,15 @@ impl Draft {
         let length = text.chars().count();
         let lefts = rng.choice([0, 0, length, length / 2]).unwrap().min(if length > 700 { 100 } else { 700 });
         let escape = if program.is_vi && rng.bool() { "\x1b" } else { "" };
-        writes.push(typing(program, text) + &LEFT.repeat(lefts) + escape);
+        writes.push(typing(program, text) + &left(program).repeat(lefts) + escape);
         writes.retain(|write| !write.is_empty());
         Self(writes)
     }
+}
+
+/// Python 3.13 asks for the application form. At the other it throws away keys that it has yet to read.
+fn left(program: &Program) -> &'static str {
+    if program.editor == Editor::Python313 { "\x1bOD" } else { "\x1b[D" }
 }
 
 fn unfinished(program: &Program) -> &'static str {

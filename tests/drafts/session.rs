@@ -34,7 +34,8 @@ impl Session {
 
     pub fn describe(&self) -> String {
         let seen = self.manager.snapshot(&self.handle).unwrap();
-        let case = self.case.replace("\\u{1b}[D", "←").replace("tall tall tall tall ", "");
+        let case = self.case.replace("\\u{1b}[D", "←").replace("\\u{1b}OD", "←");
+        let case = case.replace("tall tall tall tall ", "");
         format!("{case:.600}\n{:?}, {:?}\n{}", seen.state, seen.composer.as_deref(), *seen.screen)
     }
 
@@ -69,7 +70,7 @@ impl Session {
         let file = self.home.path().join("line");
         self.behind_the_host(&["send-keys", DUMP_KEY]);
         let read = || std::fs::read_to_string(&file).ok()?.strip_suffix('\0').map(String::from);
-        eventually(&format!("the editor wrote out its line: {:.600}", self.case), || read().is_some());
+        assert!(comes_true(|| read().is_some()), "the editor did not write out its line: {}", self.describe());
         let line = read().unwrap();
         std::fs::remove_file(file).unwrap();
         line

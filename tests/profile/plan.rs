@@ -76,7 +76,8 @@ fn without_paste_nothing_may_act_as_a_key_or_be_cut_short() {
     plain.tty.echo = Some(false);
     assert_eq!(plan_on("line", "abc", &plain).err().unwrap().code(), "Unprovable");
     let prompt = Prompt::new("abc", false, 9).unwrap();
-    assert_eq!(Plan::typed(&prompt, &Profile::builtin("line").unwrap(), &plain, b"\r").unwrap().bytes(), b"abc\r");
+    let typed = Plan::typed(&prompt, &Profile::builtin("line").unwrap(), &plain).unwrap();
+    assert_eq!(typed.followed_by(b"\r").bytes(), b"abc\r");
 }
 
 #[test]
@@ -393,4 +394,15 @@ fn a_tail_needs_sixteen_characters_or_four_rows_unless_only_blanks_are_missing()
 #[test]
 fn a_refused_character_is_placed_behind_a_crlf() {
     assert_eq!(problem(plan_on("fish", "a\r\nb\tc", &pasting())), Some((4, TextProblem::Key)));
+}
+
+#[test]
+fn only_a_command_that_the_menu_runs_takes_enter_in_place_of_the_submit_key() {
+    let (profile, rebound) = (Profile::builtin("opencode").unwrap(), Key::Ctrl('s'));
+    for (text, is_command, key) in
+        [("/models", true, Key::Enter), ("/review x", true, rebound), ("/etc/a", false, rebound)]
+    {
+        let plan = Plan::typed(&Prompt::new(text, is_command, 100).unwrap(), &profile, &pasting()).unwrap();
+        assert_eq!(plan.submit_key(rebound), key, "{text}");
+    }
 }

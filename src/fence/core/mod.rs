@@ -205,7 +205,7 @@ impl Core {
         let confirms = self.slot.current().and_then(|it| it.press()).is_some_and(|press| press.needs_unread_count());
         self.situation.seen.is_headless
             || answers
-            || (self.is_awaited() && self.dialogs.is_answered())
+            || (self.interrupts.is_active() && self.dialogs.is_answered())
             || self.caret.is_pending(&self.situation)
             || self.cleanup.leftover().is_some_and(Leftover::needs_unread_count)
             || confirms

@@ -54,8 +54,9 @@ fn plan(request: &Request, seen: &Observation) -> Result<Plan> {
     match request.kind {
         _ if seen.is_headless => Plan::framed(&request.prompt, &seen.profile),
         Kind::Unproven => {
-            let submit = seen.encode(&[seen.submit_key()])?;
-            Plan::typed(&request.prompt, &seen.profile, &seen.terminal, &submit)
+            let plan = Plan::typed(&request.prompt, &seen.profile, &seen.terminal)?;
+            let submit = seen.encode(&[plan.submit_key(seen.submit_key())])?;
+            Ok(plan.followed_by(&submit))
         }
         Kind::Guarded | Kind::Stage => Plan::new(&request.prompt, &seen.profile, &seen.terminal),
     }

@@ -302,7 +302,7 @@ impl Submission {
         lease.stopped_by.take().map_or(Ok(()), Err)?;
         situation.fence.check_epoch(lease.epoch)?;
         self.request.check_deadline(timers)?;
-        let key = if lease.plan.is_picked_from_menu() { Key::Enter } else { situation.seen.submit_key() };
+        let key = lease.plan.submit_key(situation.seen.submit_key());
         Ok(match allows_enter(lease, situation, timers)? && self.obtain_consent(Question::Enter, actions) {
             false => SubmissionStep::Wait,
             true if self.request.kind == Kind::Stage => SubmissionStep::Stage,

@@ -20,7 +20,7 @@ use super::{Profile, Prompt};
 use crate::screen::Modes;
 use crate::screen::{PASTE_END, PASTE_START};
 use crate::transport::Tty;
-use crate::{Delivery, Error, Result, Size, TextProblem};
+use crate::{Delivery, Error, Key, Result, Size, TextProblem};
 
 /// How often a short form is applied to its own result.
 const SHORTENINGS: usize = 10;
@@ -37,6 +37,7 @@ pub struct Terminal {
 #[derive(Clone)]
 pub struct Plan(Arc<Inner>);
 
+#[derive(Clone)]
 struct Inner {
     profile: Profile,
     bytes: Vec<u8>,
@@ -51,6 +52,8 @@ struct Inner {
     pastes: Vec<usize>,
     /// Whether the body's first character enters the agent's shell mode.
     is_shell: bool,
+    /// Whether the program's menu of commands runs it, which takes Enter whatever submits a prompt.
+    is_picked_from_menu: bool,
     has_short_forms: bool,
     /// If the body ends in the paths of images: the plan of the words before them, and how many they are.
     words: Option<(Plan, usize)>,
@@ -60,7 +63,7 @@ impl Plan {
     /// Fails with `UnsafeText`, `TooLarge` or `Unprovable`.
     pub fn new(prompt: &Prompt, profile: &Profile, terminal: &Terminal) -> Result<Self> {
         let unprovable = |why| Err(Error::Unprovable { why, delivery: Delivery::NotWritten });
-        let plan = Self::typed(prompt, profile, terminal, b"")?;
+        let plan = Self::typed(prompt, profile, terminal)?;
         if terminal.tty.canonical_limit.is_some() && terminal.tty.echo == Some(false) {
             return unprovable("the terminal does not echo");
         }
@@ -99,8 +102,8 @@ impl Plan {
         })))
     }
 
-    /// The text with the bytes `after` it, as `send_unproven` writes it. Never `Unprovable`.
-    pub fn typed(prompt: &Prompt, profile: &Profile, terminal: &Terminal, after: &[u8]) -> Result<Self> {
+    /// The text as `send_unproven` writes it. Never `Unprovable`.
+    pub fn typed(prompt: &Prompt, profile: &Profile, terminal: &Terminal) -> Result<Self> {
         prompt.check(profile, false)?;
         let rules = &profile.spec().text;
         // While the kernel edits lines, brackets would be text, whatever mode an earlier program left on.
@@ -122,10 +125,8 @@ impl Plan {
         if rules.awkward_start.is_match(&body) && !rules.command.is_match(&body) {
             body.insert(0, ' ');
         }
-        if images.is_empty()
-            && rules.awkward_ending.is_match(&body)
-            && !(is_command && rules.bare_command.is_match(&body))
-        {
+        let is_picked_from_menu = is_command && images.is_empty() && rules.bare_command.is_match(&body);
+        if images.is_empty() && rules.awkward_ending.is_match(&body) && !is_picked_from_menu {
             body.push_str(&rules.ending_suffix);
         }
         if is_command && shell.is_none() && pasted {
@@ -148,14 +149,18 @@ impl Plan {
             pastes.push(body.len());
             body += &image;
         }
-        let mut inner = Inner { words, ..Inner::new(body, profile, pastes, shell.is_some()) };
-        inner.bytes.extend(after);
-        Ok(Self(Arc::new(inner)))
+        Ok(Self(Arc::new(Inner { words, is_picked_from_menu, ..Inner::new(body, profile, pastes, shell.is_some()) })))
     }
 
-    /// Whether the program's menu of commands runs it, which takes Enter whatever submits a prompt.
-    pub fn is_picked_from_menu(&self) -> bool {
-        self.rules().bare_command.is_match(&self.0.body)
+    /// The same, with `keys` written in one piece with the text.
+    pub fn followed_by(mut self, keys: &[u8]) -> Self {
+        Arc::make_mut(&mut self.0).bytes.extend(keys);
+        self
+    }
+
+    /// The key that sends it, where `usual` sends a prompt.
+    pub fn submit_key(&self, usual: Key) -> Key {
+        if self.0.is_picked_from_menu { Key::Enter } else { usual }
     }
 
     /// What to write: the text with any paste brackets,
@@ -216,7 +221,19 @@ impl Inner {
         let drawn = if let Cow::Owned(drawn) = drawn { Some(drawn) } else { None };
         let counts = rules.placeholders.iter().map(|placeholder| count(placeholder, &body[typed..])).collect();
         let (profile, pasted) = (profile.clone(), !pastes.is_empty());
-        Self { profile, bytes, pasted, body, drawn, counts, pastes, is_shell, has_short_forms, words: None }
+        Self {
+            profile,
+            bytes,
+            pasted,
+            body,
+            drawn,
+            counts,
+            pastes,
+            is_shell,
+            is_picked_from_menu: false,
+            has_short_forms,
+            words: None,
+        }
     }
 }
 

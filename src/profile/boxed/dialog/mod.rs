@@ -144,7 +144,7 @@ fn question(sheet: &Sheet<'_>, form: &Form, end: usize) -> DialogReading {
     let tallest = usize::from(spec.tallest.min(sheet.pane.height().saturating_sub(2)));
     let is_full = spec.tallest > 0 && sheet.inside().len() >= tallest;
     DialogReading {
-        hash: DialogReading::new(kind, spec.changing.remove_all(&question), Vec::new()).hash,
+        hash: DialogReading::hash_of(&spec.changing.remove_all(&question)),
         is_cut: is_full || sheet.rows[sheet.inside()].iter().any(|row| spec.cut.is_match(row)),
         words: body
             .lines()
