@@ -7,7 +7,8 @@ use ptyfence::*;
 use crate::common::*;
 
 fn asking() -> (Rig, Dialog) {
-    let rig = Rig::patient();
+    // A withdrawal that began only at the call's deadline would be too late.
+    let rig = Rig::patient_with(|limits| limits.call_timeout = limits.withdrawal_timeout * 2);
     let dialog = rig.open(Steer::dialog("Which colour?", &["Red", "Blue", "Other"]));
     (rig, dialog)
 }

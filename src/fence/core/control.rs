@@ -109,7 +109,7 @@ impl Core {
     }
 
     pub(super) fn fail_answer(&mut self, error: Error) {
-        if self.dialogs.fail_answer(error, &self.situation, &mut self.actions) {
+        if self.dialogs.fail_answer(error, &self.situation, &mut self.timers, &mut self.actions) {
             self.key_written(InputKind::Keys);
         }
     }

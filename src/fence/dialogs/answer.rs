@@ -141,7 +141,11 @@ impl Answering {
     }
 
     pub fn has_timed_out(&self, timers: &mut Timers) -> bool {
-        !matches!(self.text, Text::Withdrawing { .. }) && timers.reached(self.deadline)
+        !self.is_withdrawing() && timers.reached(self.deadline)
+    }
+
+    pub fn is_withdrawing(&self) -> bool {
+        matches!(self.text, Text::Withdrawing { .. })
     }
 
     /// Keys that leave the dialog up have gone out.
@@ -212,7 +216,7 @@ impl Answering {
         situation: &Situation,
         timers: &mut Timers,
     ) -> Result<Option<AnswerStep>> {
-        if matches!(self.text, Text::Withdrawing { .. }) {
+        if self.is_withdrawing() {
             return Ok(self.withdraw(shown, situation, timers));
         }
         if let Some(Pressed { on, unread_at, aim }) = &self.pressed {

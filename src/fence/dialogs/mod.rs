@@ -423,8 +423,18 @@ impl Dialogs {
 
     /// Stops the answer in progress, which ends once its text is accounted for. Says whether it has ended after keys
     /// that the screen may have yet to show.
-    pub fn fail_answer(&mut self, error: Error, situation: &Situation, actions: &mut Actions) -> bool {
+    pub fn fail_answer(
+        &mut self,
+        error: Error,
+        situation: &Situation,
+        timers: &mut Timers,
+        actions: &mut Actions,
+    ) -> bool {
         let Some(open) = &mut self.open else { return false };
+        if open.answer.as_ref().is_some_and(|answer| answer.has_text_out() && !answer.is_withdrawing()) {
+            // A screen that stands still would bring no step in which to withdraw the text.
+            timers.step_again();
+        }
         let is_answered = open.is_answered();
         let error = match &mut open.answer {
             Some(_) if is_answered => Some(error.after(Delivery::Unknown)),
