@@ -54,6 +54,7 @@ suite! {
         texts::texts_at_200_columns,
         race::racing_typist,
         turns::conversation,
+        turns::quick_turns_in_a_row,
         adoption::a_killed_host_is_replaced,
         replies::exact_replies,
         replies::beside_another_session,

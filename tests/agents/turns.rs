@@ -122,3 +122,14 @@ fn hits_the_limit(session: &mut Session) {
     session.assert_answered(receipt.turn, "LAB_REPLY");
     assert_eq!(causes(session), []);
 }
+
+/// Each turn can be over in the file before the screen has drawn it, or the last one's reply.
+pub fn quick_turns_in_a_row(agent: Agent) {
+    let mut session = Session::ready(agent, 40);
+    for _ in 0..20 {
+        for text in ["run the tests", "run the tests", "ends in @", "look at @src", "/etc/hosts is wrong"] {
+            session.converse(text);
+        }
+    }
+    session.finish(None);
+}

@@ -155,12 +155,12 @@ impl Rest {
         let is_over = match &mut self.phase {
             Phase::Joining { since } => seen.is_fresh && records.catch_up(*since) || timers.lasted(*since, seen.lag()),
             Phase::ScreenLags { since, changed, is_drawn } => {
-                if seen.reading.activity.is_busy()
-                    || seen.previous.activity.is_busy()
-                    || seen.reading.turn != seen.previous.turn
-                {
-                    (*changed, *is_drawn) = (seen.now.at, true);
+                let (before, now) = (&seen.previous.turn, &seen.reading.turn);
+                let shows_work = seen.reading.activity.is_busy() || seen.previous.activity.is_busy();
+                if shows_work || now != before {
+                    *changed = seen.now.at;
                 }
+                *is_drawn |= shows_work || (&now.echo, now.stage) != (&before.echo, before.stage);
                 let is_still =
                     !seen.reading.activity.is_busy() && timers.lasted(*changed, seen.drive_settings().idle_after);
                 (*is_drawn && (shows_rest(seen) || is_still)) || timers.lasted(*since, seen.lag())

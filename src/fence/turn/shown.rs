@@ -100,6 +100,9 @@ impl TurnOnScreen {
         if self.is_new_echo(now, is_in_full_view) {
             self.echo.clone_from(&now.echo);
         }
+        if !lacks_echo && self.is_late_reply(now) {
+            self.baseline.turn = now.clone();
+        }
         self.share = self.share_of(reading, is_in_full_view);
         let mut own = if self.share == Share::Nothing { ShownTurn::default() } else { now.clone() };
         if lacks_echo && own.is_closed() && own.stage == self.baseline.turn.stage {
@@ -121,6 +124,18 @@ impl TurnOnScreen {
         let was_answered = before.is_closed() || !before.reply.is_empty();
         let starts_over = was_answered && is_in_full_view && now.reply.is_empty() && !now.is_closed();
         now.echo.is_some() && (differs || starts_over || (self.was_echoed && self.echo.is_none()))
+    }
+
+    /// An agent may draw a turn's closing row a frame before its reply, by when the next prompt may have gone in.
+    fn is_late_reply(&self, now: &ShownTurn) -> bool {
+        let before = &self.baseline.turn;
+        let is_the_earlier_turn = self.echo.is_none() && now.echo.is_some() && now.echo == before.echo;
+        is_the_earlier_turn && before.is_closed() && now.is_closed() && before.reply.is_empty()
+    }
+
+    /// Whether the screen has begun to show this turn. More of the reply above it is no sign of that.
+    pub fn is_drawn(&self) -> bool {
+        self.echo.is_some() || self.was_echoed || (self.share != Share::Nothing && !self.own.is_closed())
     }
 
     fn share_of(&self, reading: &Reading, is_in_full_view: bool) -> Share {

@@ -100,8 +100,7 @@ impl Turns {
                     let failure = case.failure();
                     let end = case.end(failure.as_ref());
                     outdated_report = signs.report.filter(Report::is_of_work).map(|it| it.at).or(outdated_report);
-                    let is_drawn = turn.has_shown_busy_sign || turn.shown.earlier_part().is_some();
-                    self.rest.turn_ended(seen, origin, is_drawn);
+                    self.rest.turn_ended(seen, origin, turn.has_shown_busy_sign || turn.shown.is_drawn());
                     self.end(seen.now, (end, origin, failure), seen.drive_settings().records_ends);
                 }
             }

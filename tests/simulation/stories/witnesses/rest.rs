@@ -40,18 +40,31 @@ fn a_submission_waits_out_a_busy_sign_that_outlasts_its_turn() {
 
 #[test]
 fn a_screen_that_has_yet_to_draw_the_ended_turn_shows_no_rest() {
-    for before in [done("go", "hi"), at_rest(done("go", "hi"))] {
-        let mut scene = ended_by_the_file(before.clone());
+    // The earlier turn's reply may come after its closing row, and even after the next turn's end in the file.
+    for [first, second, third] in [["hi", "hi", "hi"], ["", "hi", "hi"], ["h", "hi", "hi"], ["", "", "hi"]] {
+        let mut scene = ended_by_the_file(at_rest(done("go", first)));
         scene.pass(10);
         scene.enter("next");
-        scene.show(before);
+        scene.show(at_rest(done("go", second)));
         scene.record("next");
         scene.answer(1, "again", RecordedEnd::Finished);
+        scene.show(at_rest(done("go", third)));
         scene.pass(1000);
-        assert!(!scene.snapshot().ready);
+        assert!(!scene.snapshot().ready, "{first:?}, {second:?}");
         scene.play([working("next", ""), done("next", "again")]);
         assert_eq!((scene.time_to_ready(), scene.turns.len()), (0, 2));
     }
+}
+
+#[test]
+fn a_reply_that_is_drawn_after_its_closing_row_is_not_the_next_turns() {
+    let mut scene = Scene::new(SIGNS);
+    scene.show(done("go", ""));
+    scene.enter("next");
+    scene.host_reports(Status::Working);
+    scene.show(done("go", "hi"));
+    scene.host_reports(Status::Idle);
+    assert_eq!(scene.end(), "150: Finished by Reported with nothing");
 }
 
 #[test]
