@@ -24,6 +24,7 @@ enum Binding {
 
 pub struct Account {
     binding: Binding,
+    was_bound: bool,
     /// How many texts the library has sent into the running turn that the file has yet to show.
     steers: usize,
     /// How many Enters of a person's during the turn no recorded prompt explains yet. Each may have sent a prompt.
@@ -32,7 +33,7 @@ pub struct Account {
 
 impl Default for Account {
     fn default() -> Self {
-        Self { binding: Binding::Seeking(Vec::new()), steers: 0, enters: 0 }
+        Self { binding: Binding::Seeking(Vec::new()), was_bound: false, steers: 0, enters: 0 }
     }
 }
 
@@ -48,7 +49,12 @@ pub struct Claimant<'a> {
 impl Account {
     pub fn bind(&mut self, exchange: &Arc<Exchange>, turn: TurnId, records: &mut Records) {
         records.give(exchange, turn);
-        self.binding = Binding::Bound(vec![Arc::clone(exchange)]);
+        (self.binding, self.was_bound) = (Binding::Bound(vec![Arc::clone(exchange)]), true);
+    }
+
+    /// Whether the turn's prompt has been found in the file, whatever has come of its exchange since.
+    pub fn was_bound(&self) -> bool {
+        self.was_bound
     }
 
     /// Stops trusting the file for this turn.

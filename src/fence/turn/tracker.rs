@@ -150,7 +150,7 @@ impl Turns {
         let Some(turn) = self.open.take() else { return };
         self.is_rest_sign_proven |= turn.shown.is_back_at_rest();
         self.latest_was_spoiled = turn.account.is_spoiled();
-        self.records.turn_ended(turn.account.last().is_some());
+        self.records.turn_ended(turn.account.was_bound());
         let next_began = turn.account.next_began();
         let (id, reply) = (turn.id, turn.reply_source(is_whole));
         let next_entry = self.next_entry.take().filter(|_| turn.account.has_unplaced_enter());
