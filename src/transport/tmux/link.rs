@@ -32,7 +32,7 @@ struct Attached {
 
 enum Phase {
     Attached(Attached),
-    /// Input that `write` accepted is still on its way.
+    /// Input, a size or a note for the next host is still on its way.
     Detaching {
         deadline: Instant,
     },
@@ -161,7 +161,7 @@ impl State {
             }
             Phase::Detaching { deadline } => {
                 pane.port.set(*deadline);
-                if pane.in_flight() == 0 || *deadline <= Instant::now() { Progress::GivenUp } else { Progress::Waiting }
+                if pane.is_owed_work() && Instant::now() < *deadline { Progress::Waiting } else { Progress::GivenUp }
             }
             Phase::Ending(ending) => ending.advance(pane),
         }
@@ -265,9 +265,9 @@ impl Link for TmuxLink {
 
 impl Drop for TmuxLink {
     fn drop(&mut self) {
-        match self.with(|pane, _| pane.in_flight()) {
-            Some(0) => drop(self.0.lock().take()),
-            Some(_) => self.leave(Phase::Detaching { deadline: after(PATIENCE) }),
+        match self.with(|pane, _| pane.is_owed_work()) {
+            Some(false) => drop(self.0.lock().take()),
+            Some(true) => self.leave(Phase::Detaching { deadline: after(PATIENCE) }),
             None => {}
         }
     }

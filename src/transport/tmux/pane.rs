@@ -159,7 +159,12 @@ impl Pane {
         self.process_gone && self.channel.is_closed()
     }
 
-    pub fn in_flight(&self) -> usize {
+    /// Whether tmux has yet to carry out a request, which it would drop with its client.
+    pub fn is_owed_work(&self) -> bool {
+        self.channel.pending().any(|request| !matches!(request, Request::Probe))
+    }
+
+    fn in_flight(&self) -> usize {
         let bytes = |request: &Request| if let Request::Write(n) | Request::Settle(n) = request { *n } else { 0 };
         self.channel.pending().map(bytes).sum()
     }

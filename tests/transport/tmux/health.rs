@@ -1,5 +1,8 @@
 use std::io::ErrorKind;
+use std::sync::Weak;
 
+use ptyfence::Size;
+use ptyfence::screen::InputState;
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::*;
@@ -85,6 +88,26 @@ fn a_server_that_owes_an_answer_too_long_is_offline() {
     assert_eq!(unread, Some(4));
     probe.expect("late");
     becomes(&probe, Health::Good);
+}
+
+#[test]
+fn what_a_host_asked_of_a_slow_server_is_done_before_it_leaves() {
+    let server = Server::new();
+    let own = start_as_child(&server);
+    let probe = server.spawn("echo go; cat");
+    let (size, seen) = (Size::new(71, 17), InputState { is_at_prompt: true, ..InputState::default() });
+    signal(&own, Signal::STOP);
+    probe.link(|link| link.resize(size)).unwrap();
+    probe.link(|link| link.keep_input_state(seen));
+    drop(probe.take());
+    signal(&own, Signal::CONT);
+    let mut kept = None;
+    eventually(|| {
+        let adopted = server.reactor.adopt_tmux(&server.tmux, &NAME.into(), Weak::<Probe>::new(), |_| Ok(()));
+        kept = adopted.ok().map(|adopted| (adopted.launch.size, adopted.input));
+        kept.is_some()
+    });
+    assert_eq!(kept, Some((size, seen)));
 }
 
 #[test]
