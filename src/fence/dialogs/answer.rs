@@ -144,7 +144,7 @@ impl Answering {
         !self.is_withdrawing() && timers.reached(self.deadline)
     }
 
-    pub fn is_withdrawing(&self) -> bool {
+    fn is_withdrawing(&self) -> bool {
         matches!(self.text, Text::Withdrawing { .. })
     }
 
@@ -174,13 +174,15 @@ impl Answering {
     }
 
     /// Stops short of the last key. Gives the error, unless text has to be withdrawn first.
-    pub fn stop(&mut self, error: Error, situation: &Situation) -> Option<Error> {
+    pub fn stop(&mut self, error: Error, situation: &Situation, timers: &mut Timers) -> Option<Error> {
         match &self.text {
             Text::Untyped => return Some(error),
             Text::Left => return Some(error.after(Delivery::Stranded)),
             Text::Typed { plan, .. } => {
                 let deadline = later(situation.seen.now.at, situation.seen.limits.withdrawal_timeout);
                 self.text = Text::Withdrawing { plan: plan.clone(), error, deadline, is_erased: false };
+                // A screen that stands still would bring no step in which to withdraw the text.
+                timers.step_again();
             }
             Text::Withdrawing { .. } => {}
         }

@@ -431,14 +431,10 @@ impl Dialogs {
         actions: &mut Actions,
     ) -> bool {
         let Some(open) = &mut self.open else { return false };
-        if open.answer.as_ref().is_some_and(|answer| answer.has_text_out() && !answer.is_withdrawing()) {
-            // A screen that stands still would bring no step in which to withdraw the text.
-            timers.step_again();
-        }
         let is_answered = open.is_answered();
         let error = match &mut open.answer {
             Some(_) if is_answered => Some(error.after(Delivery::Unknown)),
-            Some(answer) => answer.stop(error, situation),
+            Some(answer) => answer.stop(error, situation, timers),
             None => None,
         };
         error.is_some_and(|error| open.end_answer(error, actions))

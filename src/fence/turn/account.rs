@@ -19,12 +19,11 @@ enum Binding {
     /// A later turn has begun after the exchanges in `own`.
     Superseded { own: Vec<Arc<Exchange>>, next_began: Option<SystemTime> },
     /// The file cannot be trusted for this turn.
-    Spoiled,
+    Spoiled { was_bound: bool },
 }
 
 pub struct Account {
     binding: Binding,
-    was_bound: bool,
     /// How many texts the library has sent into the running turn that the file has yet to show.
     steers: usize,
     /// How many Enters of a person's during the turn no recorded prompt explains yet. Each may have sent a prompt.
@@ -33,7 +32,7 @@ pub struct Account {
 
 impl Default for Account {
     fn default() -> Self {
-        Self { binding: Binding::Seeking(Vec::new()), was_bound: false, steers: 0, enters: 0 }
+        Self { binding: Binding::Seeking(Vec::new()), steers: 0, enters: 0 }
     }
 }
 
@@ -49,17 +48,21 @@ pub struct Claimant<'a> {
 impl Account {
     pub fn bind(&mut self, exchange: &Arc<Exchange>, turn: TurnId, records: &mut Records) {
         records.give(exchange, turn);
-        (self.binding, self.was_bound) = (Binding::Bound(vec![Arc::clone(exchange)]), true);
+        self.binding = Binding::Bound(vec![Arc::clone(exchange)]);
     }
 
     /// Whether the turn's prompt has been found in the file, whatever has come of its exchange since.
     pub fn was_bound(&self) -> bool {
-        self.was_bound
+        match self.binding {
+            Binding::Seeking(_) => false,
+            Binding::Bound(_) | Binding::Superseded { .. } => true,
+            Binding::Spoiled { was_bound } => was_bound,
+        }
     }
 
     /// Stops trusting the file for this turn.
     pub fn spoil(&mut self) {
-        self.binding = Binding::Spoiled;
+        self.binding = Binding::Spoiled { was_bound: self.was_bound() };
     }
 
     pub fn note_steer(&mut self) {
@@ -114,7 +117,7 @@ impl Account {
     pub fn exchanges(&self) -> &[Arc<Exchange>] {
         match &self.binding {
             Binding::Bound(own) | Binding::Superseded { own, .. } => own,
-            Binding::Seeking(_) | Binding::Spoiled => &[],
+            Binding::Seeking(_) | Binding::Spoiled { .. } => &[],
         }
     }
 
@@ -149,7 +152,7 @@ impl Account {
     }
 
     pub fn is_spoiled(&self) -> bool {
-        matches!(self.binding, Binding::Spoiled)
+        matches!(self.binding, Binding::Spoiled { .. })
     }
 
     pub fn awaits_a_steer(&self) -> bool {
@@ -165,7 +168,7 @@ impl Account {
         match &self.binding {
             Binding::Seeking(candidates) => candidates.iter().any(|exchange| exchange.end.is_none()),
             Binding::Bound(_) => self.end().is_none(),
-            Binding::Superseded { .. } | Binding::Spoiled => false,
+            Binding::Superseded { .. } | Binding::Spoiled { .. } => false,
         }
     }
 }
