@@ -294,6 +294,10 @@ pub enum Error {
     #[error("the conversation cannot be resumed, as {why}; give the program's own arguments for that instead")]
     #[non_exhaustive]
     NoConversation { why: &'static str },
+    /// The session has followed another program since the host last saw which one it has.
+    #[error("another program has the terminal; see which with `wait_ready`, and send what suits it ({delivery})")]
+    #[non_exhaustive]
+    ProgramChanged { delivery: Delivery },
 }
 
 fn after_failed_spawn(cause: &io::Error) -> &'static str {
@@ -333,6 +337,8 @@ fn way_forward(state: RunState, reason: Option<WaitReason>) -> &'static str {
         (_, Some(WaitReason::Continuation)) => "finish the command with `write`, or call `interrupt`",
         (_, Some(WaitReason::SignIn)) => "have a person sign in",
         (_, Some(WaitReason::Menu)) => "close its menu with `interrupt`, or choose with `answer_dialog`",
+        (_, Some(WaitReason::Password)) => "type the password with `write`, or call `interrupt`",
+        (_, Some(WaitReason::Pager)) => "leave its pager with `interrupt`",
         (RunState::Waiting, _) => "answer it with `answer_dialog` or `write`, or call `interrupt`",
         (RunState::Unknown | RunState::Idle, _) => "`diagnostics` says what the profile misses; `write` still works",
         _ => "wait for it with `wait_ready`",
@@ -384,7 +390,7 @@ variants! {
         LimitReached, InvalidSize, InvalidProfile, InvalidInput, NoConversation;
     at_any_point: StaleRuntime, StaleFence, Exited, Closing, Offline, Preempted, UnfencedClient, GuardRejected,
         HookFailed, ComposerNotEmpty, NotReady, Unprovable, Unconfirmed, Superseded, TimedOut, Cancelled, Expired,
-        StageNotFound, LedgerFailed, Io, UnknownCommand;
+        StageNotFound, LedgerFailed, Io, UnknownCommand, ProgramChanged;
 }
 
 impl Error {

@@ -45,6 +45,9 @@ pub enum Event {
     Exited(ExitStatus),
     /// The session has a new runtime, with this handle. A `Repaint` follows.
     Restarted(SessionHandle),
+    /// Another program has the terminal, and is read by the profile of this name. Fences are void.
+    #[non_exhaustive]
+    ProgramChanged { profile: String },
 }
 
 /// Why input was dropped.

@@ -28,6 +28,7 @@
 //! | show the terminal | [`SessionManager::subscribe`] |
 //! | serve clients that reconnect | [`SessionManager::attach`], [`Input::sequenced`] |
 //! | know what the program is doing | [`SessionManager::snapshot`], [`SessionManager::diagnostics`] |
+//! | run shell commands | [`TurnOutcome::exit_code`], [`SessionManager::wait_output`], [`SessionSpec::follow`] |
 //! | stop a turn or answer a dialog | [`SessionManager::interrupt`], [`SessionManager::answer`] |
 //! | approve some tools and not others | [`SessionSpec::permission_policy`], [`Dialog::request`] |
 //! | change a cap or a deadline | [`Limits`] |
@@ -116,7 +117,7 @@ pub use manager::{
 };
 pub use outcome::{Interrupted, Receipt, StageReceipt, TurnEnd, TurnOutcome, Unproven};
 pub use private::Private;
-pub use profile::{Profile, Proof};
+pub use profile::{Profile, Proof, Ran};
 pub use recording::{Moment, Recording};
 pub use reply::{Reply, ToolCall, Witness};
 pub use screen::Key;

@@ -2,7 +2,9 @@
 
 use std::time::SystemTime;
 
-use crate::{Dialog, Digest, ExitStatus, Fence, Origin, Private, Proof, Reply, RuntimeId, StageId, TurnId, WaitReason};
+use crate::{
+    Dialog, Digest, ExitStatus, Fence, Origin, Private, Proof, Ran, Reply, RuntimeId, StageId, TurnId, WaitReason,
+};
 
 /// The program took a submission's text, alone, as one turn.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,7 +79,7 @@ pub enum TurnEnd {
     Finished,
     /// `interrupt` or a person's key cut it short.
     Interrupted,
-    /// The program ended it with an error of its own.
+    /// The program ended it with an error of its own, or a shell would not run the command.
     Failed,
     /// It is still open, and waits for an answer. Wait again after giving one.
     #[non_exhaustive]
@@ -118,4 +120,13 @@ pub struct TurnOutcome {
     /// The end of what a headless program wrote to standard error during the turn.
     #[cfg_attr(feature = "serde", serde(default))]
     pub error_output: Private<String>,
+    /// A shell command's exit code. `None` unless it has run and the shell has told its end.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub exit_code: Option<i32>,
+    /// Whether a shell ran the text as it was written. `None` if that cannot be told.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub ran: Option<Ran>,
+    /// The line that the shell really ran, if that can be told.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub command: Option<Private<String>>,
 }

@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 use std::fmt;
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::SystemTime;
 
@@ -98,7 +99,7 @@ pub enum WaitReason {
     Trust,
     /// The program needs someone to sign in.
     SignIn,
-    /// The program asks something else.
+    /// The program, or a command that it runs, asks something else.
     Question,
     /// A shell or REPL wants the rest of an unfinished command.
     Continuation,
@@ -106,6 +107,10 @@ pub enum WaitReason {
     UsageLimit,
     /// A menu or an overlay is open, as after `/model`. `interrupt` closes it.
     Menu,
+    /// A command reads a line with the echo off. Type it with `write`.
+    Password,
+    /// A pager waits for a key. `interrupt` leaves it.
+    Pager,
 }
 
 /// Where a fact about a program came from.
@@ -185,7 +190,7 @@ pub struct Dialog {
 pub struct Fence {
     pub(crate) runtime: RuntimeId,
     pub(crate) epoch: u64,
-    /// Changes with each change of owner, size or profile, and starts afresh in each host.
+    /// Changes with each change of owner, size, program or profile, and starts afresh in each host.
     pub(crate) setting: u64,
 }
 
@@ -255,4 +260,10 @@ pub struct Snapshot {
     pub witness: Witness,
     /// The visible rows, joined by newlines.
     pub screen: Private<String>,
+    /// The name of the profile that reads the program. It changes as a session [follows](crate::SessionSpec::follow) programs.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub profile: String,
+    /// A shell's working directory as of its latest prompt, if its script has told it.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub cwd: Option<PathBuf>,
 }

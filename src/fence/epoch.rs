@@ -7,12 +7,14 @@ const MAX_OWNER_BYTES: usize = 256;
 pub struct CurrentFence {
     fence: Fence,
     owner: Option<String>,
+    /// Whether the session has followed another program since the host last saw which one it has.
+    is_program_unseen: bool,
 }
 
 impl CurrentFence {
     /// `setting` is random, so that no fence from an earlier host of the same runtime holds.
     pub fn new(runtime: RuntimeId, setting: u64, owner: Option<String>) -> Self {
-        Self { fence: Fence { runtime, epoch: 0, setting }, owner }
+        Self { fence: Fence { runtime, epoch: 0, setting }, owner, is_program_unseen: false }
     }
 
     pub fn get(&self) -> Fence {
@@ -36,9 +38,18 @@ impl CurrentFence {
         self.fence.epoch += 1;
     }
 
-    /// The size, the profile or the owner has changed.
+    /// The size, the program, its profile or the owner has changed.
     pub fn move_setting(&mut self) {
         self.fence.setting += 1;
+    }
+
+    pub fn set_program_seen(&mut self, is_seen: bool) {
+        self.is_program_unseen = !is_seen;
+    }
+
+    /// Fails while whatever the host sends would be meant for an earlier program.
+    pub fn check_program(&self) -> Result<()> {
+        if self.is_program_unseen { Err(Error::ProgramChanged { delivery: Delivery::NotWritten }) } else { Ok(()) }
     }
 
     /// Says whether the owner has changed.

@@ -55,6 +55,8 @@ pub enum Action {
     BeginPipeTurn,
     /// Tell the profile's reader that the unproven line with its cursor here is empty, before more output is taken in.
     ConfirmEmptyLine(Position),
+    /// Read the program of `Core::program_changed` from now on.
+    ChangeProgram,
     CloseInput,
     SendInterrupt,
     /// Keep this turn's reply, before more output is taken in.

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use crate::RunState;
 use crate::fence::observation::Observation;
 use crate::fence::situation::Situation;
 use crate::fence::timers::Timers;
@@ -35,7 +36,8 @@ impl QueryAnswers {
     /// Adds `bytes` to the answers. `has_prompted` is whether a line editor has started since the last query.
     pub fn add(&mut self, bytes: &[u8], has_prompted: bool, situation: &Situation, timers: &mut Timers) {
         let (seen, now) = (&situation.seen, situation.seen.now.at);
-        if (seen.is_at_the_shell() && has_prompted) || !situation.life.may_be_written_to() {
+        let is_own = seen.drive_settings().asks_terminal && situation.state.get() == RunState::Starting;
+        if (seen.is_at_the_shell() && has_prompted && !is_own) || !situation.life.may_be_written_to() {
             return self.clear();
         }
         self.drop_if_stale(seen, timers);

@@ -25,6 +25,8 @@ struct Running {
     id: TicketId,
     /// Whether the composer was left to a person meanwhile.
     is_abandoned: bool,
+    /// Whether the program that it was meant for has given way to another.
+    is_orphan: bool,
 }
 
 #[derive(Default)]
@@ -101,12 +103,14 @@ impl Queue {
         let at = self.position(id).ok()?;
         let delivery = failure.map(Error::delivery);
         let is_stranded = delivery == Some(Delivery::Stranded);
+        let is_orphan = self.has_orphan();
         let is_abandoned = self.running.take().is_some_and(|running| running.is_abandoned) && is_stranded;
         self.stranded = Some(id).filter(|_| is_stranded && is_isolated);
         let entry = &mut self.entries[at];
         entry.failures += u32::from(matches!(failure, Some(Error::Unconfirmed { .. } | Error::TimedOut { .. })));
         let stays = failure.is_some_and(Error::is_retryable)
             && !is_abandoned
+            && !is_orphan
             && entry.failures < MAX_FAILURES
             && situation.life.takes_calls();
         if stays {
@@ -145,7 +149,7 @@ impl Queue {
             && situation.settling.has_typing_paused(&situation.seen, timers)
             && situation.keys_have_settled(timers)
         {
-            self.running = Some(Running { id, is_abandoned: false });
+            self.running = Some(Running { id, is_abandoned: false, is_orphan: false });
             actions.push(Action::Dequeue(id));
             actions.emit(Event::QueueChanged);
         }
@@ -162,6 +166,16 @@ impl Queue {
             self.is_paused = true;
             self.remove(|entry| entry.id == id, &Error::Cancelled { delivery: Delivery::Unknown }, actions);
         }
+    }
+
+    /// Fails every prompt, as its program has given way to another.
+    pub fn orphan(&mut self, error: &Error, actions: &mut Actions) {
+        self.running.iter_mut().for_each(|running| running.is_orphan = true);
+        self.fail_all(error, actions);
+    }
+
+    pub fn has_orphan(&self) -> bool {
+        self.running.as_ref().is_some_and(|running| running.is_orphan)
     }
 
     pub fn fail_all(&mut self, error: &Error, actions: &mut Actions) {

@@ -24,7 +24,7 @@ pub struct Summary<'a> {
 }
 
 impl Summary<'_> {
-    /// All but `pid` and `screen`, which only the driver knows.
+    /// All but `pid`, `screen` and `cwd`, which only the driver knows.
     pub fn snapshot(&self, handle: SessionHandle, pending_writes: usize) -> Snapshot {
         let (situation, seen) = (self.situation, &self.situation.seen);
         let (state, reason, alive) = (situation.state.get(), situation.state.reason(), situation.life.exit().is_none());
@@ -37,8 +37,11 @@ impl Summary<'_> {
             state,
             state_origin: situation.state.origin(),
             reason,
-            reason_origin: reason
-                .map(|_| if shows_why && !seen.reading.reported { Origin::Screen } else { Origin::Reported }),
+            reason_origin: reason.map(|_| match () {
+                () if shows_why && seen.reading.needs_reader => Origin::Process,
+                () if shows_why && !seen.reading.reported => Origin::Screen,
+                () => Origin::Reported,
+            }),
             dialog: self.dialogs.current(seen).filter(|_| state == RunState::Waiting),
             limit_resets_at: situation.usage.resets_at().filter(|_| alive),
             connected: alive && seen.health != Health::Offline,
@@ -58,6 +61,8 @@ impl Summary<'_> {
             turn: situation.turns.latest(),
             witness: if seen.is_headless { Witness::Agent } else { situation.turns.witness() },
             screen: Private::default(),
+            profile: seen.profile.name().into(),
+            cwd: None,
         }
     }
 

@@ -15,6 +15,8 @@ use crate::{Delivery, Error, Result, RunState, TurnEnd, TurnId, WaitReason};
 pub enum Want {
     Ready,
     Turn(TurnId),
+    /// The end of a turn, unless the driver first finds something in its output. A wait for an answer is no end.
+    Output(TurnId),
     /// The program is reaped, or has been left to its holder.
     Gone,
     /// No frame is being drawn.
@@ -50,23 +52,25 @@ impl Watches {
         self.0.push(Watch { op, want, deadline });
     }
 
-    pub fn step(&mut self, around: &Context, timers: &mut Timers, actions: &mut Actions) {
+    /// Says whether a caller has been told that the program is ready.
+    pub fn step(&mut self, around: &Context, timers: &mut Timers, actions: &mut Actions) -> bool {
+        let mut has_told_ready = false;
         self.0.retain(|watch| {
             let result = result_of(watch.want, around, timers);
+            has_told_ready |= watch.want == Want::Ready && matches!(result, Some(Ok(_)));
             let result = result.or_else(|| timers.reached(watch.deadline).then(|| Err(timed_out(watch.want))));
             result.map(|result| actions.finish(watch.op, result)).is_none()
         });
+        has_told_ready
     }
 
-    pub fn fail(&mut self, is_picked: impl Fn(Op) -> bool, error: &Error, actions: &mut Actions) {
-        self.0
-            .extract_if(.., |watch| is_picked(watch.op))
-            .for_each(|watch| actions.finish(watch.op, Err(error.clone())));
+    pub fn end(&mut self, is_picked: impl Fn(Op) -> bool, result: &Result<Outcome>, actions: &mut Actions) {
+        self.0.extract_if(.., |watch| is_picked(watch.op)).for_each(|watch| actions.finish(watch.op, result.clone()));
     }
 }
 
 fn timed_out(want: Want) -> Error {
-    let open_turn = if let Want::Turn(turn) = want { Some(turn) } else { None };
+    let open_turn = if let Want::Turn(turn) | Want::Output(turn) = want { Some(turn) } else { None };
     Error::TimedOut { snapshot: None, open_turn, delivery: Delivery::NotWritten }
 }
 
@@ -81,6 +85,8 @@ fn result_of(want: Want, around: &Context, timers: &mut Timers) -> Option<Result
             (is_ready && situation.keys_have_settled(timers)).then_some(Ok(Outcome::Done))
         }
         Want::Turn(turn) => turn_end(turn, around, timers).map(|end| end.map(Outcome::Turn)),
+        Want::Output(turn) if situation.turns.open_id() == Some(turn) && !life.is_gone() => None,
+        Want::Output(turn) => turn_end(turn, around, timers).map(|end| end.map(Outcome::Turn)),
         Want::Gone => life.is_gone().then(|| Ok(Outcome::Ended(life.exit().unwrap_or_default()))),
         Want::WholeFrame => (situation.seen.is_whole || !life.may_be_written_to()).then_some(Ok(Outcome::Done)),
         Want::Nothing => None,

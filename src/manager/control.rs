@@ -132,12 +132,14 @@ impl SessionManager {
     /// Reads and drives the program by another profile from now on, as when a person starts an agent in a shell.
     ///
     /// A shell's or REPL's open line is not ready until its editor has shown it to be empty, which takes about a second.
+    /// A session that [follows](crate::SessionSpec::follow) programs stops doing so, until it is restarted.
     ///
     /// Does not block. Fails with `SubmissionInProgress` while a submission's text is in the composer.
     pub fn set_profile(&self, handle: &SessionHandle, profile: Profile) -> Result<()> {
         self.shared.act(handle, |state, now| {
             state.core.set_profile(now, handle.runtime(), profile.clone())?;
             state.view.change_profile(&profile);
+            state.profile = profile;
             state.retire_follower();
             Ok(())
         })

@@ -8,6 +8,7 @@ use super::cancel::Cancellable;
 use super::deferred::Deferred;
 use super::follower::{Follower, TranscriptSink};
 use super::output::SLICE;
+use super::script::Script;
 use super::session::{Session, State};
 use super::slot::{Capture, Message};
 use super::ticket::QueuedPrompt;
@@ -15,7 +16,7 @@ use super::view::TurnOutput;
 use super::workers::Job;
 use crate::fence::{Action, Note, Op, Transmitted};
 use crate::transcript::Update;
-use crate::transport::{Wake, Watcher};
+use crate::transport::{Tty, Wake, Watcher};
 use crate::{Error, Event, TicketId, sync};
 
 /// The most bytes that a look takes in while no call waits on it. Every other session's echo waits meanwhile.
@@ -34,7 +35,7 @@ impl State {
         if wake.writable {
             self.core.writable();
         }
-        if wake.status {
+        if wake.status || wake.readable && !self.output_waits.is_empty() {
             self.look(SLICE);
         } else if wake.readable {
             // Only one read is taken, so that another session's echo waits for no more. The reactor comes back for the rest.
@@ -86,7 +87,8 @@ impl State {
                 Ok(count) => {
                     *written += count;
                     if is_input {
-                        self.view.wrote(now, &bytes[..count]);
+                        let hides = |tty: Tty| tty.canonical_limit.is_some() && tty.echo == Some(false);
+                        self.view.wrote(now, &bytes[..count], || self.link.as_ref().is_some_and(|it| hides(it.tty())));
                     }
                     Transmitted::Bytes(count)
                 }
@@ -130,6 +132,10 @@ impl State {
             }
             Action::BeginPipeTurn => self.view.begin_pipe_turn(),
             Action::ConfirmEmptyLine(cursor) => self.view.confirm_empty_line(cursor),
+            Action::ChangeProgram => {
+                self.view.change_program();
+                self.retire_follower();
+            }
             Action::CloseInput => self.link.iter_mut().for_each(|link| link.close_input()),
             Action::SendInterrupt => {
                 if let Some(Err(error)) = self.link.as_mut().map(|link| link.interrupt()) {
@@ -186,7 +192,9 @@ impl State {
 
     fn end_program(&mut self) {
         self.retire_follower();
-        match self.link.take().filter(|link| !(link.outlives_host() && self.core.spares_a_held_program())) {
+        let link = self.link.take().filter(|link| !(link.outlives_host() && self.core.spares_a_held_program()));
+        self.script.take().filter(|_| link.is_some()).inspect(Script::remove);
+        match link {
             None => self.core.reaped(sync::now(), None),
             Some(link) => {
                 let session = self.session.clone();

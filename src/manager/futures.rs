@@ -208,6 +208,17 @@ impl AsyncManager {
         self.0.shared.wait_turn(handle, turn, timeout).await
     }
 
+    /// See [`SessionManager::wait_output`].
+    pub async fn wait_output(
+        &self,
+        handle: &SessionHandle,
+        turn: TurnId,
+        pattern: &str,
+        timeout: Duration,
+    ) -> Result<Option<crate::Private<String>>> {
+        self.0.shared.wait_output(handle, turn, pattern, timeout).await
+    }
+
     /// See [`SessionManager::stop`].
     pub async fn stop(&self, handle: &SessionHandle) -> Result<ExitStatus> {
         self.0.shared.stop(handle).await

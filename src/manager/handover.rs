@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::fence::Core;
+use super::script::Script;
+use super::session::State;
 use crate::transcript::GivenFile;
 use crate::transport::Held;
-use crate::{Error, Result, SessionHandle, WaitReason};
+use crate::{Error, Profile, Result, SessionHandle, WaitReason};
 
 const VERSION: u32 = 1;
 
@@ -18,16 +19,34 @@ pub struct Handover {
     pub ignores_transcript: bool,
     #[serde(default)]
     pub given: Option<GivenFile>,
+    #[serde(default)]
+    pub script: Option<Script>,
+    #[serde(default)]
+    pub skips_script: bool,
+    #[serde(default)]
+    pub follows: bool,
+    #[serde(default)]
+    pub followed_profiles: Vec<String>,
 }
 
 impl Handover {
-    pub fn new(core: &Core, given: Option<GivenFile>) -> Self {
+    pub fn new(state: &State) -> Self {
+        let core = &state.core;
         // No function can be stored, and the rules that stand behind a permission policy must not act without it.
         let rules =
             core.policy().rules.iter().filter(|rule| !core.policy().decides || rule.kind != WaitReason::Permission);
         let answers = rules.map(|rule| (rule.kind, rule.label.clone())).collect();
-        let (profile, ignores_transcript) = (core.profile().source(), !core.may_read_transcript());
-        Self { version: VERSION, profile, answers, ignores_transcript, given }
+        Self {
+            version: VERSION,
+            profile: state.profile.source(),
+            answers,
+            ignores_transcript: !core.may_read_transcript(),
+            given: state.given.clone(),
+            script: state.script.clone(),
+            skips_script: !state.loads_script,
+            follows: state.follow.is_on,
+            followed_profiles: state.follow.profiles.iter().map(Profile::source).collect(),
+        }
     }
 
     pub fn store(&self, handle: &SessionHandle) -> Result<Held> {

@@ -1,6 +1,7 @@
 //! Sessions that tmux holds, and their adoption by a later host.
 
 use super::builder::SessionManager;
+use super::following::{Follow, StartUp};
 use super::handover::Handover;
 use super::session::{Session, State};
 use super::shared::Shared;
@@ -32,6 +33,11 @@ impl State {
             self.core.close_inherited_paste();
         }
         (self.launch, self.given, self.earlier_hosts) = (launch, note.given, earlier_hosts);
+        (self.profile, self.script, self.loads_script) = (self.core.profile().clone(), note.script, !note.skips_script);
+        self.script.iter().for_each(|script| script.replaced.restore(&mut self.launch));
+        let profiles = note.followed_profiles.iter().map(|text| Profile::from_toml(text)).collect::<Result<_>>()?;
+        self.follow = Follow { is_on: note.follows, profiles };
+        self.begin_reading(&*link, StartUp::Adopted);
         Ok(link)
     }
 }

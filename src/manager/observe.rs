@@ -6,11 +6,13 @@ use super::builder::SessionManager;
 use super::call::Call;
 use super::executor::block_on;
 use super::hooks;
+use super::output_waits::{OutputWait, matching_line};
 use super::shared::Shared;
 use super::slot::{Capture, unexpected};
 use super::view::TurnOutput;
 use crate::fence::{Outcome, Want};
-use crate::{Diagnosis, Error, Result, SessionHandle, Snapshot, TurnId, TurnOutcome};
+use crate::profile::compile_pattern;
+use crate::{Diagnosis, Error, Private, Result, SessionHandle, Snapshot, TurnId, TurnOutcome};
 
 /// How long a snapshot waits for a whole frame. Only a program that starts one synchronized update right after
 /// another takes that long, as a single update times out much sooner.
@@ -52,11 +54,33 @@ impl Shared {
         timeout: Duration,
     ) -> Result<TurnOutcome> {
         let mut message = self.watch(handle, Want::Turn(turn), Capture::Reply(turn), timeout)?.message().await;
-        let (TurnOutput { reply, errors }, end_origin) = (std::mem::take(&mut message.output), message.end_origin);
+        let TurnOutput { reply, errors, command } = std::mem::take(&mut message.output);
+        let (end_origin, error_output) = (message.end_origin, errors.into());
+        let (exit_code, ran, command) = (command.exit_code, command.ran, command.line.map(Private::new));
         match message.outcome()? {
-            Outcome::Turn(end) => Ok(TurnOutcome { end, reply, end_origin, error_output: errors.into() }),
+            Outcome::Turn(end) => Ok(TurnOutcome { end, reply, end_origin, error_output, exit_code, ran, command }),
             _ => Err(unexpected()),
         }
+    }
+
+    pub(super) async fn wait_output(
+        &self,
+        handle: &SessionHandle,
+        turn: TurnId,
+        pattern: &str,
+        timeout: Duration,
+    ) -> Result<Option<Private<String>>> {
+        let pattern = compile_pattern(pattern).map_err(Error::invalid)?;
+        let mut call = self.call(handle, Capture::Reply(turn), |state, now| {
+            state.core.check_runtime(now, handle.runtime())?;
+            let op = state.core.watch(now, handle.runtime(), Want::Output(turn), self.deadline(now, Some(timeout)))?;
+            state.output_waits.push(OutputWait { op, turn, pattern: pattern.clone() });
+            Ok(op)
+        })?;
+        let mut message = call.message().await;
+        let output = std::mem::take(&mut message.output);
+        message.outcome()?;
+        Ok(matching_line(&pattern, &output.reply.text).map(|line| line.to_owned().into()))
     }
 }
 
@@ -83,6 +107,9 @@ impl SessionManager {
 
     /// Blocks until the session is [ready](Snapshot::ready), and gives the snapshot that showed it.
     ///
+    /// In a session that [follows](crate::SessionSpec::follow) programs, later submissions are for the program that this
+    /// snapshot's [`profile`](Snapshot::profile) names.
+    ///
     /// Fails with `Exited`, or with a `TimedOut` that carries a snapshot with the screen.
     pub fn wait_ready(&self, handle: &SessionHandle, timeout: Duration) -> Result<Snapshot> {
         block_on(self.shared.wait_ready(handle, timeout))
@@ -107,6 +134,34 @@ impl SessionManager {
     /// ```
     pub fn wait_turn(&self, handle: &SessionHandle, turn: TurnId, timeout: Duration) -> Result<TurnOutcome> {
         block_on(self.shared.wait_turn(handle, turn, timeout))
+    }
+
+    /// Blocks until a line of `turn`'s output matches the regular expression `pattern`, and gives that line. The turn
+    /// goes on. Gives `None` if it has ended with no such line.
+    ///
+    /// Output from before the call counts while it is within [`history_rows`](crate::Limits::history_rows). The
+    /// command's own text never does. Fails with `InvalidInput` for a bad pattern, and otherwise as
+    /// [`wait_turn`](Self::wait_turn) does.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use ptyfence::{SessionManager, SessionSpec};
+    /// # let manager = SessionManager::new();
+    /// # let shell = manager.spawn(SessionSpec::new("bash").arg("--norc"))?;
+    /// # manager.wait_ready(&shell, Duration::from_secs(30))?;
+    /// let server = manager.submit_guarded(&shell, "echo listening on 8080; sleep 600")?;
+    /// let line = manager.wait_output(&shell, server.turn, r"listening on \d+", Duration::from_secs(30))?;
+    /// assert_eq!(line.unwrap().as_str(), "listening on 8080");
+    /// # Ok::<(), ptyfence::Error>(())
+    /// ```
+    pub fn wait_output(
+        &self,
+        handle: &SessionHandle,
+        turn: TurnId,
+        pattern: &str,
+        timeout: Duration,
+    ) -> Result<Option<Private<String>>> {
+        block_on(self.shared.wait_output(handle, turn, pattern, timeout))
     }
 
     /// For each session, whether it is able to work, and if not, why and what to do. Does not block.

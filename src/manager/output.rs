@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::time::Instant;
 
+use super::following::Following;
 use super::session::State;
 use super::view::View;
 use crate::fence::Sample;
@@ -78,10 +79,12 @@ impl State {
         let exit = self.link.as_mut().and_then(|link| link.exit_status());
         let drained = match exit {
             Some(_) => (0..LAST_OUTPUT_SLICES).any(|_| self.take_output(SLICE)),
-            None => self.take_output(enough),
+            // A line that is waited for must be seen before it scrolls out of the history.
+            None => self.take_output(if self.output_waits.is_empty() { enough } else { 1 }),
         };
         let unlinked = (Tty::default(), if self.end_is_offline { Health::Offline } else { Health::Good });
-        let (tty, mut health) = self.link.as_ref().map_or(unlinked, |link| (link.tty(), link.health()));
+        let (mut tty, mut health) = self.link.as_ref().map_or(unlinked, |link| (link.tty(), link.health()));
+        tty.has_reader = self.link.as_ref().filter(|_| self.view.needs_reader).and_then(|link| link.has_reader());
         let (now, wall) = (sync::now(), sync::wall_clock());
         let ended = exit.or_else(|| self.link.is_none().then(|| self.core.exit_status().unwrap_or_default()));
         let (look_again, reading) = match self.view.read(now, wall, &tty, ended) {
@@ -98,12 +101,16 @@ impl State {
             link.keep_input_state(input);
         }
         self.core.observe(now, Sample { reading, drained, look_again, tty, health, unread, exit, wall });
+        self.check_output_waits();
+        if let Some((profile, stands_in)) = self.view.following().and_then(Following::announce_change) {
+            self.core.program_changed(now, profile, stands_in);
+        }
     }
 
     pub fn snapshot(&self) -> Snapshot {
         let snapshot = self.core.snapshot(self.handle());
         let pid = self.link.as_ref().and_then(|link| link.pid());
-        Snapshot { pid, screen: self.view.text(sync::now(), !snapshot.alive).into(), ..snapshot }
+        Snapshot { pid, cwd: self.view.cwd(), screen: self.view.text(sync::now(), !snapshot.alive).into(), ..snapshot }
     }
 
     pub fn repaint(&self) -> Option<Event> {

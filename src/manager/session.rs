@@ -7,9 +7,12 @@ use std::time::{Instant, SystemTime};
 use super::deferred::Deferred;
 use super::dialogs::PermissionPolicy;
 use super::follower::Follower;
+use super::following::Follow;
 use super::inbox::Subscribers;
+use super::output_waits::OutputWait;
 use super::recording::RecordingFile;
 use super::resources::Resources;
+use super::script::Script;
 use super::slot::Slot;
 use super::spec::TransportKind;
 use super::ticket::QueuedPrompt;
@@ -19,7 +22,7 @@ use crate::fence::{Core, Op};
 use crate::sync::{Mutex, MutexGuard};
 use crate::transcript::GivenFile;
 use crate::transport::{Alarm, Launch, Link};
-use crate::{SessionHandle, SessionId, TicketId};
+use crate::{Profile, SessionHandle, SessionId, TicketId};
 
 pub struct Session {
     pub id: SessionId,
@@ -36,6 +39,12 @@ pub struct State {
     pub launch: Launch,
     /// How many of the last arguments in `launch` only resume a conversation.
     pub resuming_arguments: usize,
+    /// The profile that the next runtime starts with.
+    pub profile: Profile,
+    pub follow: Follow,
+    pub loads_script: bool,
+    pub script: Option<Script>,
+    pub output_waits: Vec<OutputWait>,
     pub policy: Option<PermissionPolicy>,
     pub link: Option<Box<dyn Link>>,
     /// Whether the program is being ended, and its holder cannot be reached to do that.
@@ -86,6 +95,11 @@ impl Session {
             workers: Arc::clone(&resources.workers),
             state: Mutex::new(State {
                 id,
+                profile: core.profile().clone(),
+                follow: Follow::default(),
+                loads_script: true,
+                script: None,
+                output_waits: Vec::new(),
                 session: session.clone(),
                 core,
                 view,

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use super::answer::Answer;
 use super::dialogs::{Decide, decide_by};
+use super::following::Follow;
 use crate::fence::AnswerRule;
 use crate::transport::Launch;
 use crate::{Profile, SessionId, Size, ToolCall, WaitReason};
@@ -60,6 +61,9 @@ pub struct SessionSpec {
     pub(super) decide: Option<Decide>,
     pub(super) recording: Option<PathBuf>,
     pub(super) reads_transcript: bool,
+    pub(super) loads_script: bool,
+    follows: Option<bool>,
+    followed_profiles: Vec<Profile>,
 }
 
 impl SessionSpec {
@@ -79,6 +83,9 @@ impl SessionSpec {
             decide: None,
             recording: None,
             reads_transcript: true,
+            loads_script: true,
+            follows: None,
+            followed_profiles: Vec::new(),
         }
     }
 
@@ -188,6 +195,47 @@ impl SessionSpec {
     /// Without it, the ends of turns and their replies come from the screen, and a key in doubt stays so.
     pub fn read_transcript(self, reads_transcript: bool) -> Self {
         Self { reads_transcript, ..self }
+    }
+
+    /// Whether a shell loads its profile's script, which tells exit codes and the working directory. On by default.
+    pub fn shell_integration(self, loads_script: bool) -> Self {
+        Self { loads_script, ..self }
+    }
+
+    /// Whether the session follows the program in the foreground, such as an agent that is started in a shell, and back.
+    /// The default is the profile's `follow`, which is off in the built-in ones. It needs Linux.
+    ///
+    /// After a change, submissions fail with `ProgramChanged` and dialog policies rest, until the host has seen the new
+    /// program: by `wait_ready`, or by passing a fresh fence.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// use ptyfence::{SessionManager, SessionSpec};
+    ///
+    /// # let (manager, patience) = (SessionManager::new(), Duration::from_secs(30));
+    /// let shell = manager.spawn(SessionSpec::new("bash").arg("--norc").follow(true))?;
+    /// manager.wait_ready(&shell, patience)?;
+    /// # if cfg!(target_os = "linux") {
+    /// let receipt = manager.submit_guarded(&shell, "bash --norc")?;
+    /// assert_eq!(manager.wait_turn(&shell, receipt.turn, patience)?.exit_code, None);
+    /// assert_eq!(manager.submit_guarded(&shell, "true").unwrap_err().code(), "ProgramChanged");
+    /// assert_eq!(manager.wait_ready(&shell, patience)?.profile, "bash");
+    /// manager.submit_guarded(&shell, "true")?;
+    /// # }
+    /// # Ok::<(), ptyfence::Error>(())
+    /// ```
+    pub fn follow(self, follows: bool) -> Self {
+        Self { follows: Some(follows), ..self }
+    }
+
+    /// Reads a followed program by `profile`, and not by a built-in one, if the profile's `programs` names it.
+    pub fn follow_with(mut self, profile: Profile) -> Self {
+        self.followed_profiles.push(profile);
+        self
+    }
+
+    pub(super) fn chosen_follow(&self, profile: &Profile) -> Follow {
+        Follow { is_on: self.follows.unwrap_or(profile.follows()), profiles: self.followed_profiles.clone() }
     }
 
     pub(super) fn program(&self) -> &OsStr {

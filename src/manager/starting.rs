@@ -4,18 +4,21 @@ use std::io;
 use std::sync::{Arc, Weak};
 use std::time::Instant;
 
+use super::following::{Following, StartUp};
 #[cfg(all(unix, feature = "tmux"))]
 use super::handover::Handover;
 use super::recording::RecordingBuffer;
 use super::restart::Restart;
+use super::script::Script;
 use super::session::{Session, State};
 use super::shared::{CLOSING, Shared};
 use super::spec::{SessionSpec, TransportKind};
 use super::view::View;
 use crate::fence::{Core, Policy, Setup};
 use crate::recording::Recorder;
+use crate::screen::Verifier;
 use crate::transcript::GivenFile;
-use crate::transport::{Link, Watcher};
+use crate::transport::{Launch, Link, Watcher};
 use crate::{Delivery, Error, Result, RuntimeId, SessionHandle, SessionId, ids, sync};
 
 fn spawn_failed(program: &std::ffi::OsStr, source: io::Error) -> Error {
@@ -27,19 +30,40 @@ impl State {
         self.session.clone()
     }
 
-    fn start_program(&self, shared: &Shared, handle: &SessionHandle) -> Result<Box<dyn Link>> {
-        let (reactor, launch) = (&shared.reactor, &self.launch);
+    /// A shell whose script cannot be written still starts, and is read by its screen.
+    fn start_program(&mut self, shared: &Shared, handle: &SessionHandle) -> Result<Box<dyn Link>> {
+        let wants_script = self.loads_script && !matches!(self.transport, TransportKind::Pipes);
+        let offered = wants_script.then(|| Script::offer(&self.profile, &self.launch, handle.runtime()));
+        let launch;
+        (self.script, launch) =
+            offered.and_then(|it| it.inspect_err(|error| tracing::warn!(%error, "no shell script")).ok()?).unzip();
+        let link = self.spawn(shared, handle, launch.as_ref().unwrap_or(&self.launch));
+        self.script.take_if(|_| link.is_err()).inspect(Script::remove);
+        link
+    }
+
+    fn spawn(&self, shared: &Shared, handle: &SessionHandle, launch: &Launch) -> Result<Box<dyn Link>> {
+        let reactor = &shared.reactor;
         let link = match &self.transport {
             TransportKind::Pty => reactor.spawn_pty(launch, self.watcher()),
             TransportKind::Pipes => reactor.spawn_pipes(launch, self.watcher()),
             #[cfg(all(unix, feature = "tmux"))]
             TransportKind::Tmux(tmux) => {
-                let held = Handover::new(&self.core, self.given.clone()).store(handle)?;
-                return reactor.spawn_tmux(tmux, &held, launch, self.watcher());
+                return reactor.spawn_tmux(tmux, &Handover::new(self).store(handle)?, launch, self.watcher());
             }
         };
         tracing::debug!(session = %handle.session(), runtime = %handle.runtime(), started = link.is_ok(), "spawn");
         link.map_err(|error| spawn_failed(&launch.program, error))
+    }
+
+    /// Has the view take the script's secret out of the output of `link`, and follow its program.
+    pub fn begin_reading(&mut self, link: &dyn Link, start_up: StartUp) {
+        self.view.verifier = self.script.as_ref().map(|script| Verifier::new(script.secret));
+        let is_shell = self.profile.drive_settings().shell && self.profile.serves(&self.launch.program);
+        if let Some(following) = self.view.following().filter(|_| is_shell || self.follow.is_on) {
+            *following =
+                Following::new(self.follow.clone(), if is_shell { start_up } else { StartUp::Over }, link.pid());
+        }
     }
 }
 
@@ -95,7 +119,10 @@ impl Shared {
         let started = self.register(session, |state| {
             (state.given, state.view.recording) = (given, recording);
             spec.decide.iter().for_each(|decide| state.set_policy(Arc::clone(decide), self));
-            state.start_program(self, &state.handle())
+            (state.follow, state.loads_script) = (spec.chosen_follow(&state.profile), spec.loads_script);
+            let link = state.start_program(self, &state.handle())?;
+            state.begin_reading(&*link, StartUp::Running);
+            Ok(link)
         });
         if let (Err(_), Some(file), Some(path)) = (&started, file, &spec.recording) {
             file.discard(path);
@@ -142,11 +169,13 @@ impl Shared {
             // session, wait for this lock meanwhile.
             state.alarm = Some(self.reactor.alarm(state.watcher()).map_err(Error::io)?);
             (state.launch.size, state.launch.args, state.resuming_arguments) = (state.core.size(), arguments, resuming);
-            state.link = Some((self.wrap_link)(state.start_program(self, &new)?));
+            let link = state.start_program(self, &new)?;
             state.retire_follower();
             state.earlier_hosts = 0;
-            state.core.restart(now, new.clone(), seed as u64);
-            state.view.reset(now, state.launch.size);
+            state.core.restart(now, new.clone(), seed as u64, state.profile.clone());
+            state.view.reset(now, &state.profile, state.launch.size);
+            state.begin_reading(&*link, StartUp::Running);
+            state.link = Some((self.wrap_link)(link));
             Ok(new)
         })
     }

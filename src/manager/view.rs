@@ -1,25 +1,31 @@
 //! What is known of a program's output: its screen or its pipe, as its profile reads it.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::faults::Faults;
+use super::following::Following;
 use super::recording::{Entry, RecordingBuffer};
 use crate::fence::{Core, ReplySource};
-use crate::profile::{PipeReader, Reader, Reading, Timestamp};
-use crate::screen::{Effects, InputState, Modes, Position, Screen};
+use crate::profile::{Activity, CommandReport, PipeReader, Reader, Reading, ShownTurn, Timestamp};
+use crate::screen::{Effects, InputState, Modes, Position, Screen, Verifier};
 use crate::transcript::reply_of;
 use crate::transport::Tty;
-use crate::{ExitStatus, Limits, Profile, Reply, Size, Status, TurnId, Witness, sync};
+use crate::{ExitStatus, Limits, Origin, Profile, Reply, Size, Status, TurnId, WaitReason, Witness, sync};
 
 /// The shortest and the longest time for which a session reads `Unknown` after its reader has panicked.
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
+/// A process gives no sign when it begins or stops reading the terminal.
+const READER_POLL: Duration = Duration::from_millis(250);
+
 enum Source {
-    Terminal { screen: Box<Screen>, reader: Box<Reader> },
+    Terminal { screen: Box<Screen>, reader: Box<Reader>, following: Box<Following> },
     Pipe(Box<PipeReader>),
 }
 
@@ -32,25 +38,31 @@ impl Source {
         ended: Option<ExitStatus>,
     ) -> Result<Reading, Option<Instant>> {
         match self {
-            Self::Terminal { screen, reader } => {
+            Self::Terminal { screen, reader, following } => {
                 let frame = if ended.is_some() { Some(screen.last_frame()) } else { screen.frame(now) };
-                Ok(reader.read(frame.ok_or(screen.update_deadline())?, tty, Timestamp { at: now, wall }))
+                let (frame, now) = (frame.ok_or(screen.update_deadline())?, Timestamp { at: now, wall });
+                Ok(if ended.is_some() { reader.read(frame, tty, now) } else { following.read(reader, frame, tty, now) })
             }
             Self::Pipe(reader) => Ok(Reading { failure: reader.failure(ended, wall), ..Reading::default() }),
         }
     }
 
     fn output(&self, from: &ReplySource) -> TurnOutput {
-        let reply = match (self, from) {
-            (Self::Pipe(reader), _) => return TurnOutput { reply: reader.reply(), errors: reader.error_output() },
-            (_, ReplySource::Exchanges(exchanges)) => reply_of(exchanges),
-            (Self::Terminal { screen, reader }, ReplySource::ScreenAfter(earlier)) => {
-                reader.reply_after(screen.last_frame(), earlier)
+        let plain = |reply| (reply, CommandReport::default());
+        let (reply, command) = match (self, from) {
+            (Self::Pipe(reader), _) => plain(reader.reply()),
+            (_, ReplySource::Exchanges(exchanges)) => plain(reply_of(exchanges)),
+            (Self::Terminal { screen, reader, .. }, ReplySource::ScreenAfter(earlier)) => {
+                reader.output(screen.last_frame(), earlier, None)
             }
-            (_, ReplySource::Output(output)) => output.clone(),
-            (_, ReplySource::Nothing) => Reply::default(),
+            (Self::Terminal { screen, reader, .. }, &ReplySource::Command(prompt)) => {
+                reader.output(screen.last_frame(), &ShownTurn::default(), Some(prompt))
+            }
+            (_, ReplySource::Output(output)) => plain(output.clone()),
+            (_, ReplySource::Nothing) => plain(Reply::default()),
         };
-        TurnOutput { reply, errors: String::new() }
+        let errors = if let Self::Pipe(reader) = self { reader.error_output() } else { String::new() };
+        TurnOutput { reply, errors, command }
     }
 }
 
@@ -59,6 +71,7 @@ impl Source {
 pub struct TurnOutput {
     pub reply: Reply,
     pub errors: String,
+    pub command: CommandReport,
 }
 
 /// An ended turn's output. Its final message is most often the whole reply, and is then kept only once.
@@ -106,6 +119,10 @@ pub struct View {
     recovery: Recovery,
     /// Whether a headless program has yet to print the line that ends its turn.
     awaits_end_line: bool,
+    /// Whether the latest reading asked if a process is reading the terminal.
+    pub needs_reader: bool,
+    is_at_password: bool,
+    pub verifier: Option<Verifier>,
     faults: Faults,
     pub recording: Option<RecordingBuffer>,
 }
@@ -116,7 +133,7 @@ impl View {
             Source::Pipe(Box::new(PipeReader::new(profile, limits)))
         } else {
             let screen = Box::new(Screen::new(size, limits.history_rows));
-            Source::Terminal { screen, reader: Box::new(Reader::new(profile)) }
+            Source::Terminal { screen, reader: Box::new(Reader::new(profile)), following: Box::new(Following::off()) }
         };
         Self {
             source,
@@ -125,14 +142,17 @@ impl View {
             outputs: VecDeque::new(),
             recovery: Recovery::default(),
             awaits_end_line: false,
+            needs_reader: false,
+            is_at_password: false,
+            verifier: None,
             faults,
             recording: None,
         }
     }
 
     /// Starts afresh for a new runtime, in the same recording.
-    pub fn reset(&mut self, now: Instant, size: Size) {
-        let fresh = Self::new(&self.profile, size, self.is_headless(), &self.limits, self.faults.clone());
+    pub fn reset(&mut self, now: Instant, profile: &Profile, size: Size) {
+        let fresh = Self::new(profile, size, self.is_headless(), &self.limits, self.faults.clone());
         *self = Self { recording: self.recording.take(), ..fresh };
         self.record(now, || Entry::Output(b"\x1bc".into()));
     }
@@ -148,8 +168,26 @@ impl View {
     pub fn change_profile(&mut self, profile: &Profile) {
         (self.profile, self.recovery) = (profile.clone(), Recovery::default());
         match &mut self.source {
-            Source::Terminal { reader, .. } => reader.change_profile(profile),
+            Source::Terminal { screen, reader, following } => {
+                // A shell that signs its marks turns this on again with the next.
+                (*screen.signs_marks(), **following) = (false, Following::off());
+                reader.change_profile(profile);
+            }
             Source::Pipe(_) => self.join(InputState::default()),
+        }
+    }
+
+    pub fn following(&mut self) -> Option<&mut Following> {
+        match &mut self.source {
+            Source::Terminal { following, .. } => Some(following),
+            Source::Pipe(_) => None,
+        }
+    }
+
+    pub fn change_program(&mut self) {
+        if let Source::Terminal { screen, reader, following } = &mut self.source {
+            following.carry_out(screen, reader);
+            (self.profile, self.recovery) = (reader.profile().clone(), Recovery::default());
         }
     }
 
@@ -196,6 +234,7 @@ impl View {
     }
 
     pub fn feed(&mut self, now: Instant, bytes: &[u8], effects: &mut Effects) -> Modes {
+        let bytes = &*self.verifier.as_mut().map_or(Cow::Borrowed(bytes), |verifier| verifier.verify(bytes));
         self.record(now, || Entry::Output(bytes.into()));
         let Source::Terminal { screen, .. } = &mut self.source else {
             return self.feed_pipe(bytes, effects, PipeReader::feed);
@@ -223,11 +262,17 @@ impl View {
         Modes::default()
     }
 
-    pub fn wrote(&mut self, now: Instant, bytes: &[u8]) {
-        self.record(now, || Entry::Input(bytes.into()));
+    /// A recording gets stars for the text of keys that a password prompt reads, or that the terminal `hides`.
+    pub fn wrote(&mut self, now: Instant, bytes: &[u8], hides: impl FnOnce() -> bool) {
+        let is_at_password = self.is_at_password;
+        let star = |&byte: &u8| if byte.is_ascii_control() { byte } else { b'*' };
+        self.record(now, || {
+            Entry::Input(if is_at_password || hides() { bytes.iter().map(star).collect() } else { bytes.into() })
+        });
         self.guarded("wrote", |source| {
-            if let Source::Terminal { screen, reader } = source {
+            if let Source::Terminal { screen, reader, following } = source {
                 reader.wrote(bytes, screen.last_frame());
+                following.wrote(bytes, screen);
             }
         });
     }
@@ -259,12 +304,28 @@ impl View {
         if self.recovery.unknown_until.is_none()
             && let Some(reading) = self.guarded("read", |source| source.read(now, wall, tty, ended))
         {
-            return reading.inspect(|_| self.recovery.pause = Duration::ZERO);
+            return reading.map(|reading| self.note_reading(reading, tty));
         }
         self.recovery.is_unseen = false;
         // An ended program's screen will not change, so nothing is gained by trying it again.
         let retry_at = self.recovery.unknown_until.filter(|_| ended.is_none());
         Ok(Reading { look_again: retry_at.map(|at| at.saturating_duration_since(now)), ..Reading::default() })
+    }
+
+    fn note_reading(&mut self, mut reading: Reading, tty: &Tty) -> Reading {
+        if reading.needs_reader && (!self.needs_reader || tty.has_reader.is_some()) {
+            reading.look_again.get_or_insert(READER_POLL);
+        }
+        (self.recovery.pause, self.needs_reader) = (Duration::ZERO, reading.needs_reader);
+        self.is_at_password = reading.activity == Activity::Waiting(WaitReason::Password);
+        reading
+    }
+
+    pub fn cwd(&self) -> Option<PathBuf> {
+        match &self.source {
+            Source::Terminal { screen, reader, .. } => reader.cwd(screen.last_frame()).map(PathBuf::from),
+            Source::Pipe(_) => None,
+        }
     }
 
     /// The screen's text, which is empty while a frame is being drawn.
@@ -300,7 +361,7 @@ impl View {
 
     pub fn confirm_empty_line(&mut self, cursor: Position) {
         self.guarded("confirm_empty", |source| {
-            if let Source::Terminal { screen, reader } = source {
+            if let Source::Terminal { screen, reader, .. } = source {
                 reader.confirm_empty(cursor, screen.last_frame());
             }
         });
@@ -324,7 +385,10 @@ impl View {
     /// Keeps what `turn` put out, for as long as `core` remembers the turn.
     pub fn keep_output(&mut self, core: &Core, turn: TurnId, source: &ReplySource) {
         self.outputs.retain(|(kept, _)| *kept != turn && core.end_origin(*kept).is_some());
-        let output = self.output_from(source);
+        let mut output = self.output_from(source);
+        if core.end_origin(turn) == Some(Origin::Process) {
+            output.command.exit_code = None;
+        }
         self.outputs.push_back((turn, KeptOutput::new(output)));
     }
 

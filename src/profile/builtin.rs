@@ -32,10 +32,25 @@ builtins! {
     "aider",
     "bash",
     "fish",
+    "gdb",
+    "ipython",
+    "irb",
     "node",
+    "nushell",
+    "powershell",
+    "psql",
     "python",
+    "sqlite3",
     "zsh",
     "line",
+}
+
+/// A built-in profile's script for its shell.
+pub fn script(name: &str) -> Option<&'static str> {
+    macro_rules! scripts {
+        ($($name:literal),*) => { [$(($name, include_str!(concat!("builtin/", $name)))),*] };
+    }
+    scripts!("bash.sh", "fish.fish", "zsh.zsh").into_iter().find(|script| script.0 == name).map(|script| script.1)
 }
 
 /// The profile for a program that has none of its own.

@@ -106,6 +106,7 @@ fn drive_settings(spec: &Spec) -> DriveSettings {
         probe: spec.keys.probe.first().zip(spec.keys.probe.get(1)).map(|(there, back)| (there.0, back.0)),
         steer: spec.steer,
         shell: spec.shell,
+        asks_terminal: spec.line.asks_terminal,
         one_shot: spec.headless.framing == Framing::Eof,
         marks_turn_end: spec.headless.turn_end.is_set(),
         end_rule: match (&spec.boxed, &spec.transcript_file) {

@@ -24,9 +24,12 @@ mod miss;
 mod pattern;
 mod pipe;
 mod plan;
+mod programs;
 mod prompt;
 mod reading;
 mod request;
+mod rows;
+mod shell;
 mod shown_turn;
 mod spec;
 
@@ -41,12 +44,13 @@ pub use dialog::{Choice, DialogReading, Field, Role, Step};
 use line::LineReader;
 pub use miss::Miss;
 use pattern::KeyName;
-pub(crate) use pattern::Pattern;
+pub(crate) use pattern::{Pattern, compile_pattern};
 pub use pipe::PipeReader;
 pub use plan::{Output, Plan, Terminal};
 pub use prompt::Prompt;
 pub use reading::*;
 pub use request::Agreement;
+pub use shell::{CommandReport, IntegrationSpec, Ran, Replaced};
 pub use shown_turn::{ShownTurn, Stage, letters};
 use spec::Spec;
 use unicode_normalization::UnicodeNormalization;
@@ -93,12 +97,9 @@ impl Profile {
     ///
     /// A version or a Windows extension at the end of the name is ignored.
     pub fn for_program(program: impl AsRef<OsStr>) -> Self {
-        let file = Path::new(&program).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let stem = [".exe", ".cmd", ".bat"].iter().find_map(|extension| file.strip_suffix(extension)).unwrap_or(&file);
-        let unversioned = stem.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
-        let found = builtin::ALL.iter().find(|builtin| builtin.serves(stem) || builtin.serves(unversioned));
         // A test compiles every built-in. The empty profile reads nothing as ready.
-        Self::builtin(found.map_or(builtin::FALLBACK, |builtin| builtin.name)).unwrap_or_else(|_| Self(Arc::default()))
+        let found = programs::named(program.as_ref(), &[]).or_else(|| Self::builtin(builtin::FALLBACK).ok());
+        found.unwrap_or_else(Self::empty)
     }
 
     /// Blocks to read a TOML file. Fails with `InvalidProfile`, which has the file, the line and the cause.
@@ -183,6 +184,10 @@ impl Profile {
         self.spec().failures.read(message, now).unwrap_or_else(other)
     }
 
+    fn empty() -> Self {
+        Self(Arc::default())
+    }
+
     fn spec(&self) -> &Spec {
         &self.0.spec
     }
@@ -238,6 +243,32 @@ impl Reader {
         };
     }
 
+    /// The reader of a program that this one's has started in `group`. One that `is_resumed` may hold a draft.
+    pub fn nested(&self, profile: &Profile, group: u32, is_resumed: bool, frame: Frame<'_>) -> Self {
+        let fresh = match &self.0 {
+            Kind::Line(reader) if profile.spec().boxed.is_none() && !is_resumed => reader.nested(profile, group, frame),
+            _ => None,
+        };
+        let mut reader = fresh.map_or_else(
+            || Self::resuming(profile, InputState { may_be_modal: is_resumed, ..InputState::default() }),
+            |reader| Self(Kind::Line(Box::new(reader)), profile.clone()),
+        );
+        reader.prompt_group().into_iter().for_each(|kept| *kept = Some(group));
+        reader
+    }
+
+    /// The program has the terminal back from one that it started.
+    pub fn resume(&mut self, frame: Frame<'_>) {
+        match &mut self.0 {
+            Kind::Boxed(reader) => *reader = BoxReader::new(&self.1),
+            Kind::Line(reader) => reader.resume(frame),
+        }
+    }
+
+    pub fn profile(&self) -> &Profile {
+        &self.1
+    }
+
     /// The caret of an [`UnprovenLine`] at `cursor` has been found to move neither left nor right.
     pub fn confirm_empty(&mut self, cursor: Position, frame: Frame<'_>) {
         if let Kind::Line(reader) = &mut self.0 {
@@ -285,14 +316,22 @@ impl Reader {
     /// The reply to the latest turn on screen, so far.
     #[cfg(feature = "__internals")]
     pub fn reply(&self, frame: Frame<'_>) -> Reply {
-        self.reply_after(frame, &ShownTurn::default())
+        self.output(frame, &ShownTurn::default(), None).0
     }
 
-    /// The same, without what is left of the reply that `earlier` showed.
-    pub fn reply_after(&self, frame: Frame<'_>, earlier: &ShownTurn) -> Reply {
+    /// The same without what is left of the reply that `earlier` showed, or the output of the command at a signed `prompt`.
+    pub fn output(&self, frame: Frame<'_>, earlier: &ShownTurn, prompt: Option<u64>) -> (Reply, CommandReport) {
         match &self.0 {
-            Kind::Boxed(reader) => reader.reply_after(frame, earlier),
-            Kind::Line(reader) => reader.reply(frame),
+            Kind::Boxed(reader) => (reader.reply_after(frame, earlier), CommandReport::default()),
+            Kind::Line(reader) => reader.output(frame, prompt),
+        }
+    }
+
+    /// The shell's directory, if it has told it.
+    pub fn cwd<'a>(&self, frame: Frame<'a>) -> Option<&'a str> {
+        match &self.0 {
+            Kind::Boxed(_) => None,
+            Kind::Line(reader) => reader.cwd(frame),
         }
     }
 }

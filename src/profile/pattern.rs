@@ -11,14 +11,18 @@ use crate::Key;
 #[derive(Clone, Debug, Default)]
 pub struct Pattern(Vec<Regex>);
 
+/// Fails with the cause, on one line.
+pub fn compile_pattern(pattern: &str) -> Result<Regex, String> {
+    Regex::new(pattern).map_err(|error| {
+        let error = error.to_string();
+        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        format!("invalid pattern `{pattern}`: {cause}")
+    })
+}
+
 impl Pattern {
-    /// Fails with the cause, on one line.
     pub fn new(pattern: &str) -> Result<Self, String> {
-        Regex::new(pattern).map(|regex| Self(vec![regex])).map_err(|error| {
-            let error = error.to_string();
-            let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            format!("invalid pattern `{pattern}`: {cause}")
-        })
+        compile_pattern(pattern).map(|regex| Self(vec![regex]))
     }
 
     pub fn is_set(&self) -> bool {

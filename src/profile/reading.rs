@@ -123,6 +123,11 @@ pub struct Failure {
 pub struct Trail {
     /// For a line program: grows when, and only when, the program takes a line.
     pub lines_taken: u64,
+    /// For a shell that signs its marks, the numbers of three prompts: its latest, the latest at which a command has
+    /// run, and the latest at which it has taken a command and not run it.
+    pub prompt: Option<u64>,
+    pub last_run: Option<u64>,
+    pub last_refused: Option<u64>,
     /// For a full-screen program: the visible transcript, top down.
     pub transcript: Vec<String>,
 }
@@ -133,6 +138,8 @@ pub struct Reading {
     /// Whether `activity` rests on the program's OSC 133 marks.
     pub reported: bool,
     pub composer: Option<Composer>,
+    /// Whether the keys too say that a line is empty, so that whatever shows next comes of the next write.
+    pub is_line_unwritten: bool,
     pub unproven_line: Option<UnprovenLine>,
     /// The keys that drop the whole line and bring a fresh prompt, where erasing could not be shown to empty it.
     pub discard: Vec<Key>,
@@ -164,6 +171,8 @@ pub struct Reading {
     /// Why the activity is `Unknown`.
     pub miss: Option<Miss>,
     pub trail: Trail,
+    /// Whether the next reading needs [`Tty::has_reader`](crate::transport::Tty::has_reader), which costs system calls.
+    pub needs_reader: bool,
     /// If the same frame will read differently later, how much later. The caller must then read it again.
     pub look_again: Option<Duration>,
 }
@@ -235,6 +244,8 @@ pub struct DriveSettings {
     pub steer: bool,
     /// Whether the program runs others on its terminal.
     pub shell: bool,
+    /// Whether the queries just before its first prompt are its own.
+    pub asks_terminal: bool,
     /// Headless: whether end of file follows the text, so that only its exit ends the turn.
     pub one_shot: bool,
     /// Headless: whether a line of its output marks the end of a turn.

@@ -10,6 +10,7 @@ use super::line::LineSpec;
 use super::miss::Unsupported;
 use super::pattern::{KeyName, Pattern};
 use super::plan::Images;
+use super::shell::{IntegrationSpec, WaitingSpec};
 use crate::transcript::{Conditions, FileSpec, Rule};
 
 #[derive(Clone, Default, Deserialize)]
@@ -22,6 +23,11 @@ pub struct Spec {
     pub programs: Vec<String>,
     pub steer: bool,
     pub shell: bool,
+    pub follow: bool,
+    /// Whether a first argument that is no option names a script, which is then the program.
+    pub runs_scripts: bool,
+    pub integration: IntegrationSpec,
+    pub waiting: WaitingSpec,
     pub env: BTreeMap<String, String>,
     /// The arguments that resume a conversation, with `{id}` for its id.
     pub resume: Vec<String>,
@@ -116,6 +122,8 @@ pub struct TextRules {
     pub placeholders: Vec<Placeholder>,
     /// Parts of a text that the composer draws in a short form.
     pub drawn_as: Vec<ShortForm>,
+    /// The rest of a text, from a character before which the editor may put a backslash.
+    pub may_escape: Pattern,
     /// How a prompt names a file, with `$path` for its path.
     pub mention: Option<String>,
     /// Characters of a path that need a backslash in a mention.
@@ -255,6 +263,8 @@ impl Spec {
             Some(("text", "mention", "`mention` needs `$path`, and may not hold a control character"))
         } else if self.env.iter().any(bad_variable) {
             Some(("env", "", "a variable needs a name without `=`, and may not hold NUL"))
+        } else if let Some((key, cause)) = self.integration.fault() {
+            Some(("integration", key, cause))
         } else if let Some(cause) = self.headless.rows.iter().find_map(Rule::fault) {
             Some(("headless", "rows", cause))
         } else {

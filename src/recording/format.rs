@@ -48,6 +48,8 @@ struct TtyFacts {
     leader_in_foreground: Option<bool>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     has_editor_modes: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    has_reader: Option<bool>,
 }
 
 /// Bytes that are stored as a string where they are UTF-8, so that a recording can be read and edited.

@@ -12,7 +12,8 @@ pub struct Effects {
     pub output: Vec<u8>,
     /// Answers to the program's queries, in order. An answer that would pass the cap is dropped whole.
     pub answers: Vec<u8>,
-    /// Whether bracketed paste was turned on, or a prompt was marked, after the last query in `answers`.
+    /// Whether bracketed paste was turned on, or a prompt was marked, after the last query in `answers`, and that
+    /// query may be a command's.
     pub prompted_after_query: bool,
     /// What the program reported of itself through OSC 7501, in order. Capped.
     pub statuses: Vec<Status>,

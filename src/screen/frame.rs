@@ -1,7 +1,7 @@
 //! The screen as a reader sees it.
 
 use super::terminal::Terminal;
-use super::{Modes, Style};
+use super::{Command, Modes, Style};
 use crate::Size;
 
 /// A place in the output that stays put as the screen scrolls.
@@ -25,6 +25,8 @@ pub enum MarkKind {
     ContinuationPrompt,
     /// OSC 133;B.
     Input,
+    /// OSC 133;B behind a continuation prompt.
+    ContinuedInput,
     /// OSC 133;C.
     Command,
     /// OSC 133;D.
@@ -115,7 +117,41 @@ impl<'a> Frame<'a> {
 
     /// The latest mark of a kind. Marks follow their text when a resize reflows it.
     pub fn mark(&self, kind: MarkKind) -> Option<Mark> {
-        self.terminal.marks.iter().find(|mark| mark.kind == kind).copied()
+        self.terminal.latest(kind)
+    }
+
+    /// The serial of the latest mark of a kind, or 0.
+    pub fn serial(&self, kind: MarkKind) -> u64 {
+        self.terminal.serial(kind)
+    }
+
+    /// The serial of the latest mark of all, or 0.
+    pub fn last_serial(&self) -> u64 {
+        self.terminal.marks.last().map_or(0, |mark| mark.serial)
+    }
+
+    pub fn mark_after(&self, kind: MarkKind, serial: u64) -> Option<Mark> {
+        self.mark(kind).filter(|mark| mark.serial > serial)
+    }
+
+    /// What came of the latest prompts of a shell that signs its marks, oldest first.
+    pub fn commands(&self) -> impl DoubleEndedIterator<Item = &'a Command> + use<'a> {
+        self.terminal.shell.commands.iter()
+    }
+
+    /// That shell's directory at its latest prompt.
+    pub fn cwd(&self) -> Option<&'a str> {
+        self.terminal.shell.cwd.as_deref()
+    }
+
+    /// The status in the latest [`MarkKind::Finished`], where marks are not signed.
+    pub fn plain_status(&self) -> Option<i32> {
+        self.terminal.shell.plain_status
+    }
+
+    /// Whether the alternate screen shows, and no shell has marked a prompt on it.
+    pub fn is_full_screen(&self) -> bool {
+        self.terminal.is_full_screen()
     }
 
     /// The visible rows, joined by newlines.

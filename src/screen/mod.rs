@@ -14,6 +14,7 @@ mod history;
 mod input;
 mod keys;
 mod line;
+mod marks;
 mod modes;
 mod osc;
 mod pen;
@@ -21,6 +22,7 @@ mod queries;
 mod repaint;
 mod resize;
 mod scan;
+mod signature;
 mod stream;
 mod terminal;
 
@@ -31,8 +33,10 @@ pub use effects::Effects;
 pub use frame::{Cell, Frame, Mark, MarkKind, Position, Row};
 pub use input::{InputKind, PASTE_END, PASTE_START, classify};
 pub use keys::Key;
+pub use marks::Command;
 pub use modes::Modes;
 pub use pen::{Color, Style};
+pub use signature::{Verifier, signature};
 
 use crate::Size;
 use stream::Stream;
@@ -56,6 +60,11 @@ impl Screen {
     /// Makes mode 2027 unknown from now on, for a program whose real terminal is one without it.
     pub fn ignore_cluster_mode(&mut self) {
         self.terminal.ignores_cluster_mode = true;
+    }
+
+    /// Whether plain OSC 133 marks are ignored, as they are from the first signed one.
+    pub fn signs_marks(&mut self) -> &mut bool {
+        &mut self.terminal.shell.signs_marks
     }
 
     /// Takes output, split anywhere. Queries are answered at once, inside a synchronized update too.

@@ -154,7 +154,7 @@ impl Terminal {
                 (true, 1048, false) => self.restore_cursor(),
                 (true, 2004, true) => {
                     self.mark(MarkKind::PasteOn);
-                    effects.prompted_after_query = true;
+                    self.note_prompt(effects);
                 }
                 (true, 2004, false) => self.mark(MarkKind::PasteOff),
                 (true, 2026, _) => self.update_opened = on.then(|| self.update_opened.unwrap_or(now)),

@@ -1,8 +1,8 @@
-//! Control strings (OSC, DCS and the like): titles, prompt marks and status reports.
+//! Control strings (OSC, DCS and the like): titles and status reports.
 
 use super::effects::{Effects, Relay};
+use super::queries;
 use super::terminal::Terminal;
-use super::{MarkKind, queries};
 use crate::{Status, WaitReason};
 
 const MAX_TITLE_CHARS: usize = 512;
@@ -23,12 +23,7 @@ impl Terminal {
         let Ok(command) = command.parse::<u16>() else { return Relay::Nothing };
         match command {
             0 | 2 => self.title = arguments.chars().filter(|c| !c.is_control()).take(MAX_TITLE_CHARS).collect(),
-            133 => {
-                if let Some(kind) = mark_kind(arguments) {
-                    self.mark(kind);
-                    effects.prompted_after_query |= matches!(kind, MarkKind::Prompt | MarkKind::ContinuationPrompt);
-                }
-            }
+            133 => return self.shell_mark(arguments, effects),
             // Names, links and notifications, in which a question mark is only text.
             1 | 7 | 8 | 9 | 633 | 777 => {}
             _ if arguments.contains('?') => {
@@ -60,18 +55,6 @@ impl Terminal {
         if let Some(title) = self.saved_titles.pop() {
             self.title = title;
         }
-    }
-}
-
-fn mark_kind(arguments: &str) -> Option<MarkKind> {
-    let mut arguments = arguments.split(';');
-    match arguments.next()? {
-        "A" | "P" if arguments.any(|option| matches!(option, "k=s" | "k=c")) => Some(MarkKind::ContinuationPrompt),
-        "A" | "P" => Some(MarkKind::Prompt),
-        "B" => Some(MarkKind::Input),
-        "C" => Some(MarkKind::Command),
-        "D" => Some(MarkKind::Finished),
-        _ => None,
     }
 }
 

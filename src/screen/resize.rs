@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
+use super::Position;
 use super::line::{Line, Wrap};
 use super::terminal::{Page, Terminal, dimensions, is_default_tab_stop};
-use super::{Mark, Position};
 use crate::Size;
 
 /// A row and a column.
@@ -37,9 +37,11 @@ impl Terminal {
         let main = self.hidden_main.as_mut().unwrap_or(&mut self.page);
         let cursor = if shown { self.cursor } else { main.saved };
         let top = self.history.end();
-        let mut marks: Vec<&mut Mark> = self.marks.iter_mut().filter(|mark| mark.at.line >= top).collect();
+        let spans = self.shell.commands.iter_mut().flat_map(|command| command.start.iter_mut().chain(&mut command.end));
+        let marks = self.marks.iter_mut().map(|mark| &mut mark.at).chain(spans);
+        let marks: Vec<&mut Position> = marks.filter(|at| at.line >= top).collect();
         let mut places = vec![(cursor.row, cursor.col), (main.saved.row, main.saved.col)];
-        places.extend(marks.iter().map(|mark| ((mark.at.line - top) as usize, mark.at.col.into())));
+        places.extend(marks.iter().map(|at| ((at.line - top) as usize, at.col.into())));
 
         let used = main.lines.iter().rposition(|line| line.text_len() > 0).unwrap_or(0).max(cursor.row) + 1;
         main.lines.truncate(used);
@@ -53,8 +55,8 @@ impl Terminal {
         if shown {
             (self.cursor.row, self.cursor.col) = (places[0].0 - lost, places[0].1);
         }
-        for (mark, &(row, col)) in marks.iter_mut().zip(&places[2..]) {
-            mark.at = Position { line: top + row as u64, col: col as u16 };
+        for (at, &(row, col)) in marks.into_iter().zip(&places[2..]) {
+            *at = Position { line: top + row as u64, col: col as u16 };
         }
     }
 }

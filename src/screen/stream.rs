@@ -81,7 +81,7 @@ enum Stop {
 /// Applies whole tokens, and returns their length.
 fn run(terminal: &mut Terminal, bytes: &[u8], now: Instant, effects: &mut Effects) -> (usize, Stop) {
     let mut csi = Csi::default();
-    let (mut at, mut relayed) = (0, 0);
+    let (mut at, mut relayed, mut answered) = (0, 0, effects.answers.len());
     let stop = loop {
         let rest = &bytes[at..];
         let (relay, len) = match rest.first() {
@@ -117,6 +117,9 @@ fn run(terminal: &mut Terminal, bytes: &[u8], now: Instant, effects: &mut Effect
         if !matches!(relay, Relay::Same) {
             effects.output.extend_from_slice(&bytes[relayed..at]);
             relayed = at + len;
+            if std::mem::replace(&mut answered, effects.answers.len()) != answered {
+                terminal.note_query();
+            }
             if let Relay::Instead(text) = relay {
                 effects.output.extend_from_slice(text.as_bytes());
             }

@@ -8,6 +8,7 @@ use unicode_width::UnicodeWidthChar;
 
 use super::history::History;
 use super::line::{Line, Wrap};
+use super::marks::Shell;
 use super::modes::{Keyboard, Switches};
 use super::pen::Pen;
 use super::{Mark, MarkKind, Position, cluster};
@@ -35,6 +36,8 @@ pub(super) struct Page {
     pub lines: VecDeque<Line>,
     pub saved: Cursor,
     pub keyboard: Keyboard,
+    /// Whether a shell has marked a prompt on it. On the alternate screen, a killed program has left the shell there.
+    pub has_prompted: bool,
 }
 
 impl Page {
@@ -67,6 +70,7 @@ pub(super) struct Terminal {
     pub history: History,
     /// The latest mark of each kind, oldest first.
     pub marks: Vec<Mark>,
+    pub shell: Shell,
     pub last_printed: Option<char>,
 }
 
@@ -102,6 +106,7 @@ impl Terminal {
         let old = std::mem::take(self);
         *self = Self {
             marks: old.marks,
+            shell: old.shell,
             ignores_cluster_mode: old.ignores_cluster_mode,
             ..Self::starting(old.cols, old.rows, old.page.lines, old.history)
         };
@@ -109,12 +114,6 @@ impl Terminal {
 
     pub fn position(&self) -> Position {
         Position { line: self.history.end() + self.cursor.row as u64, col: self.cursor.col as u16 }
-    }
-
-    pub fn mark(&mut self, kind: MarkKind) {
-        let serial = self.marks.last().map_or(0, |mark| mark.serial) + 1;
-        self.marks.retain(|mark| mark.kind != kind);
-        self.marks.push(Mark { kind, at: self.position(), serial });
     }
 
     pub fn line(&mut self) -> &mut Line {
@@ -285,9 +284,14 @@ impl Terminal {
         self.delete_lines(self.region.start, count);
     }
 
-    /// Copies the top rows of the main screen to the history.
+    /// Whether the alternate screen shows, and is no shell's.
+    pub fn is_full_screen(&self) -> bool {
+        self.hidden_main.is_some() && !self.page.has_prompted
+    }
+
+    /// Copies the top rows to the history, unless they are a full-screen program's.
     fn push_to_history(&mut self, rows: usize) {
-        if self.hidden_main.is_none() {
+        if !self.is_full_screen() {
             (0..rows).for_each(|row| self.history.push(&self.page.lines[row], self.cols));
         }
     }

@@ -1,11 +1,11 @@
 //! A transcript path that the library chooses, for an agent that writes a usable transcript only when told where.
 
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use super::spec::GivenSpec;
-use crate::transport::{Launch, read_small_file};
+use crate::transport::{Launch, create_private_folder, read_small_file};
 use crate::{Profile, RuntimeId};
 
 /// A file in a folder of its own, which only this user can open.
@@ -18,10 +18,7 @@ impl GivenFile {
         let spec = profile.transcript_file().and_then(|spec| spec.given.as_ref());
         let Some(spec) = spec.filter(|spec| !is_chosen(spec, launch)) else { return Ok(None) };
         let folder = std::path::absolute(std::env::temp_dir())?.join(format!("ptyfence-{runtime}"));
-        let mut builder = DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(false).create(&folder)?;
+        create_private_folder(&folder)?;
         let file = folder.join("transcript");
         launch.env.push((spec.variable.clone().into(), file.clone().into()));
         Ok(Some(Self(file)))

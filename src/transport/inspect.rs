@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 const SMALL_FILE: u64 = 1 << 20;
+const PF_FORKNOEXEC: u64 = 0x40;
 
 /// Opens a regular file to read. A FIFO that has been put in its place is refused, and not waited on.
 pub fn open_regular_file(path: &Path) -> io::Result<File> {
@@ -52,8 +53,11 @@ pub struct ProcessId {
 
 struct Stat {
     id: ProcessId,
+    group: u32,
     session: u32,
     is_in_foreground: bool,
+    /// Whether it still runs its parent's program, as a subshell does.
+    is_fork: bool,
 }
 
 fn stat(pid: u32) -> Option<Stat> {
@@ -61,9 +65,16 @@ fn stat(pid: u32) -> Option<Stat> {
     let text = String::from_utf8_lossy(&bytes);
     // The fields after the command's name, which may itself hold a parenthesis.
     let fields: Vec<_> = text.rsplit_once(") ")?.1.split(' ').collect();
-    let [state, _, group, session, _, foreground, ..] = fields[..] else { return None };
+    let [state, _, group, session, _, foreground, flags, ..] = fields[..] else { return None };
     let id = ProcessId { pid, started: fields.get(19)?.parse().ok()? };
-    (state != "Z").then_some(Stat { id, session: session.parse().ok()?, is_in_foreground: group == foreground })
+    let is_fork = flags.parse::<u64>().ok()? & PF_FORKNOEXEC != 0;
+    (state != "Z").then_some(Stat {
+        id,
+        group: group.parse().ok()?,
+        session: session.parse().ok()?,
+        is_in_foreground: group == foreground,
+        is_fork,
+    })
 }
 
 /// Whether this system shows other processes.
@@ -80,6 +91,19 @@ pub fn foreground_processes(leader: u32) -> Vec<ProcessId> {
     let mut ids: Vec<_> = ours.map(|stat| stat.id).collect();
     ids.sort_by_key(|id| (id.started, id.pid));
     ids
+}
+
+/// The leader of a process group and the first few of its descendants in that group, parents first, less mere forks.
+pub fn group_members(group: u32) -> Vec<ProcessId> {
+    const MOST: usize = 16;
+    let mut members: Vec<_> = stat(group).into_iter().collect();
+    for parent in 0..MOST {
+        let Some(pid) = members.get(parent).map(|parent| parent.id.pid) else { break };
+        let children = fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).unwrap_or_default();
+        let children = children.split(' ').take(MOST).filter_map(|child| stat(child.parse().ok()?));
+        members.extend(children.filter(|child| child.group == group));
+    }
+    members.iter().filter(|member| !member.is_fork).map(|member| member.id).collect()
 }
 
 impl ProcessId {

@@ -18,7 +18,8 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use self::inspect::{
-    FileIdentity, ProcessId, can_inspect_processes, foreground_processes, open_regular_file, read_small_file,
+    FileIdentity, ProcessId, can_inspect_processes, foreground_processes, group_members, open_regular_file,
+    read_small_file,
 };
 pub use self::reactor::Reactor;
 #[cfg(all(unix, feature = "tmux"))]
@@ -64,6 +65,14 @@ impl Launch {
     }
 }
 
+/// Makes a folder that only this user can open. Fails if something has its name.
+pub fn create_private_folder(path: &std::path::Path) -> io::Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(false).create(path)
+}
+
 #[cfg(windows)]
 fn pty_size(size: Size) -> portable_pty::PtySize {
     portable_pty::PtySize { rows: size.rows, cols: size.cols, pixel_width: 0, pixel_height: 0 }
@@ -82,6 +91,8 @@ pub struct Tty {
     pub leader_in_foreground: Option<bool>,
     /// Whether the terminal is known to be set as line editors set it. A shell's one-key `read` and ssh set it otherwise.
     pub has_editor_modes: bool,
+    /// Whether a process is blocked in a read of the terminal. It is filled in only on request, by [`Link::has_reader`].
+    pub has_reader: Option<bool>,
 }
 
 /// Whether a link can be trusted at the moment.
@@ -121,6 +132,10 @@ pub trait Link: Send {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize>;
     fn resize(&mut self, size: Size) -> io::Result<()>;
     fn tty(&self) -> Tty;
+    /// Whether a process is blocked in a read of the terminal, where that can be known.
+    fn has_reader(&self) -> Option<bool> {
+        None
+    }
     /// How many written bytes the program has yet to read, where that can be known.
     fn unread_input(&self) -> Option<usize>;
     /// Sends end of file to a headless program.

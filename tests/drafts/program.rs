@@ -24,7 +24,7 @@ pub struct Program {
     pub editor: Editor,
     pub prompt: &'static str,
     pub is_vi: bool,
-    /// Whether the profile's variables reach it, as they do not over ssh.
+    /// Whether the profile's script and variables reach it, as they do not over ssh.
     pub has_marks: bool,
 }
 
@@ -116,7 +116,7 @@ impl Program {
     pub fn profile(&self) -> Profile {
         let profile = Profile::for_program(self.command()[0]);
         let mut table: toml::Table = profile.source().parse().unwrap();
-        table.retain(|key, _| self.has_marks || key != "env");
+        table.retain(|key, _| self.has_marks || !matches!(key, "env" | "integration"));
         Profile::from_toml(&table.to_string()).unwrap()
     }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use ptyfence::profile::{Activity, Caret, Composer, Holds, Plan, Prompt, Reader, Reading, Terminal, Timestamp};
 use ptyfence::recording::Recorder;
-use ptyfence::screen::{Effects, Screen};
+use ptyfence::screen::{Effects, Screen, Verifier};
 use ptyfence::transport::{Launch, Link, Reactor, Wake, Watcher};
 use ptyfence::{Key, Profile, Proof, Size};
 use tempfile::TempDir;
@@ -14,6 +14,8 @@ use tempfile::TempDir;
 const PATIENCE: Duration = Duration::from_secs(40);
 /// A change of foreground group or of canonical mode wakes no one.
 const POLL: Duration = Duration::from_millis(50);
+
+const SECRET: u64 = 7;
 
 struct Bell(Sender<()>);
 
@@ -38,6 +40,7 @@ pub struct Rig {
     pub remote: bool,
     /// Every reading since this was last cleared.
     pub seen: Vec<Reading>,
+    verifier: Verifier,
     link: Option<Box<dyn Link>>,
     reactor: Reactor,
     bell: (Arc<dyn Watcher>, Receiver<()>),
@@ -52,10 +55,11 @@ pub fn profile(name: &str) -> Profile {
     Profile::builtin(name).unwrap()
 }
 
-/// The profile as it works where its variables do not reach the program.
+/// The profile as it works where neither its script nor its variables reach the program.
 pub fn without_env(name: &str) -> Profile {
     let mut table: toml::Table = profile(name).source().parse().unwrap();
     table.remove("env");
+    table.remove("integration");
     Profile::from_toml(&table.to_string()).unwrap()
 }
 
@@ -71,13 +75,18 @@ impl Rig {
         let (path, home_path) = (std::env::var("PATH").unwrap(), home.path().to_str().unwrap());
         let base = [("PATH", &*path), ("HOME", home_path), ("TERM", "xterm-256color"), ("LANG", "C.UTF-8")];
         let marks = profile.env().iter().map(|(name, value)| (&**name, &**value));
-        let launch = Launch {
+        let mut launch = Launch {
             program: command[0].into(),
             args: command[1..].iter().map(|arg| arg.replace('~', home_path).into()).collect(),
             env: base.into_iter().chain(marks).chain(env.iter().copied()).map(|(k, v)| (k.into(), v.into())).collect(),
             cwd: home.path().into(),
             size,
         };
+        let (script, text) = profile.integration().script(&home.path().join(".script"), SECRET);
+        if profile.integration().apply(&mut launch, &script).is_some() {
+            std::fs::create_dir(script.parent().unwrap()).unwrap();
+            std::fs::write(script, text).unwrap();
+        }
         let (sender, receiver) = channel();
         let (bell, reactor): (Arc<dyn Watcher>, _) = (Arc::new(Bell(sender)), Reactor::default());
         let watcher: Weak<dyn Watcher> = Arc::downgrade(&bell);
@@ -87,6 +96,7 @@ impl Rig {
             reader: Reader::new(&profile),
             reading: Reading::default(),
             recorder: Recorder::create(home.path().join(".recording"), size).unwrap(),
+            verifier: Verifier::new(SECRET),
             tear: false,
             remote: false,
             seen: Vec::new(),
@@ -123,9 +133,10 @@ impl Rig {
             self.bell.1.recv_timeout(POLL).ok();
             return self.look();
         }
-        self.recorder.output(Instant::now(), &buffer[..length]);
+        let output = self.verifier.verify(&buffer[..length]);
+        self.recorder.output(Instant::now(), &output);
         let mut effects = Effects::default();
-        self.screen.feed(&buffer[..length], Instant::now(), &mut effects);
+        self.screen.feed(&output, Instant::now(), &mut effects);
         self.look();
         if !effects.answers.is_empty() {
             self.link().write(&effects.answers).unwrap();

@@ -79,7 +79,7 @@ fn a_reply_comes_without_what_is_left_of_an_earlier_one() {
     let earlier = read("claude", &format!("\n❯ go\n● one two\n  three\n{CLAUDE}")).turn;
     let reply = |rows: &str| {
         let reply =
-            reader("claude").reply_after(draw(&format!("{rows}\n✻ Cooked for 1s\n{CLAUDE}")).last_frame(), &earlier);
+            reader("claude").output(draw(&format!("{rows}\n✻ Cooked for 1s\n{CLAUDE}")).last_frame(), &earlier, None).0;
         (reply.text.into_inner(), reply.truncated)
     };
     assert_eq!(reply("● one two\n  three\n● four\n  five"), ("four\nfive".into(), false));

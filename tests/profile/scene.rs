@@ -10,6 +10,7 @@ use ptyfence::{Profile, Size};
 pub const ON: &str = "\x1b[?2004h";
 pub const OFF: &str = "\x1b[?2004l";
 pub const RAW: Tty = Tty {
+    has_reader: None,
     canonical_limit: None,
     echo: Some(false),
     foreground: Some(1),

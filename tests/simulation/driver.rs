@@ -317,7 +317,11 @@ impl Rig {
                 self.reads.retire();
                 self.reaped_at = Some(self.now + ms(5));
             }
-            Action::BeginPipeTurn | Action::ConfirmEmptyLine(_) | Action::CloseInput | Action::SendInterrupt => {
+            Action::BeginPipeTurn
+            | Action::ChangeProgram
+            | Action::ConfirmEmptyLine(_)
+            | Action::CloseInput
+            | Action::SendInterrupt => {
                 self.chores.push(action);
             }
         }
@@ -359,7 +363,7 @@ impl Rig {
         self.restarts += 1;
         self.runtime = runtime(self.restarts);
         // The same seed as before, so that only the runtime tells old fences and ids from new ones.
-        self.core.restart(self.now, SessionHandle::new("model", self.runtime), 0);
+        self.core.restart(self.now, SessionHandle::new("model", self.runtime), 0, self.core.profile().clone());
         self.collect_actions();
         self.checker.restarted();
         self.reads.retire();

@@ -99,6 +99,9 @@ impl Link for Tapped {
     fn tty(&self) -> Tty {
         self.link.tty()
     }
+    fn has_reader(&self) -> Option<bool> {
+        self.link.has_reader()
+    }
     fn unread_input(&self) -> Option<usize> {
         self.link.unread_input()
     }

@@ -57,6 +57,8 @@ pub struct Leftover {
     was_seen: bool,
     /// Whether someone else's input may have joined the text.
     is_shared: bool,
+    /// Whether the text went into a line that both the screen and the keys showed to be empty.
+    is_alone: bool,
     erasure: Option<Erasure>,
     /// How many times keys have gone out to drop the whole line.
     discards: u32,
@@ -65,7 +67,16 @@ pub struct Leftover {
 
 impl Leftover {
     fn new(residue: Residue, foreground: Option<u32>, was_seen: bool) -> Self {
-        Self { residue, foreground, was_seen, is_shared: false, erasure: None, discards: 0, is_first_attempt: true }
+        Self {
+            residue,
+            foreground,
+            was_seen,
+            is_shared: false,
+            is_alone: false,
+            erasure: None,
+            discards: 0,
+            is_first_attempt: true,
+        }
     }
 
     pub fn text(plan: Plan, foreground: Option<u32>, was_seen: bool) -> Self {
@@ -124,9 +135,13 @@ impl Leftover {
         self.was_seen = true;
     }
 
+    pub fn note_alone(&mut self) {
+        self.is_alone = true;
+    }
+
     /// Someone else's input may have reached the composer, so not all that is in it may be erased.
     pub fn share(&mut self) {
-        self.is_shared = true;
+        (self.is_shared, self.is_alone) = (true, false);
         if matches!(self.residue, Residue::Everything) {
             self.residue = Residue::Unknown { awaits_paste: false };
         }
@@ -253,6 +268,8 @@ impl Leftover {
     fn erase_own_text(&self, plan: &Plan, composer: &Composer, situation: &Situation, timers: &mut Timers) -> Progress {
         let (holds, settling) = (plan.compare(composer), &situation.settling);
         let (is_sure, leaves) = match &holds {
+            // The editor has rewritten the text, or cannot draw it. Text that stands whole has been joined by other input.
+            Holds::Other if self.is_alone && plan.may_be_garbled_as(composer) => (settling.is_stuck(timers), ""),
             _ if composer.caret != Caret::End => return hopeless_once_stuck(situation, timers),
             // A torn frame can leave out what someone else has added.
             Holds::Text(_) | Holds::TextAndNewline => (!self.is_shared || settling.is_steady(timers), ""),

@@ -80,6 +80,12 @@ impl Cleanup {
         self.0 = Some(Job { leftover, attempt: Attempt::Isolated, is_announced: false, caller: None });
     }
 
+    pub fn replace_leftover(&mut self, leftover: Leftover) {
+        if let Some(job) = &mut self.0 {
+            job.leftover = leftover;
+        }
+    }
+
     /// Takes on whatever the composer holds, for the `clear_composer` call `op`.
     pub fn take_on_everything(&mut self, op: Op, situation: &Situation) -> Result<()> {
         let (seen, everything) = (&situation.seen, Leftover::everything(situation.seen.foreground()));

@@ -209,21 +209,28 @@ impl Core {
     pub fn fail_watches(&mut self, now: Instant, error: &Error) {
         self.set_time(now);
         self.step_watches();
-        self.watches.fail(|_| true, error, &mut self.actions);
+        self.watches.end(|_| true, &Err(error.clone()), &mut self.actions);
     }
 
     pub(super) fn step_watches(&mut self) {
-        let (policy_will_answer, is_in_use) = (self.policy_will_answer(), self.is_in_use());
+        let (policy_will_answer, is_in_use) = (self.policy_will_answer(), self.is_in_use() || self.queue.has_orphan());
         let around =
             watches::Context { situation: &self.situation, dialogs: &self.dialogs, policy_will_answer, is_in_use };
-        self.watches.step(&around, &mut self.timers, &mut self.actions);
+        if self.watches.step(&around, &mut self.timers, &mut self.actions) {
+            self.note_program_seen();
+        }
+    }
+
+    /// The driver has found what a [`Want::Output`] waits for.
+    pub fn output_matched(&mut self, op: Op) {
+        self.watches.end(|watch| watch == op, &Ok(Outcome::Done), &mut self.actions);
     }
 
     /// Ends a call whose caller no longer waits for it, as soon as that is safe. It still gets its `Done`.
     pub fn cancel(&mut self, now: Instant, op: Op) {
         self.set_time(now);
         let error = Error::Cancelled { delivery: Delivery::NotWritten };
-        self.watches.fail(|watch| watch == op, &error, &mut self.actions);
+        self.watches.end(|watch| watch == op, &Err(error.clone()), &mut self.actions);
         self.cancel_submission(op);
         self.cancel_write(op);
         self.interrupts.fail(|caller| caller == op, &error, &self.situation, &mut self.actions);

@@ -68,7 +68,7 @@ impl Core {
     }
 
     /// Voids every fence. What was admitted under the old setting fails with `error`.
-    fn change_setting(&mut self, error: Error) {
+    pub(super) fn change_setting(&mut self, error: Error) {
         self.situation.fence.move_setting();
         self.void_stage();
         if self.slot.current().is_some_and(|submission| submission.is_admitted()) {
@@ -141,13 +141,13 @@ impl Core {
     }
 
     /// Starts afresh with a new runtime. Only the owner, and the numbering of calls, carry over.
-    pub fn restart(&mut self, now: Instant, handle: SessionHandle, seed: u64) {
+    pub fn restart(&mut self, now: Instant, handle: SessionHandle, seed: u64, profile: Profile) {
         debug_assert!(self.is_gone());
         self.fail_watches(now, &Error::StaleRuntime { delivery: Delivery::NotWritten });
         let setup = Setup {
             runtime: handle.runtime(),
             seed,
-            profile: self.profile().clone(),
+            profile,
             size: self.size(),
             headless: self.situation.seen.is_headless,
             adopted: false,

@@ -2,6 +2,7 @@
 
 mod cleanup;
 mod control;
+mod following;
 mod input;
 mod lifecycle;
 mod queue;
@@ -239,7 +240,7 @@ impl Core {
         self.may_read_transcript
     }
 
-    /// The state as of the latest `observe`. The driver fills in `pid` and `screen`.
+    /// The state as of the latest `observe`. The driver fills in `pid`, `screen` and `cwd`.
     pub fn snapshot(&self, handle: SessionHandle) -> Snapshot {
         self.summary().snapshot(handle, self.pending_writes())
     }

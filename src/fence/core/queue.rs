@@ -16,6 +16,7 @@ impl Core {
     ) -> Result<TicketId> {
         self.check_runtime(now, runtime)?;
         self.refusal().map_or(Ok(()), Err)?;
+        self.check_program(None)?;
         prompt.check(self.profile(), self.situation.seen.is_headless)?;
         let id = TicketId(self.ids.next());
         self.queue.push(id, expires, &self.situation.seen.limits)?;
@@ -47,11 +48,12 @@ impl Core {
         Ok(())
     }
 
-    /// A queued prompt whose try failed with a retryable `error` would stay. If it was cancelled or its runtime has
-    /// ended since, that becomes its error instead.
+    /// A queued prompt whose try failed with a retryable `error` would stay. If it was cancelled, or its runtime
+    /// has ended or its program changed since, that becomes its error instead.
     pub fn overrule_retry(&mut self, now: Instant, runtime: RuntimeId, is_cancelled: bool, error: &mut Error) {
         let cancelled = is_cancelled.then_some(Error::Cancelled { delivery: Delivery::NotWritten });
         let ended = self.check_runtime(now, runtime).err().or(self.refusal());
+        let ended = ended.or(self.situation.fence.check_program().err());
         if let Some(why) = cancelled.or(ended).filter(|_| error.is_retryable()) {
             *error = why.after(error.delivery());
         }

@@ -15,6 +15,7 @@ use crate::{Delivery, Error, Result, RuntimeId, StageId, StageReceipt, Unproven}
 impl Core {
     pub fn submit(&mut self, now: Instant, runtime: RuntimeId, request: Request) -> Result<Op> {
         self.check_live(now, runtime)?;
+        self.check_program(request.fence)?;
         let op = self.actions.new_op();
         if self.slot.add(op, request, &self.situation)? {
             self.fail_submission(Error::Preempted { delivery: Delivery::NotWritten });

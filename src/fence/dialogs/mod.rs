@@ -277,6 +277,7 @@ impl Dialogs {
         let Some(open) = self.open.as_ref().filter(|open| open.standing == Standing::Unanswered) else { return false };
         self.policy.applies(&open.seen, &open.decision, situation)
             && situation.fence.owner().is_none()
+            && situation.fence.check_program().is_ok()
             && situation.check_running().and(situation.seen.check_no_direct_client()).is_ok()
     }
 

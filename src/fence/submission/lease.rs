@@ -74,6 +74,9 @@ impl Lease {
             return Leftover::everything(self.foreground);
         }
         let mut leftover = Leftover::text(self.plan.clone(), self.foreground, self.proof.is_some());
+        if self.before.is_line_unwritten && !self.has_strayed {
+            leftover.note_alone();
+        }
         if self.is_shared {
             leftover.share();
         }

@@ -47,6 +47,8 @@ pub struct Turn {
     pub(super) id: TurnId,
     pub(super) began: Instant,
     pub(super) start: Start,
+    /// The number of the signed prompt that it began at.
+    pub(super) prompt: Option<u64>,
     pub(super) shown: TurnOnScreen,
     pub(super) account: Account,
     pub(super) stop: Stop,
@@ -78,6 +80,7 @@ impl Turn {
             id,
             began,
             start,
+            prompt: None,
             shown,
             account: Account::default(),
             stop: Stop::default(),
@@ -167,6 +170,11 @@ impl Turn {
         self.submitted.filter(|_| !self.may_have_draft).map(|submitted| submitted.plan)
     }
 
+    /// Whether the shell has gone on to a later command, which was typed ahead.
+    pub(super) fn is_overtaken(&self, reading: &Reading) -> bool {
+        self.prompt.is_some() && reading.trail.last_run > self.prompt
+    }
+
     pub(super) fn agrees_with_screen(&self) -> bool {
         self.account.last().is_some_and(|last| replies_agree(last, self.shown.own()))
     }
@@ -182,6 +190,8 @@ impl Turn {
             ReplySource::Output(command.output())
         } else if is_complete && has_reply {
             ReplySource::Exchanges(self.account.exchanges().iter().map(Arc::<Exchange>::clone).collect())
+        } else if let Some(prompt) = self.prompt {
+            ReplySource::Command(prompt)
         } else {
             self.shown.earlier_part().map_or(ReplySource::Nothing, ReplySource::ScreenAfter)
         }

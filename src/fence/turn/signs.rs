@@ -61,6 +61,8 @@ pub enum ReplySource {
     Exchanges(Vec<Arc<Exchange>>),
     /// The latest turn on screen or on the pipe, without what is left of this earlier one.
     ScreenAfter(ShownTurn),
+    /// The output of the command that a shell took at the signed prompt with this number.
+    Command(u64),
     /// What one of the agent's own commands has printed.
     Output(Reply),
     /// All that the screen shows is of earlier turns.
@@ -72,6 +74,7 @@ impl fmt::Debug for ReplySource {
         formatter.write_str(match self {
             Self::Exchanges(_) => "Exchanges",
             Self::ScreenAfter(_) => "ScreenAfter",
+            Self::Command(_) => "Command",
             Self::Output(_) => "Output",
             Self::Nothing => "Nothing",
         })

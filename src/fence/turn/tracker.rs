@@ -50,6 +50,10 @@ pub struct Turns {
     next_entry: Option<Entry>,
     /// The library's latest Enter, if a turn was open then.
     entry_in_a_turn: Option<Entry>,
+    /// The number of the signed prompt at which the next turn would begin.
+    next_prompt: Option<u64>,
+    /// Whether the shell has already gone past that prompt.
+    is_next_due: bool,
     latest_has_worked: bool,
     /// Whether the file could not be trusted for the turn that ended last.
     latest_was_spoiled: bool,
@@ -72,6 +76,8 @@ impl Turns {
             records: Records::new(reads_transcript),
             next_entry: None,
             entry_in_a_turn: None,
+            next_prompt: None,
+            is_next_due: false,
             latest_has_worked: false,
             latest_was_spoiled: false,
             is_rest_sign_proven: false,
@@ -84,7 +90,10 @@ impl Turns {
     /// Gives the time of the report in `signs`, if the turn shows that report to be out of date.
     pub fn step(&mut self, seen: &Observation, signs: &Signs, timers: &mut Timers) -> Option<Instant> {
         let has_begun = self.rest.step(seen, signs, self.open.is_some(), &mut self.records, timers);
-        if has_begun {
+        if !self.is_next_due {
+            self.next_prompt = seen.previous.trail.prompt;
+        }
+        if std::mem::take(&mut self.is_next_due) || has_begun {
             self.begin(seen.now);
         }
         let mut outdated_report = None;
@@ -100,6 +109,9 @@ impl Turns {
                     let failure = case.failure();
                     let end = case.end(failure.as_ref());
                     outdated_report = signs.report.filter(Report::is_of_work).map(|it| it.at).or(outdated_report);
+                    if turn.is_overtaken(&seen.reading) {
+                        (self.next_prompt, self.is_next_due) = (turn.prompt.map(|prompt| prompt + 1), true);
+                    }
                     self.rest.turn_ended(seen, origin, turn.has_shown_busy_sign || turn.shown.is_drawn());
                     self.end(seen.now, (end, origin, failure), seen.drive_settings().records_ends);
                 }
@@ -140,7 +152,9 @@ impl Turns {
             }
             (self.latest_has_worked, self.returnable) = (false, None);
             self.events.push_back(TurnEvent::Began(id));
-            Turn::new(id, now.at, start, TurnOnScreen::new(baseline, self.is_rest_sign_proven))
+            let mut turn = Turn::new(id, now.at, start, TurnOnScreen::new(baseline, self.is_rest_sign_proven));
+            turn.prompt = self.next_prompt;
+            turn
         });
         self.open.insert(turn)
     }
@@ -177,6 +191,13 @@ impl Turns {
             None => TurnEnd::Died(exit),
         };
         self.end(seen.now, (end, Origin::Process, None), false);
+    }
+
+    /// Ends the open turn, as another program has the terminal.
+    pub fn end_by_change(&mut self, now: Timestamp) {
+        let end = if self.stop().sent_at.is_some() { TurnEnd::Interrupted } else { TurnEnd::Finished };
+        self.end(now, (end, Origin::Process, None), false);
+        (self.returnable, self.is_next_due, self.rest) = (None, false, Rest::new(now.at, false));
     }
 
     pub fn work_was_reported(&mut self, now: Timestamp) {
@@ -329,6 +350,7 @@ impl Turns {
 
     /// The program is read by another profile from now on.
     pub fn change_profile(&mut self, reads_transcript: bool) {
+        self.open.iter_mut().for_each(|turn| turn.prompt = None);
         (self.records, self.is_rest_sign_proven) = (Records::new(reads_transcript), false);
         self.rest.forget_baseline();
         self.open.iter_mut().filter(|turn| !turn.account.is_seeking()).for_each(|turn| turn.account.spoil());
@@ -408,7 +430,7 @@ impl Turns {
 
     /// Whether no turn is open or about to be, and the screen has done with the last.
     pub fn is_between_turns(&self) -> bool {
-        self.open.is_none() && !self.rest.may_hide_a_turn() && !self.rest.awaits_the_screen()
+        self.open.is_none() && !self.is_next_due && !self.rest.may_hide_a_turn() && !self.rest.awaits_the_screen()
     }
 
     pub fn awaits_the_screen(&self) -> bool {

@@ -30,6 +30,9 @@ impl Case<'_> {
         if self.is_ended_by_file(timers) {
             return Verdict::Ended(Origin::Transcript);
         }
+        if self.turn.is_overtaken(&self.seen.reading) {
+            return Verdict::Ended(Origin::Reported);
+        }
         let is_idle = self.seen.reading.activity == Activity::Idle || self.signs.activity == Activity::Idle;
         if !is_idle || self.shows_work_or_a_question() {
             return Verdict::Open(match self.signs.activity {
@@ -229,6 +232,9 @@ impl Case<'_> {
             Some(FailureKind::UsageLimit { resets_at }) => TurnEnd::Limited { resets_at },
             Some(_) => TurnEnd::Failed,
             None if self.signs.report.is_some_and(|report| report.status == Status::Failed) => TurnEnd::Failed,
+            None if self.turn.prompt.is_some() && self.turn.prompt == self.seen.reading.trail.last_refused => {
+                TurnEnd::Failed
+            }
             None if self.was_declined() => TurnEnd::Declined,
             None if self.turn.account.end().is_none() && self.turn.is_handed_back(&self.seen.reading) => {
                 TurnEnd::Failed

@@ -1,8 +1,8 @@
 //! The text behind a prompt.
 
-use super::rows::{self, cells, offset_of};
 use super::spec::{LineSpec, Margin};
 use super::typed::Typed;
+use crate::profile::rows::{self, cells, offset_of};
 use crate::profile::{Caret, Composer, TextSource};
 use crate::screen::{Color, Frame, Position, Style};
 
@@ -31,6 +31,9 @@ impl Input<'_> {
         let mut joined = first > self.origin.line && frame.line(first - 1).is_some_and(|(_, wraps)| wraps);
         for line in first..top + u64::from(size.rows) {
             let (mut row, mut wraps) = frame.line(line)?;
+            if line > cursor.line && spec.submit_at.as_ref().is_some_and(|at| at.footer.is_match(&row)) {
+                break;
+            }
             if !wraps && self.breaks_for_wide_character(line) {
                 offset_of(&mut row, size.cols - 1);
                 wraps = true;
@@ -123,7 +126,11 @@ impl Input<'_> {
     fn margin(&self, row: &mut String) -> usize {
         match self.spec.margin {
             Margin::None => 0,
-            Margin::Prompt if row.starts_with(self.prompt.trim_end()) => offset_of(row, self.origin.col),
+            Margin::Prompt
+                if row.starts_with(self.prompt.trim_end()) || self.spec.continuation.is_match(&format!("{row} ")) =>
+            {
+                offset_of(row, self.origin.col)
+            }
             // A row without the prompt is a menu's.
             Margin::Prompt => row.len(),
             Margin::Continuation => self.spec.continuation.find(&format!("{row} ")).map_or(0, |found| found.end()),
@@ -166,7 +173,12 @@ impl Input<'_> {
         {
             return None;
         }
-        let ghost = drawn.find(|cell| cell.offset >= from && is_ghost(cell.style));
+        // Behind a caret that has only followed the keys, a suggestion may have any colour.
+        let is_behind_keys =
+            self.typed.ends_in_text && !self.typed.moved && !self.typed.edited && !self.typed.multi_line;
+        let ghost = drawn.find(|cell| {
+            cell.offset >= from && (is_ghost(cell.style) || is_behind_keys && cell.style != Style::default())
+        });
         Some(ghost.map_or(text.len(), |cell| cell.offset.min(text.len())))
     }
 

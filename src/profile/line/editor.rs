@@ -6,17 +6,19 @@ use super::composer::Input;
 use super::origin::{self, Origin};
 use super::pile;
 use super::prompt::{self, ShownPrompt, is_searching};
-use super::rows::{self, Spot};
 use super::spec::{LineSpec, Margin};
 use super::typed::{EndKey, Keyboard, Typed};
+use crate::profile::rows::{self, Spot};
 use crate::profile::{Caret, Composer, PromptEvidence, TextSource};
-use crate::screen::{Frame, MarkKind, Position};
+use crate::screen::{Frame, Mark, MarkKind, Position};
 use crate::transport::Tty;
 
 pub struct Line {
     pub prompt: ShownPrompt,
     /// The serial of the latest mark that was made before the line, or with its prompt.
     pub serial: u64,
+    /// The number of its prompt, if the shell has signed that.
+    pub number: Option<u64>,
     /// The key that should end the line, once that is written.
     pub ending: Option<Ending>,
     /// Whether Ctrl-C was pressed on the empty line, and more keys since. They may have gone to the next line.
@@ -55,7 +57,7 @@ impl Ending {
         let filled = cursor.col == 0
             && rows::line_start(frame, cursor) < cursor
             && rows::text_of(frame, cursor.line).trim().is_empty()
-            && (typed.edited || is_all_drawn(&prompt::text_before(frame, cursor), &typed.text()));
+            && (typed.edited || is_all_drawn(&rows::text_before(frame, cursor), &typed.text()));
         let rows_below = if key == EndKey::Cancel { rows::below_cursor(frame).collect() } else { Vec::new() };
         Self { key, row: cursor.line, filled, rows_below, typed }
     }
@@ -83,7 +85,8 @@ impl Line {
     pub fn new(prompt: ShownPrompt, frame: Frame<'_>) -> Self {
         Self {
             prompt,
-            serial: rows::last_serial(frame),
+            serial: frame.last_serial(),
+            number: frame.commands().next_back().filter(|command| command.end.is_none()).map(|command| command.prompt),
             ending: None,
             may_be_cancelled: false,
             draft_seen_at: None,
@@ -108,8 +111,13 @@ impl Line {
 
     /// `queued` is whether an Enter that was typed ahead may end the line.
     pub fn fate(&self, spec: &LineSpec, frame: Frame<'_>, tty: &Tty, queued: bool) -> Fate {
-        let mark = |kind| rows::mark_after(frame, kind, self.serial);
-        let paste_off = mark(MarkKind::PasteOff).filter(|_| self.prompt.paste);
+        let mark = |kind| frame.mark_after(kind, self.serial);
+        let is_toggle = |off: &Mark| {
+            let is_back = mark(MarkKind::PasteOn).is_some_and(|on| on.serial > off.serial && on.at == off.at);
+            let is_in_line = self.ending.as_ref().is_none_or(|ending| is_back && off.at.line == ending.row);
+            spec.toggles_paste && !queued && is_in_line
+        };
+        let paste_off = mark(MarkKind::PasteOff).filter(|off| self.prompt.paste && !is_toggle(off));
         // Each command of a text is marked, and only the latest mark is kept, so output may begin before it.
         let command = mark(MarkKind::Command)
             .filter(|command| paste_off.is_none_or(|off| off.at.col > 0 || off.at >= command.at));
@@ -117,13 +125,19 @@ impl Line {
             return Fate::Over(Spot::Marked(mark));
         }
         let origin = self.prompt.origin.at(frame);
+        let is_over = self.number.is_some() && frame.commands().next_back().map(|it| it.prompt) > self.number;
         let (key, row) = match &self.ending {
+            None if is_over => return Fate::Over(Spot::Fixed(origin)),
+            None if spec.toggles_paste && self.prompt.paste && !frame.modes().bracketed_paste => return Fate::Leaving,
             Some(ending) => (ending.key, ending.row),
             None if queued => (EndKey::Enter, origin.line),
             None => return Fate::Open,
         };
         let (cursor, next) = (frame.cursor(), rows::row_start(rows::next_line(frame, row)));
         let over = Fate::Over(Spot::Fixed(next));
+        if is_over {
+            return over;
+        }
         if !self.prompt.paste && self.ending.as_ref().is_some_and(|ending| ending.filled) {
             let start = rows::row_start(row);
             let answered = cursor > start || spec.raw && tty.canonical_limit.is_some();
@@ -138,7 +152,7 @@ impl Line {
             // Where the kernel edits, this is its echo. Only the terminal's queue can tell if the program has read.
             return over;
         }
-        let before = prompt::text_before(frame, cursor);
+        let before = rows::text_before(frame, cursor);
         // A program that is known by a pattern or by marks need not ever turn bracketed paste off.
         let leaves_paste_on = spec.paste_mode.is_none()
             && match spec.margin {
@@ -152,7 +166,9 @@ impl Line {
         let one_line = self.ending.as_ref().is_some_and(|ending| !ending.typed.multi_line);
         match spec.margin {
             _ if self.ending.as_ref().is_some_and(|ending| ending.is_in_a_row_below(frame)) => Fate::Leaving,
-            Margin::Continuation if key == EndKey::Enter && spec.continuation.is_match(&before) => Fate::Continued,
+            Margin::Continuation | Margin::Prompt if key == EndKey::Enter && spec.continuation.is_match(&before) => {
+                Fate::Continued
+            }
             Margin::Indent if key == EndKey::Cancel => over,
             Margin::Indent if cursor.col >= origin.col.max(1) && before.trim().is_empty() => Fate::Continued,
             Margin::Indent if one_line && !before.is_empty() && prompt::ends_alike(&before, &self.prompt.text) => over,
@@ -161,11 +177,11 @@ impl Line {
     }
 
     /// Follows a prompt that has been drawn again.
-    pub fn follow_repaint(&mut self, frame: Frame<'_>, typed: &Typed) {
+    pub fn follow_repaint(&mut self, spec: &LineSpec, frame: Frame<'_>, typed: &Typed) {
         self.prompt.origin.catch_up(frame);
         self.text_began_at = self.text_began_at.map(|at| at.min(frame.cursor()));
         self.prompt.paste |= self.ending.is_none() && frame.modes().bracketed_paste;
-        if let Some(mark) = prompt::input_mark(frame, self.serial) {
+        if let Some(mark) = prompt::input_mark(spec, frame, self.serial) {
             self.move_to(frame, Spot::Marked(mark));
             self.serial = mark.serial;
         } else if let Some(whole) = self.displaced.as_deref()
@@ -219,7 +235,7 @@ impl Line {
 
     fn move_to(&mut self, frame: Frame<'_>, origin: Spot) {
         (self.displaced, self.overwrites) = (None, false);
-        self.prompt.text = prompt::text_before(frame, origin.at(frame));
+        self.prompt.text = rows::text_before(frame, origin.at(frame));
         self.prompt.origin = origin;
     }
 
@@ -292,14 +308,14 @@ impl Line {
             self.draft_seen_at.get_or_insert(now);
             return false;
         }
-        let settle = Duration::from_millis(spec.settle_ms.into());
+        let settle = Duration::from_millis(spec.settle_ms.0.into());
         self.draft_seen_at.take_if(|seen| now.saturating_duration_since(*seen) < settle);
         self.draft_seen_at.is_some()
     }
 
     fn by_keys(&self, frame: Frame<'_>, typed: &Typed) -> Option<Composer> {
         let (text, cursor) = (typed.text().into_owned(), frame.cursor());
-        let is_drawn = text.chars().next_back().is_none_or(|last| prompt::text_before(frame, cursor).ends_with(last));
+        let is_drawn = text.chars().next_back().is_none_or(|last| rows::text_before(frame, cursor).ends_with(last));
         let is_echo = |echo: String| echo.len() >= text.len() && rows::ink(&echo).ends_with(&rows::ink(&text));
         let is_echoed = self.text_began_at.is_some_and(|from| is_echo(rows::between(frame, from, cursor)));
         let source = if is_echoed { TextSource::ScreenAndKeys } else { TextSource::KeysOnly };

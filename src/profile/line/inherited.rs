@@ -5,11 +5,11 @@
 
 use super::composer::Input;
 use super::origin::behind;
-use super::prompt::{input_mark, is_searching, text_before};
-use super::rows;
+use super::prompt::{input_mark, is_searching, last_ending};
 use super::spec::{LineSpec, Margin, PasteMode};
 use super::split::prefix_that_matches;
 use super::typed::Typed;
+use crate::profile::rows::{self, text_before};
 use crate::profile::{Composer, PromptEvidence};
 use crate::screen::{Frame, InputState, MarkKind, Position};
 use crate::transport::Tty;
@@ -62,14 +62,14 @@ impl Finder<'_> {
 
     fn may_be_editing(&self) -> bool {
         let modes = self.frame.modes();
-        !(modes.alternate_screen
+        !(self.frame.is_full_screen()
             || (self.spec.raw && self.tty.canonical_limit.is_some())
             || (self.spec.hides_cursor && !modes.cursor_visible))
     }
 
     fn by_mark(&self) -> Option<(Position, PromptEvidence)> {
         let (frame, cursor) = (self.frame, self.frame.cursor());
-        let at = input_mark(frame, 0)?.at;
+        let at = input_mark(self.spec, frame, 0)?.at;
         let is_in_its_line = frame.modes().bracketed_paste || rows::next_line(frame, at.line) > cursor.line;
         (at <= cursor && is_in_its_line).then_some((at, PromptEvidence::Marked))
     }
@@ -121,7 +121,7 @@ impl Finder<'_> {
         // A person may have turned bracketed paste off, and adoption may not know that it is on.
         let is_shells_own_editor = self.tty.has_editor_modes
             && self.tty.leader_in_foreground == Some(true)
-            && (marked_kind(frame).is_some() || familiar_in(cursor.line).is_some());
+            && (marked_kind(spec, frame).is_some() || familiar_in(cursor.line).is_some());
         if !frame.modes().bracketed_paste && !is_shells_own_editor {
             return None;
         }
@@ -129,7 +129,7 @@ impl Finder<'_> {
         // While a command runs, an editor is that command's, unless its prompt looks like the program's.
         let is_other_process = self.tty.leader_in_foreground == Some(false);
         let may_be_a_commands =
-            (is_other_process || frame.mark(MarkKind::Command).is_some()) && marked_kind(frame).is_none();
+            (is_other_process || frame.mark(MarkKind::Command).is_some()) && marked_kind(spec, frame).is_none();
         if may_be_a_commands && !self.input.is_at_prompt && familiar_in(cursor.line).is_none() {
             return None;
         }
@@ -149,9 +149,9 @@ impl Finder<'_> {
         let continues = |text: &str| has_no_margin && prefix_that_matches(&spec.continuation, text) == Some(text);
         // A shell that marks its primary prompts, and has not marked this one, is not at one.
         // After a command's mark, though, the shell may have been replaced by one that makes no marks.
-        let prompts = [MarkKind::Prompt, MarkKind::Finished].map(|kind| rows::serial(frame, kind));
-        let marks_prompts = prompts.iter().any(|&serial| serial > rows::serial(frame, MarkKind::Command));
-        match marked_kind(frame) {
+        let prompts = [MarkKind::Prompt, MarkKind::Finished].map(|kind| frame.serial(kind));
+        let marks_prompts = prompts.iter().any(|&serial| serial > frame.serial(MarkKind::Command));
+        match marked_kind(spec, frame) {
             Some(kind) => kind,
             None if self.is_primary => PromptKind::Primary,
             None if continues(&before_cursor) => PromptKind::Continuation,
@@ -206,8 +206,8 @@ impl InheritedLine {
 }
 
 /// What OSC 133 marks say of the prompt, if there are any since the last line ended.
-pub fn marked_kind(frame: Frame<'_>) -> Option<PromptKind> {
-    let since_ending = |kind| rows::mark_after(frame, kind, rows::last_ending(frame));
+pub fn marked_kind(spec: &LineSpec, frame: Frame<'_>) -> Option<PromptKind> {
+    let since_ending = |kind| frame.mark_after(kind, last_ending(spec, frame));
     let marks = [MarkKind::Prompt, MarkKind::ContinuationPrompt, MarkKind::Finished].map(since_ending);
     let latest = marks.into_iter().flatten().max_by_key(|mark| mark.serial)?;
     Some(if latest.kind == MarkKind::ContinuationPrompt { PromptKind::Continuation } else { PromptKind::Primary })

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use super::editor::Line;
 use super::inherited::{Finder, InheritedLine, PromptKind, is_blank_behind_cursor, marked_kind};
-use super::prompt::{ShownPrompt, input_mark, text_before};
-use super::rows::{self, Spot};
+use super::prompt::{ShownPrompt, input_mark};
 use super::typed::{Keyboard, Typed};
 use super::{History, LineReader};
+use crate::profile::rows::{self, Spot, text_before};
 use crate::profile::{Activity, Composer, Profile, PromptEvidence, Reading, Stage, TextSource, UnprovenLine};
-use crate::screen::{Frame, InputState, Position};
+use crate::screen::{Frame, InputState, MarkKind, Position};
 use crate::{Key, WaitReason};
 
 impl LineReader {
@@ -42,6 +42,31 @@ impl LineReader {
         };
         let (keys, history) = (std::mem::take(&mut self.keys), History::Joined { is_primary });
         Self { keys, history, has_joined: true, group, former_group, ..Self::new(profile) }
+    }
+
+    /// The reader of a program that this one's has started in `group`, with the keys that were typed ahead of it.
+    pub fn nested(&self, profile: &Profile, group: u32, frame: Frame<'_>) -> Option<Self> {
+        let has_seen_the_keys = self.history == History::Whole;
+        let since = self.line.as_ref().map_or(self.since, |line| line.serial).max(frame.serial(MarkKind::PasteOff));
+        let (keys, queued, group) = (self.keys.clone(), self.queued, Some(group));
+        let has_ended = self.line.as_ref().is_some_and(|line| line.ending.is_some());
+        (has_seen_the_keys && (self.line.is_none() || has_ended)).then(|| Self {
+            keys,
+            queued,
+            group,
+            since,
+            ..Self::new(profile)
+        })
+    }
+
+    /// The program has the terminal back from one that it started, which may have left any key unread.
+    pub fn resume(&mut self, frame: Frame<'_>) {
+        self.keys.forget();
+        self.keys.typed.unknown();
+        (self.queued, self.lines_taken, self.rest) = ((0, 0), 0, None);
+        if !frame.commands().next_back().is_some_and(|command| command.has_run) {
+            self.turns.clear();
+        }
     }
 
     /// Takes the group that shows a line for the program's. The last profile's program may be about to start this
@@ -84,8 +109,9 @@ impl LineReader {
     }
 
     fn open_found(&mut self, found: &InheritedLine, frame: Frame<'_>) {
-        let (text, mark) = (text_before(frame, found.origin), input_mark(frame, 0).filter(|it| it.at == found.origin));
-        let is_marked = marked_kind(frame);
+        let (spec, text) = (&self.profile.spec().line, text_before(frame, found.origin));
+        let (mark, is_marked) =
+            (input_mark(spec, frame, 0).filter(|it| it.at == found.origin), marked_kind(spec, frame));
         let prompt = ShownPrompt {
             own: text.clone(),
             text,
@@ -103,7 +129,7 @@ impl LineReader {
         let is_known = found.kind == PromptKind::Primary && found.evidence != PromptEvidence::Guessed;
         self.history = if is_known { History::Whole } else { History::NoPrimaryPromptYet };
         self.known = is_known.then(|| prompt.clone());
-        (self.line, self.rest) = (Some(Line::new(prompt, frame)), None);
+        self.begin_line(Line::new(prompt, frame), frame);
     }
 
     /// Reads the inherited line from this frame alone. `None` if none is up.
@@ -145,7 +171,9 @@ impl LineReader {
     }
 
     pub(super) fn at_continuation(&self, out: &mut Reading) -> Activity {
-        out.cancel.clone_from(&self.profile.drive_settings().interrupt);
+        if !self.profile.spec().line.keeps_lines {
+            out.cancel.clone_from(&self.profile.drive_settings().interrupt);
+        }
         out.discard = self.discarding_keys(true);
         Activity::Waiting(WaitReason::Continuation)
     }
@@ -156,7 +184,7 @@ impl LineReader {
         // After such keys an arrow key could be typed into the draft, or edit it.
         let arrows_may_edit = input.is_in_paste || spec.modal && input.may_be_modal;
         let may_probe = may_end_at_cursor && !arrows_may_edit && is_blank_behind_cursor(spec, frame);
-        let patience = Duration::from_millis(spec.settle_ms.into());
+        let patience = Duration::from_millis(spec.settle_ms.0.into());
         out.unproven_line = Some(UnprovenLine { cursor: frame.cursor(), may_probe, patience });
         out.discard = self.discarding_keys(false);
     }
@@ -166,7 +194,8 @@ impl LineReader {
     pub(super) fn discarding_keys(&self, is_unfinished: bool) -> Vec<Key> {
         let (spec, input) = (self.profile.spec(), self.keys.state());
         let may_quit = input.follows_ctrl_c && !input.may_hold_text && !is_unfinished;
-        let drops_the_line = spec.line.raw && (spec.shell || spec.line.continuation.is_set() && !may_quit);
+        let drops_the_line =
+            spec.line.raw && !spec.line.keeps_lines && (spec.shell || spec.line.continuation.is_set() && !may_quit);
         if drops_the_line { self.profile.drive_settings().interrupt.clone() } else { Vec::new() }
     }
 }

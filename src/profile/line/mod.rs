@@ -11,23 +11,22 @@ mod origin;
 mod pile;
 mod prompt;
 mod question;
-mod rows;
 mod spec;
 mod split;
-mod turn;
 mod typed;
 
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use editor::{Ending, Fate, Line};
 use origin::Origin;
 use prompt::{Search, ShownPrompt};
-use rows::Spot;
 pub use spec::LineSpec;
 use spec::Margin;
-use turn::Turn;
 use typed::{EndKey, Keyboard, Typed};
 
+use super::rows::{self, Spot};
+use super::shell::{CommandReport, Entered, Turn};
 use super::{Activity, Profile, PromptEvidence, Reading, Stage, Timestamp};
 use crate::screen::{Frame, InputKind, InputState, MarkKind, Position, classify};
 use crate::transport::Tty;
@@ -35,6 +34,10 @@ use crate::{Reply, WaitReason};
 
 /// How many rows are searched for the echoes of lines that were typed ahead.
 const ECHO_ROWS: u64 = 64;
+/// Lines that were typed ahead can be taken before the reply to the first is asked for.
+const KEPT_TURNS: usize = 4;
+/// How long a command's output must have rested before it counts as waiting.
+const WAIT_SETTLES_MS: u32 = 100;
 /// Stands in a command for a line whose text is not known.
 const UNREAD_LINE: &str = "\u{fffd}\n";
 
@@ -69,7 +72,7 @@ pub struct LineReader {
     /// Whether the last line had bracketed paste on.
     had_paste: bool,
     /// The lines that the program has taken since the last primary prompt.
-    command: String,
+    command: Entered,
     /// How many Enters were typed ahead that no line has accounted for, and the cursor's row at the first.
     queued: (u64, u64),
     /// Whether the editor has left a line with a draft and not shown that it took it, as when a key of its own runs a
@@ -80,7 +83,12 @@ pub struct LineReader {
     /// Where the cursor has rested, and since when.
     rest: Option<(Position, Instant)>,
     lines_taken: u64,
-    turn: Option<Turn>,
+    /// The latest lines taken, oldest first.
+    turns: VecDeque<Turn>,
+    /// The number of a signed prompt after which an unsigned one has come, as in a shell that has been replaced.
+    last_signed: Option<u64>,
+    /// The row at which a command was last found waiting.
+    waits_at: Option<u64>,
 }
 
 impl LineReader {
@@ -97,13 +105,15 @@ impl LineReader {
             tty: Tty::default(),
             since: 0,
             had_paste: false,
-            command: String::new(),
+            command: Entered::default(),
             queued: (0, 0),
             may_be_redrawing: false,
             cancelled: false,
             rest: None,
             lines_taken: 0,
-            turn: None,
+            turns: VecDeque::new(),
+            last_signed: None,
+            waits_at: None,
         }
     }
 
@@ -148,6 +158,7 @@ impl LineReader {
     }
 
     fn end_key(&mut self, ending: Ending) {
+        self.waits_at = None;
         self.cancelled |= ending.key == EndKey::Cancel && self.profile.spec().line.quit_window_ms > 0;
         match (&mut self.line, ending.key) {
             (Some(line), _) if line.ending.is_none() => line.ending = Some(ending),
@@ -165,18 +176,20 @@ impl LineReader {
         let start = match line.fate(spec, frame, tty, self.queued.0 > 0) {
             Fate::Leaving => return false,
             Fate::Open => {
-                line.follow_repaint(frame, &self.keys.typed);
+                line.follow_repaint(spec, frame, &self.keys.typed);
                 // Text that only looked like a prompt has run on.
                 let idle = !line.prompt.paste && !line.prompt.marked && !self.keys.typed.touched;
                 if idle && line.ending.is_none() && matches!(line.locate(spec, frame, &self.keys.typed), Origin::Lost) {
                     self.line = None;
-                    self.turn.iter_mut().for_each(|turn| turn.end = None);
+                    self.turns.back_mut().into_iter().for_each(|turn| turn.end = None);
                 }
                 return true;
             }
             Fate::Continued => {
                 (line.ending, line.prompt.continuation) = (None, true);
-                (self.queued.0, self.turn) = (0, None);
+                self.queued.0 = 0;
+                self.turns.clear();
+                self.command.is_inexact = true;
                 self.lines_taken += 1;
                 return true;
             }
@@ -184,11 +197,12 @@ impl LineReader {
         };
         let was_another_programs = self.group.is_none() && self.former_group.is_some();
         (self.since, self.had_paste) = (line.serial, line.prompt.paste && !was_another_programs);
-        let ran = rows::mark_after(frame, MarkKind::Command, line.serial).is_some() && spec.paste_mode.is_none();
+        let ran = frame.mark_after(MarkKind::Command, line.serial).is_some() && spec.paste_mode.is_none();
         match line.ending.take() {
             Some(Ending { key: EndKey::Cancel, .. }) => {
                 // Ctrl-C drops an unfinished command too, so the next prompt is a primary one.
-                self.command.clear();
+                self.command = Entered::default();
+                self.turns.back_mut().filter(|_| !line.is_primary()).into_iter().for_each(|it| it.entered.text.clear());
                 self.history = History::Whole;
             }
             Some(Ending { typed, row, .. }) => {
@@ -215,29 +229,30 @@ impl LineReader {
     /// Notes that the program has taken the line that was typed on `row`.
     fn take(&mut self, frame: Frame<'_>, start: Spot, typed: &Typed, row: u64) {
         self.lines_taken += 1;
-        self.turn = Some(Turn::new(start));
         if let Some(line) = self.line.as_ref().filter(|_| typed.edited || !typed.touched) {
             let end = rows::row_start(rows::next_line(frame, row));
             let shown = rows::between(frame, line.prompt.origin.at(frame), end);
             // After a resize the line may not be where it began. It must not pass for an empty one.
-            self.command += if typed.touched && shown.trim().is_empty() { UNREAD_LINE } else { &shown };
+            self.command.text += if typed.touched && shown.trim().is_empty() { UNREAD_LINE } else { &shown };
+            self.command.is_inexact = true;
         } else {
-            self.command += &typed.text();
-            self.command.push('\n');
+            self.command.text += &(typed.text() + "\n");
+            self.command.is_inexact |= typed.is_cut() || self.line.as_ref().is_some_and(|line| line.unseen);
         }
+        if self.turns.len() == KEPT_TURNS {
+            self.turns.pop_front();
+        }
+        let number = self.line.as_ref().and_then(|line| line.number);
+        self.turns.push_back(Turn::new(number, self.command.clone(), self.since, start));
     }
 
     fn find_prompt(&self, frame: Frame<'_>, tty: &Tty) -> Option<ShownPrompt> {
         let (spec, typed) = (&self.profile.spec().line, &self.keys.typed);
-        // A shell that another has started is the program once its prompt has been taken for the program's.
-        let is_program = self.group.is_some() && self.group == tty.foreground;
-        let tty =
-            &Tty { leader_in_foreground: tty.leader_in_foreground.map(|is_leader| is_leader || is_program), ..*tty };
         let ahead = (typed.touched || self.queued.0 > 0).then_some(typed);
-        let (since, known, command) = (self.since, self.known.as_ref(), self.command.trim());
+        let (since, known, command) = (self.since, self.known.as_ref(), self.command.text.trim());
         // Output after the last line shows that its command was finished.
         let has_run =
-            |prompt: &ShownPrompt| self.turn.as_ref().is_some_and(|turn| turn.has_output_before(prompt.start, frame));
+            |prompt: &ShownPrompt| self.turns.back().is_some_and(|turn| turn.has_output_before(prompt.start, frame));
         let (entered, is_inherited) = (self.queued.0 > 0, matches!(self.history, History::Joined { .. }));
         let has_joined = self.has_joined;
         let search = |may_continue| {
@@ -257,11 +272,11 @@ impl LineReader {
         if std::mem::take(&mut self.may_be_redrawing) && prompt.evidence != PromptEvidence::Marked {
             prompt.evidence = PromptEvidence::Guessed;
         }
-        if let Some(turn) = &mut self.turn {
+        if let Some(turn) = self.turns.back_mut() {
             turn.end.get_or_insert(prompt.start);
         }
         if !prompt.continuation && !prompt.may_continue {
-            self.command.clear();
+            self.command = Entered::default();
             self.history = History::Whole;
             self.known = Some(prompt.clone());
         }
@@ -287,34 +302,49 @@ impl LineReader {
         }
         let mut line = Line::new(prompt, frame);
         (line.owed, line.unseen) = (ahead && redraws, ahead && !redraws);
+        self.begin_line(line, frame);
+    }
+
+    fn begin_line(&mut self, mut line: Line, frame: Frame<'_>) {
+        let running = frame.commands().next_back().filter(|command| command.has_run && line.is_primary());
+        self.last_signed = running.map(|command| command.prompt).or(self.last_signed);
+        line.number.take_if(|number| Some(*number) == self.last_signed);
         (self.line, self.rest) = (Some(line), None);
+    }
+
+    /// The number of the shell's latest prompt, for as long as it signs them.
+    fn signed_prompt(&self, frame: Frame<'_>) -> Option<u64> {
+        let number = frame.commands().next_back()?.prompt;
+        (self.profile.spec().shell && number > 0 && Some(number) != self.last_signed).then_some(number)
     }
 
     pub fn read(&mut self, frame: Frame<'_>, tty: &Tty, now: Timestamp) -> Reading {
         let mut reading = Reading::default();
         reading.turn.stage = Stage::Unclosed;
-        self.tty = *tty;
+        // A shell that another has started is the program once its prompt has been taken for the program's.
+        let is_program = self.group.is_some() && self.group == tty.foreground;
+        self.tty = Tty { leader_in_foreground: tty.leader_in_foreground.map(|leads| leads || is_program), ..*tty };
+        let tty = &self.tty.clone();
         self.rest.take_if(|(at, _)| *at != frame.cursor());
         let in_line = self.follow(frame, tty);
         let other_group = self.group.zip(tty.foreground).is_some_and(|(own, group)| own != group);
-        let activity = match other_group || frame.modes().alternate_screen {
+        let activity = match other_group || frame.is_full_screen() {
             true if other_group && !self.profile.spec().shell => Some(Activity::Unknown),
+            _ if self.line.is_some() && !in_line => Some(Activity::Unknown),
             true => None,
-            false if self.line.is_some() && !in_line => Some(Activity::Unknown),
             false => self.read_prompt(frame, tty, now.at, &mut reading),
         };
-        if let Some(turn) = &mut self.turn {
+        let activity = activity.or_else(|| self.read_wait(frame, now.at, &mut reading));
+        if let Some(turn) = self.turns.back_mut() {
             reading.replied = turn.end.is_some() || turn.has_output(frame);
             turn.read_ending(frame, self.profile.spec(), now.wall, &mut reading);
         }
-        reading.activity = activity.unwrap_or(match &self.turn {
+        reading.activity = activity.unwrap_or(match self.turns.back() {
             Some(turn) if turn.has_output(frame) => Activity::Responding,
             Some(turn) if turn.end.is_none() => Activity::Thinking,
             _ => Activity::Unknown,
         });
-        if reading.activity.is_busy()
-            && self.line.is_none()
-            && self.turn.as_ref().is_some_and(|turn| turn.end.is_some())
+        if reading.activity.is_busy() && self.line.is_none() && self.turns.back().is_some_and(|turn| turn.end.is_some())
         {
             // Between a cancelled line and the next prompt, nothing runs.
             reading.activity = Activity::Unknown;
@@ -330,13 +360,36 @@ impl LineReader {
             reading.composer.is_some() || reading.activity == Activity::Waiting(WaitReason::Continuation);
         if is_at_prompt && self.queued.0 == 0 && self.line.as_ref().is_some_and(|line| line.ending.is_none()) {
             self.keys.note_prompt(reading.composer.as_ref());
+            reading.is_line_unwritten = !self.keys.typed.has_text() && !self.keys.typed.special;
         }
         reading.before_discard = joining::keys_before_discard(&reading, frame);
         let submit_at = self.profile.spec().line.submit_at.as_ref().zip(self.line.as_ref());
-        reading.submit = submit_at.filter(|(at, line)| at.prompt.is_match(&line.prompt.text)).map(|(at, _)| at.key.0);
+        reading.submit = submit_at.filter(|(at, line)| at.applies(&line.prompt.text, frame)).map(|(at, _)| at.key.0);
         reading.turn.echo = Some(self.lines_taken.to_string());
         reading.trail.lines_taken = self.lines_taken;
+        reading.trail.prompt = self.signed_prompt(frame);
+        reading.trail.last_run = frame.commands().rfind(|command| command.has_run).map(|command| command.prompt);
+        reading.trail.last_refused =
+            self.turns.iter().rfind(|turn| turn.was_refused(frame)).and_then(|turn| turn.prompt);
         reading
+    }
+
+    /// What a command, or a shell's start-up file, is waiting for.
+    fn read_wait(&mut self, frame: Frame<'_>, now: Instant, out: &mut Reading) -> Option<Activity> {
+        let (profile, row, waited_at) = (self.profile.clone(), frame.cursor().line, self.waits_at.take());
+        let spec = profile.spec();
+        let is_running = self.turns.back().map_or(spec.shell, |turn| turn.end.is_none());
+        // A prompt that has yet to last asks for its own look.
+        let may_wait = is_running && spec.line.raw && self.line.is_none() && out.look_again.is_none();
+        let words = spec.waiting.words(frame).filter(|_| may_wait)?;
+        out.needs_reader = true;
+        if waited_at != Some(row) && !self.has_rested(frame, WAIT_SETTLES_MS, now, out) {
+            return None;
+        }
+        let reason = spec.waiting.reason(&words, frame, &self.tty)?;
+        out.cancel = spec.waiting.leaving_keys(reason).unwrap_or(profile.drive_settings().interrupt.clone());
+        self.waits_at = Some(row);
+        Some(Activity::Waiting(reason))
     }
 
     /// The activity at a prompt or a question, or `None` while the program may be working.
@@ -354,7 +407,7 @@ impl LineReader {
                 return Some(activity);
             }
             let prompt = self.find_prompt(frame, tty)?;
-            if !prompt.sure && !self.has_rested(frame, spec.settle_ms, now, out) {
+            if !prompt.sure && !self.has_rested(frame, spec.settle_ms.0, now, out) {
                 return None;
             }
             self.open(prompt, frame, tty);
@@ -364,7 +417,7 @@ impl LineReader {
             return Some(Activity::Unknown);
         }
         if self.line.as_ref()?.is_cancelling() {
-            if !self.has_rested(frame, spec.settle_ms, now, out) {
+            if !self.has_rested(frame, spec.settle_ms.0, now, out) {
                 return Some(Activity::Unknown);
             }
             // The editor has missed the signal, or ignores it on an empty line.
@@ -386,7 +439,7 @@ impl LineReader {
         let mut composer = line.composer(spec, frame, tty, &mut self.keys);
         line.owed = line.owed && !composer.as_ref().is_some_and(|composer| self.keys.typed.includes(&composer.text));
         if line.owed || self.queued.0 > 0 {
-            if !self.has_rested(frame, spec.settle_ms, now, out) {
+            if !self.has_rested(frame, spec.settle_ms.0, now, out) {
                 return None;
             }
             // The command has read what was typed ahead.
@@ -409,7 +462,7 @@ impl LineReader {
         }
         if let Some(shown) = &composer
             && self.line.as_mut()?.has_lost_its_draft(spec, shown, now)
-            && !self.has_rested(frame, spec.settle_ms, now, out)
+            && !self.has_rested(frame, spec.settle_ms.0, now, out)
         {
             return Some(Activity::Unknown);
         }
@@ -434,7 +487,18 @@ impl LineReader {
         self.keys.state()
     }
 
-    pub fn reply(&self, frame: Frame<'_>) -> Reply {
-        self.turn.as_ref().map(|turn| turn.reply(frame, &self.profile.spec().line.trailer)).unwrap_or_default()
+    /// The output of the line that was entered at the signed `prompt`, or else of the latest.
+    pub fn output(&self, frame: Frame<'_>, prompt: Option<u64>) -> (Reply, CommandReport) {
+        let spec = &self.profile.spec().line;
+        let output = |turn: &Turn| (turn.reply(frame, &spec.trailer), turn.report(frame, &spec.expands));
+        let seen = self.turns.iter().rfind(|turn| prompt.is_none() || turn.prompt == prompt).map(output);
+        seen.unwrap_or_else(|| match frame.commands().find(|command| Some(command.prompt) == prompt) {
+            Some(command) => Turn::unseen(command).as_ref().map(output).unwrap_or_default(),
+            None => (Reply::plain(String::new(), prompt.is_some()), CommandReport::default()),
+        })
+    }
+
+    pub fn cwd<'a>(&self, frame: Frame<'a>) -> Option<&'a str> {
+        self.signed_prompt(frame).and(frame.cwd())
     }
 }

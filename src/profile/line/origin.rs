@@ -1,9 +1,9 @@
 //! Where input begins, as the prompt is repainted, moved or printed over.
 
 use super::prompt::{self, ShownPrompt};
-use super::rows::{self, Spot};
 use super::spec::{LineSpec, Margin};
 use super::typed::Typed;
+use crate::profile::rows::{self, Spot};
 use crate::screen::{Frame, Position};
 
 pub enum Origin {
@@ -17,7 +17,12 @@ pub enum Origin {
 
 pub fn locate(spec: &LineSpec, frame: Frame<'_>, prompt: &ShownPrompt, typed: &Typed) -> Origin {
     let (origin, cursor) = (prompt.origin.at(frame), frame.cursor());
-    let intact = is_intact(frame, prompt, origin);
+    // A prompt that turns into the continuation prompt as the line is typed keeps its width.
+    let has_turned = || {
+        let now = rows::text_before(frame, origin);
+        typed.touched && spec.prompt.is_set() && spec.continuation.find(&now).is_some_and(|found| found.as_str() == now)
+    };
+    let intact = is_intact(frame, prompt, origin) || origin <= cursor && has_turned();
     if intact && cursor.line == origin.line && cursor.col == origin.col {
         return Origin::At(origin);
     }
@@ -72,7 +77,7 @@ pub fn locate(spec: &LineSpec, frame: Frame<'_>, prompt: &ShownPrompt, typed: &T
 fn untouched(frame: Frame<'_>, prompt: &ShownPrompt, origin: Option<Position>) -> Origin {
     let cursor = frame.cursor();
     let same_line = origin.filter(|origin| *origin < cursor && rows::next_line(frame, origin.line) > cursor.line);
-    let line = prompt::text_before(frame, cursor);
+    let line = rows::text_before(frame, cursor);
     let redrawn = line == prompt.text || prompt.paste && prompt::ends_alike(&line, &prompt.text);
     match (same_line, prompt.origin) {
         // The program itself, or input from elsewhere, has filled the line.

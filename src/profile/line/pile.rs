@@ -2,10 +2,9 @@
 //!
 //! The editor goes back to the start of the row instead, so the lines pile up on the cursor's row and the last lies on top.
 
-use super::prompt::text_before;
-use super::rows::{self, ink};
 use super::spec::LineSpec;
 use super::typed::Typed;
+use crate::profile::rows::{self, ink, text_before};
 use crate::profile::{Composer, TextSource};
 use crate::screen::{Frame, Position};
 

@@ -1,9 +1,9 @@
 //! Whether the program has put up a prompt, where it ends, and of what kind it is.
 
-use super::rows::{self, Spot};
 use super::spec::{LineSpec, Margin, PasteMode};
 use super::split::{may_show, without_start_of};
 use super::typed::Typed;
+use crate::profile::rows::{self, Spot};
 use crate::profile::{Pattern, PromptEvidence};
 use crate::screen::{Frame, Mark, MarkKind, Position};
 use crate::transport::Tty;
@@ -65,16 +65,21 @@ pub struct Search<'a> {
     pub may_continue: bool,
 }
 
-/// The mark that ends a prompt which is still live.
-pub fn input_mark(frame: Frame<'_>, since: u64) -> Option<Mark> {
-    let starts = [MarkKind::Prompt, MarkKind::ContinuationPrompt, MarkKind::Finished];
-    let floor = starts.map(|kind| rows::serial(frame, kind)).into_iter().fold(rows::last_ending(frame), u64::max);
-    rows::mark_after(frame, MarkKind::Input, floor.max(since))
+/// The serial of the latest mark that ends an editor's turn.
+pub fn last_ending(spec: &LineSpec, frame: Frame<'_>) -> u64 {
+    let is_marked = spec.toggles_paste && frame.serial(MarkKind::Input) > frame.serial(MarkKind::Command);
+    frame.serial(MarkKind::Command).max(if is_marked { 0 } else { frame.serial(MarkKind::PasteOff) })
 }
 
-/// The text of the line that `at` is on, up to there.
-pub fn text_before(frame: Frame<'_>, at: Position) -> String {
-    rows::between(frame, rows::line_start(frame, at), at)
+/// The mark that ends a prompt which is still live.
+pub fn input_mark(spec: &LineSpec, frame: Frame<'_>, since: u64) -> Option<Mark> {
+    let starts = [MarkKind::Prompt, MarkKind::Finished].map(|kind| frame.serial(kind));
+    let floor = starts.into_iter().fold(last_ending(spec, frame).max(since), u64::max);
+    // An editor whose margin is the continuation prompt marks that in the middle of a draft.
+    match frame.mark_after(MarkKind::ContinuationPrompt, floor).filter(|_| spec.margin != Margin::Continuation) {
+        Some(start) => frame.mark_after(MarkKind::ContinuedInput, start.serial),
+        None => frame.mark_after(MarkKind::Input, floor),
+    }
 }
 
 /// Whether a history search is open, on the cursor's line or the next.
@@ -116,14 +121,14 @@ fn match_at_end(pattern: &Pattern, text: &str) -> Option<usize> {
 
 impl Search<'_> {
     pub fn find(&self) -> Option<ShownPrompt> {
-        if self.frame.modes().alternate_screen || self.spec.raw && self.tty.canonical_limit.is_some() {
+        if self.frame.is_full_screen() || self.spec.raw && self.tty.canonical_limit.is_some() {
             return None;
         }
         self.by_marks().or_else(|| self.by_pattern()).or_else(|| self.by_editor())
     }
 
     fn mark(&self, kind: MarkKind) -> Option<Mark> {
-        rows::mark_after(self.frame, kind, self.since.max(rows::last_ending(self.frame)))
+        self.frame.mark_after(kind, self.since.max(last_ending(self.spec, self.frame)))
     }
 
     /// The mark that starts the latest prompt.
@@ -153,14 +158,17 @@ impl Search<'_> {
     }
 
     fn by_marks(&self) -> Option<ShownPrompt> {
-        let input = input_mark(self.frame, self.since)?;
+        let input = input_mark(self.spec, self.frame, self.since)?;
         let start = rows::line_start(self.frame, input.at);
         let editing = self.frame.modes().bracketed_paste;
         if !editing && rows::next_line(self.frame, input.at.line) <= self.frame.cursor().line {
             return None;
         }
         let shown = self.shown(&rows::between(self.frame, start, input.at), start, Spot::Marked(input));
-        Some(ShownPrompt { marked: true, evidence: PromptEvidence::Marked, ..shown })
+        let awaits_paste = self.spec.paste_mode == Some(PasteMode::AfterPrompt)
+            && self.known.is_none_or(|known| known.paste)
+            && self.frame.serial(MarkKind::PasteOn) < input.serial.min(self.opening().map_or(u64::MAX, |it| it.serial));
+        Some(ShownPrompt { marked: true, evidence: PromptEvidence::Marked, sure: !awaits_paste, ..shown })
     }
 
     fn by_pattern(&self) -> Option<ShownPrompt> {
@@ -216,9 +224,17 @@ impl Search<'_> {
         let (frame, spec, modes) = (self.frame, self.spec, self.frame.modes());
         let paste_on = frame.mark(MarkKind::PasteOn).filter(|_| modes.bracketed_paste && spec.paste_mode.is_some());
         // A prompt whose end is marked too has been judged by `by_marks`.
-        let opening = self.opening().filter(|mark| mark.serial > rows::serial(frame, MarkKind::Input));
+        let opening = self
+            .opening()
+            .filter(|mark| mark.serial > frame.serial(MarkKind::Input).max(frame.serial(MarkKind::ContinuedInput)));
         let began = paste_on.or(opening)?;
-        let exact = paste_on.filter(|_| spec.paste_mode == Some(PasteMode::AfterPrompt));
+        let is_after_prompt = spec.paste_mode == Some(PasteMode::AfterPrompt);
+        let exact = paste_on.filter(|on| is_after_prompt && opening.is_none_or(|mark| mark.serial < on.serial));
+        // While the shell says that a command runs, an editor is one that has taken the shell's place.
+        let is_in_command = frame.commands().next_back().is_some_and(|it| it.has_run && it.end.is_none());
+        if is_in_command && self.tty.echo.is_some() && !self.tty.has_editor_modes {
+            return None;
+        }
         let end = exact.map_or(frame.cursor(), |mark| mark.at);
         let line_start = rows::line_start(frame, end);
         let start =

@@ -1,8 +1,8 @@
 //! A question that a line program asks in place of its prompt.
 
-use super::rows;
 use super::spec::LineSpec;
 use crate::Key;
+use crate::profile::rows;
 use crate::profile::{Choice, DialogReading, KeyName, Role, Step};
 use crate::screen::{Frame, MarkKind};
 

@@ -3,9 +3,10 @@
 use serde::Deserialize;
 
 use crate::WaitReason;
-use crate::profile::{KeyName, Pattern};
+use crate::profile::{KeyName, Pattern, rows};
+use crate::screen::Frame;
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct LineSpec {
     /// The prompt: a match that ends at the cursor.
@@ -18,6 +19,10 @@ pub struct LineSpec {
     pub paste_mode: Option<PasteMode>,
     /// Whether the prompt is only worked out after that, however long it takes.
     pub computes_prompt: bool,
+    /// Whether the editor also turns bracketed paste off and on in the middle of a line.
+    pub toggles_paste: bool,
+    /// Whether the program asks the terminal something just before its first prompt, and waits for the answer.
+    pub asks_terminal: bool,
     /// Prompts that count at first sight.
     pub familiar: Pattern,
     /// Commands after which the prompt may look different.
@@ -26,6 +31,8 @@ pub struct LineSpec {
     pub asks: Pattern,
     /// Commands that are sure to get the continuation prompt.
     pub unfinished: Pattern,
+    /// What the shell may expand in a line, which it then prints before it runs it.
+    pub expands: Pattern,
     /// The row of a history search: the cursor's or the next.
     pub search: Pattern,
     /// Whether Escape, Ctrl-V and the like change what later keys mean, and draw nothing.
@@ -49,7 +56,9 @@ pub struct LineSpec {
     /// How the output of a turn that was not cut short ends.
     pub done: Pattern,
     /// How long doubtful evidence must last.
-    pub settle_ms: u32,
+    pub settle_ms: SettleTime,
+    /// Whether Ctrl-C leaves the lines of an unfinished command in place.
+    pub keeps_lines: bool,
     /// How long after Ctrl-C another would quit the program.
     pub quit_window_ms: u32,
     pub dialogs: Vec<QuestionSpec>,
@@ -64,11 +73,12 @@ pub enum PasteMode {
 }
 
 /// What starts the composer's rows after the first.
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Margin {
+    #[default]
     None,
-    /// The prompt again, on wrapped rows too.
+    /// The prompt again or the continuation prompt, on wrapped rows too.
     Prompt,
     /// The continuation prompt.
     Continuation,
@@ -94,42 +104,30 @@ pub struct QuestionSpec {
     pub decline: Pattern,
 }
 
-/// A prompt at which another key than the profile's submits.
+/// A prompt, or a row below the cursor, at which another key than the profile's submits.
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SubmitAt {
-    pub prompt: Pattern,
+    #[serde(default)]
+    prompt: Pattern,
+    #[serde(default)]
+    pub footer: Pattern,
     pub key: KeyName,
 }
 
-impl Default for LineSpec {
+impl SubmitAt {
+    pub fn applies(&self, prompt: &str, frame: Frame<'_>) -> bool {
+        self.prompt.is_match(prompt)
+            || self.footer.is_set() && rows::below_cursor(frame).any(|row| self.footer.is_match(&row))
+    }
+}
+
+/// `settle_ms`, which is not 0 by default.
+#[derive(Clone, Copy, Deserialize)]
+pub struct SettleTime(pub u32);
+
+impl Default for SettleTime {
     fn default() -> Self {
-        Self {
-            prompt: Pattern::default(),
-            continuation: Pattern::default(),
-            raw: false,
-            paste_mode: None,
-            computes_prompt: false,
-            familiar: Pattern::default(),
-            changes_prompt: Pattern::default(),
-            asks: Pattern::default(),
-            unfinished: Pattern::default(),
-            search: Pattern::default(),
-            modal: false,
-            suggestions: false,
-            right_prompt: false,
-            hides_cursor: false,
-            uncounted: Pattern::default(),
-            margin: Margin::None,
-            piles_lines: false,
-            wrap_mark: None,
-            clip_mark: Pattern::default(),
-            trailer: Pattern::default(),
-            done: Pattern::default(),
-            settle_ms: 500,
-            quit_window_ms: 0,
-            dialogs: Vec::new(),
-            submit_at: None,
-        }
+        Self(500)
     }
 }

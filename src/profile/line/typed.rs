@@ -15,7 +15,7 @@ pub enum EndKey {
 }
 
 /// The keys since the last [`EndKey`].
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Typed {
     text: Vec<u8>,
     /// Whether any key could have put text in the line.
@@ -180,7 +180,7 @@ impl Typed {
 }
 
 /// Follows the program's input from one end of a line to the next.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Keyboard {
     decoder: InputDecoder,
     pub typed: Typed,

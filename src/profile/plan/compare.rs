@@ -1,5 +1,6 @@
 //! Whether a composer holds a plan's text, and nothing else.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::Plan;
@@ -32,13 +33,40 @@ impl Plan {
         }
     }
 
+    /// Whether a composer that holds something else may hold only this text, as an editor has changed it.
+    pub fn may_be_garbled_as(&self, composer: &Composer) -> bool {
+        let is_shown = composer.source != TextSource::KeysOnly && composer.prompt != PromptEvidence::Guessed;
+        is_shown && !composer.text.is_empty() && !composer.text.contains(self.drawn())
+    }
+
     pub(super) fn compare_text(&self, composer: &Composer) -> Holds {
         if !composer.clipped && composer.text == self.drawn() {
             return Holds::Text(Proof::Whole);
         }
-        let shown = ShownText { text: &composer.text, width: composer.width.into() };
+        let text = self.without_escapes(&composer.text);
+        let shown = ShownText { text: &text, width: composer.width.into() };
         let holds = self.spelled_out(shown, composer.clipped).or_else(|| self.collapsed(shown));
         holds.unwrap_or_else(|| if !composer.clipped && self.starts_with(shown) { Holds::Part } else { Holds::Other })
+    }
+
+    /// `shown` without the backslashes that the editor has added.
+    fn without_escapes<'t>(&self, shown: &'t str) -> Cow<'t, str> {
+        let may_escape = &self.rules().may_escape;
+        if !may_escape.is_set() || !shown.contains('\\') {
+            return shown.into();
+        }
+        // The texts are lined up at their ends, as the start may be out of view.
+        let (mut wanted, mut kept) = (self.drawn(), Vec::new());
+        for character in shown.chars().rev() {
+            let follows = &self.drawn()[wanted.len()..];
+            match wanted.strip_suffix(character) {
+                Some(rest) => wanted = rest,
+                None if character == '\\' && may_escape.is_match(follows) => continue,
+                None => return shown.into(),
+            }
+            kept.push(character);
+        }
+        kept.into_iter().rev().collect()
     }
 
     fn spelled_out(&self, shown: ShownText<'_>, clipped: bool) -> Option<Holds> {

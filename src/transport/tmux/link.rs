@@ -213,6 +213,10 @@ impl Link for TmuxLink {
         self.with(describe).flatten().unwrap_or_default()
     }
 
+    fn has_reader(&self) -> Option<bool> {
+        self.with(|pane, _| terminal::has_reader(pane.slave.as_ref()?))?
+    }
+
     fn unread_input(&self) -> Option<usize> {
         self.with(|pane, _| pane.unread_input())?
     }

@@ -166,6 +166,11 @@ impl Link for Local {
         terminal::describe(output, u32::try_from(group).ok().filter(|&group| group > 0), child.id())
     }
 
+    fn has_reader(&self) -> Option<bool> {
+        let Input::Terminal { slave } = &self.0.as_ref()?.input else { return None };
+        terminal::has_reader(slave.as_ref()?)
+    }
+
     fn unread_input(&self) -> Option<usize> {
         match &self.0.as_ref()?.input {
             Input::Terminal { slave } => terminal::unread_input(slave.as_ref()?),

@@ -1,7 +1,7 @@
 //! Opens a pseudo-terminal, and asks the kernel about one.
 
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
@@ -52,6 +52,7 @@ pub fn describe(terminal: &OwnedFd, foreground: Option<u32>, leader: u32) -> Tty
         foreground,
         leader_in_foreground: foreground.map(|group| group == leader),
         has_editor_modes: settings.as_ref().is_some_and(has_editor_modes),
+        has_reader: None,
     }
 }
 
@@ -62,6 +63,17 @@ fn has_editor_modes(settings: &Termios) -> bool {
     tells_cr_from_lf
         && settings.local_modes.contains(LocalModes::ISIG)
         && !settings.local_modes.intersects(LocalModes::ICANON | LocalModes::ECHO)
+}
+
+/// Linux lets one process at a time read a terminal, and turns away another that will not wait, even for no bytes.
+pub fn has_reader(slave: &OwnedFd) -> Option<bool> {
+    let path = cfg!(target_os = "linux").then(|| format!("/proc/self/fd/{}", slave.as_raw_fd()))?;
+    // The program shares the flags of `slave`, so the terminal is opened again.
+    let own = rustix::fs::open(path, OPEN_FLAGS | OFlags::NONBLOCK, Mode::empty()).ok()?;
+    match rustix::io::read(own, &mut [0; 0]) {
+        Ok(_) => Some(false),
+        Err(error) => (error == Errno::AGAIN).then_some(true),
+    }
 }
 
 /// How many bytes the program has yet to read: at least 1 while any wait, but never more than the kernel's buffer.

@@ -47,7 +47,9 @@ fn dim_or_grey_text_behind_the_caret_is_a_suggestion() {
         at("bash", "<on>$ ").types("a").show(&format!("\x1b[{style}mb\x1b[m\x08")).reads("ab|");
     }
     for style in ["31", "38;5;250", "38;2;90;90;200", "38;2;200;90;90", "38;2;250;250;250"] {
-        zsh().types("a").show(&format!("\x1b[{style}mb\x1b[m\x08")).reads("ab|");
+        // Any colour will do behind a caret that has only followed the keys.
+        zsh().types("a").show(&format!("\x1b[{style}mb\x1b[m\x08")).reads("a");
+        zsh().types("a").write("\x1b[D\x1b[C").show(&format!("\x1b[{style}mb\x1b[m\x08")).reads("ab|");
     }
     zsh().types("ab").show("\x1b[2mc\x1b[m\x1b[4G").reads("ab|");
     zsh().paste("a\nb").show("a\nb\x1b[2mc\nd\x1b[m\x1b[A\x1b[2G").reads("a\nb");

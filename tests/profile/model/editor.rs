@@ -321,6 +321,7 @@ impl Program for Editor {
         let is_canonical = self.kind == Kind::Generic || self.ahead.is_some();
         let runs_another = self.ahead.is_some() && matches!(self.kind, Kind::Bash | Kind::Zsh | Kind::Fish);
         Tty {
+            has_reader: None,
             canonical_limit: is_canonical.then_some(4095),
             echo: Some(is_canonical),
             foreground: Some(OWN_GROUP + u32::from(runs_another)),

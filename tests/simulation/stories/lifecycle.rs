@@ -129,7 +129,7 @@ fn ids_come_from_the_seed_and_fit_a_javascript_number() {
     let mut rig = agent();
     rig.wind_down(Reason::Stop);
     rig.pass(5);
-    rig.core.restart(rig.now, rig.handle(), u64::MAX);
+    rig.core.restart(rig.now, rig.handle(), u64::MAX, rig.core.profile().clone());
     let (connection, _) = rig.core.attach(rig.now, rig.runtime, "ann").unwrap();
     assert_eq!(connection.generation, 1 << 52);
 }

@@ -166,6 +166,7 @@ impl Scene {
                     ReplySource::ScreenAfter(earlier) if earlier.reply.is_empty() => "the screen".into(),
                     ReplySource::ScreenAfter(earlier) => format!("the screen after {}", earlier.reply),
                     ReplySource::Output(output) => format!("the output {:?}", *output.text),
+                    ReplySource::Command(prompt) => format!("the command at prompt {prompt}"),
                     ReplySource::Nothing => "nothing".into(),
                 };
                 self.replies.insert(turn, reply);

@@ -2,7 +2,7 @@
 
 use unicode_width::UnicodeWidthChar;
 
-use crate::screen::{Frame, Mark, MarkKind, Position};
+use crate::screen::{Frame, Mark, Position};
 
 /// How many rows above the screen a prompt or a wrapped line is looked for.
 const LOOK_BACK: u64 = 16;
@@ -90,24 +90,9 @@ pub fn after(frame: Frame<'_>, from: Position, text: &str) -> Position {
     })
 }
 
-/// The serial of the latest mark of a kind, or 0.
-pub fn serial(frame: Frame<'_>, kind: MarkKind) -> u64 {
-    frame.mark(kind).map_or(0, |mark| mark.serial)
-}
-
-/// The serial of the latest mark that ends an editor's turn.
-pub fn last_ending(frame: Frame<'_>) -> u64 {
-    serial(frame, MarkKind::PasteOff).max(serial(frame, MarkKind::Command))
-}
-
-pub fn last_serial(frame: Frame<'_>) -> u64 {
-    use MarkKind::*;
-    let others = [PasteOn, Prompt, ContinuationPrompt, Input, Finished].map(|kind| serial(frame, kind));
-    others.into_iter().fold(last_ending(frame), u64::max)
-}
-
-pub fn mark_after(frame: Frame<'_>, kind: MarkKind, serial: u64) -> Option<Mark> {
-    frame.mark(kind).filter(|mark| mark.serial > serial)
+/// The text of the line that `at` is on, up to there.
+pub fn text_before(frame: Frame<'_>, at: Position) -> String {
+    between(frame, line_start(frame, at), at)
 }
 
 /// A position that follows a resize for as long as the mark that gave it is the latest of its kind.

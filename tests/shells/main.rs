@@ -1,0 +1,15 @@
+//! Shells and REPLs as people have them. `install`, beside this file, gets the programs.
+
+#![cfg(target_os = "linux")]
+
+mod cases;
+mod following;
+mod hooks;
+mod loading;
+mod matrix;
+mod repls;
+mod shell;
+#[path = "../support/mod.rs"]
+mod support;
+mod told;
+mod waiting;
