@@ -95,6 +95,11 @@ impl Following {
         reading
     }
 
+    /// Whether a prompt that is being drawn may be another program's.
+    pub fn has_candidate(&self) -> bool {
+        self.candidate.is_some()
+    }
+
     pub fn wrote(&mut self, bytes: &[u8], screen: &Screen) {
         self.candidate.iter_mut().for_each(|candidate| candidate.reader.wrote(bytes, screen.last_frame()));
     }

@@ -54,6 +54,8 @@ impl State {
                     break false;
                 }
             };
+            // A program that has replaced the shell is still there to hear the answer.
+            effects.prompted_after_query &= !self.view.following().is_some_and(|it| it.has_candidate());
             let bears_on_answers =
                 !effects.answers.is_empty() || (effects.prompted_after_query && self.core.has_answers());
             if bears_on_answers && !link.answers_queries() {

@@ -16,7 +16,6 @@ use super::spec::{SessionSpec, TransportKind};
 use super::view::View;
 use crate::fence::{Core, Policy, Setup};
 use crate::recording::Recorder;
-use crate::screen::Verifier;
 use crate::transcript::GivenFile;
 use crate::transport::{Launch, Link, Watcher};
 use crate::{Delivery, Error, Result, RuntimeId, SessionHandle, SessionId, ids, sync};
@@ -58,7 +57,7 @@ impl State {
 
     /// Has the view take the script's secret out of the output of `link`, and follow its program.
     pub fn begin_reading(&mut self, link: &dyn Link, start_up: StartUp) {
-        self.view.verifier = self.script.as_ref().map(|script| Verifier::new(script.secret));
+        self.script.iter().for_each(|script| self.view.expect_signatures(script.secret, start_up != StartUp::Running));
         let is_shell = self.profile.drive_settings().shell && self.profile.serves(&self.launch.program);
         if let Some(following) = self.view.following().filter(|_| is_shell || self.follow.is_on) {
             *following =

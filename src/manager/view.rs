@@ -122,7 +122,7 @@ pub struct View {
     /// Whether the latest reading asked if a process is reading the terminal.
     pub needs_reader: bool,
     is_at_password: bool,
-    pub verifier: Option<Verifier>,
+    verifier: Option<Verifier>,
     faults: Faults,
     pub recording: Option<RecordingBuffer>,
 }
@@ -162,6 +162,14 @@ impl View {
         match &mut self.source {
             Source::Terminal { reader, .. } => **reader = Reader::resuming(&self.profile, input),
             Source::Pipe(reader) => **reader = PipeReader::new(&self.profile, &self.limits),
+        }
+    }
+
+    /// Takes a script's `secret` out of the output from now on. With `is_running`, its first marks have been missed.
+    pub fn expect_signatures(&mut self, secret: u64, is_running: bool) {
+        self.verifier = Some(Verifier::new(secret));
+        if let (Source::Terminal { screen, .. }, true) = (&mut self.source, is_running) {
+            screen.join_shell();
         }
     }
 

@@ -22,8 +22,8 @@ pub struct Command {
     pub line: Option<String>,
     pub status: Option<i32>,
     pub has_run: bool,
-    /// Whether the next prompt has come.
-    pub is_over: bool,
+    /// Whether the next prompt has come, and nothing has run.
+    pub is_skipped: bool,
 }
 
 #[derive(Default)]
@@ -78,6 +78,13 @@ impl<'a> Fields<'a> {
             }
         }
         fields
+    }
+}
+
+impl Shell {
+    /// The shell has a prompt up, or a command running, whose marks came before this screen.
+    pub fn join(&mut self) {
+        self.commands = [Command { prompt: 1, ..Command::default() }].into();
     }
 }
 
@@ -140,8 +147,11 @@ impl Terminal {
             // A mark that is part of the prompt comes again with each redraw.
             MarkKind::Prompt if fields.prompts.is_none() || fields.prompts != shell.counts.0 => {
                 command.end.get_or_insert(vouched.map_or(at, |mark| mark.at));
-                command.has_run |= fields.commands != shell.counts.1;
-                (command.status, command.is_over) = (command.status.or(fields.status), true);
+                // A shell that cannot mark a command's start counts its commands.
+                let counts = fields.commands.zip(shell.counts.1);
+                command.has_run |= counts.is_some_and(|(now, before)| now != before);
+                command.is_skipped = !command.has_run && counts.is_some() == fields.commands.is_some();
+                command.status = command.status.or(fields.status);
                 let next = Command { prompt: command.prompt + 1, ..Command::default() };
                 (shell.counts, shell.cwd) = ((fields.prompts, fields.commands), fields.text.map(String::from));
                 if shell.commands.len() == KEPT_COMMANDS {

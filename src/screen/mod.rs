@@ -67,6 +67,11 @@ impl Screen {
         &mut self.terminal.shell.signs_marks
     }
 
+    /// Expects the signed marks of a shell that is already running.
+    pub fn join_shell(&mut self) {
+        self.terminal.shell.join();
+    }
+
     /// Takes output, split anywhere. Queries are answered at once, inside a synchronized update too.
     pub fn feed(&mut self, bytes: &[u8], now: Instant, effects: &mut Effects) {
         self.terminal.update_opened.take_if(|opened| *opened + UPDATE_TIMEOUT <= now);

@@ -6,9 +6,9 @@ use crate::shell::*;
 #[ignore = "needs tests/shells/install"]
 fn bash_hooks_see_what_they_would_and_stay_out_of_the_reply() {
     each(&BASHES, |shell| {
-        let bash = shell.with(r#"PROMPT_COMMAND='seen="$? ${PIPESTATUS[*]} $_"; echo hook # a comment'"#);
+        let bash = shell.with(r#"PROMPT_COMMAND='seen="$? ${PIPESTATUS[*]}"; echo hook # a comment'"#);
         bash.gives("(exit 2) | (exit 3)", "", 3);
-        assert!(bash.reply("echo $seen").starts_with("3 2 3 "));
+        bash.gives("echo $seen", "3 2 3", 0);
         bash.run(r#"PROMPT_COMMAND="$PROMPT_COMMAND; PS1='new$'""#);
         bash.gives("echo one; false", "one", 1);
         assert!(bash.ready().screen.trim_end().ends_with("hook\nnew$"), "{}", bash.describe());

@@ -18,7 +18,7 @@ fn tells_of_each_command(shell: &Shell) {
     session.gives(&format!("cd '{name}'"), "", 0);
     assert_eq!(session.ready().cwd, Some(session.home.path(&name)));
     session.gives(&format!("echo {}", "wrapped ".repeat(20)), "wrapped ".repeat(20).trim_end(), 0);
-    std::fs::create_dir(session.home.path("odd\x07name")).unwrap();
+    std::fs::create_dir(session.home.path("odd\x01name")).unwrap();
     session.gives("cd ~/odd*", "", 0);
     assert_eq!(session.ready().cwd, None);
     session.gives("cd", "", 0);

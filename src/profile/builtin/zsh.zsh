@@ -12,7 +12,7 @@
 
     # The first of the hooks before a prompt.
     _ptyfence_output_ends() {
-        { local code=$?; setopt local_options no_xtrace } 2>&-
+        { local code=$?; setopt local_options no_xtrace } 2>/dev/null
         if [[ -o prompt_sp && -o prompt_cr && ${PROMPT_EOL_MARK-} = "$_ptyfence_d"* ]]; then
             _ptyfence_end="$code;ended"
         else
@@ -23,7 +23,7 @@
 
     # The last of them.
     _ptyfence_prompt() {
-        { setopt local_options no_xtrace } 2>&-
+        { setopt local_options no_xtrace } 2>/dev/null
         local has_percent=${options[prompt_percent]}
         emulate -L zsh
         _ptyfence_unwrap
@@ -40,7 +40,7 @@
 
     # No command sees the signature in a prompt.
     _ptyfence_command() {
-        { setopt local_options no_xtrace } 2>&-
+        { setopt local_options no_xtrace } 2>/dev/null
         emulate -L zsh
         _ptyfence_unwrap
         _ptyfence_hook
@@ -63,9 +63,9 @@
     unset PTYFENCE_SCRIPT PTYFENCE_TAKEN PTYFENCE_WAS_ZDOTDIR
     # The user's files may assign to the lists of hooks. What is scheduled runs after them, before the first prompt.
     if builtin zmodload zsh/sched; then
-        builtin sched +0 '{ _ptyfence_prompt } 2>&-'
+        builtin sched +0 '{ _ptyfence_prompt } 2>/dev/null'
         # Nothing that the user's files draw is a prompt.
         builtin print -rn -- $'\e]133;C;'"$_ptyfence"$'\a'
     fi
-} 2>&-
-if { [[ -o rcs && -r ${ZDOTDIR-$HOME}/.zshenv ]] } 2>&-; then builtin source "${ZDOTDIR-$HOME}/.zshenv"; fi
+} 2>/dev/null
+if { [[ -o rcs && -r ${ZDOTDIR-$HOME}/.zshenv ]] } 2>/dev/null; then builtin source "${ZDOTDIR-$HOME}/.zshenv"; fi

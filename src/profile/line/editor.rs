@@ -114,7 +114,7 @@ impl Line {
         let mark = |kind| frame.mark_after(kind, self.serial);
         let is_toggle = |off: &Mark| {
             let is_back = mark(MarkKind::PasteOn).is_some_and(|on| on.serial > off.serial && on.at == off.at);
-            let is_in_line = self.ending.as_ref().is_none_or(|ending| is_back && off.at.line == ending.row);
+            let is_in_line = self.ending.as_ref().is_none_or(|ending| is_back && off.at.line <= ending.row);
             spec.toggles_paste && !queued && is_in_line
         };
         let paste_off = mark(MarkKind::PasteOff).filter(|off| self.prompt.paste && !is_toggle(off));

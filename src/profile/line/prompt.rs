@@ -309,6 +309,7 @@ impl Search<'_> {
         }
         let starts_alike = known.own.chars().next() == text.chars().next();
         !known.marked && (alike || familiar || starts_alike)
+            || known.own == text && self.tty.has_editor_modes
             || self.command.is_empty()
             || self.spec.changes_prompt.is_match(self.command)
     }

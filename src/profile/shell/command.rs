@@ -117,7 +117,7 @@ impl Turn {
 
     /// Whether the shell has prompted again without running a text that is more than comments.
     pub fn was_refused(&self, frame: Frame<'_>) -> bool {
-        self.command(frame).is_some_and(|command| command.is_over && !command.has_run)
+        self.command(frame).is_some_and(|command| command.is_skipped)
             && self.entered.text.lines().map(str::trim).any(|line| !line.is_empty() && !line.starts_with('#'))
     }
 
@@ -128,7 +128,7 @@ impl Turn {
             return CommandReport { exit_code: ended.and(frame.plain_status()), ..CommandReport::default() };
         };
         if !command.has_run {
-            return CommandReport { ran: command.is_over.then_some(Ran::Nothing), ..CommandReport::default() };
+            return CommandReport { ran: command.is_skipped.then_some(Ran::Nothing), ..CommandReport::default() };
         }
         let line = command.line.clone().or_else(|| self.expanded(command, frame, expands));
         // A shell may tidy the blanks between words.
