@@ -13,6 +13,7 @@ use crate::transport::{ProcessId, Tty, group_members};
 
 /// How many programs can be inside each other, and how many that were suspended are remembered.
 const MOST_PROGRAMS: usize = 16;
+const EXIT_POLL: Duration = Duration::from_millis(250);
 
 /// Which programs a session follows.
 #[derive(Clone, Default)]
@@ -85,7 +86,9 @@ impl Following {
     pub fn read(&mut self, reader: &mut Reader, frame: Frame<'_>, tty: &Tty, now: Timestamp) -> Reading {
         let look_again = self.look(reader, frame, tty, now);
         let mut reading = reader.read(frame, tty, now);
-        reading.look_again = reading.look_again.into_iter().chain(look_again).min();
+        // A program may leave with no output, while the rest of the shell's command runs on.
+        let exit_poll = (!self.outer.is_empty() && reading.composer.is_none()).then_some(EXIT_POLL);
+        reading.look_again = [reading.look_again, look_again, exit_poll].into_iter().flatten().min();
         let is_in_doubt = self.change.is_some() || self.candidate.is_some() && reader.profile().drive_settings().shell;
         if is_in_doubt && (reading.composer.is_some() || self.change.is_some()) {
             (reading.activity, reading.composer, reading.unproven_line) = (Activity::Unknown, None, None);

@@ -130,7 +130,7 @@ fn tracing_shows_nothing_of_the_script() {
         }
         session.manager.stop(&session.handle).unwrap();
         let recording = session.home.read(".recording").replace("ptyfence-mark", "");
-        assert!(!recording.contains("ptyfence"), "{}", &recording[recording.find("ptyfence").unwrap()..]);
+        assert!(!recording.contains("ptyfence"), "{:.200}", &recording[recording.find("ptyfence").unwrap()..]);
     });
 }
 

@@ -41,7 +41,7 @@ fn into_other_programs_and_back() {
         leads_to(&session, "exit()", "zsh");
         leads_to(&session, "exit", own);
         session.gives("echo one; false", "one", 1);
-        leads_to(&session, &Fish4.program(), "fish");
+        leads_to(&session, &format!("env XDG_CONFIG_HOME=$HOME/other {}", Fish4.program()), "fish");
         session.gives("echo one; false", "one", 1);
         leads_to(&session, "exit", own);
         session.gives("echo two", "two", 0);

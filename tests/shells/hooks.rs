@@ -10,6 +10,8 @@ fn bash_hooks_see_what_they_would_and_stay_out_of_the_reply() {
         bash.gives("(exit 2) | (exit 3)", "", 3);
         bash.gives("echo $seen", "3 2 3", 0);
         bash.run(r#"PROMPT_COMMAND="$PROMPT_COMMAND; PS1='new$'""#);
+        // Before 5.1, what was added has once run after the script's hook.
+        assert_eq!(bash.reply("echo one"), "one");
         bash.gives("echo one; false", "one", 1);
         assert!(bash.ready().screen.trim_end().ends_with("hook\nnew$"), "{}", bash.describe());
         bash.run("PROMPT_COMMAND=");

@@ -98,9 +98,7 @@ fn nushell() {
 #[test]
 #[ignore = "needs tests/shells/install"]
 fn powershell() {
-    let spec = SessionSpec::new(installed("recent/bin/pwsh"))
-        .arg("-NoLogo")
-        .env("DOTNET_ROOT", installed("recent/lib/dotnet"));
+    let spec = SessionSpec::new(installed("recent/bin/pwsh")).arg("-NoLogo");
     let pwsh = Home::new().start(spec.env("POWERSHELL_TELEMETRY_OPTOUT", "1").env("POWERSHELL_UPDATECHECK", "Off"));
     let endless = "Start-Sleep 600";
     converse(&pwsh, &Repl { print: "echo 'TEXT'", unfinished: "if (1) {", finish: None, endless, two_lines: None });

@@ -270,7 +270,7 @@ impl Leftover {
         let (is_sure, leaves) = match &holds {
             // The editor has rewritten the text, or cannot draw it. Text that stands whole has been joined by other input.
             Holds::Other if self.is_alone && plan.may_be_garbled_as(composer) => (settling.is_stuck(timers), ""),
-            _ if composer.caret != Caret::End => return hopeless_once_stuck(situation, timers),
+            _ if composer.caret != Caret::End && !self.is_alone => return hopeless_once_stuck(situation, timers),
             // A torn frame can leave out what someone else has added.
             Holds::Text(_) | Holds::TextAndNewline => (!self.is_shared || settling.is_steady(timers), ""),
             Holds::After(draft) => (settling.is_steady(timers), draft.as_str()),

@@ -86,7 +86,12 @@ impl Core {
         let (situation, is_pending) = (&mut self.situation, self.cleanup.is_pending());
         let returned = situation.turns.take_returned_text(|plan| is_pending || is_in_composer(plan, &situation.seen));
         if let Some(plan) = returned.filter(|_| !is_pending) {
-            self.begin_cleanup(Leftover::text(plan, self.situation.seen.foreground(), true));
+            let mut leftover = Leftover::text(plan, self.situation.seen.foreground(), true);
+            // A shell that rejects a line leaves the caret at the fault.
+            if self.situation.seen.drive_settings().shell {
+                leftover.note_alone();
+            }
+            self.begin_cleanup(leftover);
         }
     }
 

@@ -27,6 +27,8 @@ pub struct Line {
     pub owed: bool,
     /// Whether the kernel holds type-ahead that it echoed before the prompt.
     pub unseen: bool,
+    /// Whether the kernel was editing when any of its keys was written.
+    pub was_canonical: bool,
     /// Whether the editor writes over the end of its prompt, which then shows behind the caret.
     overwrites: bool,
     /// The prompt as last seen whole, while input is taken to begin somewhere else.
@@ -92,6 +94,7 @@ impl Line {
             draft_seen_at: None,
             owed: false,
             unseen: false,
+            was_canonical: false,
             overwrites: false,
             displaced: None,
             right: String::new(),

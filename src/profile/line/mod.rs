@@ -142,6 +142,7 @@ impl LineReader {
             let cancelling = line.is_cancelling();
             line.may_be_cancelled |= line.ending.take_if(|end| end.key == EndKey::Cancel && !cancelling).is_some();
             line.draft_seen_at = None;
+            line.was_canonical |= canonical_limit.is_some();
             // More text changes nothing about where a draft begins.
             let typed = &self.keys.typed;
             if !typed.touched || typed.killed || bytes.first().is_some_and(u8::is_ascii_control) {
@@ -243,6 +244,8 @@ impl LineReader {
             self.turns.pop_front();
         }
         let number = self.line.as_ref().and_then(|line| line.number);
+        let echoed = self.line.as_ref().filter(|line| line.was_canonical);
+        self.command.echo = echoed.map(|line| format!("{}{}\n", line.prompt.text, typed.text())).unwrap_or_default();
         self.turns.push_back(Turn::new(number, self.command.clone(), self.since, start));
     }
 

@@ -165,9 +165,13 @@ impl Search<'_> {
             return None;
         }
         let shown = self.shown(&rows::between(self.frame, start, input.at), start, Spot::Marked(input));
-        let awaits_paste = self.spec.paste_mode == Some(PasteMode::AfterPrompt)
-            && self.known.is_none_or(|known| known.paste)
-            && self.frame.serial(MarkKind::PasteOn) < input.serial.min(self.opening().map_or(u64::MAX, |it| it.serial));
+        let is_paste_due = match self.spec.paste_mode {
+            Some(PasteMode::AfterPrompt) => {
+                self.frame.serial(MarkKind::PasteOn) < self.opening().unwrap_or(input).serial
+            }
+            _ => self.spec.toggles_paste && !editing,
+        };
+        let awaits_paste = is_paste_due && self.known.is_none_or(|known| known.paste);
         Some(ShownPrompt { marked: true, evidence: PromptEvidence::Marked, sure: !awaits_paste, ..shown })
     }
 
@@ -237,8 +241,11 @@ impl Search<'_> {
         }
         let end = exact.map_or(frame.cursor(), |mark| mark.at);
         let line_start = rows::line_start(frame, end);
-        let start =
-            if exact.is_none() && began.at.line >= line_start.line && began.at <= end { began.at } else { line_start };
+        let start = if exact.is_none() && !spec.toggles_paste && (line_start..=end).contains(&began.at) {
+            began.at
+        } else {
+            line_start
+        };
         let line = rows::between(frame, start, end);
         if spec.computes_prompt && line.is_empty() && self.known.is_none_or(|known| !known.own.is_empty()) {
             return None;

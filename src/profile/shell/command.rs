@@ -39,6 +39,8 @@ pub struct Entered {
     pub text: String,
     /// Whether any of it was read off the screen, or is missing, so that it may differ from what the program got.
     pub is_inexact: bool,
+    /// The last of them with its prompt, if it was written while the kernel edited.
+    pub echo: String,
 }
 
 pub struct Turn {
@@ -112,6 +114,8 @@ impl Turn {
         let oldest = kept.last().unwrap_or(frame.top().max(start.line));
         let mut text = rows::between(frame, rows::row_start(oldest).max(start), end);
         text.truncate(trailer.find(&text).map_or(text.len(), |found| found.start()));
+        // An editor that has begun after the kernel echoed the line draws the prompt and the line again.
+        let text = text.strip_prefix(&self.entered.echo).unwrap_or(&text);
         Reply::plain(text.trim_end().trim_start_matches('\n').to_owned(), oldest > start.line)
     }
 
