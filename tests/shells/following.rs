@@ -89,13 +89,13 @@ fn what_waits_for_one_program_fails_when_it_leaves() {
 
     leads_to(&bash, "python3 -q", "python");
     bash.run("import os, threading, time");
-    bash.run("threading.Thread(target=lambda: any(time.sleep(0.02) for _ in iter(lambda: os.path.exists('go'), False)) or os._exit(0)).start()");
+    bash.run("threading.Thread(target=lambda: any(time.sleep(0.02) for _ in iter(lambda: os.path.exists('go'), False)) or os.abort()).start()");
     bash.ready();
     let staged = bash.must(bash.manager.stage(&bash.handle, "echo staged >log"));
     std::fs::remove_file(bash.home.path("go")).unwrap();
     bash.until("came back", |seen| seen.profile == "bash");
     assert_eq!(bash.manager.submit_staged(&bash.handle, &staged).unwrap_err().code(), "ProgramChanged");
-    bash.run("stty sane");
+    bash.gives("echo one", "one", 0);
     assert!(!bash.home.path("log").exists());
 }
 

@@ -38,6 +38,7 @@ fn converse(session: &Session, repl: &Repl) {
     }
     session.ready();
     session.write("zz");
+    session.until("held the draft", |seen| seen.composer.as_deref().is_some_and(|text| text == "zz"));
     assert_eq!(manager.submit_guarded(handle, "1").unwrap_err().code(), "ComposerNotEmpty", "{}", session.describe());
     session.must(manager.clear_composer(handle, session.snapshot().fence));
 

@@ -314,6 +314,10 @@ impl Turns {
                 self.begin(now).id
             }
         };
+        // A shell can reject a line in the very frame that shows it taken.
+        if self.latest_ended().is_some_and(|ended| ended.end == TurnEnd::Failed) && !accepted.is_steer {
+            self.returnable.clone_from(&accepted.plan);
+        }
         self.has_entered_shell = accepted.plan.as_ref().is_some_and(Plan::is_shell);
         if let (Some(turn), Some(plan), false) = (&mut self.open, &accepted.plan, accepted.is_steer) {
             turn.note_text(plan, accepted.has_left_the_composer);

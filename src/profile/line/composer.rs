@@ -184,7 +184,7 @@ impl Input<'_> {
 
     /// An editor that indents its own rows also breaks a row that the text just fills, with no indent.
     fn is_filled(&self, line: u64, row: &str, end: usize) -> bool {
-        self.spec.margin == Margin::Indent
+        (self.spec.margin == Margin::Indent || self.spec.breaks_rows)
             && cells(row.get(..end).unwrap_or(row)) >= self.frame.size().cols.into()
             && (!self.typed.multi_line || self.frame.cursor() == rows::row_start(line + 1))
     }

@@ -27,6 +27,8 @@ pub struct Line {
     pub owed: bool,
     /// Whether the kernel holds type-ahead that it echoed before the prompt.
     pub unseen: bool,
+    /// Whether Enter has opened another row in it.
+    pub is_continued: bool,
     /// Whether the kernel was editing when any of its keys was written.
     pub was_canonical: bool,
     /// Whether the editor writes over the end of its prompt, which then shows behind the caret.
@@ -94,6 +96,7 @@ impl Line {
             draft_seen_at: None,
             owed: false,
             unseen: false,
+            is_continued: false,
             was_canonical: false,
             overwrites: false,
             displaced: None,

@@ -187,7 +187,7 @@ impl LineReader {
                 return true;
             }
             Fate::Continued => {
-                (line.ending, line.prompt.continuation) = (None, true);
+                (line.ending, line.prompt.continuation, line.is_continued) = (None, true, true);
                 self.queued.0 = 0;
                 self.turns.clear();
                 self.command.is_inexact = true;
@@ -423,8 +423,12 @@ impl LineReader {
             if !self.has_rested(frame, spec.settle_ms.0, now, out) {
                 return Some(Activity::Unknown);
             }
-            // The editor has missed the signal, or ignores it on an empty line.
-            self.line.as_mut()?.ending = None;
+            // The editor has missed the signal, ignores it on an empty line, or has emptied the line in place.
+            let line = self.line.as_mut()?;
+            line.ending = None;
+            if line.is_continued && frame.cursor() == line.prompt.origin.at(frame) {
+                (line.is_continued, line.prompt.continuation, self.command) = (false, false, Entered::default());
+            }
             self.keys.typed.unknown();
             if self.history == History::NoPrimaryPromptYet {
                 (self.line, self.history) = (None, History::Joined { is_primary: !spec.continuation.is_set() });

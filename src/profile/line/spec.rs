@@ -47,6 +47,8 @@ pub struct LineSpec {
     pub margin: Margin,
     /// Whether the editor draws the lines of a text that is taller than the screen over each other.
     pub piles_lines: bool,
+    /// Whether the editor breaks a full row itself, with no mark or margin.
+    pub breaks_rows: bool,
     /// What ends a row that the program itself wrapped.
     pub wrap_mark: Option<char>,
     /// What stands for rows that the editor has scrolled away.

@@ -45,12 +45,14 @@ impl WaitingSpec {
         }
     }
 
-    /// A pager rests on the bottom row. It takes two signs to tell it from a command that does.
+    /// It takes two signs to tell a pager from a command. One whose prompt is unknown must be on the bottom row too.
     fn is_at_pager(&self, words: &str, is_read: bool, frame: Frame<'_>) -> bool {
         let row = (frame.cursor().line - frame.top()) as u16;
-        let stands_out = || frame.row(row).cells.first().is_some_and(|cell| cell.style.inverse);
-        row + 1 == frame.size().rows
-            && u8::from(is_read) + u8::from(self.pager.is_match(words.trim_end())) + u8::from(stands_out()) >= 2
+        let stands_out = frame.row(row).cells.first().is_some_and(|cell| cell.style.inverse);
+        match self.pager.is_match(words.trim_end()) {
+            true => is_read || stands_out,
+            false => is_read && stands_out && row + 1 == frame.size().rows,
+        }
     }
 
     /// The keys that back out of the wait, where the profile's interrupt keys would not.
