@@ -394,6 +394,9 @@ impl View {
     pub fn keep_output(&mut self, core: &Core, turn: TurnId, source: &ReplySource) {
         self.outputs.retain(|(kept, _)| *kept != turn && core.end_origin(*kept).is_some());
         let mut output = self.output_from(source);
+        if let (Source::Terminal { screen, .. }, &ReplySource::Command(prompt)) = (&mut self.source, source) {
+            screen.forget_outputs(prompt);
+        }
         if core.end_origin(turn) == Some(Origin::Process) {
             output.command.exit_code = None;
         }

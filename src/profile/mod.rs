@@ -28,7 +28,6 @@ mod programs;
 mod prompt;
 mod reading;
 mod request;
-mod rows;
 mod shell;
 mod shown_turn;
 mod spec;

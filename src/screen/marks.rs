@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::effects::{Effects, Relay};
 use super::signature::VERIFIED;
 use super::terminal::Terminal;
-use super::{Mark, MarkKind, Position};
+use super::{Frame, Mark, MarkKind, Position, rows};
 
 /// How many commands can pass between two looks at the screen and still be told apart.
 const KEPT_COMMANDS: usize = 8;
@@ -18,6 +18,8 @@ pub struct Command {
     /// Where its output starts and ends.
     pub start: Option<Position>,
     pub end: Option<Position>,
+    /// That output as it stood at the next prompt, which may draw over it, and whether its start was gone by then.
+    pub output: Option<(String, bool)>,
     /// The line as the shell ran it.
     pub line: Option<String>,
     pub status: Option<i32>,
@@ -138,12 +140,12 @@ impl Terminal {
         }
         let Some(command) = shell.commands.back_mut() else { return };
         match kind {
-            // A text of several commands may get a mark for each.
-            MarkKind::Command if command.start.is_none() => {
-                (command.start, command.end, command.has_run) = (Some(at), None, true);
-                command.line = fields.text.map(|line| line.replace("\r\n", "\n"));
+            // A text of several commands may get these two marks for each.
+            MarkKind::Command => {
+                (command.start, command.end, command.status) = (command.start.or(Some(at)), None, None);
+                (command.line, command.has_run) = (fields.text.map(|line| line.replace("\r\n", "\n")), true);
             }
-            MarkKind::Finished if command.end.is_none() => (command.end, command.status) = (Some(at), fields.status),
+            MarkKind::Finished => (command.end, command.status) = (Some(at), fields.status),
             // A mark that is part of the prompt comes again with each redraw.
             MarkKind::Prompt if fields.prompts.is_none() || fields.prompts != shell.counts.0 => {
                 command.end.get_or_insert(vouched.map_or(at, |mark| mark.at));
@@ -158,9 +160,22 @@ impl Terminal {
                     shell.commands.pop_front();
                 }
                 shell.commands.push_back(next);
+                self.keep_output();
             }
             _ => {}
         }
+    }
+
+    fn keep_output(&mut self) {
+        let span = self.shell.commands.iter().nth_back(1).and_then(|ended| ended.start.zip(ended.end));
+        let output = span.map(|(start, end)| rows::kept_between(Frame::of(self), start, end));
+        self.shell
+            .commands
+            .iter_mut()
+            .nth_back(1)
+            .into_iter()
+            .zip(output)
+            .for_each(|(ended, it)| ended.output = Some(it));
     }
 
     pub fn mark(&mut self, kind: MarkKind) {

@@ -21,6 +21,7 @@ mod pen;
 mod queries;
 mod repaint;
 mod resize;
+pub mod rows;
 mod scan;
 mod signature;
 mod stream;
@@ -70,6 +71,11 @@ impl Screen {
     /// Expects the signed marks of a shell that is already running.
     pub fn join_shell(&mut self) {
         self.terminal.shell.join();
+    }
+
+    /// Frees the output that was kept of the commands up to the one at `prompt`.
+    pub fn forget_outputs(&mut self, prompt: u64) {
+        self.terminal.shell.commands.iter_mut().filter(|it| it.prompt <= prompt).for_each(|it| it.output = None);
     }
 
     /// Takes output, split anywhere. Queries are answered at once, inside a synchronized update too.

@@ -176,10 +176,17 @@ pub fn ble_sh() -> String {
     format!("source {}", installed("forky/usr/share/blesh/ble.sh"))
 }
 
+/// In a new home, ble.sh builds its caches behind its first prompt. A text is refused meanwhile.
+pub fn warm_up(session: &Session) {
+    session.write("touch warm\r");
+    eventually("a person's line ran", || session.home.path("warm").exists());
+}
+
 #[test]
 #[ignore = "needs tests/shells/install"]
 fn two_lines_in_ble_sh() {
     let bash = Bash.with(&ble_sh());
+    warm_up(&bash);
     bash.gives("echo one", "one", 0);
     bash.gives("echo a >log\necho b >>log", "", 0);
     assert_eq!(bash.home.read("log"), "a\nb\n");

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use ptyfence::{Delivery, Error, SessionSpec, Submission, TurnEnd};
 
-use crate::cases::{AUTOSUGGESTIONS, TRANSIENT_ZSH, URL_MAGIC, ble_sh};
+use crate::cases::{AUTOSUGGESTIONS, TRANSIENT_ZSH, URL_MAGIC, ble_sh, warm_up};
 use crate::shell::*;
 use crate::support::eventually;
 
@@ -73,7 +73,9 @@ impl Conversation {
         }
         self.session.gives(&format!("{}\n{}; false", command("a"), command("b")), "a\nb", 1);
         self.expected += "a\nb\n";
-        self.session.gives("cd project; printf in", "in", 0);
+        // In zsh, direnv prints from inside `cd`.
+        assert_eq!(self.session.run("cd project").exit_code, Some(0));
+        self.session.gives("printf in", "in", 0);
         assert_eq!(self.session.ready().cwd, Some(self.session.home.path("project")));
         self.session.gives("seq 40", &(1..=40).map(|it| it.to_string()).collect::<Vec<_>>().join("\n"), 0);
     }
@@ -145,6 +147,7 @@ fn converse(&(shell, setup): &(Shell, &str)) {
     let home = shell.home(&settings(shell, setup).unwrap()).with("project/.envrc", "export LOADED=1");
     let mut conversation =
         Conversation { session: home.start(SessionSpec::new(shell.program())), expected: String::new() };
+    warm_up(&conversation.session);
     conversation.takes_turns();
     conversation.keeps_drafts();
     conversation.races(std::env::var("SEED").map_or(0, |seed| seed.parse().unwrap()));

@@ -2,8 +2,8 @@
 
 use super::spec::{LineSpec, Margin};
 use super::typed::Typed;
-use crate::profile::rows::{self, cells, offset_of};
 use crate::profile::{Caret, Composer, TextSource};
+use crate::screen::rows::{self, cells, offset_of};
 use crate::screen::{Color, Frame, Position, Style};
 
 /// How many characters before a row's end tell a typed space from an editor's padding.

@@ -8,8 +8,8 @@ use super::pile;
 use super::prompt::{self, ShownPrompt, is_searching};
 use super::spec::{LineSpec, Margin};
 use super::typed::{EndKey, Keyboard, Typed};
-use crate::profile::rows::{self, Spot};
 use crate::profile::{Caret, Composer, PromptEvidence, TextSource};
+use crate::screen::rows::{self, Spot};
 use crate::screen::{Frame, Mark, MarkKind, Position};
 use crate::transport::Tty;
 
@@ -121,7 +121,8 @@ impl Line {
         let is_toggle = |off: &Mark| {
             let is_back = mark(MarkKind::PasteOn).is_some_and(|on| on.serial > off.serial && on.at == off.at);
             let is_in_line = self.ending.as_ref().is_none_or(|ending| is_back && off.at.line <= ending.row);
-            spec.toggles_paste && !queued && is_in_line
+            // A shell that marks its prompts marks the start of a command too.
+            spec.toggles_paste && (self.prompt.evidence == PromptEvidence::Marked || !queued && is_in_line)
         };
         let paste_off = mark(MarkKind::PasteOff).filter(|off| self.prompt.paste && !is_toggle(off));
         // Each command of a text is marked, and only the latest mark is kept, so output may begin before it.

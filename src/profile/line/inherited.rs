@@ -9,8 +9,8 @@ use super::prompt::{input_mark, is_searching, last_ending};
 use super::spec::{LineSpec, Margin, PasteMode};
 use super::split::prefix_that_matches;
 use super::typed::Typed;
-use crate::profile::rows::{self, text_before};
 use crate::profile::{Composer, PromptEvidence};
+use crate::screen::rows::{self, text_before};
 use crate::screen::{Frame, InputState, MarkKind, Position};
 use crate::transport::Tty;
 

@@ -7,8 +7,8 @@ use super::inherited::{Finder, InheritedLine, PromptKind, is_blank_behind_cursor
 use super::prompt::{ShownPrompt, input_mark};
 use super::typed::{Keyboard, Typed};
 use super::{History, LineReader};
-use crate::profile::rows::{self, Spot, text_before};
 use crate::profile::{Activity, Composer, Profile, PromptEvidence, Reading, Stage, TextSource, UnprovenLine};
+use crate::screen::rows::{self, Spot, text_before};
 use crate::screen::{Frame, InputState, MarkKind, Position};
 use crate::{Key, WaitReason};
 

@@ -25,9 +25,9 @@ pub use spec::LineSpec;
 use spec::Margin;
 use typed::{EndKey, Keyboard, Typed};
 
-use super::rows::{self, Spot};
 use super::shell::{CommandReport, Entered, Turn};
 use super::{Activity, Profile, PromptEvidence, Reading, Stage, Timestamp};
+use crate::screen::rows::{self, Spot};
 use crate::screen::{Frame, InputKind, InputState, MarkKind, Position, classify};
 use crate::transport::Tty;
 use crate::{Reply, WaitReason};

@@ -3,7 +3,7 @@
 use super::prompt::{self, ShownPrompt};
 use super::spec::{LineSpec, Margin};
 use super::typed::Typed;
-use crate::profile::rows::{self, Spot};
+use crate::screen::rows::{self, Spot};
 use crate::screen::{Frame, Position};
 
 pub enum Origin {

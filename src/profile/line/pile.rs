@@ -4,8 +4,8 @@
 
 use super::spec::LineSpec;
 use super::typed::Typed;
-use crate::profile::rows::{self, ink, text_before};
 use crate::profile::{Composer, TextSource};
+use crate::screen::rows::{self, ink, text_before};
 use crate::screen::{Frame, Position};
 
 /// The end of the typed text, if the screen is what such an editor makes of it.

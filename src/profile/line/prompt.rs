@@ -3,8 +3,8 @@
 use super::spec::{LineSpec, Margin, PasteMode};
 use super::split::{may_show, without_start_of};
 use super::typed::Typed;
-use crate::profile::rows::{self, Spot};
 use crate::profile::{Pattern, PromptEvidence};
+use crate::screen::rows::{self, Spot};
 use crate::screen::{Frame, Mark, MarkKind, Position};
 use crate::transport::Tty;
 

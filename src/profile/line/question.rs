@@ -2,8 +2,8 @@
 
 use super::spec::LineSpec;
 use crate::Key;
-use crate::profile::rows;
 use crate::profile::{Choice, DialogReading, KeyName, Role, Step};
+use crate::screen::rows;
 use crate::screen::{Frame, MarkKind};
 
 /// How many rows a question may take.

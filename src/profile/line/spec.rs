@@ -3,8 +3,9 @@
 use serde::Deserialize;
 
 use crate::WaitReason;
-use crate::profile::{KeyName, Pattern, rows};
+use crate::profile::{KeyName, Pattern};
 use crate::screen::Frame;
+use crate::screen::rows;
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -4,9 +4,9 @@ use std::time::SystemTime;
 
 use crate::Reply;
 use crate::profile::failure::FailureSpec;
-use crate::profile::rows::{self, Spot};
 use crate::profile::spec::Spec;
 use crate::profile::{Failure, Pattern, Reading};
+use crate::screen::rows::{self, Spot};
 use crate::screen::{Command, Frame, MarkKind, Position};
 
 /// How many rows at the end of the output are searched for the program's own messages.
@@ -110,13 +110,12 @@ impl Turn {
         }
         let (start, end) = self.bounds(frame);
         let end = end.unwrap_or(Position { col: frame.size().cols, ..frame.cursor() });
-        let kept = (start.line..frame.top().min(end.line + 1)).rev().take_while(|&line| frame.line(line).is_some());
-        let oldest = kept.last().unwrap_or(frame.top().max(start.line));
-        let mut text = rows::between(frame, rows::row_start(oldest).max(start), end);
+        let kept = self.command(frame).and_then(|command| command.output.clone());
+        let (mut text, is_cut) = kept.unwrap_or_else(|| rows::kept_between(frame, start, end));
         text.truncate(trailer.find(&text).map_or(text.len(), |found| found.start()));
         // An editor that has begun after the kernel echoed the line draws the prompt and the line again.
         let text = text.strip_prefix(&self.entered.echo).unwrap_or(&text);
-        Reply::plain(text.trim_end().trim_start_matches('\n').to_owned(), oldest > start.line)
+        Reply::plain(text.trim_end().trim_start_matches('\n').to_owned(), is_cut)
     }
 
     /// Whether the shell has prompted again without running a text that is more than comments.

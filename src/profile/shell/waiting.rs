@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use crate::profile::{KeyName, Pattern, rows};
+use crate::profile::{KeyName, Pattern};
+use crate::screen::rows;
 use crate::screen::{Frame, Position};
 use crate::transport::Tty;
 use crate::{Key, WaitReason};

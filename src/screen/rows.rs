@@ -2,7 +2,7 @@
 
 use unicode_width::UnicodeWidthChar;
 
-use crate::screen::{Frame, Mark, Position};
+use super::{Frame, Mark, Position};
 
 /// How many rows above the screen a prompt or a wrapped line is looked for.
 const LOOK_BACK: u64 = 16;
@@ -78,6 +78,13 @@ pub fn between(frame: Frame<'_>, from: Position, to: Position) -> String {
         }
     }
     text
+}
+
+/// As `between`, and whether its start has left the history.
+pub fn kept_between(frame: Frame<'_>, from: Position, to: Position) -> (String, bool) {
+    let kept = (from.line..frame.top().min(to.line + 1)).rev().take_while(|&line| frame.line(line).is_some());
+    let oldest = kept.last().unwrap_or(frame.top().max(from.line));
+    (between(frame, row_start(oldest).max(from), to), oldest > from.line)
 }
 
 /// Where `text` ends if it is printed at `from`.
