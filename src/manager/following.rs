@@ -85,7 +85,7 @@ impl Following {
     /// What `reader` makes of the frame, less a prompt that may be another program's.
     pub fn read(&mut self, reader: &mut Reader, frame: Frame<'_>, tty: &Tty, now: Timestamp) -> Reading {
         let look_again = self.look(reader, frame, tty, now);
-        let mut reading = reader.read(frame, tty, now);
+        let mut reading = reader.read(frame, &tty.led_by(self.current.map(|program| program.group)), now);
         // A program may leave with no output, while the rest of the shell's command runs on.
         let exit_poll = (!self.outer.is_empty() && reading.composer.is_none()).then_some(EXIT_POLL);
         reading.look_again = [reading.look_again, look_again, exit_poll].into_iter().flatten().min();
@@ -128,7 +128,7 @@ impl Following {
             let is_resumed = self.left.contains(&program.process);
             Some(Candidate { program, reader: reader.nested(&profile, program.group, is_resumed, frame) })
         });
-        let reading = self.candidate.as_mut()?.reader.read(frame, tty, now);
+        let reading = self.candidate.as_mut()?.reader.read(frame, &tty.led_by(Some(foreground)), now);
         if reading.composer.is_some() || reading.dialog.is_some() {
             self.change = self.candidate.take().map(|candidate| Change::Into(Box::new(candidate)));
         }

@@ -95,6 +95,14 @@ pub struct Tty {
     pub has_reader: Option<bool>,
 }
 
+impl Tty {
+    /// The same, with `group` taken for the spawned program's too.
+    pub fn led_by(self, group: Option<u32>) -> Self {
+        let has_it = group.is_some() && group == self.foreground;
+        Self { leader_in_foreground: self.leader_in_foreground.map(|leads| leads || has_it), ..self }
+    }
+}
+
 /// Whether a link can be trusted at the moment.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Health {

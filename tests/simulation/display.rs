@@ -109,8 +109,8 @@ fn tear_up(reading: &mut Reading, tear: Tear) {
 fn frame_of(program: &Program, now: Instant) -> Frame {
     let is_shell = program.traits.species == Species::Shell;
     let trail = match is_shell {
-        true => Trail { lines_taken: program.turns.len() as u64, transcript: Vec::new() },
-        false => Trail { lines_taken: 0, transcript: program.transcript.iter().cloned().collect() },
+        true => Trail { lines_taken: program.turns.len() as u64, ..Trail::default() },
+        false => Trail { transcript: program.transcript.iter().cloned().collect(), ..Trail::default() },
     };
     let mut reading = Reading { trail, ..Reading::default() };
     let work = program.work.as_ref().filter(|work| is_shell || work.shows_at <= now);

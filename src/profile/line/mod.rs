@@ -251,6 +251,8 @@ impl LineReader {
 
     fn find_prompt(&self, frame: Frame<'_>, tty: &Tty) -> Option<ShownPrompt> {
         let (spec, typed) = (&self.profile.spec().line, &self.keys.typed);
+        // A shell that another has started is the program once its prompt has been taken for the program's.
+        let tty = &tty.led_by(self.group);
         let ahead = (typed.touched || self.queued.0 > 0).then_some(typed);
         let (since, known, command) = (self.since, self.known.as_ref(), self.command.text.trim());
         // Output after the last line shows that its command was finished.
@@ -324,10 +326,7 @@ impl LineReader {
     pub fn read(&mut self, frame: Frame<'_>, tty: &Tty, now: Timestamp) -> Reading {
         let mut reading = Reading::default();
         reading.turn.stage = Stage::Unclosed;
-        // A shell that another has started is the program once its prompt has been taken for the program's.
-        let is_program = self.group.is_some() && self.group == tty.foreground;
-        self.tty = Tty { leader_in_foreground: tty.leader_in_foreground.map(|leads| leads || is_program), ..*tty };
-        let tty = &self.tty.clone();
+        self.tty = *tty;
         self.rest.take_if(|(at, _)| *at != frame.cursor());
         let in_line = self.follow(frame, tty);
         let other_group = self.group.zip(tty.foreground).is_some_and(|(own, group)| own != group);
