@@ -176,13 +176,9 @@ fn a_line_that_fish_has_filled_is_a_draft() {
 #[ignore = "needs zsh"]
 fn a_prompt_that_grows_or_changes_is_no_draft() {
     let mut rig = start_zsh("PS1='➜  dir '; grow() { PS1+=\"$1 \" }; bare() { PS1='me>' }");
-    for command in ["grow 'git:(main)'", "grow ✗", "PS1='%% '", "PS1='me:'", "PS1='%% '"] {
+    for command in ["grow 'git:(main)'", "grow ✗", "PS1='%% '", "PS1='me:'", "PS1='%% '", "bare"] {
         assert_eq!(rig.run(command), "");
     }
-    // Nothing tells this one from a changed prompt with a draft.
-    rig.submit("bare");
-    never_ready(&mut rig);
-    rig.write("\r");
     assert_eq!(rig.run("echo one"), "one");
 }
 
@@ -207,7 +203,7 @@ fn a_sign_inside_the_first_prompt_does_not_end_it() {
 }
 
 #[test]
-fn a_prompt_that_was_taken_too_short_is_whole_at_the_next_line() {
+fn a_prompt_that_may_be_a_shorter_one_with_a_draft_is_probed() {
     let mut rig = start_bash("PS1='➜  dir '");
     rig.reader = Reader::joining(&rig.profile);
     rig.drafts(" dir ", Caret::End);
@@ -220,8 +216,6 @@ fn a_prompt_that_was_taken_too_short_is_whole_at_the_next_line() {
 
     let mut rig = start_bash("PS1='me$ '; grow() { PS1+='more '; }");
     rig.submit("grow");
-    rig.drafts("more ", Caret::End);
-    rig.write("\r");
     assert_eq!(rig.run("echo one"), "one");
 }
 

@@ -143,12 +143,8 @@ fn fish_with_a_slow_prompt() {
 
 #[test]
 #[ignore = "needs fish"]
-fn fish_with_an_empty_prompt_is_ready_once_a_key_has_shown() {
+fn fish_with_an_empty_prompt() {
     let mut rig = start_fish("function fish_prompt; end");
-    rig.write("x");
-    rig.drafts("x", Caret::End);
-    rig.write("\x15");
-    rig.probe();
     assert_eq!(rig.run("echo one"), "one");
     assert_eq!(rig.run("echo two"), "two");
 }

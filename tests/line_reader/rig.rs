@@ -209,8 +209,13 @@ impl Rig {
         self.link().resize(Size::new(cols, rows)).unwrap();
     }
 
+    /// Probes a line that is offered for it, as `wait_ready` does.
     #[track_caller]
     pub fn ready(&mut self) {
+        self.until("ready", |rig| is_ready(&rig.reading) || rig.may_probe());
+        if !is_ready(&self.reading) {
+            self.probe();
+        }
         self.until("ready", |rig| is_ready(&rig.reading));
     }
 
@@ -238,10 +243,14 @@ impl Rig {
         assert!(self.seen.iter().all(|reading| reading.composer.is_none()), "a composer in\n{}", self.text());
     }
 
+    fn may_probe(&self) -> bool {
+        self.reading.unproven_line.is_some_and(|line| line.may_probe)
+    }
+
     /// Shows that an unproven line is empty, as the fence does.
     #[track_caller]
     pub fn probe(&mut self) {
-        self.until("offered a probe", |rig| rig.reading.unproven_line.is_some_and(|line| line.may_probe));
+        self.until("offered a probe", Self::may_probe);
         self.rest();
         let cursor = self.screen.last_frame().cursor();
         for key in ["\x1b[D", "\x1b[C"] {

@@ -4,6 +4,7 @@ mod agents;
 mod keys;
 mod output;
 mod sessions;
+mod start;
 mod submit;
 mod turn_ends;
 
@@ -13,11 +14,12 @@ use crate::kit::PATIENCE;
 use crate::kit::program::Program;
 
 /// `idle` is first because it reads this process's memory.
-pub const ALL: [(&str, fn()); 18] = [
+pub const ALL: [(&str, fn()); 19] = [
     ("idle", sessions::idle),
     ("key", keys::round_trip),
     ("flood", keys::under_flood),
     ("submit", submit::to_bash),
+    ("start", start::shells),
     ("held", submit::held_key),
     ("output", output::build_log),
     ("scale-prompt", submit::prompt_size),

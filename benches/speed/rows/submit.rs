@@ -28,8 +28,8 @@ pub fn to_bash() {
         bare.send("\r");
         bare.read_until(bash.prompt);
     };
-    let mut command = Command::new(&bash.argv[0]);
-    command.args(&bash.argv[1..]);
+    let mut command = Command::new(bash.command()[0]);
+    command.args(&bash.command()[1..]);
     let mut expecting = expectrl::Session::spawn(command).unwrap();
     expecting.expect(bash.prompt).unwrap();
     let mut expect = || {
@@ -37,7 +37,7 @@ pub fn to_bash() {
         expecting.expect(bash.prompt).unwrap();
     };
     let [mut ours, mut floor, mut expect] = interleave(150, 100, [&mut guarded, &mut floor, &mut expect]);
-    compare(WORK, ours.median(), "bare PTY: paste, echo, Enter, prompt", floor.median(), Target::Within(2.0));
+    compare(WORK, ours.median(), "bare PTY: paste, echo, Enter, prompt", floor.median(), Target::Within(1.5));
     compare(WORK, ours.median(), "`expectrl`: line, prompt; no proof", expect.median(), Target::None);
 
     let Some(tmux) = Tmux::start() else { return unmeasured(WORK, "skipped: needs tmux") };

@@ -12,7 +12,7 @@
     _ptyfence_c='${_ptyfence+\e]133;C;$_ptyfence\a}'
 
     # Runs after the user's hooks, which may have changed a prompt or each other.
-    _ptyfence_check='{ [ "${PS0-}${PS1-}${PS2-}${PROMPT_COMMAND[*]-}" = "${_ptyfence_seen-}" ] && shopt -q promptvars || eval "${_ptyfence_mend-}"; } 2>&-'
+    _ptyfence_check='{ [ "${PS0-}${PS1-}${PS2-}${PROMPT_COMMAND[*]-}" = "${_ptyfence_seen-}" ] && shopt -q promptvars || eval "${_ptyfence_mend-}" || :; } 2>&-'
     _ptyfence_mend='_ptyfence_hook "$(trap -p DEBUG)"'
 
     # Around the user's first hook. A redirection is expanded before the hook runs, and leaves `$?` and PIPESTATUS to it.
@@ -121,6 +121,7 @@
         [[ ${PROMPT_EOL_MARK-} != "$_ptyfence_zsh" ]] || unset PROMPT_EOL_MARK
         unset _ptyfence_way _ptyfence_rcfile _ptyfence_file _ptyfence_files _ptyfence_zsh
         unset -f _ptyfence_restore
-        _ptyfence_hook "$(trap -p DEBUG)"
+        # Only inside such an `eval` does a read-only variable not end a shell that has `set -e`.
+        eval "$_ptyfence_mend" || :
     } 2>&-
 }

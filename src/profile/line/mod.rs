@@ -475,8 +475,10 @@ impl LineReader {
         self.cancelled = self.cancelled && !self.has_rested(frame, spec.quit_window_ms, now, out);
         out.composer = composer.filter(|_| !self.cancelled && self.line.as_ref().is_some_and(Line::is_primary));
         if let Some(composer) = out.composer.as_ref().filter(|composer| composer.prompt == PromptEvidence::Guessed) {
-            let is_open = self.line.as_ref().is_some_and(|line| line.ending.is_none());
-            self.offer_proof(is_open && composer.text.is_empty(), frame, out);
+            let line = self.line.as_ref().filter(|line| line.ending.is_none());
+            // A prompt that has grown mostly ends in a blank, and a draft mostly does not.
+            let may_have_grown = |line: &Line| line.prompt.filled && composer.text.ends_with(' ');
+            self.offer_proof(line.is_some_and(|line| composer.text.is_empty() || may_have_grown(line)), frame, out);
         }
         Some(if out.composer.is_some() { Activity::Idle } else { Activity::Unknown })
     }
@@ -496,6 +498,8 @@ impl LineReader {
     /// The output of the line that was entered at the signed `prompt`, or else of the latest.
     pub fn output(&self, frame: Frame<'_>, prompt: Option<u64>) -> (Reply, CommandReport) {
         let spec = &self.profile.spec().line;
+        let last_run = frame.commands().rfind(|command| command.has_run).map(|command| command.prompt);
+        let prompt = prompt.or_else(|| self.turns.back()?.prompt.and(last_run.max(self.turns.back()?.prompt)));
         let output = |turn: &Turn| (turn.reply(frame, &spec.trailer), turn.report(frame, &spec.expands));
         let seen = self.turns.iter().rfind(|turn| prompt.is_none() || turn.prompt == prompt).map(output);
         seen.unwrap_or_else(|| match frame.commands().find(|command| Some(command.prompt) == prompt) {

@@ -30,7 +30,7 @@ pub struct ShownPrompt {
     pub mid_line: bool,
     /// What shows where the prompt ends.
     pub evidence: PromptEvidence,
-    /// Whether the program has put a draft behind it.
+    /// Whether the program may have put a draft behind it.
     pub filled: bool,
     /// Whether the prompt counts at once. Otherwise it may be half drawn, and must last first.
     pub sure: bool,
@@ -251,19 +251,16 @@ impl Search<'_> {
             return None;
         }
         let ahead = self.ahead.filter(|ahead| exact.is_none() && may_show(ahead, &line));
-        let text = ahead.map_or_else(|| self.before_filling(&line), |ahead| self.before_typed(&line, ahead))?;
+        let (text, is_plain) = self.prompt_in(&line, ahead);
         let origin = rows::after(frame, start, text);
         let whole = rows::between(frame, line_start, origin);
         let mark = exact.filter(|_| text == line);
         let mut shown = self.shown(&whole, line_start, mark.map_or(Spot::Fixed(origin), Spot::Marked));
         let behind = || rows::between(frame, end, Position { col: end.col + 1, ..end });
-        shown.filled = ahead.is_none() && self.known.is_some() && text != line
+        shown.filled = ahead.is_none() && text != line
             || exact.is_some() && self.ahead.is_none() && frame.cursor() == end && !behind().trim().is_empty();
         let alike = self.known.is_some_and(|known| ends_alike(&known.own, text));
         shown.own = text.into();
-        let may_be_filled = spec.raw && self.may_be_filled(text);
-        let is_alone = text == line && !may_be_filled && (exact.is_some() || !self.may_end_in_keys(text));
-        let was_seen_alone = is_alone || text != line && self.known.is_some_and(|known| !known.is_guessed() && alike);
         // A later row of a draft looks like the last row of a prompt.
         let has_lines = self.ahead.is_some_and(|ahead| ahead.multi_line);
         // An editor that indents keeps an unfinished line at Enter. Blanks may be the indent of a later line, whose
@@ -272,8 +269,7 @@ impl Search<'_> {
         let may_be_indent =
             spec.margin == Margin::Indent && (may_be_kept || !text.is_empty() && text.trim().is_empty());
         let may_be_in_draft = may_be_indent || has_lines && exact.is_none() && began.at.line < line_start.line;
-        shown.evidence =
-            if was_seen_alone && !may_be_in_draft { PromptEvidence::Watched } else { PromptEvidence::Guessed };
+        shown.evidence = if is_plain && !may_be_in_draft { PromptEvidence::Watched } else { PromptEvidence::Guessed };
         shown.marked = opening.is_some() || self.mark(MarkKind::Finished).is_some();
         let may_be_half_drawn = spec.continuation.is_match(&format!("{text} "));
         let expected = alike && !ending(text).is_empty() && !may_be_half_drawn || spec.familiar.is_match(text);
@@ -285,12 +281,6 @@ impl Search<'_> {
         }
         let own = shown.marked || shown.continuation || modes.cursor_visible && self.is_own(text, alike);
         own.then_some(shown)
-    }
-
-    /// Whether `text`, which is not the known prompt, may end in keys that were typed ahead.
-    fn may_end_in_keys(&self, text: &str) -> bool {
-        let is_typed = |last| self.ahead.is_some_and(|ahead| ahead.text().contains(last));
-        self.known.is_none_or(|known| known.own != text) && text.trim_end().chars().next_back().is_some_and(is_typed)
     }
 
     fn continues(&self, text: &str) -> bool {

@@ -44,8 +44,14 @@ pub fn play(profile: &Profile, script: &[u8]) {
                 let (canonical_limit, foreground) = ((bits & 1 != 0).then_some(4095), u32::from(bits & 4));
                 let (echo, leader_in_foreground) = (Some(bits & 2 != 0), Some(foreground == 0));
                 let has_editor_modes = bits & 11 == 8;
-                tty =
-                    Tty { canonical_limit, echo, foreground: Some(foreground), leader_in_foreground, has_editor_modes };
+                tty = Tty {
+                    canonical_limit,
+                    echo,
+                    foreground: Some(foreground),
+                    leader_in_foreground,
+                    has_editor_modes,
+                    has_reader: echo,
+                };
             }
             [b'w', ..] => elapsed += Duration::from_secs(1),
             [kind, output @ ..] => {

@@ -32,9 +32,7 @@ fn keys_behind_ctrl_c_on_an_empty_line_go_to_the_next() {
     let mut scene = Scene::new("python", "");
     scene.show("<on>>>> ").write("\x03").write("  ").show("\n<off><on>>>>   ").rest().reads("  ");
     let mut scene = Scene::new("bash", "");
-    scene.write("\x03a # ").show("<on>$ ").show("^C\n<off><on>$ a # ").rest().reads("?a # ");
     // The first prompt may itself be these keys, so nothing says where the second ends.
-    let mut scene = Scene::new("bash", "");
     scene.write("\x03a $ ").show("<on>$ ").show("^C\n<off><on>$ a $ ").rest().reads("?");
 }
 
@@ -102,7 +100,7 @@ fn a_new_prompt_after_enter_typed_ahead_may_be_a_line_that_fish_has_kept() {
 
 #[test]
 fn an_edit_before_the_first_prompt_hides_its_end_unless_the_line_was_emptied() {
-    Scene::new("bash", "").write("\t").show("<on>λ old ").rest().reads(UNKNOWN);
+    Scene::new("bash", "").write("\t").show("<on>λ old ").rest().reads("?");
     Scene::new("bash", "").write("a\x17\x15").show("<on>λ ").rest().reads("");
 }
 

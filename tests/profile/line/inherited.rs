@@ -23,7 +23,7 @@ fn resumed(name: &str, keys: &str, output: &str) -> Scene {
 }
 
 impl Scene {
-    fn may_probe(&self) -> bool {
+    pub fn may_probe(&self) -> bool {
         self.reading.unproven_line.is_some_and(|line| line.may_probe)
     }
 
@@ -31,7 +31,7 @@ impl Scene {
         self.reading.discard == [Key::Ctrl('c')]
     }
 
-    fn confirm(&mut self) -> &mut Self {
+    pub fn confirm(&mut self) -> &mut Self {
         self.reader.confirm_empty(self.screen.last_frame().cursor(), self.screen.last_frame());
         self.after(0)
     }

@@ -45,17 +45,17 @@ fn a_prompt_that_ends_as_the_last_one_did_counts_at_once() {
     ran("a: ", "cd").show("<on>bb: ").reads("");
     ran("a λ ", "cd").show("<on>b λ ").reads("");
     ran("a λ ", "cd").show("<on>a ").reads(RESPONDING).show("λ ").reads("");
-    ran("a b", "cd").show("<on>a c").reads(RESPONDING).rest().reads("");
+    ran("a b", "cd").show("<on>a c").reads(RESPONDING).rest().reads("?");
     ran("a: ", "cd").show("<on>b$ ").reads("");
 }
 
 #[test]
 fn a_prompt_of_another_look_needs_a_reason() {
     ran("a: ", "sql").show("<on>b= ").rest().reads(RESPONDING);
-    ran("a: ", "cd").show("<on>a= ").reads(RESPONDING).rest().reads("");
-    ran("a: ", "source x").show("<on>b= ").rest().reads("");
-    at("bash", "<on>a: ").write("\r").show("\n<off><on>b= ").rest().reads("");
-    at("bash", "<on>a: ").write("\r").show("\n<off><on>").rest().reads("");
+    ran("a: ", "cd").show("<on>a= ").reads(RESPONDING).rest().reads("?").confirm().reads("");
+    ran("a: ", "source x").show("<on>b= ").rest().reads("?");
+    at("bash", "<on>a: ").write("\r").show("\n<off><on>b= ").rest().reads("?");
+    at("bash", "<on>a: ").write("\r").show("\n<off><on>").rest().reads("?");
     ran("$ ", "read -e x").show("<on>x$ ").rest().reads(RESPONDING);
     ran("$ ", "read -e x").show("<on>$ ").rest().reads("");
 }
@@ -70,7 +70,7 @@ fn a_shell_that_marks_its_prompts_is_not_at_an_unmarked_one() {
     }
     assert!(!at("bash", "<on>$ ").reading.reported);
     assert!(!at("bash", "<on><A>$ <B>").write("\x1b").reads(UNKNOWN).reading.reported);
-    at("zsh", "<D>a: <on>").types("cd").write("\r").show("<off>\n<D>b= <on>").reads("");
+    at("zsh", "<D>a: <on>").types("cd").write("\r").show("<off>\n<D>b= <on>").reads("?");
     at("zsh", "<D>a: <on>").types("sh").write("\r").show("<off>\na: <on>").rest().reads(RESPONDING);
 }
 
@@ -132,12 +132,6 @@ fn a_line_that_the_shell_has_filled_is_a_draft() {
         ("λ ", "!!", "λ echo a", "echo a"),
         ("", "!!", "echo a", "echo a"),
         ("me$ ", "source x", "me$ echo a", "echo a"),
-        ("me$ ", "source x", "me$ v$ ", ""),
-        ("me>", "source x", "me>v>", ""),
-        ("a$ ", "cd", "b$ c$ ", ""),
-        ("a: ", "cd", "a: b: ", ""),
-        ("a>", "cd", "b>c>", ""),
-        ("me", "cd", "mere", ""),
     ];
     for (prompt, command, next, draft) in cases {
         println!("{next:?} after {prompt:?}");
@@ -145,21 +139,26 @@ fn a_line_that_the_shell_has_filled_is_a_draft() {
         let composer = scene.show("<on>").show(next).rest().reading.composer.as_ref();
         assert_eq!(composer.map(|composer| &*composer.text), Some(draft));
     }
-    ran("me$ ", "!!").show("<on>me$ echo $ ").reads(RESPONDING).rest().reads("echo $ ");
+    ran("me$ ", "!!").show("<on>me$ echo $ ").reads(RESPONDING).rest().reads("?echo $ ");
     at("zsh", "% <on>").write("\r").show("<off>\n% <on>a\x08").rest().reads("a^");
 }
 
 #[test]
-fn a_prompt_that_has_lost_its_blank_waits_for_enter() {
-    let mut scene = ran("me: ", "bare");
-    scene.show("<on>me=").rest().reads(RESPONDING).write("\r").show("\n<off><on>me=").rest().reads("");
+fn a_prompt_that_has_grown_or_lost_its_blank_is_probed() {
+    let cases = [("me$ ", "me$ more "), ("me$ ", "me$ v$ "), ("a$ ", "b$ c$ "), ("a: ", "a: b: "), ("me: ", "me=")];
+    for (prompt, next) in cases {
+        println!("{next:?} after {prompt:?}");
+        let mut scene = ran(prompt, "cd");
+        assert!(scene.show("<on>").show(next).rest().may_probe());
+        scene.confirm().reads("").write("\r").show("\n<off><on>").show(next).rest().reads("");
+    }
 }
 
 #[test]
-fn a_prompt_that_was_taken_too_short_is_whole_after_the_next_command() {
-    let mut scene = ran("me$ ", "grow");
-    scene.show("<on>me$ more ").rest().reads("more ");
-    scene.write("\r").show("\n<off><on>me$ more ").rest().reads("");
+fn a_prompt_that_was_taken_too_short_is_probed_after_the_next_command() {
+    let mut scene = ran("a>", "cd");
+    assert!(!scene.show("<on>b>c>").rest().reads("?c>").may_probe());
+    assert!(scene.write("\r").show("\n<off><on>b>c>").rest().reads("?").may_probe());
 }
 
 #[test]
@@ -167,20 +166,20 @@ fn keys_typed_ahead_are_cut_from_the_prompt() {
     let cases = [
         ("me$ ", "ls", "me$ ls", "ls"),
         ("1 $ ", "a $ b", "2 $ a $ b", "a $ b"),
-        ("1 $ ", "\x1b[A", "2 $ old", "old"),
+        ("1 $ ", "\x1b[A", "2 $ old", "?old"),
         ("a$ b$ ", "\x1b[A", "a$ b$ old", "old"),
-        ("1 $ ", "m ", "2 $ make ", "make "),
+        ("1 $ ", "m ", "2 $ make ", "?make "),
         ("a: ", "ls", "a= ls", "?ls"),
-        ("a: ", "q", "a= ", ""),
-        ("a: ", " q", "a= ", ""),
-        ("a: ", "\x1b[Bq", "a= ", ""),
-        ("a: ", "\x1b[A\x05\x15", "a= ", ""),
+        ("a: ", "q", "a= ", "?"),
+        ("a: ", " q", "a= ", "?"),
+        ("a: ", "\x1b[Bq", "a= ", "?"),
+        ("a: ", "\x1b[A\x05\x15", "a= ", "?"),
     ];
     for (prompt, keys, next, reads) in cases {
         println!("{keys:?} before {next:?}");
         ran(prompt, "ls").write(keys).show("<on>").show(next).rest().reads(reads);
     }
-    Scene::new("bash", "").write("\x1b[A").show("<on>λ old # ").rest().reads(UNKNOWN);
+    Scene::new("bash", "").write("\x1b[A").show("<on>λ old # ").rest().reads("?");
     Scene::new("bash", "").write("ls").show("<on>me$ l").rest().reads("?l");
     Scene::new("node", "").write("\x1b[A").show("> a > ").rest().reads("a > ");
     Scene::new("python", "").write("a >>> ").show(">>> a >>> ").rest().reads("a >>> ");
@@ -216,7 +215,7 @@ fn a_line_that_the_editor_leaves_and_draws_again_is_a_guess() {
 
 #[test]
 fn output_a_margin_and_a_cancelled_draft_are_no_part_of_a_prompt() {
-    ran("a: ", "x").show("out<on>a= ").rest().reads("");
+    ran("a: ", "x").show("out<on>a= ").rest().reads("?").confirm().reads("");
     Scene::new("python", "").show("<on>... ").rest().reads(UNKNOWN);
     at("fish", "<on>me> ").paste("a\nb").show("a\n    b").write("\x03").show("^C\nme> ").reads("");
     at("zsh", "% <on>").write("\r").show("<off>\n% <on>a\nb\x1b[A\x1b[3G").rest().reads("a\nb^");

@@ -22,7 +22,7 @@ impl Bare {
     /// Returns once the program shows its prompt.
     pub fn start(program: &Program) -> Self {
         let pair = native_pty_system().openpty(size(100, 30)).unwrap();
-        let command = CommandBuilder::from_argv(program.argv.iter().map(Into::into).collect());
+        let command = CommandBuilder::from_argv(program.command().into_iter().map(Into::into).collect());
         let (child, master) = (pair.slave.spawn_command(command).unwrap(), pair.master);
         let (reader, writer) = (master.try_clone_reader().unwrap(), master.take_writer().unwrap());
         drop(pair.slave);

@@ -12,7 +12,9 @@ use super::editor::{self, Editor};
 
 #[derive(Clone)]
 pub struct Program {
-    pub argv: Vec<String>,
+    argv: Vec<String>,
+    /// Each is `NAME=value`.
+    settings: Vec<String>,
     pub profile: Profile,
     /// What it has drawn last when it waits for input.
     pub prompt: &'static str,
@@ -20,7 +22,7 @@ pub struct Program {
 
 impl Program {
     fn new(argv: &[&str], profile: Profile, prompt: &'static str) -> Self {
-        Self { argv: argv.iter().map(|&word| word.into()).collect(), profile, prompt }
+        Self { argv: argv.iter().map(|&word| word.into()).collect(), settings: Vec::new(), profile, prompt }
     }
 
     /// Runs `script` in a shell that is not interactive. It starts by drawing a prompt.
@@ -30,8 +32,9 @@ impl Program {
 
     /// An interactive bash, with `settings` such as `NAME=value` in its environment.
     pub fn bash(settings: &[&str], options: &[&str]) -> Self {
-        let fixed = ["env", "PS1=$ ", "TERM=xterm-256color", "INPUTRC=/dev/null", "HISTFILE="];
-        Self::new(&[&fixed, settings, &["bash"], options].concat(), Profile::builtin("bash").unwrap(), "$ ")
+        let fixed = ["PS1=$ ", "TERM=xterm-256color", "INPUTRC=/dev/null", "HISTFILE="];
+        let settings = fixed.iter().chain(settings).map(|&setting| setting.into()).collect();
+        Self { settings, ..Self::new(&[&["bash"], options].concat(), Profile::builtin("bash").unwrap(), "$ ") }
     }
 
     /// The [`Editor`], which appends each line to `log` before it draws, and takes `delay` over each drawing.
@@ -50,7 +53,15 @@ impl Program {
     }
 
     pub fn spec(&self) -> SessionSpec {
-        SessionSpec::new(&self.argv[0]).args(&self.argv[1..]).profile(self.profile.clone())
+        let spec = SessionSpec::new(&self.argv[0]).args(&self.argv[1..]).profile(self.profile.clone());
+        let settings = self.settings.iter().filter_map(|setting| setting.split_once('='));
+        settings.fold(spec, |spec, (name, value)| spec.env(name, value))
+    }
+
+    /// The words with which a peer starts it.
+    pub fn command(&self) -> Vec<&str> {
+        let env = (!self.settings.is_empty()).then_some("env");
+        env.into_iter().chain(self.settings.iter().chain(&self.argv).map(String::as_str)).collect()
     }
 }
 

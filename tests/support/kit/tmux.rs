@@ -28,7 +28,7 @@ impl Tmux {
     /// Returns the pane's id once the program shows its prompt.
     pub fn spawn(&self, program: &Program) -> String {
         let mut arguments = vec!["new-session", "-d", "-x100", "-y30", "-PF", "#{pane_id}"];
-        arguments.extend(program.argv.iter().map(String::as_str));
+        arguments.extend(program.command());
         let pane = self.run(&arguments).expect("tmux starts the program").trim().to_owned();
         self.capture_until(&pane, program.prompt.trim_end());
         pane
