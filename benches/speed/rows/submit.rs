@@ -36,7 +36,12 @@ pub fn to_bash() {
         expecting.send_line(TEXT).unwrap();
         expecting.expect(bash.prompt).unwrap();
     };
-    let [mut ours, mut floor, mut expect] = interleave(150, 100, [&mut guarded, &mut floor, &mut expect]);
+    let plain = manager.spawn(bash.spec().shell_integration(false)).unwrap();
+    manager.wait_ready(&plain, PATIENCE).unwrap();
+    let mut unscripted = || run_turn(&manager, &plain, TEXT);
+    let [mut ours, mut unscripted, mut floor, mut expect] =
+        interleave(150, 100, [&mut guarded, &mut unscripted, &mut floor, &mut expect]);
+    compare("The same with no script", unscripted.median(), "bare PTY", floor.median(), Target::None);
     compare(WORK, ours.median(), "bare PTY: paste, echo, Enter, prompt", floor.median(), Target::Within(1.5));
     compare(WORK, ours.median(), "`expectrl`: line, prompt; no proof", expect.median(), Target::None);
 
