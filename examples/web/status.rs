@@ -12,7 +12,7 @@ pub const STATUSES: &[(u16, &[&str])] = &[
         "SubmissionInProgress", "Superseded",
     ]),
     (410, &["Exited", "Expired", "StaleRuntime"]),
-    (412, &["StaleFence"]),
+    (412, &["ProgramChanged", "StaleFence"]),
     (413, &["TooLarge"]),
     (422, &["KeyConflict", "NoSuchOption", "UnknownCommand", "Unprovable", "UnsafeText"]),
     (423, &["InputIsolationRequired", "SessionOwned", "TakenOver", "UnfencedClient"]),

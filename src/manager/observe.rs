@@ -1,5 +1,6 @@
 //! Calls that look at a session, or wait for it.
 
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::builder::SessionManager;
@@ -71,16 +72,17 @@ impl Shared {
         timeout: Duration,
     ) -> Result<Option<Private<String>>> {
         let pattern = compile_pattern(pattern).map_err(Error::invalid)?;
+        let found = Arc::new(OnceLock::new());
         let mut call = self.call(handle, Capture::Reply(turn), |state, now| {
             state.core.check_runtime(now, handle.runtime())?;
             let op = state.core.watch(now, handle.runtime(), Want::Output(turn), self.deadline(now, Some(timeout)))?;
-            state.output_waits.push(OutputWait { op, turn, pattern: pattern.clone() });
+            state.output_waits.push(OutputWait { op, turn, pattern: pattern.clone(), found: Arc::clone(&found) });
             Ok(op)
         })?;
         let mut message = call.message().await;
         let output = std::mem::take(&mut message.output);
         message.outcome()?;
-        Ok(matching_line(&pattern, &output.reply.text).map(|line| line.to_owned().into()))
+        Ok(found.get().cloned().or_else(|| matching_line(&pattern, &output.reply.text)).map(Into::into))
     }
 }
 
@@ -140,7 +142,7 @@ impl SessionManager {
     /// goes on. Gives `None` if it has ended with no such line.
     ///
     /// Output from before the call counts while it is within [`history_rows`](crate::Limits::history_rows). The
-    /// command's own text never does. Fails with `InvalidInput` for a bad pattern, and otherwise as
+    /// command's own text never does. No later line is missed, so a flood is read more slowly meanwhile. Fails with `InvalidInput` for a bad pattern, and otherwise as
     /// [`wait_turn`](Self::wait_turn) does.
     ///
     /// ```

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::time::Instant;
 
 use super::following::Following;
+use super::output_waits;
 use super::session::State;
 use super::view::View;
 use crate::fence::Sample;
@@ -32,7 +33,11 @@ impl State {
         if link.answers_queries() {
             self.view.ignore_cluster_mode();
         }
+        self.output_waits.retain(|wait| self.slots.get(&wait.op).is_some_and(|slot| slot.message.is_none()));
         let (drained, output) = BUFFERS.with_borrow_mut(|(buffer, effects)| {
+            // A line that is waited for must be seen before it scrolls away, and each byte can scroll a row.
+            let most = if self.output_waits.is_empty() { usize::MAX } else { self.view.kept_rows() };
+            let buffer = &mut buffer[..most.min(SLICE / 4)];
             let mut taken = 0;
             let drained = loop {
                 let (count, feed): (usize, Feed) = match link.read(buffer) {
@@ -49,6 +54,7 @@ impl State {
                 if std::mem::take(&mut effects.has_cleared_report) {
                     self.core.program_cleared_report();
                 }
+                output_waits::end_matched(&mut self.output_waits, &mut self.core, &mut self.view);
                 taken += count;
                 if taken >= enough {
                     break false;
@@ -81,7 +87,7 @@ impl State {
         let exit = self.link.as_mut().and_then(|link| link.exit_status());
         let drained = match exit {
             Some(_) => (0..LAST_OUTPUT_SLICES).any(|_| self.take_output(SLICE)),
-            // A line that is waited for must be seen before it scrolls out of the history.
+            // The reader must keep up with output that is searched.
             None => self.take_output(if self.output_waits.is_empty() { enough } else { 1 }),
         };
         let unlinked = (Tty::default(), if self.end_is_offline { Health::Offline } else { Health::Good });
@@ -103,7 +109,7 @@ impl State {
             link.keep_input_state(input);
         }
         self.core.observe(now, Sample { reading, drained, look_again, tty, health, unread, exit, wall });
-        self.check_output_waits();
+        output_waits::end_matched(&mut self.output_waits, &mut self.core, &mut self.view);
         if let Some((profile, stands_in)) = self.view.following().and_then(Following::announce_change) {
             self.core.program_changed(now, profile, stands_in);
         }

@@ -199,6 +199,11 @@ impl View {
         }
     }
 
+    /// How far output can scroll and still be read.
+    pub fn kept_rows(&self) -> usize {
+        if self.is_headless() { usize::MAX } else { self.limits.history_rows.max(1) }
+    }
+
     fn is_headless(&self) -> bool {
         matches!(self.source, Source::Pipe(_))
     }

@@ -82,3 +82,10 @@ fn zsh_hooks_and_options_change_no_reply() {
         zsh.gives("printf $seen", "1", 0);
     });
 }
+
+#[test]
+#[ignore = "needs tests/shells/install"]
+fn a_plugin_may_lend_the_terminal_to_a_helper_while_a_text_is_drawn() {
+    let widget = r#"slow() { sh -c 'printf "\033[m"; sleep 0.1'; zle .bracketed-paste }; zle -N bracketed-paste slow"#;
+    Zsh.with(widget).gives("echo one", "one", 0);
+}

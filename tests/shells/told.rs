@@ -151,7 +151,7 @@ fn adoption_recovers_the_secret() {
 fn a_host_waits_for_a_line_of_output() {
     let bash = Bash.with("");
     let wait = |turn, pattern| bash.manager.wait_output(&bash.handle, turn, pattern, PATIENCE);
-    let turn = bash.submit("while :; do seq 20000; echo port 80; done # marker");
+    let turn = bash.submit(r#"yes "$(seq 5000; echo port 80; seq 5000)" # marker"#);
     assert_eq!(wait(turn, "(").unwrap_err().code(), "InvalidInput");
     let early = bash.manager.wait_output(&bash.handle, turn, "marker", std::time::Duration::ZERO);
     assert_eq!(early.unwrap_err().code(), "TimedOut");

@@ -60,6 +60,14 @@ impl Lease {
         self.has_lost_the_composer(situation) && (situation.seen.foreground().is_some() || situation.is_at_dialog())
     }
 
+    /// Whether a shell says that no command has begun. What has the terminal is then its editor's helper, as a plugin's is.
+    pub fn is_at_the_same_prompt(&self, situation: &Situation) -> bool {
+        let (before, now) = (&self.before.trail, &situation.seen.reading.trail);
+        before.prompt.is_some()
+            && (before.prompt, before.last_run) == (now.prompt, now.last_run)
+            && !situation.is_at_dialog()
+    }
+
     /// Notes whether something other than the composer may be reading the text.
     pub fn watch_for_another_reader(&mut self, situation: &Situation, timers: &mut Timers) {
         // A successor in the same process group, or beyond ssh, shows only in that the composer has gone.

@@ -14,7 +14,8 @@ pub fn allows_enter(lease: &mut Lease, situation: &Situation, timers: &mut Timer
         return Ok(false);
     }
     if lease.has_lost_the_composer(situation) {
-        return if lease.is_diverted(situation) { Err(situation.not_ready()) } else { Ok(false) };
+        let may_return = lease.is_at_the_same_prompt(situation) && !situation.settling.is_stuck(timers);
+        return if lease.is_diverted(situation) && !may_return { Err(situation.not_ready()) } else { Ok(false) };
     }
     let is_working = situation.shows_work();
     let takes_a_turn = if is_working { lease.is_steering } else { situation.state.activity() == Activity::Idle };
