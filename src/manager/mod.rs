@@ -12,8 +12,8 @@ mod deferred;
 mod executor;
 mod faults;
 mod follower;
-#[cfg(all(unix, feature = "tmux"))]
 mod following;
+#[cfg(all(unix, feature = "tmux"))]
 mod handover;
 mod hooks;
 mod inbox;
