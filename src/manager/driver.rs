@@ -16,7 +16,7 @@ use super::view::TurnOutput;
 use super::workers::Job;
 use crate::fence::{Action, Note, Op, Transmitted};
 use crate::transcript::Update;
-use crate::transport::{Tty, Wake, Watcher};
+use crate::transport::{Wake, Watcher};
 use crate::{Error, Event, TicketId, sync};
 
 /// The most bytes that a look takes in while no call waits on it. Every other session's echo waits meanwhile.
@@ -81,14 +81,15 @@ impl State {
             if *written >= SLICE && bytes.len() > SHORT_WRITE {
                 return false;
             }
+            // The program may turn the echo back on as soon as it has the line.
+            let tty = self.link.as_ref().filter(|_| is_input && self.view.recording.is_some()).map(|link| link.tty());
             let result = self.link.as_mut().map_or(Err(ErrorKind::BrokenPipe.into()), |link| link.write(bytes));
             let now = sync::now();
             let result = match result {
                 Ok(count) => {
                     *written += count;
                     if is_input {
-                        let hides = |tty: Tty| tty.canonical_limit.is_some() && tty.echo == Some(false);
-                        self.view.wrote(now, &bytes[..count], || self.link.as_ref().is_some_and(|it| hides(it.tty())));
+                        self.view.wrote(now, &bytes[..count], &tty.unwrap_or_default());
                     }
                     Transmitted::Bytes(count)
                 }

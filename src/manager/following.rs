@@ -45,6 +45,8 @@ enum Change {
     Into(Box<Candidate>),
     /// Back to the outer program with this index.
     Back(usize),
+    /// A shell has replaced itself with another of its kind, which has no script.
+    Anew(Profile),
 }
 
 /// How far a shell that the host started may yet turn out to be another program.
@@ -66,6 +68,8 @@ pub struct Following {
     change: Option<Change>,
     /// Whether the fence has been told of `change`.
     is_announced: bool,
+    /// Whether the current program's latest prompt was signed.
+    was_signed: bool,
     /// Programs that have given the terminal back. One that returns may hold a draft.
     left: Vec<ProcessId>,
 }
@@ -79,13 +83,27 @@ impl Following {
 
     pub fn off() -> Self {
         let (follow, start_up, outer, left) = (Follow::default(), StartUp::Over, Vec::new(), Vec::new());
-        Self { follow, start_up, current: None, outer, candidate: None, change: None, is_announced: false, left }
+        Self {
+            follow,
+            start_up,
+            current: None,
+            outer,
+            candidate: None,
+            change: None,
+            is_announced: false,
+            was_signed: false,
+            left,
+        }
     }
 
     /// What `reader` makes of the frame, less a prompt that may be another program's.
     pub fn read(&mut self, reader: &mut Reader, frame: Frame<'_>, tty: &Tty, now: Timestamp) -> Reading {
         let look_again = self.look(reader, frame, tty, now);
         let mut reading = reader.read(frame, &tty.led_by(self.current.map(|program| program.group)), now);
+        if reading.composer.is_some() && self.change.is_none() && self.candidate.is_none() {
+            let is_anew = std::mem::replace(&mut self.was_signed, reading.trail.prompt.is_some()) && !self.was_signed;
+            self.change = (is_anew && self.follow.is_on).then(|| Change::Anew(reader.profile().clone()));
+        }
         // A program may leave with no output, while the rest of the shell's command runs on.
         let exit_poll = (!self.outer.is_empty() && reading.composer.is_none()).then_some(EXIT_POLL);
         reading.look_again = [reading.look_again, look_again, exit_poll].into_iter().flatten().min();
@@ -117,7 +135,8 @@ impl Following {
             return None;
         }
         // Every program that can be followed edits its own input, so an ordinary command costs no look at its process.
-        let found = tty.canonical_limit.is_none().then(|| self.find(current, foreground, reader.profile())).flatten();
+        let found =
+            tty.canonical_limit.is_none().then(|| self.find(current, foreground, reader.profile(), frame)).flatten();
         let is_same = |it: &Candidate| {
             found.as_ref().is_some_and(|(program, profile)| {
                 (it.program, it.reader.profile().name()) == (*program, profile.name())
@@ -135,7 +154,13 @@ impl Following {
         reading.look_again
     }
 
-    fn find(&self, current: Program, foreground: u32, profile: &Profile) -> Option<(Program, Profile)> {
+    fn find(
+        &self,
+        current: Program,
+        foreground: u32,
+        profile: &Profile,
+        frame: Frame<'_>,
+    ) -> Option<(Program, Profile)> {
         let profile_of = |process: ProcessId| {
             let command: Vec<OsString> = process.command().into_iter().map(Into::into).collect();
             Some((
@@ -144,12 +169,15 @@ impl Following {
                 command,
             ))
         };
-        if !self.follow.is_on && self.start_up == StartUp::Over {
+        let is_watching = self.follow.is_on || self.start_up != StartUp::Over;
+        let is_in_command = frame.commands().next_back().is_some_and(|it| it.has_run && it.end.is_none());
+        if !is_watching && !(is_in_command && foreground == current.group) {
             None
         } else if foreground == current.group {
             // Only a shell replaces itself. Any other program may just have changed its name.
             let (program, found, command) = profile.drive_settings().shell.then(|| profile_of(current.process))??;
-            (!profile.serves(command.first()?) && found.name() != profile.name()).then_some((program, found))
+            let is_another = !profile.serves(command.first()?) && found.name() != profile.name();
+            (is_another && (is_watching || found.drive_settings().shell)).then_some((program, found))
         } else {
             let (program, found, _) = group_members(foreground).into_iter().find_map(profile_of)?;
             let stands_in = self.start_up == StartUp::Running && found.drive_settings().shell;
@@ -161,9 +189,13 @@ impl Following {
     pub fn announce_change(&mut self) -> Option<(Profile, bool)> {
         Some(match self.change.as_ref().filter(|_| !std::mem::replace(&mut self.is_announced, true))? {
             Change::Back(outer) => (self.outer[*outer].reader.profile().clone(), false),
+            Change::Anew(profile) => (profile.clone(), false),
             Change::Into(candidate) => {
                 let profile = candidate.reader.profile();
-                (profile.clone(), self.start_up != StartUp::Over && profile.drive_settings().shell)
+                (
+                    profile.clone(),
+                    (self.start_up != StartUp::Over || !self.follow.is_on) && profile.drive_settings().shell,
+                )
             }
         })
     }
@@ -172,7 +204,9 @@ impl Following {
     pub fn carry_out(&mut self, screen: &mut Screen, reader: &mut Reader) {
         let (Some(change), Some(last)) = (self.change.take(), self.current) else { return };
         (self.candidate, self.start_up, self.is_announced) = (None, StartUp::Over, false);
+        self.was_signed = false;
         match change {
+            Change::Anew(_) => {}
             Change::Into(candidate) => {
                 // The new program has no script, so its plain marks count.
                 let signs_marks = std::mem::take(screen.signs_marks());

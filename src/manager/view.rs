@@ -11,11 +11,11 @@ use super::faults::Faults;
 use super::following::Following;
 use super::recording::{Entry, RecordingBuffer};
 use crate::fence::{Core, ReplySource};
-use crate::profile::{Activity, CommandReport, PipeReader, Reader, Reading, ShownTurn, Timestamp};
+use crate::profile::{CommandReport, PipeReader, Reader, Reading, ShownTurn, Timestamp};
 use crate::screen::{Effects, InputState, Modes, Position, Screen, Verifier};
 use crate::transcript::reply_of;
 use crate::transport::Tty;
-use crate::{ExitStatus, Limits, Origin, Profile, Reply, Size, Status, TurnId, WaitReason, Witness, sync};
+use crate::{ExitStatus, Limits, Origin, Profile, Reply, Size, Status, TurnId, Witness, sync};
 
 /// The shortest and the longest time for which a session reads `Unknown` after its reader has panicked.
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -121,7 +121,6 @@ pub struct View {
     awaits_end_line: bool,
     /// Whether the latest reading asked if a process is reading the terminal.
     pub needs_reader: bool,
-    is_at_password: bool,
     verifier: Option<Verifier>,
     faults: Faults,
     pub recording: Option<RecordingBuffer>,
@@ -143,7 +142,6 @@ impl View {
             recovery: Recovery::default(),
             awaits_end_line: false,
             needs_reader: false,
-            is_at_password: false,
             verifier: None,
             faults,
             recording: None,
@@ -275,13 +273,14 @@ impl View {
         Modes::default()
     }
 
-    /// A recording gets stars for the text of keys that a password prompt reads, or that the terminal `hides`.
-    pub fn wrote(&mut self, now: Instant, bytes: &[u8], hides: impl FnOnce() -> bool) {
-        let is_at_password = self.is_at_password;
+    /// A recording gets stars for the text of keys that a password prompt may read.
+    pub fn wrote(&mut self, now: Instant, bytes: &[u8], tty: &Tty) {
+        let is_at_password = match &self.source {
+            Source::Terminal { screen, reader, .. } => reader.may_be_at_password(screen.last_frame(), tty),
+            Source::Pipe(_) => false,
+        };
         let star = |&byte: &u8| if byte.is_ascii_control() { byte } else { b'*' };
-        self.record(now, || {
-            Entry::Input(if is_at_password || hides() { bytes.iter().map(star).collect() } else { bytes.into() })
-        });
+        self.record(now, || Entry::Input(if is_at_password { bytes.iter().map(star).collect() } else { bytes.into() }));
         self.guarded("wrote", |source| {
             if let Source::Terminal { screen, reader, following } = source {
                 reader.wrote(bytes, screen.last_frame());
@@ -330,7 +329,6 @@ impl View {
             reading.look_again.get_or_insert(READER_POLL);
         }
         (self.recovery.pause, self.needs_reader) = (Duration::ZERO, reading.needs_reader);
-        self.is_at_password = reading.activity == Activity::Waiting(WaitReason::Password);
         reading
     }
 

@@ -326,6 +326,14 @@ impl Reader {
         }
     }
 
+    /// Keys may come before a wait has been read, so this errs towards yes.
+    pub fn may_be_at_password(&self, frame: Frame<'_>, tty: &Tty) -> bool {
+        let is_named = || {
+            matches!(&self.0, Kind::Line(reader) if !reader.has_line()) && self.1.spec().waiting.names_a_password(frame)
+        };
+        tty.echo == Some(false) && (tty.canonical_limit.is_some() || is_named())
+    }
+
     /// The shell's directory, if it has told it.
     pub fn cwd<'a>(&self, frame: Frame<'a>) -> Option<&'a str> {
         match &self.0 {

@@ -40,6 +40,9 @@ pub(super) struct Shell {
     counts: (Option<u64>, Option<u64>),
     /// Whether the latest query came between two commands, so that the shell itself waits for the answer.
     has_asked: bool,
+    /// The shell's count of its commands at the start of the latest. A prompt with the same count is that command's output.
+    running: Option<u64>,
+    is_in_printed_prompt: bool,
 }
 
 /// The parts of a mark after its letter.
@@ -84,6 +87,16 @@ impl<'a> Fields<'a> {
 }
 
 impl Shell {
+    /// Whether the mark is in a prompt that a command has expanded, as by `${PS1@P}`.
+    fn is_printed(&mut self, kind: MarkKind, fields: &Fields) -> bool {
+        match kind {
+            MarkKind::Command => (self.running, self.is_in_printed_prompt) = (fields.commands, false),
+            MarkKind::Input | MarkKind::ContinuedInput => {}
+            _ => self.is_in_printed_prompt = fields.commands.is_some() && fields.commands == self.running,
+        }
+        self.is_in_printed_prompt
+    }
+
     /// The shell has a prompt up, or a command running, whose marks came before this screen.
     pub fn join(&mut self) {
         self.commands = [Command { prompt: 1, ..Command::default() }].into();
@@ -106,7 +119,9 @@ impl Terminal {
             "D" => MarkKind::Finished,
             _ => return Relay::Same,
         };
-        if fields.is_signed {
+        if fields.is_signed && self.shell.is_printed(kind, &fields) {
+            return Relay::Instead(String::new());
+        } else if fields.is_signed {
             self.note_signed(kind, &fields);
         } else if !self.shell.signs_marks {
             self.shell.plain_status = if kind == MarkKind::Finished { fields.status } else { self.shell.plain_status };
@@ -201,6 +216,8 @@ impl Terminal {
 
     /// A line editor has begun, so a command that has asked the terminal something is no longer there to hear.
     pub fn note_prompt(&self, effects: &mut Effects) {
-        effects.prompted_after_query |= !self.shell.has_asked;
+        // A shell that tells its lines marks their ends too, so until then an editor is the command's own.
+        let is_in_command = self.shell.commands.back().is_some_and(|it| it.line.is_some() && it.end.is_none());
+        effects.prompted_after_query |= !self.shell.has_asked && !is_in_command;
     }
 }

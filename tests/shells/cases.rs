@@ -106,7 +106,10 @@ fn history_expansion_is_told() {
         assert_eq!((outcome.reply.text.as_str(), outcome.ran), ("wowecho one", Some(Ran::Changed)));
         assert_eq!(outcome.command.unwrap().as_str(), r#"echo "wowecho one""#);
         assert_eq!(session.run(" echo 'wow!!'").ran, Some(Ran::AsWritten));
-        assert_eq!(session.run("echo a\necho \"b!!\"").ran, Some(Ran::Changed));
+        assert_eq!(session.run("echo \"a!!\"\necho b").ran, Some(Ran::Changed));
+        let told = (*shell == Zsh).then_some(());
+        assert_eq!(session.run("echo a\necho \"b!!\"").ran, told.map(|()| Ran::Changed));
+        assert_eq!(session.run("cat <<'E'\n#!/bin/sh\n# note\nE").ran, told.map(|()| Ran::AsWritten));
         let outcome = session.run("echo !nothing-like-it");
         assert_eq!((outcome.end, outcome.ran, outcome.exit_code), (TurnEnd::Failed, Some(Ran::Nothing), None));
 

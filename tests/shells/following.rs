@@ -148,3 +148,13 @@ fn the_next_host_follows_too() {
     leads_to(&bash, "exit()", "bash");
     bash.gives("false", "", 1);
 }
+
+#[test]
+fn a_shell_that_replaces_itself_with_its_own_kind_is_another_program() {
+    let bash = Bash.home("").start(SessionSpec::new("bash").follow(true));
+    let turn = bash.submit("until [ -e go ]; do sleep 0.02; done; exec bash --norc");
+    bash.must(bash.manager.enqueue(&bash.handle, "touch leaked"));
+    std::fs::write(bash.home.path("go"), "").unwrap();
+    assert_eq!(bash.outcome(turn).exit_code, None);
+    assert_eq!(bash.reply("ls leaked 2>&- || echo none"), "none");
+}

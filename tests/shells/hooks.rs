@@ -89,3 +89,50 @@ fn a_plugin_may_lend_the_terminal_to_a_helper_while_a_text_is_drawn() {
     let widget = r#"slow() { sh -c 'printf "\033[m"; sleep 0.1'; zle .bracketed-paste }; zle -N bracketed-paste slow"#;
     Zsh.with(widget).gives("echo one", "one", 0);
 }
+
+#[test]
+#[ignore = "needs tests/shells/install"]
+fn a_prompt_that_a_command_prints_is_its_output() {
+    each(&[Bash, Bash53], |shell| {
+        shell.with("PS1='me$ '").gives(r#"echo "${PS1@P}${PS2@P}."; echo late; false"#, "me$ > .\nlate", 1);
+    });
+}
+
+#[test]
+fn an_error_trap_fires_once() {
+    let bash = Bash.with("set -E; trap 'echo x >>~/fired' ERR; PROMPT_COMMAND=:");
+    bash.gives("false", "", 1);
+    bash.gives("cat fired", "x", 0);
+}
+
+#[test]
+#[ignore = "needs tests/shells/install"]
+fn a_widgets_program_gets_no_signature_from_an_exported_prompt() {
+    let zsh = Zsh.with("export PS1='me%% '; w() { env >~/part; mv ~/part ~/env }; zle -N w; bindkey ^T w");
+    zsh.write("\x14");
+    zsh.until("ran the widget", |_| zsh.home.path("env").exists());
+    assert!(!zsh.home.read("env").contains("ptyfence-mark"));
+    zsh.write("\r");
+    zsh.gives("printenv PS1", "me%%", 0);
+}
+
+#[test]
+#[ignore = "needs tests/shells/install"]
+fn fish_tells_a_comment_and_its_own_signs_from_output() {
+    each(&[Fish3, Fish4], |shell| {
+        let fish = shell.with("");
+        fish.gives("printf a¶; false", "a¶", 1);
+        let outcome = fish.run("# note");
+        assert_eq!((outcome.ran, outcome.exit_code), (Some(ptyfence::Ran::Nothing), None));
+    });
+}
+
+#[test]
+#[ignore = "needs tests/shells/install"]
+fn a_shell_that_is_replaced_by_a_command_is_read_as_what_it_became() {
+    each(&[(Bash, "zsh"), (Zsh, "bash")], |&(shell, next)| {
+        let session = shell.with("");
+        session.run(&format!("exec {next}"));
+        assert_eq!((session.reply("echo one").as_str(), session.ready().profile.as_str()), ("one", next));
+    });
+}

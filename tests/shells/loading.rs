@@ -92,3 +92,10 @@ fn a_profile_can_bring_its_own_script_or_none() {
     let error = Profile::from_toml("version = 1\nextends = 'bash'\nintegration.script = 'none.sh'").unwrap_err();
     assert_eq!(error.code(), "InvalidProfile");
 }
+
+#[test]
+fn bash_reads_a_file_behind_a_tilde_and_stays_in_posix_mode() {
+    let start = |args: &[&str]| Bash.home("").with("rc", "X=loaded").start(SessionSpec::new("bash").args(args));
+    start(&["--rcfile", "~/rc"]).gives("echo $X", "loaded", 0);
+    assert_eq!(start(&["-l", "-o", "posix"]).reply("shopt -qo posix && echo ${PTYFENCE_SCRIPT-on}"), "on");
+}

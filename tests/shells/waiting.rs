@@ -83,3 +83,30 @@ fn words_alone_are_no_wait() {
         bash.interrupt();
     }
 }
+
+#[test]
+#[ignore = "needs tests/shells/install"]
+fn a_password_needs_no_words_and_no_pause_to_stay_out_of_a_recording() {
+    each(&[Bash, Zsh, Fish3, Fish4], |shell| {
+        let session = shell.with("");
+        let named = shell.pick("read -sp 'Password: ' x", "read -s 'x?Password: '", "read -sP 'Password: ' x");
+        let turn = waits(&session, shell.pick("read -s x", "read -s x", named), WaitReason::Password);
+        session.write("hunter1\r");
+        session.ready();
+        assert_eq!(session.outcome(turn).end, TurnEnd::Finished);
+        let turn = session.submit(named);
+        session.must(session.manager.wait_output(&session.handle, turn, "Password:", PATIENCE));
+        session.write("hunter2\r");
+        session.gives("echo $x | wc -c", "8", 0);
+        session.must(session.manager.stop(&session.handle));
+        assert!(!session.home.read(".recording").contains("hunter"));
+    });
+}
+
+#[test]
+fn a_prompt_with_no_editor_is_no_question() {
+    let bash = Bash.with("");
+    let end =
+        bash.manager.wait_turn(&bash.handle, bash.submit("set +o emacs"), Duration::from_secs(1)).map(|it| it.end);
+    assert!(!matches!(end, Ok(TurnEnd::Blocked { .. })) && bash.snapshot().reason.is_none(), "{end:?}");
+}

@@ -3,13 +3,16 @@
 {
     _ptyfence='@SIGNATURE@' _ptyfence_prompts=0 _ptyfence_seen= _ptyfence_way=$PTYFENCE_WAY
     _ptyfence_rcfile=${PTYFENCE_TAKEN-~/.bashrc}
+    [[ $_ptyfence_rcfile != '~/'* ]] || _ptyfence_rcfile=~/${_ptyfence_rcfile:2}
     export -n _ptyfence
 
     # The prompts name the signature and do not hold it, so they are harmless in a child that inherits them.
     _ptyfence_a='${_ptyfence+\[\e]133;A;$_ptyfence;$?;prompts=$((++_ptyfence_prompts));commands=\#;cwd=${PWD/*[[:cntrl:]]*}\a\]}'
-    _ptyfence_a2='${_ptyfence+\[\e]133;A;k=s;$_ptyfence\a\]}'
+    _ptyfence_a2='${_ptyfence+\[\e]133;A;k=s;$_ptyfence;commands=\#\a\]}'
     _ptyfence_b='${_ptyfence+\[\e]133;B;$_ptyfence\a\]}'
     _ptyfence_c='${_ptyfence+\e]133;C;$_ptyfence\a}'
+    # From 5.0 on, a prompt that a command expands has that command's number. ble.sh counts in its own way.
+    ((BASH_VERSINFO[0] < 5)) || _ptyfence_c='${_ptyfence+\e]133;C;$_ptyfence;${BLE_VERSION+own_}commands=\#\a}'
 
     # Runs after the user's hooks, which may have changed a prompt or each other.
     _ptyfence_check='{ [ "${PS0-}${PS1-}${PS2-}${PROMPT_COMMAND[*]-}" = "${_ptyfence_seen-}" ] && shopt -q promptvars || eval "${_ptyfence_mend-}" || :; } 2>&-'
@@ -21,6 +24,7 @@
 
     _ptyfence_output_ends() {
         local status=$?
+        builtin trap - ERR
         builtin printf '\e]133;D;%s;%s\a' "$status" "$_ptyfence" >&3
         return "$status"
     }
@@ -94,6 +98,7 @@
         _ptyfence_restore ENV
         set +o posix
         shopt -u inherit_errexit || :
+        [[ ${MAILCHECK-} != 600 ]] || MAILCHECK=60
         [[ ${HISTFILE-} != ~/.sh_history ]] || HISTFILE=~/.bash_history
         ;;
     prompt) _ptyfence_restore PROMPT_COMMAND ;;

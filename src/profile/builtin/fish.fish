@@ -7,6 +7,7 @@ begin
     function _ptyfence_command --on-event fish_preexec
         _ptyfence_unwrap
         set -l line $argv[1]
+        string match -qr '\A\s*(#.*\s*)*\z' -- $line; and return
         if string match -qr '[\x00-\x08\x0b-\x1f\x7f-\x9f]' -- $line; or test (string length -- "$line") -gt 8000
             set line
         end

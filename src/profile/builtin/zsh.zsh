@@ -6,7 +6,10 @@
     # zsh prints PROMPT_EOL_MARK ahead of all hooks. A child may inherit it, so its mark is a plain one.
     typeset -g +x _ptyfence_d=$'%{\e]133;D\a%}'
 
+    # A prompt is not exported while it holds the signature, as the editor's widgets start programs too.
     _ptyfence_unwrap() {
+        (( ! $#_ptyfence_exported )) || export $_ptyfence_exported
+        _ptyfence_exported=()
         PS1=${PS1//"$_ptyfence_b"} PS2=${${PS2//"$_ptyfence_a2"}//"$_ptyfence_b"}
     }
 
@@ -27,6 +30,10 @@
         local has_percent=${options[prompt_percent]}
         emulate -L zsh
         _ptyfence_unwrap
+        local name
+        for name in PS1 PROMPT prompt PS2 PROMPT2; do
+            [[ ${(tP)name} != *export* ]] || { _ptyfence_exported+=($name); typeset -g +x $name }
+        done
         if [[ $has_percent = on ]]; then
             # A last percent sign would join what follows it.
             [[ ${PS1//'%%'} = *% ]] || PS1+=$_ptyfence_b
@@ -57,6 +64,7 @@
     }
 
     typeset -g +x _ptyfence_end=
+    typeset -ga _ptyfence_exported
     unset ZDOTDIR
     [[ -z ${PTYFENCE_WAS_ZDOTDIR+set} ]] || export ZDOTDIR=$PTYFENCE_WAS_ZDOTDIR
     [[ -z ${PTYFENCE_TAKEN-} ]] || unsetopt rcs

@@ -380,10 +380,14 @@ impl LineReader {
     fn read_wait(&mut self, frame: Frame<'_>, now: Instant, out: &mut Reading) -> Option<Activity> {
         let (profile, row, waited_at) = (self.profile.clone(), frame.cursor().line, self.waits_at.take());
         let spec = profile.spec();
-        let is_running = self.turns.back().map_or(spec.shell, |turn| turn.end.is_none());
+        let has_prompted = self
+            .signed_prompt(frame)
+            .and(frame.commands().next_back())
+            .is_some_and(|it| !it.has_run && frame.serial(MarkKind::Input) > self.since);
+        let is_running = !has_prompted && self.turns.back().map_or(spec.shell, |turn| turn.end.is_none());
         // A prompt that has yet to last asks for its own look.
         let may_wait = is_running && spec.line.raw && self.line.is_none() && out.look_again.is_none();
-        let words = spec.waiting.words(frame).filter(|_| may_wait)?;
+        let words = spec.waiting.words(frame, &self.tty).filter(|_| may_wait)?;
         out.needs_reader = true;
         if waited_at != Some(row) && !self.has_rested(frame, WAIT_SETTLES_MS, now, out) {
             return None;
@@ -491,6 +495,10 @@ impl LineReader {
         left.is_zero()
     }
 
+    pub fn has_line(&self) -> bool {
+        self.line.is_some()
+    }
+
     pub fn input_state(&self) -> InputState {
         self.keys.state()
     }
@@ -500,7 +508,7 @@ impl LineReader {
         let spec = &self.profile.spec().line;
         let last_run = frame.commands().rfind(|command| command.has_run).map(|command| command.prompt);
         let prompt = prompt.or_else(|| self.turns.back()?.prompt.and(last_run.max(self.turns.back()?.prompt)));
-        let output = |turn: &Turn| (turn.reply(frame, &spec.trailer), turn.report(frame, &spec.expands));
+        let output = |turn: &Turn| (turn.reply(frame, &spec.trailer, &spec.notes), turn.report(frame, &spec.expands));
         let seen = self.turns.iter().rfind(|turn| prompt.is_none() || turn.prompt == prompt).map(output);
         seen.unwrap_or_else(|| match frame.commands().find(|command| Some(command.prompt) == prompt) {
             Some(command) => Turn::unseen(command).as_ref().map(output).unwrap_or_default(),

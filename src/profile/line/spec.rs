@@ -56,6 +56,8 @@ pub struct LineSpec {
     pub clip_mark: Pattern,
     /// Where chrome begins at the end of a reply.
     pub trailer: Pattern,
+    /// The same for what a plugin prints before the shell's script can mark the end.
+    pub notes: Pattern,
     /// How the output of a turn that was not cut short ends.
     pub done: Pattern,
     /// How long doubtful evidence must last.

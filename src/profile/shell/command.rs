@@ -104,7 +104,7 @@ impl Turn {
         prompt.at(frame) > self.span(frame).0
     }
 
-    pub fn reply(&self, frame: Frame<'_>, trailer: &Pattern) -> Reply {
+    pub fn reply(&self, frame: Frame<'_>, trailer: &Pattern, notes: &Pattern) -> Reply {
         if frame.is_full_screen() {
             return Reply::default();
         }
@@ -112,7 +112,8 @@ impl Turn {
         let end = end.unwrap_or(Position { col: frame.size().cols, ..frame.cursor() });
         let kept = self.command(frame).and_then(|command| command.output.clone());
         let (mut text, is_cut) = kept.unwrap_or_else(|| rows::kept_between(frame, start, end));
-        text.truncate(trailer.find(&text).map_or(text.len(), |found| found.start()));
+        let chrome = if self.command(frame).is_some_and(|command| command.end.is_some()) { notes } else { trailer };
+        text.truncate(chrome.find(&text).map_or(text.len(), |found| found.start()));
         // An editor that has begun after the kernel echoed the line draws the prompt and the line again.
         let text = text.strip_prefix(&self.entered.echo).unwrap_or(&text);
         Reply::plain(text.trim_end().trim_start_matches('\n').to_owned(), is_cut)
@@ -146,20 +147,23 @@ impl Turn {
     /// The line that ran, in a shell that changes only what `expands` matches, and prints a line that it has changed.
     fn expanded(&self, command: &Command, frame: Frame<'_>, expands: &Pattern) -> Option<String> {
         let text = Some(self.entered.text.trim_end()).filter(|_| expands.is_set() && !self.entered.is_inexact)?;
-        if !text.lines().any(|line| expands.is_match(line)) {
-            return Some(text.into());
-        }
+        let from = self.below_echo(frame);
+        // With no mark for the start of output, only a line that could change is sought in it.
+        let to = command.start.or(command.end.filter(|_| expands.is_match(text))).unwrap_or(from);
+        let printed = frame.line(from.line).map(|_| rows::between(frame, from, to));
+        let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
         // A later line is printed when its turn comes, among the output of those before it.
-        let is_one_line = !text.contains('\n');
-        let (from, to) = (self.below_echo(frame), command.start.filter(|_| is_one_line).or(command.end)?);
-        let printed = frame.line(from.line).map(|_| rows::between(frame, from, to))?;
-        let changed = |line: &str| {
-            let start = &line[..expands.find(line)?.start()];
-            printed.lines().find(|row| !row.is_empty() && row.starts_with(start) && *row != line.trim_end())
+        if rest.lines().any(|line| expands.is_match(line)) {
+            return None;
+        }
+        let mut rows =
+            printed.iter().flat_map(|it| it.lines()).filter(|row| !row.is_empty() && *row != first.trim_end());
+        let Some(found) = expands.find(first) else {
+            // The user may have chosen other characters to expand.
+            return rows.next().is_none().then(|| text.into());
         };
-        let lines: Vec<_> = text.lines().map(|line| changed(line).unwrap_or(line)).collect();
-        // Among several lines, one whose expansion has failed is skipped with only a message to show for it.
-        Some(lines.join("\n")).filter(|ran| is_one_line || ran != text)
+        let ran = rows.find(|row| row.starts_with(&first[..found.start()])).or(printed.as_ref().and(Some(first)))?;
+        Some([ran, &text[first.len()..]].concat())
     }
 
     /// The last rows as one line, since the program wraps its messages.

@@ -21,6 +21,8 @@ pub struct IntegrationSpec {
     /// The arguments that leave the shell interactive.
     options: Pattern,
     options_with_value: Pattern,
+    /// An `OPTION VALUE` or a `NAME=value` with which the script is not loaded.
+    unless: Pattern,
     ways: Vec<Way>,
 }
 
@@ -86,7 +88,10 @@ impl IntegrationSpec {
     /// Makes `launch` load the file `script`. `None`, with no change, if no way fits its arguments.
     pub fn apply(&self, launch: &mut Launch, script: &Path) -> Option<Replaced> {
         let given = self.options_in(&launch.args)?;
-        let way = self.ways.iter().find(|way| way.fits(&given))?;
+        let options = given.iter().filter_map(|(option, value)| Some(format!("{option} {}", (*value)?.display())));
+        let variables = launch.env.iter().map(|(name, value)| format!("{}={}", name.display(), value.display()));
+        let is_barred = options.chain(variables).any(|setting| self.unless.is_match(&setting));
+        let way = self.ways.iter().find(|way| !is_barred && way.fits(&given))?;
         let (path, folder) = (script.to_str()?, script.parent()?.to_str()?);
         let fill = |text: &String| OsString::from(text.replace("{script}", path).replace("{folder}", folder));
         let mut args: Vec<_> = way.args.iter().map(fill).collect();

@@ -20,14 +20,19 @@ pub struct WaitingSpec {
 
 impl WaitingSpec {
     /// The words that the command may be waiting at: before the cursor, or a question on the line above it.
-    pub fn words(&self, frame: Frame<'_>) -> Option<String> {
+    /// A line that is read with no echo needs none.
+    pub fn words(&self, frame: Frame<'_>, tty: &Tty) -> Option<String> {
         let cursor = Some(frame.cursor()).filter(|_| self.question.is_set())?;
         let own = rows::text_before(frame, cursor);
-        if !own.trim().is_empty() {
+        if !own.trim().is_empty() || tty.canonical_limit.is_some() && tty.echo == Some(false) {
             return Some(own);
         }
         let above = rows::text_before(frame, Position { line: cursor.line.checked_sub(1)?, col: frame.size().cols });
         self.question.is_match(&above).then_some(above)
+    }
+
+    pub fn names_a_password(&self, frame: Frame<'_>) -> bool {
+        self.password.is_match(&rows::text_before(frame, frame.cursor()))
     }
 
     pub fn reason(&self, words: &str, frame: Frame<'_>, tty: &Tty) -> Option<WaitReason> {
@@ -36,7 +41,7 @@ impl WaitingSpec {
         if is_raw && self.is_at_pager(words, is_read, frame) {
             Some(WaitReason::Pager)
         } else if !is_raw && tty.echo == Some(false) && tty.has_reader != Some(false)
-            || names_a_password && (is_read || !is_raw)
+            || names_a_password && (is_read || !is_raw || tty.has_editor_modes)
         {
             Some(WaitReason::Password)
         } else {
