@@ -109,6 +109,11 @@ impl Situation {
         self.dialog_reason().is_some()
     }
 
+    /// A dialog may. A shell's command that waits has none behind it.
+    pub fn may_hide_a_composer(&self) -> bool {
+        self.is_at_dialog() && !self.seen.reading.needs_reader
+    }
+
     pub fn dialog_reason(&self) -> Option<WaitReason> {
         match self.state.activity() {
             Activity::Waiting(reason) if reason != WaitReason::Continuation => Some(reason),

@@ -208,7 +208,7 @@ impl Leftover {
                 gone_if(settling.is_stuck(timers))
             }
             Some(_) if seen.composer_is_empty() => gone_if(settling.is_steady(timers)),
-            None if situation.is_at_dialog() => Progress::Wait,
+            None if situation.may_hide_a_composer() => Progress::Wait,
             None if seen.reading.activity.is_busy() => gone_if(settling.is_stuck(timers)),
             // A torn frame has no composer either.
             None if !self.is_entered() => gone_if(settling.is_stuck(timers) && situation.screen_has_lasted(timers)),

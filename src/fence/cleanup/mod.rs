@@ -104,7 +104,7 @@ impl Cleanup {
 
     /// At a dialog there is nothing to try but to close an open paste.
     pub fn may_retry(&self, situation: &Situation) -> bool {
-        self.is_pending() && !self.is_running() && (!situation.is_at_dialog() || situation.outbox.owes_closing())
+        self.is_pending() && !self.is_running() && (!situation.may_hide_a_composer() || situation.outbox.owes_closing())
     }
 
     pub fn begin_attempt(&mut self, seen: &Observation) {
@@ -122,7 +122,7 @@ impl Cleanup {
         actions: &mut Actions,
     ) -> CleanupStep {
         let Some(job) = &mut self.0 else { return CleanupStep::Wait };
-        let is_at_dialog = situation.is_at_dialog();
+        let is_at_dialog = situation.may_hide_a_composer();
         match (job.leftover.step(situation, is_probing, timers), job.attempt) {
             (Progress::Gone, _) => CleanupStep::Gone,
             (_, Attempt::Running { .. }) if is_at_dialog => CleanupStep::Pause,
