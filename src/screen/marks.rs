@@ -148,6 +148,7 @@ impl Terminal {
     fn note_signed(&mut self, kind: MarkKind, fields: &Fields) {
         let (at, prompt) = (self.position(), self.serial(MarkKind::Prompt).max(self.serial(MarkKind::Command)));
         let vouched = self.latest(MarkKind::Finished).filter(|mark| fields.vouches_for_end && mark.serial > prompt);
+        let is_in_place = self.latest(MarkKind::Prompt).is_some_and(|last| at.line <= last.at.line);
         let shell = &mut self.shell;
         (shell.signs_marks, shell.plain_status) = (true, None);
         if shell.commands.is_empty() {
@@ -161,6 +162,15 @@ impl Terminal {
                 (command.line, command.has_run) = (fields.text.map(|line| line.replace("\r\n", "\n")), true);
             }
             MarkKind::Finished => (command.end, command.status) = (Some(at), fields.status),
+            // An editor may work its prompt out anew at Enter, before it runs the line.
+            MarkKind::Prompt
+                if is_in_place
+                    && !command.has_run
+                    && fields.commands.is_some()
+                    && fields.commands == shell.counts.1 =>
+            {
+                shell.counts.0 = fields.prompts;
+            }
             // A mark that is part of the prompt comes again with each redraw.
             MarkKind::Prompt if fields.prompts.is_none() || fields.prompts != shell.counts.0 => {
                 command.end.get_or_insert(vouched.map_or(at, |mark| mark.at));

@@ -130,3 +130,15 @@ fn a_question_is_a_dialog_until_someone_starts_to_answer() {
 fn a_reply_is_read_after_a_tall_draft_has_scrolled_it_away() {
     at("bash", "<on>$ ").write("\r").show("\n<off>out<on>$ ").types(&"tall".repeat(40)).replies("out");
 }
+
+#[test]
+fn a_prompt_that_is_worked_out_anew_at_enter_is_the_same_prompt() {
+    let prompt = |count| {
+        format!("\x1b]133;A;ptyfence-mark-\x1f;prompts={count};commands=1\x07$ \x1b]133;B;ptyfence-mark-\x1f\x07")
+    };
+    let mut scene = at("bash", &format!("<on>{}", prompt(1)));
+    scene.types("ls").write("\r").show(&format!("\r{}ls", prompt(2)));
+    assert_eq!((scene.reading.trail.prompt, scene.reading.trail.last_refused), (Some(1), None));
+    scene.show(&format!("\n<off>error\n<on>{}", prompt(3)));
+    assert_eq!((scene.reading.trail.prompt, scene.reading.trail.last_refused), (Some(2), Some(1)));
+}
