@@ -171,7 +171,8 @@ impl Following {
         };
         let is_watching = self.follow.is_on || self.start_up != StartUp::Over;
         let is_in_command = frame.commands().next_back().is_some_and(|it| it.has_run && it.end.is_none());
-        if !is_watching && !(is_in_command && foreground == current.group) {
+        let may_be_replaced = is_in_command && foreground == current.group;
+        if !is_watching && !may_be_replaced {
             None
         } else if foreground == current.group {
             // Only a shell replaces itself. Any other program may just have changed its name.
