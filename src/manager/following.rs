@@ -101,7 +101,8 @@ impl Following {
         let look_again = self.look(reader, frame, tty, now);
         let mut reading = reader.read(frame, &tty.led_by(self.current.map(|program| program.group)), now);
         if reading.composer.is_some() && self.change.is_none() && self.candidate.is_none() {
-            let is_anew = std::mem::replace(&mut self.was_signed, reading.trail.prompt.is_some()) && !self.was_signed;
+            let is_signed = reading.trail.prompt.is_some();
+            let is_anew = std::mem::replace(&mut self.was_signed, is_signed) && !is_signed;
             self.change = (is_anew && self.follow.is_on).then(|| Change::Anew(reader.profile().clone()));
         }
         // A program may leave with no output, while the rest of the shell's command runs on.
@@ -170,8 +171,7 @@ impl Following {
             ))
         };
         let is_watching = self.follow.is_on || self.start_up != StartUp::Over;
-        let is_in_command = frame.commands().next_back().is_some_and(|it| it.has_run && it.end.is_none());
-        let may_be_replaced = is_in_command && foreground == current.group;
+        let may_be_replaced = frame.is_in_command() && foreground == current.group;
         if !is_watching && !may_be_replaced {
             None
         } else if foreground == current.group {

@@ -142,8 +142,10 @@ impl SessionManager {
     /// goes on. Gives `None` if it has ended with no such line.
     ///
     /// Output from before the call counts while it is within [`history_rows`](crate::Limits::history_rows). The
-    /// command's own text never does. A line counts before it has ended. No later line is missed, so a flood is read more slowly meanwhile. Fails with `InvalidInput` for a bad pattern, and otherwise as
-    /// [`wait_turn`](Self::wait_turn) does.
+    /// command's own text never does. A line counts before it has ended. No later line is missed, so a flood is read
+    /// more slowly meanwhile.
+    ///
+    /// Fails with `InvalidInput` for a bad pattern, and otherwise as [`wait_turn`](Self::wait_turn) does.
     ///
     /// ```
     /// # use std::time::Duration;

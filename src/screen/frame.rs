@@ -139,6 +139,16 @@ impl<'a> Frame<'a> {
         self.terminal.shell.commands.iter()
     }
 
+    /// Whether that shell says that a command has begun and not ended.
+    pub fn is_in_command(&self) -> bool {
+        self.commands().next_back().is_some_and(|command| command.has_run && command.end.is_none())
+    }
+
+    /// The number of the latest prompt at which it has run a command.
+    pub fn last_run(&self) -> Option<u64> {
+        self.commands().rfind(|command| command.has_run).map(|command| command.prompt)
+    }
+
     /// That shell's directory at its latest prompt.
     pub fn cwd(&self) -> Option<&'a str> {
         self.terminal.shell.cwd.as_deref()

@@ -194,13 +194,9 @@ impl Terminal {
     fn keep_output(&mut self) {
         let span = self.shell.commands.iter().nth_back(1).and_then(|ended| ended.start.zip(ended.end));
         let output = span.map(|(start, end)| rows::kept_between(Frame::of(self), start, end));
-        self.shell
-            .commands
-            .iter_mut()
-            .nth_back(1)
-            .into_iter()
-            .zip(output)
-            .for_each(|(ended, it)| ended.output = Some(it));
+        if let Some(ended) = self.shell.commands.iter_mut().nth_back(1) {
+            ended.output = output;
+        }
     }
 
     pub fn mark(&mut self, kind: MarkKind) {

@@ -80,12 +80,6 @@ impl Cleanup {
         self.0 = Some(Job { leftover, attempt: Attempt::Isolated, is_announced: false, caller: None });
     }
 
-    pub fn replace_leftover(&mut self, leftover: Leftover) {
-        if let Some(job) = &mut self.0 {
-            job.leftover = leftover;
-        }
-    }
-
     /// Takes on whatever the composer holds, for the `clear_composer` call `op`.
     pub fn take_on_everything(&mut self, op: Op, situation: &Situation) -> Result<()> {
         let (seen, everything) = (&situation.seen, Leftover::everything(situation.seen.foreground()));
@@ -122,17 +116,17 @@ impl Cleanup {
         actions: &mut Actions,
     ) -> CleanupStep {
         let Some(job) = &mut self.0 else { return CleanupStep::Wait };
-        let is_at_dialog = situation.may_hide_a_composer();
+        let is_hidden = situation.may_hide_a_composer();
         match (job.leftover.step(situation, is_probing, timers), job.attempt) {
             (Progress::Gone, _) => CleanupStep::Gone,
-            (_, Attempt::Running { .. }) if is_at_dialog => CleanupStep::Pause,
+            (_, Attempt::Running { .. }) if is_hidden => CleanupStep::Pause,
             (Progress::Hopeless, Attempt::Running { .. }) => CleanupStep::GiveUp,
             (_, Attempt::Running { deadline }) if timers.reached(deadline) => CleanupStep::GiveUp,
             (Progress::Erase(keys, erasure), Attempt::Running { .. }) => {
                 job.leftover.note_erasure(erasure);
                 CleanupStep::Erase(keys)
             }
-            (_, Attempt::PausedAtDialog) if !is_at_dialog && situation.seen.composer().is_some() => CleanupStep::Resume,
+            (_, Attempt::PausedAtDialog) if !is_hidden && situation.seen.composer().is_some() => CleanupStep::Resume,
             (Progress::Hopeless, _) => {
                 self.announce(situation, actions);
                 CleanupStep::Wait

@@ -18,9 +18,9 @@ impl Core {
             self.queue.orphan(&CHANGED, &mut self.actions);
             self.abandon_submissions(&CHANGED);
             self.fail_answer(CHANGED);
-            if self.cleanup.is_pending() {
+            if let Some(leftover) = self.cleanup.leftover_mut() {
                 // Text that the last program left unread is not this one's to erase.
-                self.cleanup.replace_leftover(Leftover::inherited(false));
+                *leftover = Leftover::inherited(false);
             }
         }
         self.situation.turns.end_by_change(self.situation.seen.now);

@@ -370,7 +370,7 @@ impl LineReader {
         reading.turn.echo = Some(self.lines_taken.to_string());
         reading.trail.lines_taken = self.lines_taken;
         reading.trail.prompt = self.signed_prompt(frame);
-        reading.trail.last_run = frame.commands().rfind(|command| command.has_run).map(|command| command.prompt);
+        reading.trail.last_run = frame.last_run();
         reading.trail.last_refused =
             self.turns.iter().rfind(|turn| turn.was_refused(frame)).and_then(|turn| turn.prompt);
         reading
@@ -387,7 +387,10 @@ impl LineReader {
         let is_running = !has_prompted && self.turns.back().map_or(spec.shell, |turn| turn.end.is_none());
         // A prompt that has yet to last asks for its own look.
         let may_wait = is_running && spec.line.raw && self.line.is_none() && out.look_again.is_none();
-        let words = spec.waiting.words(frame, &self.tty).filter(|_| may_wait)?;
+        if !may_wait {
+            return None;
+        }
+        let words = spec.waiting.words(frame, &self.tty)?;
         out.needs_reader = true;
         if waited_at != Some(row) && !self.has_rested(frame, WAIT_SETTLES_MS, now, out) {
             return None;
@@ -506,8 +509,7 @@ impl LineReader {
     /// The output of the line that was entered at the signed `prompt`, or else of the latest.
     pub fn output(&self, frame: Frame<'_>, prompt: Option<u64>) -> (Reply, CommandReport) {
         let spec = &self.profile.spec().line;
-        let last_run = frame.commands().rfind(|command| command.has_run).map(|command| command.prompt);
-        let prompt = prompt.or_else(|| self.turns.back()?.prompt.and(last_run.max(self.turns.back()?.prompt)));
+        let prompt = prompt.or_else(|| frame.last_run().max(Some(self.turns.back()?.prompt?)));
         let output = |turn: &Turn| (turn.reply(frame, &spec.trailer, &spec.notes), turn.report(frame, &spec.expands));
         let seen = self.turns.iter().rfind(|turn| prompt.is_none() || turn.prompt == prompt).map(output);
         seen.unwrap_or_else(|| match frame.commands().find(|command| Some(command.prompt) == prompt) {

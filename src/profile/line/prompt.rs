@@ -235,8 +235,7 @@ impl Search<'_> {
         let is_after_prompt = spec.paste_mode == Some(PasteMode::AfterPrompt);
         let exact = paste_on.filter(|on| is_after_prompt && opening.is_none_or(|mark| mark.serial < on.serial));
         // While the shell says that a command runs, an editor is one that has taken the shell's place.
-        let is_in_command = frame.commands().next_back().is_some_and(|it| it.has_run && it.end.is_none());
-        if is_in_command && self.tty.echo.is_some() && !self.tty.has_editor_modes {
+        if frame.is_in_command() && self.tty.echo.is_some() && !self.tty.has_editor_modes {
             return None;
         }
         let end = exact.map_or(frame.cursor(), |mark| mark.at);
