@@ -1,4 +1,4 @@
-//! Plays a recording through a profile, and prints each change in what the profile reads.
+//! Plays a recording through a profile, and prints each change in what the profile reads, and why.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -16,6 +16,9 @@ struct Args {
     /// Print the screen with each change.
     #[arg(long)]
     screens: bool,
+    /// Print every frame, and not only those that read differently.
+    #[arg(long)]
+    all: bool,
     recording: PathBuf,
 }
 
@@ -24,7 +27,7 @@ fn main() -> ExitCode {
     let profile =
         if args.profile.contains(['/', '.']) { Profile::load(&args.profile) } else { Profile::builtin(&args.profile) };
     match profile.and_then(|profile| Ok((profile, Recording::load(&args.recording)?))) {
-        Ok((profile, recording)) => match print(recording.replay(&profile), args.screens) {
+        Ok((profile, recording)) => match print(&profile, &recording, &args) {
             Ok(()) => ExitCode::SUCCESS,
             Err(_) => ExitCode::FAILURE,
         },
@@ -35,17 +38,23 @@ fn main() -> ExitCode {
     }
 }
 
-fn print(moments: impl Iterator<Item = Moment>, screens: bool) -> io::Result<()> {
-    let (mut out, mut last) = (io::stdout().lock(), String::new());
-    for moment in moments {
-        let line = describe(&moment);
-        if line != last {
-            writeln!(out, "{:9.3}  {line}", moment.at.as_secs_f64())?;
-            for row in moment.screen.trim_end().lines().filter(|_| screens) {
-                writeln!(out, "{:9}  | {row}", "")?;
+fn print(profile: &Profile, recording: &Recording, args: &Args) -> io::Result<()> {
+    profile.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
+    let (mut out, mut last) = (io::stdout().lock(), None);
+    let mut moments = recording.replay(profile).peekable();
+    while let Some(moment) = moments.next() {
+        let why = &moment.explanation;
+        let reading = (describe(&moment), why.to_string(), why.report);
+        // If nothing has matched, the last frame is the one that shows what should have.
+        let is_last_miss = moments.peek().is_none() && why.rule.is_none();
+        if args.all || is_last_miss || last.as_ref() != Some(&reading) {
+            writeln!(out, "{:9.3}  {}", moment.at.as_secs_f64(), reading.0)?;
+            writeln!(out, "{0:11}  {why}\n{0:11}  {1}", "", *why.terminal())?;
+            for (index, row) in (0..).zip(moment.screen.trim_end().lines()).filter(|_| args.screens) {
+                writeln!(out, "{:>9}  | {row}", if index == why.cursor.0 { ">" } else { "" })?;
             }
         }
-        last = line;
+        last = Some(reading);
     }
     Ok(())
 }

@@ -21,6 +21,7 @@
 //! | To | See |
 //! | --- | --- |
 //! | start a program | [`SessionSpec`], and [`Profile`] for one that is not built in |
+//! | mend or test a profile | [`Profiles`], [`Check`], [`SessionManager::explain`], [`Recording`] |
 //! | submit a turn | [`SessionManager::submit_guarded`], with a [`Submission`] for conditions and hooks |
 //! | decide on a retry | [`Error::delivery`], [`Error::is_retryable`], [`Submission::idempotency_key`] |
 //! | submit later, or after a review | [`SessionManager::enqueue`], [`SessionManager::stage`] |
@@ -48,6 +49,7 @@
 
 #![deny(missing_docs, unsafe_code)]
 
+mod check;
 mod diagnostics;
 mod error;
 mod event;
@@ -100,6 +102,7 @@ pub mod transport;
 #[cfg(not(feature = "__internals"))]
 mod transport;
 
+pub use check::{Check, CheckReport, CheckStep, CheckTurns, Finding, Scene, StepResult};
 pub use diagnostics::{Cause, Diagnosis, Issue};
 pub use error::{BoxError, Delivery, Error, Result, TextProblem};
 pub use event::{DropCause, Event};
@@ -117,7 +120,7 @@ pub use manager::{
 };
 pub use outcome::{Interrupted, Receipt, StageReceipt, TurnEnd, TurnOutcome, Unproven};
 pub use private::Private;
-pub use profile::{Profile, Proof, Ran};
+pub use profile::{Explanation, Profile, Profiles, Proof, Ran};
 pub use recording::{Moment, Recording};
 pub use reply::{Reply, ToolCall, Witness};
 pub use screen::Key;

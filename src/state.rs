@@ -266,4 +266,7 @@ pub struct Snapshot {
     /// A shell's working directory as of its latest prompt, if its script has told it.
     #[cfg_attr(feature = "serde", serde(default))]
     pub cwd: Option<PathBuf>,
+    /// The program's version, if it showed one when it started, as the profile's `shows_version` describes.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub version: Option<String>,
 }

@@ -24,7 +24,7 @@ pub struct Summary<'a> {
 }
 
 impl Summary<'_> {
-    /// All but `pid`, `screen` and `cwd`, which only the driver knows.
+    /// All but `pid`, `screen`, `cwd` and `version`, which only the driver knows.
     pub fn snapshot(&self, handle: SessionHandle, pending_writes: usize) -> Snapshot {
         let (situation, seen) = (self.situation, &self.situation.seen);
         let (state, reason, alive) = (situation.state.get(), situation.state.reason(), situation.life.exit().is_none());
@@ -63,6 +63,7 @@ impl Summary<'_> {
             screen: Private::default(),
             profile: seen.profile.name().into(),
             cwd: None,
+            version: None,
         }
     }
 

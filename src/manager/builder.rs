@@ -9,7 +9,7 @@ use super::shared::{Shared, WrapLink};
 use crate::ledger::MemoryLedger;
 #[cfg(feature = "__internals")]
 use crate::transport::Link;
-use crate::{Ledger, Limits, Result, SessionHandle, SessionId};
+use crate::{Ledger, Limits, Profile, Profiles, Result, SessionHandle, SessionId, SessionSpec};
 
 /// Runs programs, and guards what a person and automation type into them.
 ///
@@ -40,6 +40,7 @@ pub struct SessionManager {
 pub struct ManagerBuilder {
     limits: Limits,
     ledger: Box<dyn Ledger>,
+    profiles: Profiles,
     wrap_link: WrapLink,
     fault_hook: Option<FaultHook>,
 }
@@ -65,6 +66,11 @@ impl ManagerBuilder {
         Self { ledger: Box::new(ledger), ..self }
     }
 
+    /// Has `profiles` read each program that is spawned with no profile of its own, or is followed.
+    pub fn profiles(self, profiles: Profiles) -> Self {
+        Self { profiles, ..self }
+    }
+
     /// Puts `wrap` around each runtime's link, so that a test can inject faults and see every byte.
     #[cfg(feature = "__internals")]
     #[doc(hidden)]
@@ -85,7 +91,7 @@ impl ManagerBuilder {
     /// Makes the manager. Its one thread starts with its first session.
     pub fn build(self) -> SessionManager {
         let resources = Resources::new(self.limits, self.ledger, self.fault_hook);
-        let shared = Arc::new(Shared::new(resources, self.wrap_link));
+        let shared = Arc::new(Shared::new(resources, self.profiles, self.wrap_link));
         SessionManager { _owner: Arc::new(ShutdownOnDrop(Arc::clone(&shared))), shared }
     }
 }
@@ -96,11 +102,12 @@ impl SessionManager {
         Self::builder().build()
     }
 
-    /// Sets up a manager with other limits or another ledger.
+    /// Sets up a manager with other limits, another ledger or more profiles.
     pub fn builder() -> ManagerBuilder {
         ManagerBuilder {
             limits: Limits::default(),
             ledger: Box::new(MemoryLedger::default()),
+            profiles: Profiles::default(),
             wrap_link: Box::new(|link| link),
             fault_hook: None,
         }
@@ -114,6 +121,10 @@ impl SessionManager {
     /// The handle of a session's present runtime. Does not block.
     pub fn handle(&self, session: &SessionId) -> Result<SessionHandle> {
         Ok(self.shared.session(session)?.handle())
+    }
+
+    pub(crate) fn profile_for(&self, spec: &SessionSpec) -> Profile {
+        spec.chosen_profile(&self.shared.profiles)
     }
 }
 

@@ -85,7 +85,7 @@ impl SessionManager {
         // A blank session stands in until tmux has said what the session is. Its lock is held meanwhile, so nobody sees it.
         let blank = SessionSpec::new("").held_by(tmux.clone());
         let runtime = shared.fresh_runtime(sync::now(), session, &blank, crate::RuntimeId(ids::random()?), true)?;
-        let launch = blank.launch(&blank.chosen_profile()).map_err(Error::io)?;
+        let launch = blank.launch(&blank.chosen_profile(&shared.profiles)).map_err(Error::io)?;
         let session = Session::new(&shared.resources, session.clone(), runtime, blank.transport, launch);
         shared.register(&session, |state| state.adopt(shared, tmux))
     }

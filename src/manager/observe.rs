@@ -13,7 +13,7 @@ use super::slot::{Capture, unexpected};
 use super::view::TurnOutput;
 use crate::fence::{Outcome, Want};
 use crate::profile::compile_pattern;
-use crate::{Diagnosis, Error, Private, Result, SessionHandle, Snapshot, TurnId, TurnOutcome};
+use crate::{Diagnosis, Error, Explanation, Private, Result, SessionHandle, Snapshot, TurnId, TurnOutcome};
 
 /// How long a snapshot waits for a whole frame. Only a program that starts one synchronized update right after
 /// another takes that long, as a single update times out much sooner.
@@ -166,6 +166,27 @@ impl SessionManager {
         timeout: Duration,
     ) -> Result<Option<Private<String>>> {
         block_on(self.shared.wait_output(handle, turn, pattern, timeout))
+    }
+
+    /// Which of the profile's rules decides the present screen, or why none does. Does not block.
+    ///
+    /// Fails with `NoTerminal`.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use ptyfence::{SessionManager, SessionSpec};
+    /// # let manager = SessionManager::new();
+    /// let python = manager.spawn(SessionSpec::new("python3"))?;
+    /// manager.wait_ready(&python, Duration::from_secs(30))?;
+    /// assert_eq!(manager.explain(&python)?.rule.as_deref(), Some("line.prompt"));
+    /// # Ok::<(), ptyfence::Error>(())
+    /// ```
+    pub fn explain(&self, handle: &SessionHandle) -> Result<Explanation> {
+        self.shared.act(handle, |state, _| {
+            state.refresh();
+            let (tty, report) = state.core.tty_and_report();
+            Ok(Explanation { report, ..state.view.explain(tty).ok_or(Error::NoTerminal {})? })
+        })
     }
 
     /// For each session, whether it is able to work, and if not, why and what to do. Does not block.

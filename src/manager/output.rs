@@ -118,7 +118,8 @@ impl State {
     pub fn snapshot(&self) -> Snapshot {
         let snapshot = self.core.snapshot(self.handle());
         let pid = self.link.as_ref().and_then(|link| link.pid());
-        Snapshot { pid, cwd: self.view.cwd(), screen: self.view.text(sync::now(), !snapshot.alive).into(), ..snapshot }
+        let screen = self.view.text(sync::now(), !snapshot.alive).into();
+        Snapshot { pid, cwd: self.view.cwd(), version: self.view.version(), screen, ..snapshot }
     }
 
     pub fn repaint(&self) -> Option<Event> {

@@ -9,7 +9,7 @@ use super::session::{Session, State};
 use crate::fence::later;
 use crate::sync::{Mutex, Reactor};
 use crate::transport::Link;
-use crate::{Delivery, Error, Limits, Result, SessionId};
+use crate::{Delivery, Error, Limits, Profiles, Result, SessionId};
 
 pub const CLOSING: Error = Error::Closing { delivery: Delivery::NotWritten };
 
@@ -18,6 +18,7 @@ pub type WrapLink = Box<dyn Fn(Box<dyn Link>) -> Box<dyn Link> + Send + Sync>;
 /// Unlike a `SessionManager`, holding this does not keep the sessions running.
 pub struct Shared {
     pub resources: Arc<Resources>,
+    pub profiles: Profiles,
     pub reactor: Reactor,
     /// Never held while a session's lock is waited for.
     pub registry: Mutex<Registry>,
@@ -41,8 +42,14 @@ impl Registry {
 }
 
 impl Shared {
-    pub fn new(resources: Resources, wrap_link: WrapLink) -> Self {
-        Self { resources: Arc::new(resources), reactor: Reactor::default(), registry: Mutex::default(), wrap_link }
+    pub fn new(resources: Resources, profiles: Profiles, wrap_link: WrapLink) -> Self {
+        Self {
+            resources: Arc::new(resources),
+            profiles,
+            reactor: Reactor::default(),
+            registry: Mutex::default(),
+            wrap_link,
+        }
     }
 
     pub fn limits(&self) -> &Arc<Limits> {

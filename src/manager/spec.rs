@@ -10,7 +10,7 @@ use super::dialogs::{Decide, decide_by};
 use super::following::Follow;
 use crate::fence::AnswerRule;
 use crate::transport::Launch;
-use crate::{Profile, SessionId, Size, ToolCall, WaitReason};
+use crate::{Profile, Profiles, SessionId, Size, ToolCall, WaitReason};
 
 /// Variables that describe the host's own terminal or agent. A program does not inherit them, as they would mislead it.
 const MARKERS: &str = include_str!("markers.txt");
@@ -234,16 +234,22 @@ impl SessionSpec {
         self
     }
 
-    pub(super) fn chosen_follow(&self, profile: &Profile) -> Follow {
-        Follow { is_on: self.follows.unwrap_or(profile.follows()), profiles: self.followed_profiles.clone() }
+    pub(super) fn chosen_follow(&self, profile: &Profile, others: &Profiles) -> Follow {
+        let profiles = [&self.followed_profiles, others.own()].concat();
+        Follow { is_on: self.follows.unwrap_or(profile.follows()), profiles }
+    }
+
+    /// `None` if it is headless.
+    pub(crate) fn unnamed_on_a_terminal(self) -> Option<Self> {
+        (!matches!(self.transport, TransportKind::Pipes)).then_some(Self { name: None, ..self })
     }
 
     pub(super) fn program(&self) -> &OsStr {
         &self.program
     }
 
-    pub(super) fn chosen_profile(&self) -> Profile {
-        self.profile.clone().unwrap_or_else(|| Profile::for_program(&self.program))
+    pub(super) fn chosen_profile(&self, profiles: &Profiles) -> Profile {
+        self.profile.clone().unwrap_or_else(|| profiles.for_program(&self.program))
     }
 
     pub(super) fn launch(&self, profile: &Profile) -> std::io::Result<Launch> {

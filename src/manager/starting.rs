@@ -75,7 +75,7 @@ impl Shared {
         runtime: RuntimeId,
         adopted: bool,
     ) -> Result<(Core, View)> {
-        let (profile, headless) = (spec.chosen_profile(), matches!(spec.transport, TransportKind::Pipes));
+        let (profile, headless) = (spec.chosen_profile(&self.profiles), matches!(spec.transport, TransportKind::Pipes));
         let view = View::new(&profile, spec.size, headless, self.limits(), self.resources.faults(session));
         let (size, limits) = (spec.size, Arc::clone(self.limits()));
         let policy = Policy { rules: spec.rules.clone(), decides: false };
@@ -118,7 +118,8 @@ impl Shared {
         let started = self.register(session, |state| {
             (state.given, state.view.recording) = (given, recording);
             spec.decide.iter().for_each(|decide| state.set_policy(Arc::clone(decide), self));
-            (state.follow, state.loads_script) = (spec.chosen_follow(&state.profile), spec.loads_script);
+            (state.follow, state.loads_script) =
+                (spec.chosen_follow(&state.profile, &self.profiles), spec.loads_script);
             let link = state.start_program(self, &state.handle())?;
             state.begin_reading(&*link, StartUp::Running);
             Ok(link)

@@ -11,7 +11,7 @@ use super::faults::Faults;
 use super::following::Following;
 use super::recording::{Entry, RecordingBuffer};
 use crate::fence::{Core, ReplySource};
-use crate::profile::{CommandReport, PipeReader, Reader, Reading, ShownTurn, Timestamp};
+use crate::profile::{CommandReport, Explanation, PipeReader, Reader, Reading, ShownTurn, Timestamp};
 use crate::screen::{Effects, InputState, Modes, Position, Screen, Verifier};
 use crate::transcript::reply_of;
 use crate::transport::Tty;
@@ -335,6 +335,20 @@ impl View {
     pub fn cwd(&self) -> Option<PathBuf> {
         match &self.source {
             Source::Terminal { screen, reader, .. } => reader.cwd(screen.last_frame()).map(PathBuf::from),
+            Source::Pipe(_) => None,
+        }
+    }
+
+    pub fn version(&self) -> Option<String> {
+        match &self.source {
+            Source::Terminal { reader, .. } => reader.version().map(String::from),
+            Source::Pipe(_) => None,
+        }
+    }
+
+    pub fn explain(&self, tty: &Tty) -> Option<Explanation> {
+        match &self.source {
+            Source::Terminal { screen, reader, .. } => Some(reader.explain(screen.last_frame(), tty)),
             Source::Pipe(_) => None,
         }
     }

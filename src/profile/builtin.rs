@@ -69,9 +69,9 @@ impl Builtin {
         self.compiled.get_or_init(|| load::compile(self.name, self.text)).clone()
     }
 
-    /// Whether this profile is the one for `program`. No pattern is compiled to find out.
-    pub fn serves(&self, program: &str) -> bool {
-        let read = || toml::from_str::<Header>(self.text).map(|header| header.programs).unwrap_or_default();
-        self.programs.get_or_init(read).iter().any(|name| name == program)
+    /// The programs that this profile is for. No pattern is compiled to find out.
+    pub fn programs(&self) -> &[String] {
+        let read = || Header::of(self.name, self.text).ok().and_then(|header| header.programs).unwrap_or_default();
+        self.programs.get_or_init(read)
     }
 }

@@ -1,6 +1,7 @@
 //! TOML text to a [`Profile`], or to an error with file, line and cause.
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use toml::de::DeTable;
 use toml::{Spanned, Table, Value};
 
 use super::spec::{Framing, Spec};
-use super::{Compiled, DriveSettings, EndRule, KeyName, Profile, builtin};
+use super::{Compiled, DriveSettings, EndRule, KeyName, Profile, builtin, unplaced};
 use crate::transcript::Rule;
 use crate::{Error, Result};
 
@@ -20,8 +21,14 @@ const VERSION: i64 = 1;
 pub struct Header {
     version: Option<Spanned<i64>>,
     extends: Option<Spanned<String>>,
-    #[serde(default)]
-    pub programs: Vec<String>,
+    pub name: Option<String>,
+    pub programs: Option<Vec<String>>,
+}
+
+impl Header {
+    pub fn of(name: &str, text: &str) -> Result<Self> {
+        File { name, text }.parse()
+    }
 }
 
 struct File<'a> {
@@ -74,6 +81,13 @@ fn overlay(base: &mut Table, own: Table) {
             (_, value) => drop(base.insert(key, value)),
         }
     }
+}
+
+/// A file's name for messages, and its text.
+pub fn read(path: &Path) -> Result<(String, String)> {
+    let file = path.display().to_string();
+    let text = std::fs::read_to_string(path).map_err(|error| unplaced(&file, format!("cannot be read: {error}")))?;
+    Ok((file, text))
 }
 
 pub fn compile(name: &str, text: &str) -> Result<Profile> {

@@ -16,13 +16,19 @@ fn is_named(program: &OsStr, serves: impl Fn(&str) -> bool) -> bool {
 
 /// The first of the host's `own` profiles that names `program`, else the built-in one that does.
 pub(super) fn named(program: &OsStr, own: &[Profile]) -> Option<Profile> {
-    let builtin = || builtin::ALL.iter().find(|it| is_named(program, |name| it.serves(name)))?.profile().ok();
+    let builtin = || {
+        builtin::ALL
+            .iter()
+            .find(|it| is_named(program, |name| it.programs().iter().any(|own| own == name)))?
+            .profile()
+            .ok()
+    };
     own.iter().find(|profile| profile.serves(program)).cloned().or_else(builtin)
 }
 
 impl Profile {
     pub(crate) fn serves(&self, program: &OsStr) -> bool {
-        is_named(program, |name| self.spec().programs.iter().any(|own| own == name))
+        is_named(program, |name| self.spec().programs.iter().any(|own| own.eq_ignore_ascii_case(name)))
     }
 
     /// The profile of a running process. An interpreter that runs a script is that script.

@@ -21,6 +21,8 @@ pub struct Spec {
     pub extends: Option<String>,
     /// File names that select a built-in profile.
     pub programs: Vec<String>,
+    /// Matches the screen of a program that has just started. Its group `version` is the program's version.
+    pub shows_version: Pattern,
     pub steer: bool,
     pub shell: bool,
     pub follow: bool,

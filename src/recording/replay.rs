@@ -8,7 +8,7 @@ use super::format::{Entry, Event, Header, VERSION};
 use crate::profile::{Activity, Reader, Timestamp};
 use crate::screen::{Effects, Screen};
 use crate::transport::Tty;
-use crate::{Error, Private, Profile, Result, RunState, Size, WaitReason};
+use crate::{Error, Explanation, Private, Profile, Result, RunState, Size, Status, WaitReason};
 
 const LARGEST: Size = Size::new(1000, 1000);
 const HISTORY: usize = 500;
@@ -53,6 +53,8 @@ pub struct Moment {
     pub options: Private<Vec<String>>,
     /// The visible rows, joined by newlines.
     pub screen: Private<String>,
+    /// The rule that decided the state, or why none did.
+    pub explanation: Explanation,
 }
 
 impl Recording {
@@ -124,6 +126,7 @@ impl Recording {
             screen: Screen::new(self.size, HISTORY),
             reader: Reader::new(profile),
             tty: Tty::default(),
+            report: None,
             began: (Instant::now(), self.started),
             at: Duration::ZERO,
             look_again: None,
@@ -144,7 +147,7 @@ impl Recording {
                     while !rest.is_empty() {
                         let part;
                         (part, rest) = rest.split_at(piece(rest.len()));
-                        player.screen.feed(part, player.began.0 + player.at, &mut Effects::default());
+                        player.feed(part);
                         moments.extend(player.look());
                     }
                     return moments;
@@ -163,6 +166,7 @@ struct Player {
     screen: Screen,
     reader: Reader,
     tty: Tty,
+    report: Option<Status>,
     began: (Instant, SystemTime),
     at: Duration,
     look_again: Option<Duration>,
@@ -170,6 +174,12 @@ struct Player {
 }
 
 impl Player {
+    fn feed(&mut self, output: &[u8]) {
+        let mut effects = Effects::default();
+        self.screen.feed(output, self.began.0 + self.at, &mut effects);
+        self.report = effects.statuses.pop().or(self.report.filter(|_| !effects.has_cleared_report));
+    }
+
     /// The present moment, if it differs from the last.
     fn look(&mut self) -> Option<Moment> {
         let Some(frame) = self.screen.frame(self.began.0 + self.at) else {
@@ -180,13 +190,10 @@ impl Player {
             self.reader.read(frame, &self.tty, Timestamp { at: self.began.0 + self.at, wall: self.began.1 + self.at });
         self.look_again = reading.look_again.map(|delay| self.at + delay);
         let starting = self.last.as_ref().is_none_or(|last| last.state == RunState::Starting);
-        let (state, reason) = match reading.activity {
-            Activity::Idle => (RunState::Idle, None),
-            Activity::Thinking => (RunState::Thinking, None),
-            Activity::Responding => (RunState::Responding, None),
-            Activity::Waiting(reason) => (RunState::Waiting, Some(reason)),
-            Activity::Unknown => (if starting { RunState::Starting } else { RunState::Unknown }, None),
-        };
+        let explanation = Explanation { report: self.report, ..self.reader.explain(frame, &self.tty) };
+        let state =
+            if starting && explanation.state == RunState::Unknown { RunState::Starting } else { explanation.state };
+        let reason = if let Activity::Waiting(reason) = reading.activity { Some(reason) } else { None };
         let empty = reading.composer.as_ref().is_some_and(|composer| composer.is_empty() && !composer.clipped);
         let (question, options) =
             reading.dialog.map(|dialog| (dialog.question.clone().into(), dialog.labels())).unzip();
@@ -199,11 +206,15 @@ impl Player {
             question,
             options: options.unwrap_or_default().into(),
             screen: frame.text().into(),
+            explanation,
         };
+        // A cursor that only moves makes no moment.
+        let cursor = moment.explanation.cursor;
+        moment.explanation.cursor = self.last.as_ref().map_or(cursor, |last| last.explanation.cursor);
         if self.last.as_ref() == Some(&moment) {
             return None;
         }
-        moment.at = self.at;
+        (moment.at, moment.explanation.cursor) = (self.at, cursor);
         Some(self.last.insert(moment).clone())
     }
 }

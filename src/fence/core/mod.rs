@@ -250,6 +250,11 @@ impl Core {
         (self.situation.state.get(), self.summary().issues())
     }
 
+    /// The terminal's facts and the standing report, as of the latest `observe`.
+    pub fn tty_and_report(&self) -> (&crate::transport::Tty, Option<crate::Status>) {
+        (&self.situation.seen.terminal.tty, self.situation.reports.latest().map(|report| report.status))
+    }
+
     fn summary(&self) -> Summary<'_> {
         let Self { situation, slot, cleanup, dialogs, queue, .. } = self;
         Summary {

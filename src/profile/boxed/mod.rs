@@ -1,5 +1,6 @@
 //! Reads a full-screen program: a transcript, with a composer or a dialog below it.
 
+mod chrome;
 mod color;
 mod composer;
 mod debris;
@@ -10,12 +11,13 @@ mod transcript;
 
 use std::time::{Duration, Instant, SystemTime};
 
+use chrome::Chrome;
 use debris::Debris;
 use pane::Pane;
-use spec::Sign;
 pub use spec::{BoxSpec, TranscriptSpec};
 use transcript::{LOOK_BACK, Turn};
 
+use super::explanation::Decision;
 use super::{Activity, DialogReading, Failure, KeyName, Miss, Profile, Reading, ShownTurn, Timestamp};
 use crate::screen::{Frame, InputDecoder};
 use crate::transport::Tty;
@@ -39,27 +41,8 @@ pub struct BoxReader {
     failure: Option<Failure>,
     debris: Debris,
     decoder: InputDecoder,
-}
-
-/// The live text around the composer. Signs of work and rest are sought only here, so that words in a prompt or a reply
-/// never decide the state.
-struct Chrome<'a> {
-    title: &'a str,
-    above: String,
-    below: String,
-    inside: String,
-}
-
-impl Chrome<'_> {
-    fn shows(&self, sign: &Sign) -> Option<&str> {
-        let places = [
-            (&sign.title, self.title),
-            (&sign.above, &self.above),
-            (&sign.below, &self.below),
-            (&sign.inside, &self.inside),
-        ];
-        places.iter().find_map(|(pattern, text)| pattern.find(text)).map(|found| found.as_str())
-    }
+    /// What decided the latest reading.
+    pub(super) decision: Decision,
 }
 
 impl BoxReader {
@@ -75,6 +58,7 @@ impl BoxReader {
             failure: None,
             debris: Debris::default(),
             decoder: InputDecoder::default(),
+            decision: Decision::Undecided(None),
         }
     }
 
@@ -85,6 +69,7 @@ impl BoxReader {
 
     pub fn read(&mut self, frame: Frame<'_>, tty: &Tty, now: Timestamp) -> Reading {
         let profile = self.profile.clone();
+        self.decision = Decision::Undecided(None);
         // A full-screen program turns off the kernel's line editing.
         // While that is on, any composer on screen is a leftover.
         let Some(spec) = profile.spec().boxed.as_ref().filter(|_| tty.canonical_limit.is_none()) else {
@@ -147,6 +132,17 @@ impl BoxReader {
             (false, _) => Activity::Unknown,
         };
         self.started |= takes_text;
+        let sign = |name, sign| chrome.place_of(sign).map(|place| Decision::Sign(name, place));
+        let decision = match activity {
+            Activity::Waiting(_) => sign("overlay", &status.overlay),
+            Activity::Idle => Some(Decision::Key("box.composer", "the cursor is in it, and no sign of work shows")),
+            Activity::Unknown => sign("starting", &status.starting).filter(|_| miss.is_none()),
+            _ => sign("retry", &status.retry).or_else(|| sign("busy", &status.busy)).or(Some(Decision::Key(
+                "box.status.busy_hidden",
+                "the sign of work may be hidden, and nothing has closed the reply",
+            ))),
+        };
+        self.decision = decision.unwrap_or(Decision::Undecided(miss));
 
         let mut notices = turn.last_notices();
         let failure = if activity.is_busy() {
@@ -185,8 +181,8 @@ impl BoxReader {
 
     /// The title is no evidence here, since a program that has quit leaves its title behind.
     fn at_dialog(&mut self, spec: &BoxSpec, found: dialog::Found<'_>, now: Timestamp) -> Reading {
-        let dialog::Found { pane, top, dialog, cancel } = found;
-        self.composer_since = None;
+        let dialog::Found { pane, top, dialog, cancel, decision } = found;
+        (self.composer_since, self.decision) = (None, decision);
         let can_cancel = match dialog.kind {
             WaitReason::Permission | WaitReason::UsageLimit | WaitReason::Menu => true,
             WaitReason::Question => self.started,

@@ -157,3 +157,9 @@ pub struct TranscriptSpec {
     /// Whether the `echo` marker starts a notice when it is red, and a tool's output when it is grey.
     pub echo_by_color: bool,
 }
+
+impl TranscriptSpec {
+    pub fn marks_echoes(&self) -> bool {
+        self.echo.is_set()
+    }
+}

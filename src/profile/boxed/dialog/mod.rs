@@ -12,6 +12,7 @@ use spec::Form;
 
 use super::pane::{Pane, cell_at, visible_cells};
 use super::spec::BoxSpec;
+use crate::profile::explanation::Decision;
 use crate::profile::{Choice, DialogReading, DriveSettings, Field, KeyName, Miss, Pattern, Role, Step, letters};
 use crate::screen::Frame;
 use crate::{Digest, Key, WaitReason};
@@ -26,6 +27,7 @@ pub struct Found<'a> {
     pub dialog: DialogReading,
     /// The keys that back out of it, if its form names any.
     pub cancel: Option<Vec<Key>>,
+    pub decision: Decision,
 }
 
 /// The rows of the screen down to a dialog's last.
@@ -55,7 +57,8 @@ fn overlay<'a>(spec: &DialogSpec, frame: Frame<'a>) -> Option<Found<'a>> {
     let title = found.name("title").map(|title| collapse(title.as_str())).unwrap_or_default();
     let top = u16::try_from(screen[..found.get_match().start()].matches('\n').count()).ok()?;
     let dialog = DialogReading::new(WaitReason::Menu, title, Vec::new());
-    Some(Found { pane: Pane::whole(frame), top, dialog, cancel: None })
+    let decision = Decision::Key("box.dialog.overlay", "an overlay hides the composer");
+    Some(Found { pane: Pane::whole(frame), top, dialog, cancel: None, decision })
 }
 
 fn at_the_foot<'a>(program: &'a BoxSpec, keys: &DriveSettings, frame: Frame<'a>) -> Result<Found<'a>, Option<Miss>> {
@@ -75,8 +78,8 @@ fn at_the_foot<'a>(program: &'a BoxSpec, keys: &DriveSettings, frame: Frame<'a>)
     let rows = drawn.iter().map(|row| without(&spec.border, row)).collect();
     let mut sheet = Sheet { spec, pane, rows, start: marked_start.unwrap_or(0) };
     let (text, plain) = (sheet.rows[sheet.start..].join("\n"), Form::default());
-    let claimed = spec.forms.iter().find(|form| form.fits(&ending, &text));
-    let form = claimed.unwrap_or(&plain);
+    let claimed = spec.forms.iter().position(|form| form.fits(&ending, &text));
+    let form = claimed.map_or(&plain, |index| &spec.forms[index]);
     let field = field::read(&sheet, form, program.composer.drawn_caret);
     // A field's marker may be that of a selected option, and its text may look like one.
     let below_field = field.as_ref().filter(|_| spec.shows_cursor).map(|(first, _)| sheet.rows.split_off(*first));
@@ -120,7 +123,7 @@ fn at_the_foot<'a>(program: &'a BoxSpec, keys: &DriveSettings, frame: Frame<'a>)
     let cancel =
         form.cancel.as_deref().map(|keys| if keys.is_empty() { way_out(&dialog) } else { KeyName::keys(keys) });
     let cancel = cancel.or_else(|| form.cancels_by_interrupt.then(|| keys.interrupt.clone()));
-    Ok(Found { pane: sheet.pane, top, dialog, cancel })
+    Ok(Found { pane: sheet.pane, top, dialog, cancel, decision: Decision::Dialog(claimed) })
 }
 
 /// The keys that select the option that declines and choose it, if it is in view.

@@ -1,0 +1,133 @@
+//! The steps that press no Enter.
+
+use std::sync::OnceLock;
+
+use super::trial::{Fault, Trial};
+use super::{CheckStep, Scene, Tried};
+use crate::{Delivery, Error, RunState, Snapshot, Submission};
+
+const DRAFT: &str = "ptyfence draft";
+/// Every agent that collapses a paste does so from fewer bytes than this.
+const LONG: usize = 3000;
+
+/// Numbered words, so that no part looks like another. They name no command, should a shell run them after all.
+fn words(bytes: usize) -> String {
+    (0..bytes / 12).map(|word| format!("ptyfence{word:03}")).collect::<Vec<_>>().join(" ")
+}
+
+pub fn check(trial: &mut Trial<'_>) {
+    if trial.step(CheckStep::Ready, becomes_ready) {
+        trial.give_up("the program is not ready");
+    }
+    let cols = trial.snapshot().map_or(0, |now| now.size.cols.into());
+    let texts = [
+        (CheckStep::Short, "ptyfence check".to_owned()),
+        (CheckStep::Wrapped, words(cols + 36)),
+        (CheckStep::MultiLine, "ptyfence one\nptyfence two".to_owned()),
+        (CheckStep::Collapsed, words(LONG)),
+    ];
+    for (step, text) in texts {
+        let has_failed = trial.step(step, |trial| is_proven_and_withdrawn(trial, &text));
+        recover(trial, has_failed);
+    }
+    let has_failed = trial.step(CheckStep::Draft, keeps_a_draft);
+    recover(trial, has_failed);
+}
+
+fn recover(trial: &mut Trial<'_>, has_failed: bool) {
+    if trial.has_seen_a_turn() {
+        return trial.give_up("a turn has begun");
+    }
+    if has_failed {
+        // If this does not work, the wait below says so.
+        let _ = trial.snapshot().and_then(|now| trial.manager.clear_composer(&trial.handle, now.fence));
+        if trial.manager.wait_ready(&trial.handle, trial.drawing_time()).is_err() {
+            trial.give_up("the composer could not be emptied");
+        }
+    }
+}
+
+fn becomes_ready(trial: &Trial<'_>) -> Tried {
+    let is_settled = |now: &Snapshot| now.ready || !now.alive;
+    trial.watch(trial.timeout, is_settled)?;
+    let now = trial.snapshot()?;
+    Err(Fault::failed(match (now.exit, now.reason) {
+        _ if now.ready => return Ok(trial.explanation()?.to_string()),
+        (Some(exit), _) => format!("the program has ended: {exit:?}"),
+        (_, Some(reason)) => format!("the program waits ({reason:?}); start it by hand once, and answer that"),
+        _ if now.state.is_busy() => "the program reads as busy before any turn; see `box.status.busy`".into(),
+        _ if now.state == RunState::Idle && now.composer.is_some() => {
+            "the empty composer reads as a draft; see `first`, `rest`, `pad_top`, `pad_bottom` and `suggestion`".into()
+        }
+        _ => trial.explanation()?.why,
+    }))
+}
+
+fn is_proven_and_withdrawn(trial: &Trial<'_>, text: &str) -> Tried {
+    let (manager, handle) = (trial.manager, &trial.handle);
+    let now = manager.wait_ready(handle, trial.drawing_time())?;
+    if text.contains('\n') && !trial.explanation()?.bracketed_paste {
+        return Err(Fault::Refused("not tried: without bracketed paste, a newline would be Enter".into()));
+    }
+    let (staged, last_scene) = (OnceLock::new(), OnceLock::new());
+    let submission = Submission::new(text).fence(now.fence).timeout(trial.drawing_time());
+    std::thread::scope(|scope| {
+        // A text that cannot be proven is withdrawn before the call returns, so its screen is taken meanwhile.
+        scope.spawn(|| {
+            let has_returned = trial.watch(trial.drawing_time() * 3 / 4, |_| staged.get().is_some());
+            if has_returned.is_ok_and(|has_returned| !has_returned) {
+                last_scene.get_or_init(|| trial.scene().ok());
+            }
+        });
+        staged.get_or_init(|| manager.stage(handle, submission));
+    });
+    let staged = staged.wait().clone().map_err(|error| unproven(&error, last_scene.get().cloned().flatten()))?;
+    let shown = trial.snapshot()?.composer.unwrap_or_default();
+    let withdrawn =
+        manager.cancel_staged(handle, &staged).and_then(|()| manager.wait_ready(handle, trial.drawing_time()));
+    let keys = "`keys.clear`, `keys.clear_row` and `keys.erase_unit`";
+    withdrawn.map_err(|error| Fault::failed(format!("proven, but not withdrawn ({}); see {keys}", error.code())))?;
+    let shown_words: String = shown.split_whitespace().collect();
+    let all_words: String = text.split_whitespace().collect();
+    Ok(match all_words.strip_suffix(&shown_words) {
+        Some("") => "proven whole, and withdrawn",
+        Some(_) => "proven by its tail, and withdrawn",
+        None => "proven by a placeholder, and withdrawn",
+    }
+    .into())
+}
+
+fn unproven(error: &Error, scene: Option<Box<Scene>>) -> Fault {
+    let is_refusal = matches!(error, Error::UnsafeText { .. } | Error::TooLarge { .. } | Error::Unprovable { .. });
+    if is_refusal && error.delivery() == Delivery::NotWritten {
+        return Fault::Refused(error.to_string());
+    }
+    let keys = match scene.as_ref().map(|scene| scene.composer.is_some()) {
+        Some(true) => "the composer reads as other text; see `margin`, `height`, `more_above` and `text.placeholders`",
+        Some(false) => "the composer was lost once it held the text",
+        None => "the text was not proven",
+    };
+    Fault::Failed(format!("{keys} ({}; {})", error.code(), error.delivery()), scene)
+}
+
+fn keeps_a_draft(trial: &Trial<'_>) -> Tried {
+    let (manager, handle) = (trial.manager, &trial.handle);
+    let shows_it = |now: &Snapshot| now.composer.as_deref().is_some_and(|shown| shown == DRAFT) && !now.ready;
+    manager.wait_ready(handle, trial.drawing_time())?;
+    manager.write(handle, DRAFT)?;
+    if !trial.watch(trial.drawing_time(), shows_it)? {
+        return Err(Fault::failed("typed text does not read as the composer's"));
+    }
+    match manager.stage(handle, Submission::new("ptyfence check").timeout(trial.drawing_time())) {
+        Err(Error::ComposerNotEmpty { delivery: Delivery::NotWritten }) => {}
+        Err(error) => return Err(error.into()),
+        Ok(_) => return Err(Fault::failed("a text was added to the draft")),
+    }
+    let now = trial.snapshot()?;
+    if !shows_it(&now) {
+        return Err(Fault::failed("the draft has changed"));
+    }
+    manager.clear_composer(handle, now.fence)?;
+    manager.wait_ready(handle, trial.drawing_time())?;
+    Ok("seen, kept from a submission, and cleared on request".into())
+}
