@@ -16,6 +16,9 @@ pub enum Miss {
     BottomEdge,
     /// The cursor is on the composer's padding or in its margin.
     Caret,
+    HiddenCursor,
+    /// The cursor is parked, and the composer has no caret of its own.
+    DrawnCaret,
     /// A dialog's closing hint shows, and no options do.
     Options,
     Paste,
@@ -66,8 +69,10 @@ impl Profile {
                 Some(Miss::TopEdge) => no_composer("no row above the cursor's text matches `box.composer.top`"),
                 Some(Miss::BottomEdge) => no_composer("no row below the cursor matches `box.composer.bottom`"),
                 Some(Miss::Caret) => no_composer("the cursor is outside the box's text"),
+                Some(Miss::HiddenCursor) => no_composer("the cursor is hidden, and `box.composer.shows_cursor` is set"),
+                Some(Miss::DrawnCaret) => no_composer("the box has neither an inverse cell nor its `suggestion`"),
                 Some(Miss::Options) => plain("a dialog's hint shows, but no option matches `box.dialog.selected`", None),
-                Some(Miss::Paste) => plain("the composer shows, but the program has not turned bracketed paste on", None),
+                Some(Miss::Paste) => plain("the composer shows, but bracketed paste is off; see `text.paste`", None),
                 Some(Miss::NormalMode) => {
                     plain("the composer is in vi's normal mode", Some("press `i` with `write`, or have the person do so"))
                 }

@@ -117,6 +117,10 @@ pub struct TextRules {
     /// Whether the composer holds the text in Normalization Form C.
     pub nfc: bool,
     pub paste: Paste,
+    /// The most lines in one paste, or 0. A longer text goes in several.
+    pub paste_lines: usize,
+    /// Text that the program would change, or draw so that it cannot be proven.
+    pub refuses: Pattern,
     pub multi_line: MultiLine,
     pub max_bytes: Option<usize>,
     /// Whether text that is taller than the screen cannot be proven.

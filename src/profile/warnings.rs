@@ -32,7 +32,7 @@ impl Profile {
         let lacks = [
             (!is_end_recorded && !is_end_shown, outcome),
             (!boxed.status.busy.is_set(), "no sign shows work; set `box.status.busy`"),
-            (!boxed.transcript.marks_echoes(), "no row is known as a prompt's echo; set `box.transcript.echo`"),
+            (!boxed.transcript.echo.is_set(), "no row is known as a prompt's echo; set `box.transcript.echo`"),
             (spec.keys.interrupt.is_empty(), "no turn can be stopped; set `keys.interrupt`"),
         ];
         lacks.into_iter().filter_map(|(holds, warning)| holds.then_some(warning)).collect()

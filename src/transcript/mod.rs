@@ -5,6 +5,7 @@
 
 mod bookmark;
 mod conversation;
+mod document;
 mod exchange;
 mod given;
 mod hooks;

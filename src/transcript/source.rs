@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::Value;
 
 use super::conversation::{Conversation, Row, hash_of};
+use super::document::Document;
 use super::lines::Lines;
 use super::rules::{Fact, JsonPointer, facts_of};
 use super::spec::{FileSpec, Format};
@@ -33,6 +34,7 @@ pub enum Item {
 
 enum Rows {
     Lines(Lines),
+    Document(Document),
     #[cfg(feature = "sqlite")]
     Database(Database),
 }
@@ -41,6 +43,7 @@ impl Rows {
     fn read(&mut self, spec: &FileSpec, sink: &mut impl FnMut(Item)) -> io::Result<()> {
         match self {
             Self::Lines(lines) => lines.read(spec, sink),
+            Self::Document(document) => document.read(spec, sink),
             #[cfg(feature = "sqlite")]
             Self::Database(database) => {
                 database.read(spec, sink);
@@ -92,8 +95,9 @@ impl Content {
         }
         let scalar_text = |field: &Option<JsonPointer>| field.as_ref()?.scalar_text(&value);
         let time = spec.fields.time.as_ref().and_then(|field| time_of(field.get(&value)?));
-        let row =
-            Row { position, id: scalar_text(&spec.fields.id), time, answers: scalar_text(&spec.fields.answers), facts };
+        // A row of an array that is written again is known by its index.
+        let id = scalar_text(&spec.fields.id).or_else(|| (spec.format == Format::Json).then(|| position.to_string()));
+        let row = Row { position, id, time, answers: scalar_text(&spec.fields.answers), facts };
         self.conversation(scalar_text(&spec.fields.conversation)).take(row);
     }
 
@@ -153,6 +157,7 @@ impl Source {
             Format::Jsonl | Format::Text => {
                 Rows::Lines(Lines::open(path, from, spec, &mut |item| content.take(spec, item))?)
             }
+            Format::Json => Rows::Document(Document::open(path, from)),
             #[cfg(feature = "sqlite")]
             Format::Sqlite => Rows::Database(Database::open(path, from)?),
             #[cfg(not(feature = "sqlite"))]
@@ -195,6 +200,7 @@ impl Source {
     pub fn followed(&self) -> impl Iterator<Item = FollowedConversation> {
         let length = match &self.rows {
             Rows::Lines(lines) => lines.length(),
+            Rows::Document(document) => document.length(),
             #[cfg(feature = "sqlite")]
             Rows::Database(database) => database.length(),
         };

@@ -22,6 +22,8 @@ pub struct FileSpec {
     pub held_open: bool,
     pub given: Option<GivenSpec>,
     pub format: Format,
+    /// For `json`: the field whose array has the rows. If empty, the file is that array.
+    pub array: String,
     /// For `text`: the line that starts a row.
     pub head: Pattern,
     /// For `sqlite`: the rows at positions `?1` to `?2`, each as its position, whether it is final, and its JSON.
@@ -42,6 +44,7 @@ pub struct FileSpec {
 pub enum Format {
     #[default]
     Jsonl,
+    Json,
     Text,
     Sqlite,
 }

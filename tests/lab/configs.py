@@ -100,6 +100,8 @@ def cline(home: Path, work: Path, url: str, trusted: bool) -> Launch:
     auth = ["auth", "--provider", "openai-compatible", "--apikey", KEY, "--modelid", "lab", "--baseurl", f"{url}/v1"]
     env = {"HOME": str(home), "PATH": search_path("cline"), "CLINE_NO_AUTO_UPDATE": "1"}
     home.mkdir(exist_ok=True)
+    promotions = ("cline-cli-cline-pass-intro", "cline-cli-desktop-launch", "cline-cli-zen")
+    put(home / ".cline/data/settings/cli-notices.json", {"shown": dict.fromkeys(promotions, trusted)})
     quiet = subprocess.DEVNULL
     subprocess.run([program("cline"), *auth], env=env, stdin=quiet, stdout=quiet, timeout=60, check=True)
     return ["--tui", "--auto-approve", "false"], env

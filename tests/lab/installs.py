@@ -30,6 +30,9 @@ def agent_of(release: str) -> str:
 
 def program(release: str) -> Path:
     agent = agent_of(release)
+    if agent == "cline":
+        # Two of its packages name this program, and npm may then link neither.
+        return PREFIX / release / "node_modules/cline/bin/cline"
     return PREFIX / release / ("node_modules/.bin" if agent in NPM else "bin") / agent
 
 

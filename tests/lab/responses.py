@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 Json = Any
+# Each tool that a request offers, with the names of its arguments.
+Tools = dict[str, list[str]]
 TOOL_COMMAND = "touch approved.txt"
 PIECE_CHARS = 160
 
@@ -36,12 +38,14 @@ Block = Words | ToolCall
 Response = Iterable[Block] | Refusal
 
 
-def shell_call(command: str, tools: list[str]) -> Block:
+def shell_call(command: str, tools: Tools) -> Block:
     """A call of the shell tool among `tools`. aider has none, and offers to run a reply's shell block."""
     if "exec_command" in tools:
         return ToolCall("exec_command", {"cmd": command, "sandbox_permissions": "require_escalated", "justification": "lab"})
+    if "run_commands" in tools:
+        return ToolCall("run_commands", {"commands": [command]})
     if "bash" in tools:
-        return ToolCall("bash", {"command": command, "description": "lab"})
+        return ToolCall("bash", {"command": command, **({"description": "lab"} if "description" in tools["bash"] else {})})
     name = next((name for name in ("Bash", "run_shell_command") if name in tools), None)
     return ToolCall(name, {"command": command}) if name else Words([f"```bash\n{command}\n```\n\n"])
 
@@ -66,7 +70,7 @@ def built_in_words(text: str, state: Path) -> Iterator[str]:
     yield "LAB_REPLY"
 
 
-def built_in(text: str, tools: list[str], state: Path) -> Response:
+def built_in(text: str, tools: Tools, state: Path) -> Response:
     if "LAB_LIMIT" in text:
         error = {"type": "usage_limit_reached", "code": 429, "message": "Usage limit reached"}
         return Refusal(429, {"type": "error", "error": error}, {})
@@ -82,7 +86,7 @@ def pieces(text: str) -> Iterator[str]:
         yield text[start : start + PIECE_CHARS]
 
 
-def scripted_blocks(step: list[Json], tools: list[str], state: Path) -> Iterator[Block]:
+def scripted_blocks(step: list[Json], tools: Tools, state: Path) -> Iterator[Block]:
     for block in step:
         match block:
             case {"text": text}:
@@ -113,7 +117,7 @@ class Script:
         script = json.loads(file.read_text()) if file.exists() else {}
         self.steps = next((steps for word, steps in script.items() if word in text), [])
 
-    def next_response(self, tools: list[str]) -> Response | None:
+    def next_response(self, tools: Tools) -> Response | None:
         if not self.steps:
             return None
         step = self.steps.pop(0)

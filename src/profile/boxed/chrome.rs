@@ -8,6 +8,8 @@ pub struct Chrome<'a> {
     pub above: String,
     pub below: String,
     pub inside: String,
+    /// For a program that draws its sign of work in a marker's column.
+    pub transcript: String,
 }
 
 impl Chrome<'_> {
@@ -18,6 +20,7 @@ impl Chrome<'_> {
             ("above", &sign.above, &self.above),
             ("below", &sign.below, &self.below),
             ("inside", &sign.inside, &self.inside),
+            ("transcript", &sign.transcript, &self.transcript),
         ];
         places.iter().find_map(|(place, pattern, text)| Some((*place, pattern.find(text)?.as_str())))
     }

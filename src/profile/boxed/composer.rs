@@ -56,6 +56,10 @@ impl Line {
         true
     }
 
+    fn whole(&self) -> &str {
+        self.text(self.row.text.len())
+    }
+
     fn text(&self, end: usize) -> &str {
         self.row.text.get(self.start..end).unwrap_or_default().trim_end_matches(' ')
     }
@@ -63,14 +67,36 @@ impl Line {
 
 pub fn find<'a>(spec: &ComposerSpec, debris: &Debris, frame: Frame<'a>) -> Result<Found<'a>, Miss> {
     let at = frame.cursor().line.checked_sub(frame.top()).and_then(|at| u16::try_from(at).ok()).ok_or(Miss::Caret)?;
-    read_inside(spec, debris, outline(spec, debris, frame, at)?, at).ok_or(Miss::Caret)
+    if let Some(last_row) = above_parked_cursor(spec, frame, at) {
+        return read_inside(spec, debris, outline(spec, debris, frame, last_row)?, None).ok_or(Miss::DrawnCaret);
+    }
+    let outline = outline(spec, debris, frame, at)?;
+    if spec.shows_cursor && !frame.modes().cursor_visible {
+        return Err(Miss::HiddenCursor);
+    }
+    read_inside(spec, debris, outline, Some((at, frame.cursor().col))).ok_or(Miss::Caret)
 }
 
-fn read_inside<'a>(spec: &ComposerSpec, debris: &Debris, outline: Outline<'a>, at: u16) -> Option<Found<'a>> {
+/// The row above the lowest bottom edge, if the cursor is hidden at the start of the row below all text. A shell that
+/// has taken over shows the cursor, or has it behind a prompt.
+fn above_parked_cursor(spec: &ComposerSpec, frame: Frame<'_>, at: u16) -> Option<u16> {
+    let is_blank = |index| frame.row_text(index).trim().is_empty();
+    let is_parked = spec.parks_cursor && !frame.modes().cursor_visible && frame.cursor().col == 0;
+    let edge = (is_parked && (at..frame.size().rows).all(is_blank))
+        .then(|| (0..at).rfind(|&index| spec.bottom.is_match(&frame.row_text(index))))??;
+    edge.checked_sub(1 + spec.pad_bottom)
+}
+
+/// `cursor` is its row and column, unless it is parked.
+fn read_inside<'a>(
+    spec: &ComposerSpec,
+    debris: &Debris,
+    outline: Outline<'a>,
+    cursor: Option<(u16, u16)>,
+) -> Option<Found<'a>> {
     let Outline { pane, top, first, bottom, is_spaced } = outline;
-    let cursor = pane.frame.cursor();
     let rows = first.checked_add(spec.pad_top)?..bottom.checked_sub(spec.pad_bottom)?;
-    if !rows.contains(&at) || !(pane.cols.start..=pane.cols.end).contains(&cursor.col) {
+    if cursor.is_some_and(|(at, col)| !rows.contains(&at) || !(pane.cols.start..=pane.cols.end).contains(&col)) {
         return None;
     }
     let row = |index| if spec.drawn_caret { pane.row_with_spill(index) } else { pane.row(index) };
@@ -82,14 +108,19 @@ fn read_inside<'a>(spec: &ComposerSpec, debris: &Debris, outline: Outline<'a>, a
     let below =
         lines.last_mut()?.cut(&spec.more_below, &pane.cols) || !is_cut && spec.more_below.is_match(&pane.text(bottom));
     let left = col_at(&lines[0].row, lines[0].start);
-    let (at, col) = match inverse_cell(&lines).filter(|_| spec.drawn_caret) {
-        Some(caret) => caret,
+    let is_suggested = spec.suggestion.is_match(lines[0].whole());
+    let (at, col) = match (inverse_cell(&lines).filter(|_| spec.drawn_caret || cursor.is_none()), cursor) {
+        (Some(caret), _) => caret,
         // No caret is drawn while the terminal reports that it has lost the focus.
-        None => (usize::from(at - rows.start), cursor.col),
+        (None, Some((at, col))) => (usize::from(at - rows.start), col),
+        (None, None) => (0, u16::try_from(left).ok().filter(|_| is_suggested)?),
     };
+    if lines.len() <= spec.least_rows.into() {
+        lines.truncate(lines.iter().rposition(|line| !line.whole().is_empty()).map_or(at, |last| last.max(at)) + 1);
+    }
     let mut composer = read(spec, debris, &lines, at, col, left)?;
     // Where no edge shows, what passes for the footer may be the rest of a draft that starts with blank rows.
-    if is_spaced && composer.text.is_empty() && lines[0].text(lines[0].row.text.len()).is_empty() {
+    if is_spaced && composer.text.is_empty() && lines[0].whole().is_empty() {
         return None;
     }
     // The rest of a draft may lie below the screen.
@@ -97,13 +128,14 @@ fn read_inside<'a>(spec: &ComposerSpec, debris: &Debris, outline: Outline<'a>, a
         return None;
     }
     composer.clipped = above || lines.len() >= spec.height.on(pane.height()) && !composer.text.is_empty();
+    composer.clipped |= spec.needs_suggestion && composer.text.is_empty() && !is_suggested;
     if below && composer.caret == Caret::End {
         composer.caret = Caret::Elsewhere;
     }
     composer.width = pane.cols.end.saturating_sub(spec.margin).saturating_sub(u16::try_from(left).ok()?).max(1);
     if spec.narrowest > 0 && lines.len() > 1 {
         // A newline behind the longest row must not pass for a wrap.
-        let longest = lines.iter().map(|line| line.text(line.row.text.len()).width()).max()?;
+        let longest = lines.iter().map(|line| line.whole().width()).max()?;
         let longest = u16::try_from(longest + usize::from(composer.text.ends_with('\n'))).ok()?;
         composer.width = composer.width.min(longest.max(spec.narrowest));
     }
@@ -113,7 +145,7 @@ fn read_inside<'a>(spec: &ComposerSpec, debris: &Debris, outline: Outline<'a>, a
 /// The edges around the row `at`, if they are a composer's.
 pub fn outline<'a>(spec: &ComposerSpec, debris: &Debris, frame: Frame<'a>, at: u16) -> Result<Outline<'a>, Miss> {
     let pane = if spec.crop { cropped(spec, frame, at).ok_or(Miss::BottomEdge)? } else { Pane::whole(frame) };
-    let pane = pane.with_scroll_bar(spec.scroll_bar);
+    let pane = pane.without_last_column(spec);
     let first = first_row(spec, &pane, at).ok_or(Miss::Marker)?;
     let drawn = top_edge(spec, debris, &pane, first).ok_or(Miss::TopEdge);
     let drawn = drawn.and_then(|top| Ok((top, bottom_edge(spec, debris, &pane, first, at).ok_or(Miss::BottomEdge)?)));
@@ -123,21 +155,15 @@ pub fn outline<'a>(spec: &ComposerSpec, debris: &Debris, frame: Frame<'a>, at: u
 }
 
 fn cropped<'a>(spec: &ComposerSpec, frame: Frame<'a>, at: u16) -> Option<Pane<'a>> {
-    (at + 1..frame.size().rows).find_map(|index| {
-        let edge = spec.bottom.find(&frame.row_text(index))?.range();
-        let row = frame.row(index);
-        let [start, end] = [edge.start, edge.end].map(|offset| u16::try_from(col_at(&row, offset)).ok());
-        Some(Pane::new(frame, start?..end?))
-    })
+    (at + 1..frame.size().rows).find_map(|index| Pane::matching(frame, index, &spec.bottom))
 }
 
 /// The first row of the text that the row `at` is in.
 fn first_row(spec: &ComposerSpec, pane: &Pane<'_>, at: u16) -> Option<u16> {
     let starts = |marker, index| Line::after(marker, Row { text: pane.text(index), ..Row::default() }).is_some();
-    let stop = (0..=at)
-        .rev()
-        .filter(|&index| !(spec.drawn_caret && pane.is_spill(index)))
-        .find(|&index| !starts(&spec.rest, index) || starts(&spec.first, index));
+    let stop = (0..=at).rev().filter(|&index| !(spec.drawn_caret && pane.is_spill(index))).find(|&index| {
+        !starts(&spec.rest, index) || starts(&spec.first, index) || is_edge(spec, &spec.top, pane, index)
+    });
     let first = match stop {
         Some(stop) if starts(&spec.first, stop) => stop,
         // The first row, and its marker, may have scrolled out of view.
@@ -148,6 +174,12 @@ fn first_row(spec: &ComposerSpec, pane: &Pane<'_>, at: u16) -> Option<u16> {
     (first <= at).then_some(first)
 }
 
+/// Where `rest` matches any row, a draft could draw an edge, but not as far as the last column.
+fn is_edge(spec: &ComposerSpec, edge: &Pattern, pane: &Pane<'_>, index: u16) -> bool {
+    let text = pane.text(index);
+    edge.is_match(&text) && (spec.rest.find(&text).is_none_or(|prefix| !prefix.is_empty()) || pane.is_full(index))
+}
+
 /// The row of the top edge.
 fn top_edge(spec: &ComposerSpec, debris: &Debris, pane: &Pane<'_>, first: u16) -> Option<u16> {
     if !spec.top.is_set() {
@@ -155,12 +187,12 @@ fn top_edge(spec: &ComposerSpec, debris: &Debris, pane: &Pane<'_>, first: u16) -
     }
     let top = first.checked_sub(1)?;
     let text = pane.text(top);
-    (spec.top.is_match(&text) || debris.is_all(&text) && shares_shade(spec, pane, first, top)).then_some(top)
+    (is_edge(spec, &spec.top, pane, top) || debris.is_all(&text) && shares_shade(spec, pane, first, top)).then_some(top)
 }
 
 /// The row of the bottom edge.
 fn bottom_edge(spec: &ComposerSpec, debris: &Debris, pane: &Pane<'_>, first: u16, at: u16) -> Option<u16> {
-    let ruled = |index: u16| spec.bottom.is_match(&pane.text(index));
+    let ruled = |index: u16| is_edge(spec, &spec.bottom, pane, index);
     let shade_ends = |index: u16| {
         spec.shaded
             && debris.is_all(&pane.text(index))
@@ -207,7 +239,7 @@ fn read<'a>(
     let indent = usize::from(col).checked_sub(left)?;
     let (line, below) = (lines.get(at)?, &lines[at + 1..]);
     let caret = offset_at(&line.row, col).max(line.start);
-    let whole = |line: &'_ Line| line.text(line.row.text.len()).to_owned();
+    let whole = |line: &'_ Line| line.whole().to_owned();
 
     // Cells ahead of the caret are a suggestion if all are faint. An inverse cell counts as faint, because a program
     // that draws its own caret inverts that cell and so hides its colour.

@@ -7,6 +7,7 @@ mod debris;
 mod dialog;
 mod pane;
 mod spec;
+mod style;
 mod transcript;
 
 use std::time::{Duration, Instant, SystemTime};
@@ -94,13 +95,15 @@ impl BoxReader {
         let (status, frame) = (&spec.status, pane.frame);
         let end = transcript_end(spec, &pane, rows.start);
         let (above, below) = (pane.joined(end..rows.start), pane.joined(rows.end..pane.height()));
-        let chrome = Chrome { title: frame.title(), above, below, inside: pane.joined(rows.clone()) };
+        let trail = transcript::rows(&spec.transcript, &pane, end);
+        let (title, inside, transcript) = (frame.title(), pane.joined(rows.clone()), trail.join("\n"));
+        let chrome = Chrome { title, above, below, inside, transcript };
         let turn = Turn::read(&spec.transcript, &pane, end, LOOK_BACK);
 
         let hides_footer = spec.composer.overflows && rows.end == pane.height() && !composer.text.is_empty();
         let inserting = if hides_footer { self.was_inserting } else { chrome.shows(&status.insert_mode).is_some() };
         (self.has_insert_mode, self.was_inserting) = (self.has_insert_mode || inserting, inserting);
-        let pastes = frame.modes().bracketed_paste || self.profile.spec().text.paste == super::spec::Paste::Always;
+        let pastes = frame.modes().bracketed_paste || self.profile.spec().text.paste != super::spec::Paste::Auto;
         let retry = chrome.shows(&status.retry).map(dialog::collapse);
         let shown = retry.is_some() || chrome.shows(&status.busy).is_some();
         let hidden = status.draft_hides_busy && !composer.text.is_empty()
@@ -171,7 +174,7 @@ impl BoxReader {
             reading.dialog = Some(DialogReading::new(WaitReason::Menu, String::new(), Vec::new()));
             reading.cancel = KeyName::keys(&spec.dialog.cancel);
         }
-        reading.trail.transcript = (0..end).map(|index| pane.text(index)).collect();
+        reading.trail.transcript = trail;
         reading.refuses_command = status.unknown_command.is_set() && {
             let above = pane.joined(end.saturating_sub(3)..rows.start + 1);
             status.unknown_command.is_match(&above)
@@ -199,7 +202,7 @@ impl BoxReader {
             dialog: Some(dialog),
             ..Reading::default()
         };
-        reading.trail.transcript = (0..top).map(|index| pane.text(index)).collect();
+        reading.trail.transcript = transcript::rows(&spec.transcript, &pane, top);
         reading
     }
 
@@ -224,6 +227,7 @@ impl BoxReader {
 
 /// The row after the transcript's last, where the chrome above the row `foot` starts.
 fn transcript_end(spec: &BoxSpec, pane: &Pane<'_>, foot: u16) -> u16 {
+    let pane = pane.beside(spec.transcript.side_column);
     let is_transcript = |text: &str| !text.is_empty() && !spec.status.chrome.is_match(text);
     (0..foot).rfind(|&index| is_transcript(&pane.text(index))).map_or(0, |last| last + 1)
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::spec::{ComposerSpec, SideColumn};
+use crate::profile::Pattern;
 use crate::screen::{Cell, Color, Frame, Row};
 
 const SCROLL_BAR: [char; 3] = ['█', '▄', '▀'];
@@ -10,8 +12,8 @@ const SCROLL_BAR: [char; 3] = ['█', '▄', '▀'];
 pub struct Pane<'a> {
     pub frame: Frame<'a>,
     pub cols: Range<u16>,
-    /// Whether a block in the last column is a part of a scroll bar, and no text.
-    has_scroll_bar: bool,
+    /// What is no text in the last column.
+    last_column: Vec<char>,
 }
 
 impl<'a> Pane<'a> {
@@ -20,11 +22,31 @@ impl<'a> Pane<'a> {
     }
 
     pub fn new(frame: Frame<'a>, cols: Range<u16>) -> Self {
-        Self { frame, cols, has_scroll_bar: false }
+        Self { frame, cols, last_column: Vec::new() }
     }
 
-    pub fn with_scroll_bar(self, has_scroll_bar: bool) -> Self {
-        Self { has_scroll_bar, ..self }
+    /// The columns in which `edge` matches the row `index`.
+    pub fn matching(frame: Frame<'a>, index: u16, edge: &Pattern) -> Option<Self> {
+        let edge = edge.find(&frame.row_text(index))?.range();
+        let row = frame.row(index);
+        let [start, end] = [edge.start, edge.end].map(|offset| u16::try_from(col_at(&row, offset)).ok());
+        Some(Self::new(frame, start?..end?))
+    }
+
+    pub fn without_last_column(self, spec: &ComposerSpec) -> Self {
+        let bar = SCROLL_BAR.into_iter().filter(|_| spec.scroll_bar);
+        Self { last_column: bar.chain(spec.last_column.chars()).collect(), ..self }
+    }
+
+    pub fn beside(&self, side: SideColumn) -> Self {
+        let width = if self.frame.size().cols >= side.from { side.width } else { 0 };
+        Self { cols: self.cols.start..self.cols.end.saturating_sub(width).max(self.cols.start), ..self.clone() }
+    }
+
+    /// Whether a row's text reaches the pane's last column.
+    pub fn is_full(&self, index: u16) -> bool {
+        let row = self.row(index);
+        col_at(&row, row.text.trim_end_matches(' ').len()) >= usize::from(self.cols.end)
     }
 
     pub fn height(&self) -> u16 {
@@ -36,7 +58,7 @@ impl<'a> Pane<'a> {
     }
 
     fn may_end_in_scroll_bar(&self, text: &str) -> bool {
-        self.has_scroll_bar && text.ends_with(SCROLL_BAR)
+        text.ends_with(self.last_column.as_slice())
     }
 
     /// The part of a row that lies in the pane. Cells keep their screen columns.

@@ -33,6 +33,16 @@ pub struct ComposerSpec {
     pub crop: bool,
     /// Whether the last column may hold a scroll bar.
     pub scroll_bar: bool,
+    /// Other characters that are no text in the last column: those of a scroll bar or a border.
+    pub last_column: String,
+    /// Whether the composer has the focus only while the cursor shows.
+    pub shows_cursor: bool,
+    /// Whether the program may hide the cursor and leave it below all that it has drawn.
+    pub parks_cursor: bool,
+    /// How many rows it has even when it is empty.
+    pub least_rows: u16,
+    /// Whether it is empty only while its `suggestion` shows, as a draft could lie out of view.
+    pub needs_suggestion: bool,
     /// If a setting can make the box narrower than the screen: the least width of its text. Its longest row then counts.
     pub narrowest: u16,
     /// Whether the program prints whole rows and draws the caret as an inverse cell. A row whose width the program
@@ -109,8 +119,8 @@ pub struct StatusSpec {
     pub retry: Sign,
 }
 
-/// A pattern for each of four places: the title, the chrome above and below the composer, and the composer with its
-/// edges. A match in any of them counts. Rows are joined by newlines.
+/// A pattern for each place: the title, the chrome above and below the composer, the composer with its edges, and the
+/// transcript. A match in any of them counts. Rows are joined by newlines.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Sign {
@@ -118,11 +128,12 @@ pub struct Sign {
     pub above: Pattern,
     pub below: Pattern,
     pub inside: Pattern,
+    pub transcript: Pattern,
 }
 
 impl Sign {
     pub fn is_set(&self) -> bool {
-        self.title.is_set() || self.above.is_set() || self.below.is_set() || self.inside.is_set()
+        [&self.title, &self.above, &self.below, &self.inside, &self.transcript].into_iter().any(Pattern::is_set)
     }
 }
 
@@ -156,10 +167,25 @@ pub struct TranscriptSpec {
     pub pinned_echo: bool,
     /// Whether the `echo` marker starts a notice when it is red, and a tool's output when it is grey.
     pub echo_by_color: bool,
+    pub styles: MarkerStyles,
+    /// What the program draws in an echo's rows beside the prompt, such as the time.
+    pub echo_extras: Pattern,
+    pub side_column: SideColumn,
 }
 
-impl TranscriptSpec {
-    pub fn marks_echoes(&self) -> bool {
-        self.echo.is_set()
-    }
+/// Patterns on the style of a row's first visible cell. Where one is set, its marker counts only in that style.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct MarkerStyles {
+    pub echo: Pattern,
+    pub notice: Pattern,
+    pub reply: Pattern,
+}
+
+/// The `width` columns at the right, which are no part of the transcript on a screen of `from` columns or more.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SideColumn {
+    pub width: u16,
+    pub from: u16,
 }

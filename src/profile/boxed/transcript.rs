@@ -3,8 +3,10 @@
 use super::color::{is_grey, is_red};
 use super::pane::{Pane, visible_cells};
 use super::spec::TranscriptSpec;
+use super::style;
 use crate::Reply;
 use crate::profile::{ShownTurn, Stage, letters};
+use crate::screen::Row;
 
 /// How far into the history a reading looks for the start of the latest turn.
 pub const LOOK_BACK: usize = 500;
@@ -36,8 +38,9 @@ pub struct Turn {
 impl Turn {
     /// Reads upwards from the row `end` of the screen, and at most `history` rows beyond its top.
     pub fn read(spec: &TranscriptSpec, pane: &Pane<'_>, end: u16, history: usize) -> Self {
-        let frame = pane.frame;
-        let history = if frame.modes().alternate_screen { 0 } else { history };
+        let (frame, pane) = (pane.frame, &pane.beside(spec.side_column));
+        // The history keeps no styles, so an echo there could pass for more of the reply.
+        let history = if frame.modes().alternate_screen || spec.styles.echo.is_set() { 0 } else { history };
         let on_screen = (0..end).rev().map(|index| (pane.text(index), Some(index)));
         let scrolled = (0..frame.top()).rev().take(history).map_while(|line| Some((frame.line(line)?.0, None)));
         let mut turn = Self {
@@ -54,7 +57,7 @@ impl Turn {
                 turn.below_the_echo = turn.rows.len();
                 continue;
             }
-            let (mut kind, start) = classify(spec, &text);
+            let (mut kind, start) = classify(spec, &text, || index.map(|index| pane.row(index)));
             if let (Kind::Echo, Some(index), true) = (kind, index, spec.echo_by_color) {
                 kind = match visible_cells(&pane.row(index), 0).next().map(|marker| marker.style.fg) {
                     Some(color) if is_red(color) => Kind::Notice,
@@ -64,7 +67,7 @@ impl Turn {
             }
             if kind == Kind::Echo {
                 turn.lacks_start = spec.pinned_echo && index == Some(0);
-                turn.echo = Some(letters(&text[start..]).collect());
+                turn.echo = Some(letters(&spec.echo_extras.remove(&text[start..])).collect());
                 break;
             }
             turn.marks_messages |=
@@ -159,8 +162,15 @@ impl Turn {
     }
 }
 
+/// The rows above `end`, as they are searched for an echo.
+pub fn rows(spec: &TranscriptSpec, pane: &Pane<'_>, end: u16) -> Vec<String> {
+    let pane = pane.beside(spec.side_column);
+    let rows = (0..end).map(|index| pane.text(index));
+    rows.map(|text| if spec.echo_extras.is_set() { spec.echo_extras.remove(&text) } else { text }).collect()
+}
+
 /// A row's kind, and where its text starts.
-fn classify(spec: &TranscriptSpec, text: &str) -> (Kind, usize) {
+fn classify(spec: &TranscriptSpec, text: &str, row: impl Fn() -> Option<Row>) -> (Kind, usize) {
     let markers = [
         (Kind::Aside, &spec.aside),
         (Kind::Done, &spec.done),
@@ -169,7 +179,14 @@ fn classify(spec: &TranscriptSpec, text: &str) -> (Kind, usize) {
         (Kind::Reply, &spec.reply),
         (Kind::More, &spec.indent),
     ];
-    let Some((kind, end)) = markers.iter().find_map(|(kind, marker)| Some((*kind, marker.find(text)?.end()))) else {
+    let is_in_style = |(kind, _): &(Kind, usize)| match kind {
+        Kind::Echo => style::allows(&spec.styles.echo, &row),
+        Kind::Notice => style::allows(&spec.styles.notice, &row),
+        Kind::Reply => style::allows(&spec.styles.reply, &row),
+        _ => true,
+    };
+    let mut matching = markers.iter().filter_map(|(kind, marker)| Some((*kind, marker.find(text)?.end())));
+    let Some((kind, end)) = matching.find(is_in_style) else {
         return (Kind::More, 0);
     };
     // A notice that is recognised by its first words keeps those words in its text.

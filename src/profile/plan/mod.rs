@@ -67,6 +67,9 @@ impl Plan {
         if terminal.tty.canonical_limit.is_some() && terminal.tty.echo == Some(false) {
             return unprovable("the terminal does not echo");
         }
+        if plan.rules().refuses.is_match(prompt.as_str()) {
+            return unprovable("it has a part that the program would change or misdraw, as `text.refuses` says");
+        }
         if plan.rules().must_fit && erase::rows(plan.drawn(), terminal.size.cols) >= usize::from(terminal.size.rows) {
             return unprovable("it is taller than the screen");
         }
@@ -139,6 +142,11 @@ impl Plan {
             return Err(Error::TooLarge { size: body.len(), limit });
         }
         let mut pastes: Vec<_> = pasted.then_some(shell.map_or(0, char::len_utf8)).into_iter().collect();
+        if pasted && rules.paste_lines > 0 {
+            // Each later paste starts with its newline, as a program may trim the end of one.
+            let line_ends = body.match_indices('\n').map(|(at, _)| at).filter(|&at| at > 0);
+            pastes.extend(line_ends.skip(rules.paste_lines - 1).step_by(rules.paste_lines.max(2) - 1));
+        }
         let words = (!images.is_empty()).then(|| {
             // The program counts the space before the images with the words.
             let counts = Inner::new(format!("{body} "), profile, pastes.clone(), false).counts;

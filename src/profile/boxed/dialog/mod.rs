@@ -63,12 +63,14 @@ fn overlay<'a>(spec: &DialogSpec, frame: Frame<'a>) -> Option<Found<'a>> {
 
 fn at_the_foot<'a>(program: &'a BoxSpec, keys: &DriveSettings, frame: Frame<'a>) -> Result<Found<'a>, Option<Miss>> {
     let spec = &program.dialog;
-    let pane = match program.composer.crop {
-        true => panel(spec, frame).ok_or(None)?,
-        false => Pane::whole(frame).with_scroll_bar(program.composer.scroll_bar),
+    let rows = frame.size().rows;
+    let (pane, foot) = match () {
+        () if spec.floats.is_set() => floating(spec, frame).ok_or(None)?,
+        () if program.composer.crop && spec.border.is_set() => (panel(spec, frame).ok_or(None)?, rows),
+        () => (Pane::whole(frame).without_last_column(&program.composer), rows),
     };
     let is_content = |text: &str| !text.is_empty() && !spec.footer.is_match(text);
-    let end = (0..pane.height()).rfind(|&index| is_content(&pane.text(index))).ok_or(None)? + 1;
+    let end = (0..foot).rfind(|&index| is_content(&pane.text(index))).ok_or(None)? + 1;
     let ending = collapse(&pane.joined(end.saturating_sub(ENDING_ROWS as u16)..end));
     if !spec.ending.is_match(&ending) {
         return Err(None);
@@ -88,9 +90,7 @@ fn at_the_foot<'a>(program: &'a BoxSpec, keys: &DriveSettings, frame: Frame<'a>)
     let is_bare = form.kind == Some(WaitReason::Menu) || !form.actions.is_empty();
     let question_end = options.as_ref().map(|options| options.row).or(field.as_ref().map(|(first, _)| *first));
     let question_end = question_end.or(is_bare.then(|| hint_start(&sheet))).ok_or(Miss::Options)?;
-    // A composer that has lost the cursor for a moment may hold what looks like a list.
-    if drawn[question_end..].iter().any(|row| program.composer.bottom.is_match(row))
-        && form.kind != Some(WaitReason::Menu)
+    if form.kind != Some(WaitReason::Menu) && may_be_a_composer(program, &drawn[sheet.start..], &drawn[question_end..])
     {
         return Err(None);
     }
@@ -124,6 +124,19 @@ fn at_the_foot<'a>(program: &'a BoxSpec, keys: &DriveSettings, frame: Frame<'a>)
         form.cancel.as_deref().map(|keys| if keys.is_empty() { way_out(&dialog) } else { KeyName::keys(keys) });
     let cancel = cancel.or_else(|| form.cancels_by_interrupt.then(|| keys.interrupt.clone()));
     Ok(Found { pane: sheet.pane, top, dialog, cancel, decision: Decision::Dialog(claimed) })
+}
+
+/// A composer that has lost the cursor for a moment may hold what looks like a list. Where a dialog is drawn with the
+/// composer's own bottom edge, the composer's marker tells them apart.
+fn may_be_a_composer(program: &BoxSpec, rows: &[String], options: &[String]) -> bool {
+    let (composer, ending) = (&program.composer, &program.dialog.ending);
+    let lacks_marker = composer.first.is_set() && !rows.iter().any(|row| composer.first.is_match(row));
+    options.iter().any(|row| composer.bottom.is_match(row) && !(lacks_marker && ending.is_match(row)))
+}
+
+/// The columns of the lowest floating dialog, and the row below it.
+fn floating<'a>(spec: &DialogSpec, frame: Frame<'a>) -> Option<(Pane<'a>, u16)> {
+    (0..frame.size().rows).rev().find_map(|index| Some((Pane::matching(frame, index, &spec.floats)?, index + 1)))
 }
 
 /// The keys that select the option that declines and choose it, if it is in view.

@@ -7,6 +7,7 @@ use super::{Sheet, collapse, without};
 use crate::Key;
 use crate::profile::boxed::color::{contrast, is_grey};
 use crate::profile::boxed::pane::{Pane, background, cell_at, col_at};
+use crate::profile::boxed::style;
 use crate::profile::{Choice, KeyName, Role, Step};
 use crate::screen::Color;
 
@@ -137,9 +138,17 @@ fn list(sheet: &Sheet<'_>, form: &Form) -> Option<Options> {
                 && (index == at || index == 0 || !is_wrapped_rest(&rows[index - 1], text(index), width))
         }
     };
+    // A label may wrap to the column of its number, if another option follows.
+    let is_between_options = |index: usize| {
+        let mut block = (index..inside.end).take_while(|&index| !rows[index].is_empty() && indent(index) >= column);
+        (inside.start..index).rev().take_while(|&index| !rows[index].is_empty()).any(starts_option)
+            && block.any(starts_option)
+    };
     // Only a numbered list continues across a blank row.
-    let in_list = |index: &usize| {
-        starts_option(*index) || indent(*index) >= column + usize::from(numbered) || numbered && rows[*index].is_empty()
+    let in_list = |&index: &usize| {
+        starts_option(index)
+            || indent(index) >= column + usize::from(numbered)
+            || numbered && (rows[index].is_empty() || is_between_options(index))
     };
     let number_of = |index: usize| number(text(index)).filter(|_| numbered).map(|(number, _)| number);
     let mut first = at;
@@ -180,9 +189,13 @@ fn selected_row(sheet: &Sheet<'_>, form: &Form) -> Option<(usize, usize)> {
         number(text)?;
         let drawn = sheet.pane.row(u16::try_from(index).ok()?);
         let cell = cell_at(&drawn, drawn.text.find(text)?)?;
+        let place = (index, sheet.rows[index].len() - text.len());
+        if sheet.spec.selected_style.is_set() {
+            return Some((place, sheet.spec.selected_style.is_match(&style::describe(cell.style)), false));
+        }
         let is_lit = cell.style.inverse || cell.style.bg != background(&drawn, cell.col.checked_sub(1)?);
         let has_hue = cell.style.fg != Color::Default && !is_grey(cell.style.fg);
-        Some(((index, sheet.rows[index].len() - text.len()), is_lit, has_hue))
+        Some((place, is_lit, has_hue))
     });
     let numbers: Vec<_> = numbers.collect();
     // A theme may give the selection the panel's own background.

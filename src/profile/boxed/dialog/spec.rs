@@ -11,6 +11,8 @@ use crate::profile::{KeyName, Pattern};
 pub struct DialogSpec {
     /// How the screen's text ends while a dialog is up, with its white space collapsed.
     pub ending: Pattern,
+    /// The bottom edge of a dialog that is drawn over the screen. Only its columns are read, down to its row.
+    pub floats: Pattern,
     /// Rows at the foot of the screen that are no part of a dialog.
     pub footer: Pattern,
     /// The row above the question. If neither this nor `inside` is set, the question starts after two blank rows.
@@ -28,6 +30,8 @@ pub struct DialogSpec {
     pub changing: Pattern,
     /// What stands before the selected option of a list. If unset, its number has another background or hue.
     pub selected: Pattern,
+    /// The style of the selected option's number, for a list with no marker.
+    pub selected_style: Pattern,
     /// Rows in and around a list that are no option, and those of them which say that more options follow.
     pub skip: Pattern,
     pub more_options: Pattern,
