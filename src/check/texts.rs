@@ -1,6 +1,7 @@
 //! The steps that press no Enter.
 
 use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
 use super::trial::{Fault, Trial};
 use super::{CheckStep, Scene, Tried};
@@ -69,19 +70,13 @@ fn is_proven_and_withdrawn(trial: &Trial<'_>, text: &str) -> Tried {
     if text.contains('\n') && !trial.explanation()?.bracketed_paste {
         return Err(Fault::Refused("not tried: without bracketed paste, a newline would be Enter".into()));
     }
-    let (staged, last_scene) = (OnceLock::new(), OnceLock::new());
+    let staged = OnceLock::new();
     let submission = Submission::new(text).fence(now.fence).timeout(trial.drawing_time());
-    std::thread::scope(|scope| {
-        // A text that cannot be proven is withdrawn before the call returns, so its screen is taken meanwhile.
-        scope.spawn(|| {
-            let has_returned = trial.watch(trial.drawing_time() * 3 / 4, |_| staged.get().is_some());
-            if has_returned.is_ok_and(|has_returned| !has_returned) {
-                last_scene.get_or_init(|| trial.scene().ok());
-            }
-        });
-        staged.get_or_init(|| manager.stage(handle, submission));
+    let scene = std::thread::scope(|scope| {
+        scope.spawn(|| staged.get_or_init(|| manager.stage(handle, submission)));
+        longest_scene(trial, || staged.get().is_some())
     });
-    let staged = staged.wait().clone().map_err(|error| unproven(&error, last_scene.get().cloned().flatten()))?;
+    let staged = staged.wait().clone().map_err(|error| unproven(&error, scene))?;
     let shown = trial.snapshot()?.composer.unwrap_or_default();
     let withdrawn =
         manager.cancel_staged(handle, &staged).and_then(|()| manager.wait_ready(handle, trial.drawing_time()));
@@ -95,6 +90,20 @@ fn is_proven_and_withdrawn(trial: &Trial<'_>, text: &str) -> Tried {
         None => "proven by a placeholder, and withdrawn",
     }
     .into())
+}
+
+/// The scene that stood longest until `is_over`. A text that cannot be proven has been withdrawn by then.
+fn longest_scene(trial: &Trial<'_>, is_over: impl Fn() -> bool) -> Option<Box<Scene>> {
+    let (mut latest, mut longest) = ((Instant::now(), None), (Duration::ZERO, None));
+    let watched = trial.watch(trial.drawing_time(), |now| {
+        if latest.1.as_ref() != Some(&now.composer) {
+            latest = (Instant::now(), Some(now.composer.clone()));
+        } else if latest.0.elapsed() > longest.0 {
+            longest = (latest.0.elapsed(), trial.scene().ok());
+        }
+        is_over()
+    });
+    watched.ok().and(longest.1)
 }
 
 fn unproven(error: &Error, scene: Option<Box<Scene>>) -> Fault {

@@ -166,7 +166,9 @@ impl Conversation {
     pub fn take(&mut self, mut row: Row) {
         let facts = std::mem::take(&mut row.facts);
         if let Some(Fact::Prompt(text)) = facts.iter().find(|fact| matches!(fact, Fact::Prompt(_))) {
-            return self.take_prompt(&row, text);
+            self.take_prompt(&row, text);
+            let end = facts.into_iter().filter(|fact| matches!(fact, Fact::End(_))).collect::<Vec<_>>();
+            return self.take(Row { facts: end, id: None, ..row });
         }
         if facts.iter().any(|fact| matches!(fact, Fact::Replay)) {
             return self.take_back_prompt();

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::conversation::hash_of;
@@ -69,7 +70,11 @@ impl Document {
                 None => self.sent.push(hash),
             }
             let position = (floor + index) as u64;
-            sink(parse_row(row.get().as_bytes()).map_or(Item::Gap, |value| Item::Row { position, value }));
+            let mut value = parse_row(row.get().as_bytes());
+            if let Some(Value::Object(fields)) = &mut value {
+                fields.insert("$last".into(), (index + 1 == rows.len()).into());
+            }
+            sink(value.map_or(Item::Gap, |value| Item::Row { position, value }));
         }
         Ok(())
     }

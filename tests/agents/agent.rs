@@ -12,6 +12,14 @@ pub enum Agent {
     Gemini,
     Opencode,
     Aider,
+    Qwen,
+    Copilot,
+    Pi,
+    Kilo,
+    Cline,
+    Cn,
+    Crush,
+    Vibe,
 }
 
 impl Agent {
@@ -29,14 +37,14 @@ impl Agent {
 
     /// It takes an Enter that follows a key sooner than this for part of a paste.
     pub fn pause_before_enter(self) -> Duration {
-        Duration::from_millis(if matches!(self, Self::Codex | Self::Gemini) { 150 } else { 0 })
+        Duration::from_millis(if matches!(self, Self::Codex | Self::Gemini | Self::Qwen) { 150 } else { 0 })
     }
 
     /// Longer than its profile's `turn_grace_ms`.
     pub fn longest_grace(self) -> Duration {
         Duration::from_secs(match self {
-            Self::Opencode => 12,
-            Self::Gemini => 7,
+            Self::Opencode | Self::Kilo | Self::Cline => 12,
+            Self::Gemini | Self::Qwen | Self::Crush | Self::Vibe => 7,
             _ => 5,
         })
     }
@@ -44,9 +52,9 @@ impl Agent {
     pub fn resume_arguments(self) -> &'static [&'static str] {
         match self {
             Self::Codex => &["resume", "--last"],
-            Self::Claude | Self::Opencode => &["--continue"],
             Self::Gemini => &["--resume", "latest"],
             Self::Aider => &["--restore-chat-history"],
+            _ => &["--continue"],
         }
     }
 
@@ -61,7 +69,7 @@ impl Agent {
             Self::Codex | Self::Claude => ["/model", "/status"],
             Self::Gemini => ["/model", "/settings"],
             Self::Opencode => ["/models", "/status"],
-            Self::Aider => unreachable!("it has no menus"),
+            _ => unreachable!("its menus are not tested"),
         }
     }
 
@@ -74,9 +82,9 @@ impl Agent {
     pub fn tool_answers(self) -> (&'static str, &'static str) {
         match self {
             Self::Codex => ("Yes, proceed", "No"),
-            Self::Claude | Self::Aider => ("Yes", "No"),
             Self::Gemini => ("Allow once", "No"),
             Self::Opencode => ("Allow once", "Reject"),
+            _ => ("Yes", "No"),
         }
     }
 
@@ -86,8 +94,8 @@ impl Agent {
             Self::Codex => &[(WaitReason::Trust, "Trust")],
             Self::Claude => &[(WaitReason::Trust, "Yes"), (WaitReason::Question, "No")],
             Self::Gemini => &[(WaitReason::Trust, "Trust folder")],
-            Self::Opencode => &[],
             Self::Aider => &[(WaitReason::Question, "No")],
+            _ => &[],
         }
     }
 
@@ -107,12 +115,23 @@ impl Agent {
         self == Self::Aider
     }
 
+    /// Whether `docs/programs.md` says that it cannot be given such a text.
+    pub fn may_refuse(self, text: &str) -> bool {
+        match self {
+            Self::Cn => text.contains(['\n', '\t']) || text.ends_with('\\'),
+            Self::Pi => text.contains('\u{200d}'),
+            _ => false,
+        }
+    }
+
     /// Whether `received` is `sent`, but for the changes that this agent makes to any prompt.
     pub fn passes_on(self, sent: &str, received: &str) -> bool {
         match self {
             _ if sent == received => true,
             Self::Claude => without_paste_tag(received).trim_end() == sent.replace('\t', "    "),
-            Self::Opencode => received == sent || received.strip_suffix(' ') == Some(sent),
+            Self::Opencode | Self::Kilo => received.strip_suffix(' ') == Some(sent),
+            Self::Pi | Self::Crush => received == sent.replace('\t', "    "),
+            Self::Cline => without_input_tag(received) == Some(sent),
             Self::Aider if sent.starts_with('/') => received.strip_prefix(' ') == Some(sent),
             _ => received == sent,
         }
@@ -122,4 +141,8 @@ impl Agent {
 fn without_paste_tag(text: &str) -> &str {
     let inside = || Some(text.trim().strip_prefix("<pasted_content")?.split_once(">\n")?.1.rsplit_once("\n</")?.0);
     inside().unwrap_or(text)
+}
+
+fn without_input_tag(text: &str) -> Option<&str> {
+    text.strip_prefix("<user_input mode=\"act\">")?.strip_suffix("</user_input>")
 }

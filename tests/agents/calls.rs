@@ -41,7 +41,7 @@ pub fn question(agent: Agent, pages: &[Page]) -> Value {
                 fields = json!({"question": page.question, "header": "Q", "type": "text"})
             }
             Agent::Gemini => (fields["type"], fields["multiSelect"]) = ("choice".into(), page.several.into()),
-            Agent::Opencode | Agent::Aider => fields["multiple"] = page.several.into(),
+            _ => fields["multiple"] = page.several.into(),
         }
         fields
     };
@@ -49,7 +49,7 @@ pub fn question(agent: Agent, pages: &[Page]) -> Value {
         Agent::Claude => "AskUserQuestion",
         Agent::Codex => "request_user_input",
         Agent::Gemini => "ask_user",
-        Agent::Opencode | Agent::Aider => "question",
+        _ => "question",
     };
     tool(name, json!({"questions": pages.iter().enumerate().map(page).collect::<Vec<_>>()}))
 }

@@ -78,7 +78,7 @@ fn submits_an_unknown_command(session: &mut Session, command: &str) {
         }
         Agent::Claude | Agent::Aider => assert_eq!(session.wait_turn(unknown.unwrap().turn).end, TurnEnd::Failed),
         // It takes an unknown command for a prompt.
-        Agent::Gemini => {
+        _ => {
             session.sent.push(command.into());
             session.assert_answered(unknown.unwrap().turn, "LAB_REPLY");
         }

@@ -16,7 +16,7 @@ fn command_lines(agent: Agent) -> [&'static str; 2] {
         Agent::Codex => ["exec --json --skip-git-repo-check", "exec --skip-git-repo-check"],
         Agent::Gemini => ["-o stream-json", "-o text"],
         Agent::Opencode => ["run --format json", "run"],
-        Agent::Aider => unreachable!("it has no headless mode"),
+        _ => unreachable!("its profile has no `[headless]`"),
     }
 }
 

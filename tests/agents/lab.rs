@@ -16,12 +16,12 @@ use crate::support::eventually;
 pub const TOOLS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab");
 const LAB: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/lab");
 /// An agent can take most of a minute to start on a loaded machine.
-pub const PATIENCE: Duration = Duration::from_secs(90);
+pub const PATIENCE: Duration = Duration::from_secs(if option_env!("QUICK").is_some() { 20 } else { 90 });
 
 pub struct Lab {
     pub agent: Agent,
     /// The agent's name, and its version if that is not the pinned one.
-    release: String,
+    pub release: String,
     folder: TempDir,
     /// Agents that share two cores starve each other, so each run has this lock, across threads and processes.
     _alone: File,
@@ -112,12 +112,22 @@ impl Lab {
 
     /// Whether the agent hung up on the model's answer to `turn`.
     pub fn has_aborted(&self, turn: &str) -> bool {
-        self.log("aborts.jsonl").iter().any(|abort| abort["text"] == turn)
+        self.log("aborts.jsonl")
+            .iter()
+            .any(|abort| abort["text"].as_str().is_some_and(|it| self.agent.passes_on(turn, it)))
     }
 
     /// Lets the model finish its answer to a `LAB_HOLD` turn, the first turn being number 1.
     pub fn release(&self, number: usize) {
         fs::write(self.path().join(format!("release-{number}")), "").unwrap();
+    }
+
+    /// The running processes that have this run's folder in their command or their environment.
+    pub fn processes(&self) -> Vec<PathBuf> {
+        let folder = self.path().as_os_str().as_encoded_bytes();
+        let names_it = |file: PathBuf| fs::read(file).is_ok_and(|it| memchr::memmem::find(&it, folder).is_some());
+        let all = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
+        all.filter(|process| names_it(process.join("cmdline")) || names_it(process.join("environ"))).collect()
     }
 
     pub fn tool_has_run(&self) -> bool {

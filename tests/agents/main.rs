@@ -1,10 +1,11 @@
-//! One conformance suite for the five real agents, judged by what reached the lab's model. Run it with `tests/lab/test`.
+//! One conformance suite for the real agents, judged by what reached the lab's model. Run it with `tests/lab/test`.
 #![cfg(all(target_os = "linux", feature = "tmux", feature = "sqlite"))]
 
 mod adoption;
 mod agent;
 mod calls;
 mod commands;
+mod conformance;
 mod dialogs;
 mod doubt;
 mod failures;
@@ -22,6 +23,7 @@ mod settings;
 mod signs;
 #[path = "../support/mod.rs"]
 mod support;
+mod table;
 mod texts;
 mod turns;
 
@@ -45,6 +47,33 @@ macro_rules! suite {
             crate::$file::$test(crate::agent::Agent::$agent);
         })*
     };
+}
+
+/// What every agent must do, and the older releases of some.
+mod every_agent {
+    macro_rules! agents {
+        ($($module:ident: $agent:ident [$($own:ident),*],)*) => {
+            $(mod $module {
+                suite!($agent [conformance::conforms, conformance::passes_the_check $(, conformance::$own)*]);
+            })*
+        };
+    }
+
+    agents! {
+        codex: Codex [one_month_old, three_months_old, six_months_old, nine_months_old, twelve_months_old],
+        claude: Claude [one_month_old, three_months_old, six_months_old, nine_months_old, twelve_months_old],
+        gemini: Gemini [one_month_old, three_months_old, six_months_old, nine_months_old, twelve_months_old],
+        opencode: Opencode [one_month_old, three_months_old, six_months_old, nine_months_old, twelve_months_old],
+        aider: Aider [],
+        qwen: Qwen [],
+        copilot: Copilot [],
+        pi: Pi [],
+        kilo: Kilo [],
+        cline: Cline [a_promotion_is_closed_by_interrupt],
+        cn: Cn [],
+        crush: Crush [],
+        vibe: Vibe [],
+    }
 }
 
 suite! {

@@ -37,6 +37,7 @@ impl Neighbour {
             Agent::Gemini => "home/.gemini/tmp/*/chats/*.jsonl",
             Agent::Opencode => "home/.local/share/opencode/opencode*.db",
             Agent::Aider => "work/.aider.chat.history.md",
+            _ => unreachable!("it is not tested beside a neighbour"),
         };
         let found = glob::glob(lab.path().join(files).to_str().unwrap()).unwrap().map(Result::unwrap);
         let file = found.max_by_key(|file| file.metadata().unwrap().len()).unwrap();
@@ -51,7 +52,7 @@ impl Neighbour {
                 rusqlite::Connection::open(&self.file).unwrap().execute_batch(COPY_OF_THE_DATABASE).unwrap();
             }
             Agent::Aider => fs::write(&self.file, fs::read_to_string(&self.file).unwrap() + &self.rows).unwrap(),
-            Agent::Claude | Agent::Codex | Agent::Gemini => {
+            _ => {
                 let now = format!(r#""timestamp":"{:.3}""#, Timestamp::now());
                 let rows = Regex::new(r#""timestamp":"[^"]+""#).unwrap().replace_all(&self.rows, NoExpand(&now));
                 fs::write(self.file.with_extension("x.jsonl"), rows.as_bytes()).unwrap();

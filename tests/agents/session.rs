@@ -22,6 +22,8 @@ pub struct Session {
     /// The recording began between these times.
     spawned: (SystemTime, SystemTime),
     spans: Vec<Value>,
+    /// How much of the recording is kept, in microseconds.
+    recorded_us: u64,
 }
 
 impl Session {
@@ -44,7 +46,15 @@ impl Session {
                 }
             });
         }
-        Self { manager, handle, lab, sent: Vec::new(), spawned: (before, SystemTime::now()), spans: Vec::new() }
+        Self {
+            manager,
+            handle,
+            lab,
+            sent: Vec::new(),
+            spawned: (before, SystemTime::now()),
+            spans: Vec::new(),
+            recorded_us: u64::MAX,
+        }
     }
 
     pub fn ready(agent: Agent, cols: u16) -> Self {
@@ -220,17 +230,28 @@ impl Session {
         self.spans.push(json!({"kind": kind, "from_us": from, "to_us": to}));
     }
 
+    /// Keeps the recording only this far, as the rest would be large.
+    pub fn end_recording(&mut self) {
+        self.wait_ready();
+        self.recorded_us = self.spawned.0.elapsed().unwrap().as_micros() as u64;
+        // The cut is only known to within the time that the spawn took, so nothing may happen meanwhile.
+        thread::sleep(self.spawned.1.duration_since(self.spawned.0).unwrap());
+    }
+
     /// Stops the agent, checks the log once more, and keeps the recording under `name` if `LAB_RECORD` is set.
     #[track_caller]
     pub fn finish(&self, name: Option<&str>) {
         self.manager.remove(&self.handle).unwrap();
         self.assert_turns();
         let (Some(name), Some(_)) = (name, env::var_os("LAB_RECORD")) else { return };
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recordings").join(self.lab.agent.name());
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recordings").join(&self.lab.release);
         let spans: String = self.spans.iter().map(|span| format!("{span}\n")).collect();
         fs::create_dir_all(&folder).unwrap();
         fs::write(folder.join(format!("{name}.spans")), spans).unwrap();
-        fs::copy(self.lab.path().join("recording.jsonl"), folder.join(format!("{name}.jsonl"))).unwrap();
+        let is_kept = |entry: &&Value| entry["us"].as_u64().is_none_or(|us| us <= self.recorded_us);
+        let entries: String =
+            self.lab.log("recording.jsonl").iter().filter(is_kept).map(|it| format!("{it}\n")).collect();
+        fs::write(folder.join(format!("{name}.jsonl")), entries).unwrap();
     }
 }
 

@@ -9,7 +9,7 @@ pub const SHORT: &str = "run the tests";
 pub const CJK: &str = "日本語のテスト 🎉 한국어 👍🏽 中文 👨‍👩‍👧 fin";
 
 /// Numbered words, so that no part of the text looks like another.
-fn words(bytes: usize) -> String {
+pub fn words(bytes: usize) -> String {
     (0..bytes / 8).map(|word| format!("word{word:03}")).collect::<Vec<_>>().join(" ")
 }
 
@@ -73,7 +73,7 @@ fn delivers_every_kind(mut session: Session) {
 }
 
 /// A key comes between the text and Enter, and is then sent as a turn, so that the log shows what the composer held.
-fn withdraws(session: &mut Session, text: &str) {
+pub fn withdraws(session: &mut Session, text: &str) {
     let (manager, handle, mut asked) = (session.manager.clone(), session.handle.clone(), 0);
     let type_before_enter = move || {
         asked += 1;

@@ -263,11 +263,13 @@ impl Case<'_> {
         let (turn, own) = (self.turn, self.turn.shown.own());
         let (was_asked, says_so) = (turn.stop.sent_at.is_some(), self.is_said_to_be_cut_short());
         let has_last_word = turn.account.last().is_some_and(|last| last.ends_in_text());
+        let is_unanswered = turn.account.last().is_some_and(|last| last.parts.is_empty());
         match turn.account.end() {
             Some(RecordedEnd::Finished) if has_last_word => false,
             _ if says_so => was_asked || !turn.has_just_asked,
             _ if turn.is_handed_back(&self.seen.reading) => was_asked || turn.may_be_stopped_by_hand,
             _ if turn.stop.has_cancelled_a_dialog => true,
+            Some(RecordedEnd::Likely) if is_unanswered && turn.may_be_stopped_by_hand => true,
             _ if let Some(has_run_to_end) = self.seen.reading.has_run_to_end => {
                 let has_failed = self.seen.reading.failure.is_some();
                 let by_hand = turn.may_be_stopped_by_hand && self.was_sent_to_model() && !has_failed;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::Plan;
 use super::align::{BLANKS, ShownText, ends_in_disputed_width, split_gap};
-use crate::profile::spec::Placeholder;
+use crate::profile::spec::{Paste, Placeholder};
 use crate::profile::{Composer, Holds, PromptEvidence, Proof, TextSource};
 
 /// The visible tail of a clipped composer proves the text once it has this many visible characters, or this many rows.
@@ -130,7 +130,7 @@ impl Plan {
     /// The placeholder that `text` ends with, ignoring white space, if it shows the count of this plan's text.
     pub(super) fn placeholder_in(&self, text: &str) -> Option<(&Placeholder, Range<usize>)> {
         let placeholders = &self.rules().placeholders;
-        if placeholders.is_empty() || !self.0.pasted {
+        if placeholders.is_empty() || !(self.0.pasted || self.rules().paste == Paste::Never) {
             return None;
         }
         let unwrapped = split_gap(text).0.replace('\n', " ");

@@ -227,7 +227,11 @@ impl Inner {
             }
         }
         let drawn = if let Cow::Owned(drawn) = drawn { Some(drawn) } else { None };
-        let counts = rules.placeholders.iter().map(|placeholder| count(placeholder, &body[typed..])).collect();
+        let counts = rules
+            .placeholders
+            .iter()
+            .map(|placeholder| count(placeholder, &body[pastes.first().map_or(0, |_| typed)..]))
+            .collect();
         let (profile, pasted) = (profile.clone(), !pastes.is_empty());
         Self {
             profile,
