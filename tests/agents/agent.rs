@@ -119,7 +119,7 @@ impl Agent {
     pub fn may_refuse(self, text: &str) -> bool {
         match self {
             Self::Cn => text.contains(['\n', '\t']) || text.ends_with('\\'),
-            Self::Pi => text.contains('\u{200d}'),
+            Self::Pi | Self::Copilot => text.contains('\u{200d}'),
             _ => false,
         }
     }
@@ -132,7 +132,7 @@ impl Agent {
             Self::Opencode | Self::Kilo => received.strip_suffix(' ') == Some(sent),
             Self::Pi | Self::Crush => received == sent.replace('\t', "    "),
             Self::Cline => without_input_tag(received) == Some(sent),
-            Self::Aider if sent.starts_with('/') => received.strip_prefix(' ') == Some(sent),
+            Self::Aider | Self::Vibe if sent.starts_with('/') => received.strip_prefix(' ') == Some(sent),
             _ => received == sent,
         }
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use ptyfence::{
     Answer, Check, CheckTurns, Delivery, Error, Interrupted, Proof, SessionManager, Size, Submission, TextProblem,
-    TurnEnd, TurnId, WaitReason, WhenBusy, Witness,
+    TurnEnd, TurnId, TurnOutcome, WaitReason, WhenBusy, Witness,
 };
 use serde_json::json;
 
@@ -141,8 +141,9 @@ fn asks_for_a_tool(session: &mut Session) -> &'static str {
     if session.lab.agent == Agent::Kilo {
         session.answer(turn, WaitReason::Question, Answer::decline());
     }
-    let end = session.wait_turn(turn).end;
+    let TurnOutcome { end, reply, .. } = session.wait_turn(turn);
     assert!(matches!(end, TurnEnd::Declined | TurnEnd::Finished) && !session.lab.tool_has_run(), "{end:?}");
+    assert!(reply.tool_calls.iter().all(|call| call.declined), "{end:?}");
 
     let turn = start(session, "LAB_TOOL to cancel");
     session.wait_dialog(turn, WaitReason::Permission);

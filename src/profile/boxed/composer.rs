@@ -8,8 +8,9 @@ use super::color::is_faint;
 use super::debris::Debris;
 use super::pane::{Pane, background, col_at, offset_at, visible_cells};
 use super::spec::ComposerSpec;
+use super::style;
 use crate::profile::{Caret, Composer, Miss, Pattern};
-use crate::screen::{Color, Frame, Row};
+use crate::screen::{Cell, Color, Frame, Row};
 
 /// Blanks that are added to a row before a marker is matched: more than any marker ends in.
 const PADDING: &str = "                ";
@@ -109,7 +110,7 @@ fn read_inside<'a>(
         lines.last_mut()?.cut(&spec.more_below, &pane.cols) || !is_cut && spec.more_below.is_match(&pane.text(bottom));
     let left = col_at(&lines[0].row, lines[0].start);
     let is_suggested = spec.suggestion.is_match(lines[0].whole());
-    let (at, col) = match (inverse_cell(&lines).filter(|_| spec.drawn_caret || cursor.is_none()), cursor) {
+    let (at, col) = match (drawn_caret(spec, &lines).filter(|_| spec.drawn_caret || cursor.is_none()), cursor) {
         (Some(caret), _) => caret,
         // No caret is drawn while the terminal reports that it has lost the focus.
         (None, Some((at, col))) => (usize::from(at - rows.start), col),
@@ -222,8 +223,12 @@ fn shares_shade(spec: &ComposerSpec, pane: &Pane<'_>, one: u16, other: u16) -> b
     spec.shaded && shade(one) != Color::Default && shade(one) == shade(other)
 }
 
-fn inverse_cell(lines: &[Line]) -> Option<(usize, u16)> {
-    let col = |line: &Line| line.row.cells.iter().find(|cell| cell.style.inverse).map(|cell| cell.col);
+fn drawn_caret(spec: &ComposerSpec, lines: &[Line]) -> Option<(usize, u16)> {
+    let is_caret = |cell: &&Cell| match spec.caret_style.is_set() {
+        true => spec.caret_style.is_match(&style::describe(cell.style)),
+        false => cell.style.inverse,
+    };
+    let col = |line: &Line| line.row.cells.iter().find(is_caret).map(|cell| cell.col);
     lines.iter().enumerate().find_map(|(at, line)| Some((at, col(line)?)))
 }
 

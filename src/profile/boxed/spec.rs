@@ -48,6 +48,8 @@ pub struct ComposerSpec {
     /// Whether the program prints whole rows and draws the caret as an inverse cell. A row whose width the program
     /// misjudged then spills into the next, and the terminal's cursor is only near the caret.
     pub drawn_caret: bool,
+    /// The style of that cell, if it is not inverse.
+    pub caret_style: Pattern,
     /// Rows inside the edges that hold no text.
     pub pad_top: u16,
     pub pad_bottom: u16,
@@ -168,6 +170,8 @@ pub struct TranscriptSpec {
     /// Whether the `echo` marker starts a notice when it is red, and a tool's output when it is grey.
     pub echo_by_color: bool,
     pub styles: MarkerStyles,
+    /// The row below an echo, for a program whose later rows of an echo look like a reply's.
+    pub echo_end: Pattern,
     /// What the program draws in an echo's rows beside the prompt, such as the time.
     pub echo_extras: Pattern,
     pub side_column: SideColumn,

@@ -51,9 +51,11 @@ impl Turn {
             marks_messages: false,
             below_the_echo: 0,
         };
-        let mut is_after_reply = true;
+        let (mut is_after_reply, mut is_in_echo) = (true, false);
         for (text, index) in on_screen.chain(scrolled) {
-            if spec.skip.is_match(&text) {
+            let ends_echo = spec.echo_end.is_match(&text);
+            is_in_echo |= ends_echo;
+            if ends_echo || spec.skip.is_match(&text) {
                 turn.below_the_echo = turn.rows.len();
                 continue;
             }
@@ -69,6 +71,9 @@ impl Turn {
                 turn.lacks_start = spec.pinned_echo && index == Some(0);
                 turn.echo = Some(letters(&spec.echo_extras.remove(&text[start..])).collect());
                 break;
+            }
+            if is_in_echo {
+                continue;
             }
             turn.marks_messages |=
                 kind == Kind::Reply && spec.reply.find(&text).is_some_and(|it| !it.as_str().trim().is_empty());

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::Plan;
 use super::align::{BLANKS, ShownText, ends_in_disputed_width, split_gap};
 use crate::profile::spec::{Paste, Placeholder};
-use crate::profile::{Composer, Holds, PromptEvidence, Proof, TextSource};
+use crate::profile::{Composer, Holds, PromptEvidence, Proof, TextSource, letters};
 
 /// The visible tail of a clipped composer proves the text once it has this many visible characters, or this many rows.
 const TAIL_CHARS: usize = 16;
@@ -84,11 +84,25 @@ impl Plan {
                 .or((clipped && before.len() < unmatched.len()).then_some(Holds::Text(Proof::Tail)))?
         } else {
             let enough = visible.chars().filter(|c| !BLANKS.contains(c)).nth(TAIL_CHARS - 1).is_some()
-                || visible.trim_start().split('\n').nth(TAIL_ROWS - 1).is_some();
+                || visible.trim_start().split('\n').nth(TAIL_ROWS - 1).is_some()
+                || shown.text.split('\n').count() == TAIL_ROWS - 1 && self.ends_uniquely_in(visible);
             let blanks_fit = before.is_empty() || unmatched.ends_with(BLANKS);
             (clipped && enough && blanks_fit).then_some(Holds::Text(Proof::Tail))?
         };
         Some(with_newline(holds, newline))
+    }
+
+    /// Whether no earlier part of the text looks like its `tail`, so that no composer with only a start of it shows that.
+    fn ends_uniquely_in(&self, tail: &str) -> bool {
+        let [text, tail] = [self.drawn(), tail].map(|text| letters(text).collect::<String>());
+        !tail.is_empty() && text.find(&tail).is_some_and(|at| at + tail.len() == text.len())
+    }
+
+    /// Whether a composer of `rows` rows would show too little of this text to prove it.
+    pub(super) fn has_too_short_a_tail(&self, rows: usize) -> bool {
+        let start = self.drawn().rmatch_indices('\n').nth(rows.saturating_sub(1)).filter(|_| rows < TAIL_ROWS);
+        let tail = start.map(|(at, _)| &self.drawn()[at..]).filter(|tail| letters(tail).count() < TAIL_CHARS);
+        tail.is_some_and(|tail| rows + 1 < TAIL_ROWS || !self.ends_uniquely_in(tail))
     }
 
     /// Judges what is shown `before` the first visible character of a text that starts with the blanks `indent`.
