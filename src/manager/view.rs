@@ -250,6 +250,7 @@ impl View {
         let Source::Terminal { screen, .. } = &mut self.source else {
             return self.feed_pipe(bytes, effects, PipeReader::feed);
         };
+        screen.join_emoji(self.profile.joins_emoji());
         screen.feed(bytes, now, effects);
         screen.modes()
     }

@@ -2,9 +2,12 @@
 
 use serde::Deserialize;
 
-use super::{Pattern, Profile};
+use super::{Pattern, Profile, Prompt, Reading};
 use crate::screen::Frame;
 use crate::transport::Tty;
+use crate::{Delivery, Error, Result};
+
+const MISDRAWN: &str = "this release of the program would misdraw a part of it, such as a tab";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Miss {
@@ -28,13 +31,20 @@ pub enum Miss {
     Setting(usize),
 }
 
-/// A setting of the program's under which the profile cannot drive it.
+/// A setting or a release of the program's under which the profile cannot drive it.
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Unsupported {
     pub setting: String,
     /// Matches the whole screen, and counts only while that is unknown.
+    #[serde(default)]
     pub shows: Pattern,
+    /// Matches the version that the program has shown, and counts on any screen.
+    #[serde(default)]
+    pub version: Pattern,
+    /// If set, that version works, but for texts that match.
+    #[serde(default)]
+    pub text: Pattern,
     /// Whether it counts only while the kernel edits lines.
     #[serde(default)]
     pub line_mode: bool,
@@ -51,6 +61,25 @@ impl Profile {
             .map(Miss::Setting)
     }
 
+    /// What `reading` becomes, given that the program is of `version`.
+    pub(super) fn for_release(&self, version: &str, reading: Reading) -> Reading {
+        let entries = self.spec().unsupported.iter().enumerate().filter(|(_, it)| it.version.is_match(version));
+        match entries.min_by_key(|(_, entry)| entry.text.is_set()) {
+            Some((index, entry)) if entry.text.is_set() => Reading { unsupported_text: Some(index), ..reading },
+            Some((index, _)) => Reading { miss: Some(Miss::Setting(index)), ..Reading::default() },
+            None => reading,
+        }
+    }
+
+    /// Fails with `Unprovable` for a text that the release which `reading` is of would misdraw.
+    pub(crate) fn check_release_takes(&self, prompt: &Prompt, reading: &Reading) -> Result<()> {
+        let entry = reading.unsupported_text.and_then(|index| self.spec().unsupported.get(index));
+        match entry.is_some_and(|entry| entry.text.is_match(prompt.as_str())) {
+            true => Err(Error::Unprovable { why: MISDRAWN, delivery: Delivery::NotWritten }),
+            false => Ok(()),
+        }
+    }
+
     internal! {
         /// What was looked for and not found, and what to do if there is a known way.
         fn explain(&self, miss: Option<Miss>) -> (String, Option<&'static str>) {
@@ -62,7 +91,7 @@ impl Profile {
             match miss {
                 Some(Miss::Setting(index)) => (
                     format!("the program runs with {}", self.spec().unsupported[index].setting),
-                    Some("start the program without that setting, or write a profile for it"),
+                    Some("start the program without that, update it, or write a profile for it"),
                 ),
                 Some(Miss::Canonical) => plain("the terminal is in line mode, so no full-screen program has it", None),
                 Some(Miss::Marker) => no_composer("the rows at the cursor match neither `box.composer.first` nor `rest`"),

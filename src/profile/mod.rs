@@ -169,6 +169,10 @@ impl Profile {
         }
     }
 
+    pub(crate) fn joins_emoji(&self) -> bool {
+        self.spec().joins_emoji
+    }
+
     /// With `{id}` for the conversation's id.
     pub(crate) fn resume_arguments(&self) -> &[String] {
         &self.spec().resume

@@ -112,12 +112,15 @@ impl Reader {
         if reading.activity == Activity::Unknown {
             reading.miss = self.profile.unsupported_setting(frame, tty).or(reading.miss);
         }
+        self.version.look(&self.profile.spec().shows_version, frame, &reading);
+        if let Some(version) = self.version.get() {
+            reading = self.profile.for_release(version, reading);
+        }
         let decision = match decision {
-            Some(Decision::Undecided(_)) => Decision::Undecided(reading.miss),
+            _ if reading.activity == Activity::Unknown && reading.miss.is_some() => Decision::Undecided(reading.miss),
             decision => decision.unwrap_or_else(|| Decision::of_line(&reading)),
         };
         self.latest = (reading.activity, decision);
-        self.version.look(&self.profile.spec().shows_version, frame, &reading);
         reading
     }
 

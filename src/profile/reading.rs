@@ -170,6 +170,8 @@ pub struct Reading {
     pub submit: Option<Key>,
     /// Why the activity is `Unknown`.
     pub miss: Option<Miss>,
+    /// The entry of the profile's `unsupported` that names texts which this release cannot take.
+    pub unsupported_text: Option<usize>,
     pub trail: Trail,
     /// Whether the next reading needs [`Tty::has_reader`](crate::transport::Tty::has_reader), which costs system calls.
     pub needs_reader: bool,

@@ -23,6 +23,8 @@ pub struct Spec {
     pub programs: Vec<String>,
     /// Matches the screen of a program that has just started. Its group `version` is the program's version.
     pub shows_version: Pattern,
+    /// Whether the program gives any emoji two cells without asking the terminal to do so.
+    pub joins_emoji: bool,
     pub steer: bool,
     pub shell: bool,
     pub follow: bool,

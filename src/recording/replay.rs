@@ -176,6 +176,7 @@ struct Player {
 impl Player {
     fn feed(&mut self, output: &[u8]) {
         let mut effects = Effects::default();
+        self.screen.join_emoji(self.reader.profile().joins_emoji());
         self.screen.feed(output, self.began.0 + self.at, &mut effects);
         self.report = effects.statuses.pop().or(self.report.filter(|_| !effects.has_cleared_report));
     }

@@ -17,6 +17,11 @@ pub(super) fn has_room(cell: &str, next: char) -> bool {
     cell.len() + next.len_utf8() <= MAX_BYTES
 }
 
+/// Whether a character can be a later part of an emoji.
+pub(super) fn is_of_an_emoji(character: char) -> bool {
+    matches!(character, EMOJI_PRESENTATION | '\u{2190}'..='\u{2bff}' | '\u{1f000}'..='\u{1faff}')
+}
+
 /// Whether `next` goes into the cell that holds `cell`, as a character of no width also does with the mode off.
 ///
 /// ASCII always starts a cell, so that runs of it need no look at the cell before. UAX #29 differs only after a

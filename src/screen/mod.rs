@@ -63,6 +63,11 @@ impl Screen {
         self.terminal.ignores_cluster_mode = true;
     }
 
+    /// Gives each emoji two cells, as a program does that has not asked for mode 2027 and counts so all the same.
+    pub fn join_emoji(&mut self, joins: bool) {
+        self.terminal.joins_emoji = joins;
+    }
+
     /// Whether plain OSC 133 marks are ignored, as they are from the first signed one.
     pub fn signs_marks(&mut self) -> &mut bool {
         &mut self.terminal.shell.signs_marks

@@ -62,6 +62,8 @@ pub(super) struct Terminal {
     pub tab_stops: Vec<bool>,
     pub switches: Switches,
     pub ignores_cluster_mode: bool,
+    /// Whether an emoji takes two cells with that mode off too.
+    pub joins_emoji: bool,
     pub cursor_shape: u16,
     pub modify_other_keys: u16,
     pub update_opened: Option<Instant>,
@@ -108,6 +110,7 @@ impl Terminal {
             marks: old.marks,
             shell: old.shell,
             ignores_cluster_mode: old.ignores_cluster_mode,
+            joins_emoji: old.joins_emoji,
             ..Self::starting(old.cols, old.rows, old.page.lines, old.history)
         };
     }
@@ -172,7 +175,7 @@ impl Terminal {
         if width > 0 {
             self.last_printed = Some(character);
         }
-        if self.switches.has(Switches::CLUSTERS)
+        if (self.switches.has(Switches::CLUSTERS) || self.joins_emoji && cluster::is_of_an_emoji(character))
             && let Some(col) = self.page.lines[self.cursor.row].joined_by(self.cursor.col, character)
         {
             return self.extend_cluster(col, character);

@@ -115,22 +115,13 @@ impl Agent {
         self == Self::Aider
     }
 
-    /// Whether `docs/programs.md` says that it cannot be given such a text.
-    pub fn may_refuse(self, text: &str) -> bool {
-        match self {
-            Self::Cn => text.contains(['\n', '\t']) || text.ends_with('\\'),
-            Self::Pi | Self::Copilot => text.contains('\u{200d}'),
-            _ => false,
-        }
-    }
-
     /// Whether `received` is `sent`, but for the changes that this agent makes to any prompt.
     pub fn passes_on(self, sent: &str, received: &str) -> bool {
         match self {
             _ if sent == received => true,
             Self::Claude => without_paste_tag(received).trim_end() == sent.replace('\t', "    "),
             Self::Opencode | Self::Kilo => received.strip_suffix(' ') == Some(sent),
-            Self::Pi | Self::Crush => received == sent.replace('\t', "    "),
+            Self::Pi | Self::Crush | Self::Copilot => received == sent.replace('\t', "    "),
             Self::Cline => without_input_tag(received) == Some(sent),
             Self::Aider | Self::Vibe if sent.starts_with('/') => received.strip_prefix(' ') == Some(sent),
             _ => received == sent,

@@ -24,6 +24,7 @@ struct Features {
     takes_lines: bool,
     long_proofs: BTreeSet<&'static str>,
     steers: bool,
+    stops_a_reply: bool,
     permission: &'static str,
     witness: Witness,
 }
@@ -36,7 +37,7 @@ pub fn conforms(agent: Agent) {
     let found = converse(Lab::new(agent));
     let (tested, claimed) = table::features(agent).split_first().map(|(it, rest)| (*it, rest.to_vec())).unwrap();
     assert!(found.version.as_ref().is_none_or(|version| version == tested), "{:?}", found.version);
-    assert_eq!(found.witness, Witness::Agent);
+    assert!(found.witness == Witness::Agent && found.stops_a_reply);
     let long_proofs = found.long_proofs.into_iter().collect::<Vec<_>>().join(" or ");
     let shows_version = yes_or_no(found.version.is_some());
     let row = [shows_version, yes_or_no(found.takes_lines), &long_proofs, yes_or_no(found.steers), found.permission];
@@ -52,7 +53,9 @@ fn conforms_at_the_age_of(months: u32, agent: Agent) {
     }
     let found = converse(lab);
     assert!(found.version.as_ref().is_none_or(|shown| shown == version), "{:?}", found.version);
-    assert_eq!(if found.witness == Witness::Agent { "" } else { "screen only" }, remark, "docs/programs.md disagrees");
+    let remarks = [(found.witness != Witness::Agent, "screen only"), (!found.stops_a_reply, "no Esc in a reply")];
+    let remarks: Vec<_> = remarks.into_iter().filter_map(|(holds, remark)| holds.then_some(remark)).collect();
+    assert_eq!(remarks.join(", "), remark, "docs/programs.md disagrees");
     assert!(found.takes_lines && found.permission != "none");
 }
 
@@ -81,8 +84,11 @@ fn is_refused(lab: Lab) {
 
 fn converse(lab: Lab) -> Features {
     let pause = json!([[{"text": "before the pause\n\n"}, {"until": "go"}, {"text": "LAB_REPLY"}]]);
+    let step = |n| [json!({"text": format!("step {n}\n\n")}), json!({"sleep": 0.4})];
+    let stream: Vec<_> = (0..20).flat_map(step).chain([json!({"text": "LAB_REPLY"})]).collect();
     lab.script(json!({
         "LONG": [[{"text": long_reply("one")}]],
+        "STREAM": [stream],
         "PAUSE": pause,
         "SILENT": [[{"until": "never"}]],
         "BAD": vec![bad_request(); 8],
@@ -91,7 +97,7 @@ fn converse(lab: Lab) -> Features {
     let version = session.snapshot().version;
     assert_eq!(session.manager.interrupt(&session.handle).unwrap(), Interrupted::NothingToStop);
     session.converse("the first turn");
-    interrupts(&mut session);
+    let stops_a_reply = interrupts(&mut session);
     let permission = asks_for_a_tool(&mut session);
     session.end_recording();
 
@@ -102,7 +108,7 @@ fn converse(lab: Lab) -> Features {
     fails_and_goes_on(&mut session);
     session.finish(Some("conformance"));
     eventually("no process is left", || session.lab.processes().is_empty());
-    Features { version, takes_lines, long_proofs, steers, permission, witness }
+    Features { version, takes_lines, long_proofs, steers, stops_a_reply, permission, witness }
 }
 
 fn start(session: &mut Session, text: &str) -> TurnId {
@@ -112,14 +118,23 @@ fn start(session: &mut Session, text: &str) -> TurnId {
     turn
 }
 
-fn interrupts(session: &mut Session) {
-    let turn = start(session, "LAB_HOLD and stop");
+/// Says whether the agent hung up on the model. The results must agree with that.
+fn interrupts(session: &mut Session) -> bool {
+    let turn = start(session, "STREAM and stop");
     assert!(session.manager.wait_turn(&session.handle, turn, Duration::from_millis(1200)).is_err());
     session.assert_refused("too early", None);
     session.mark("busy", session.lab.latest_turn_time());
-    session.interrupt(turn);
-    eventually("the agent has hung up on the model", || session.lab.has_aborted("LAB_HOLD and stop"));
+    let (result, outcome) = (session.manager.interrupt(&session.handle).unwrap(), session.wait_turn(turn));
+    let has_stopped = !outcome.reply.text.contains("LAB_REPLY");
+    if has_stopped {
+        assert_eq!((result, outcome.end), (Interrupted::Stopped, TurnEnd::Interrupted));
+        eventually("the agent has hung up on the model", || session.lab.has_aborted("STREAM and stop"));
+    } else {
+        assert_eq!((result, outcome.end), (Interrupted::RanToEnd, TurnEnd::Finished));
+    }
+    session.wait_ready();
     session.converse("after the interrupt");
+    has_stopped
 }
 
 fn interrupts_before_any_reply(session: &mut Session) {
@@ -143,7 +158,7 @@ fn asks_for_a_tool(session: &mut Session) -> &'static str {
     }
     let TurnOutcome { end, reply, .. } = session.wait_turn(turn);
     assert!(matches!(end, TurnEnd::Declined | TurnEnd::Finished) && !session.lab.tool_has_run(), "{end:?}");
-    assert!(reply.tool_calls.iter().all(|call| call.declined), "{end:?}");
+    assert!(end == TurnEnd::Declined || reply.tool_calls.iter().all(|call| call.declined));
 
     let turn = start(session, "LAB_TOOL to cancel");
     session.wait_dialog(turn, WaitReason::Permission);
@@ -187,7 +202,7 @@ fn deliver(session: &mut Session, text: &str) -> Option<Proof> {
         Err(error @ (Error::UnsafeText { .. } | Error::TooLarge { .. } | Error::Unprovable { .. }))
             if error.delivery() == Delivery::NotWritten =>
         {
-            assert!(session.lab.agent.may_refuse(text), "{error:?}");
+            assert!(session.lab.may_refuse(text), "{error:?}");
             return None;
         }
         result => result.unwrap(),
@@ -200,7 +215,7 @@ fn deliver(session: &mut Session, text: &str) -> Option<Proof> {
 fn delivers_or_refuses_each_text(session: &mut Session) -> (bool, BTreeSet<&'static str>) {
     let error = session.try_submit("/clear").unwrap_err();
     assert!(matches!(error, Error::UnsafeText { problem: TextProblem::Command, .. }), "{error:?}");
-    let awkward = ["ends in a backslash \\", "look at @src", "/etc/hosts is wrong", "name\tvalue", "日本語 🎉 fin"];
+    let awkward = ["ends in a backslash \\", "look at @src", "/etc/hosts is wrong", "name\tvalue", "I ❤️ it 🇩🇪 so"];
     for text in [texts::SHORT, texts::SHORT, &texts::wrapping(), texts::CJK].into_iter().chain(awkward) {
         deliver(session, text);
     }

@@ -16,7 +16,7 @@ use crate::support::eventually;
 pub const TOOLS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab");
 const LAB: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/lab");
 /// An agent can take most of a minute to start on a loaded machine.
-pub const PATIENCE: Duration = Duration::from_secs(if option_env!("QUICK").is_some() { 20 } else { 90 });
+pub const PATIENCE: Duration = Duration::from_secs(if option_env!("QUICK").is_some() { 14 } else { 90 });
 
 pub struct Lab {
     pub agent: Agent,
@@ -120,6 +120,15 @@ impl Lab {
     /// Lets the model finish its answer to a `LAB_HOLD` turn, the first turn being number 1.
     pub fn release(&self, number: usize) {
         fs::write(self.path().join(format!("release-{number}")), "").unwrap();
+    }
+
+    /// Whether `docs/programs.md` says that this release cannot be given such a text.
+    pub fn may_refuse(&self, text: &str) -> bool {
+        match self.release.as_str() {
+            "cn" => text.contains(['\n', '\t']) || text.ends_with('\\'),
+            "codex@0.118.0" | "codex@0.142.4" => text.contains('\t'),
+            _ => false,
+        }
     }
 
     /// The running processes that have this run's folder in their command or their environment.

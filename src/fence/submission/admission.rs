@@ -58,6 +58,9 @@ fn plan(request: &Request, seen: &Observation) -> Result<Plan> {
             let submit = seen.encode(&[plan.submit_key(seen.submit_key())])?;
             Ok(plan.followed_by(&submit))
         }
-        Kind::Guarded | Kind::Stage => Plan::new(&request.prompt, &seen.profile, &seen.terminal),
+        Kind::Guarded | Kind::Stage => {
+            seen.profile.check_release_takes(&request.prompt, &seen.reading)?;
+            Plan::new(&request.prompt, &seen.profile, &seen.terminal)
+        }
     }
 }

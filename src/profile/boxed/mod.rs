@@ -34,6 +34,8 @@ pub struct BoxReader {
     has_turn: bool,
     /// Whether the program was busy, or was sent Enter, since it last showed that it is not busy.
     may_be_busy: bool,
+    /// Whether it has ever shown work in its title, which nothing on the screen can hide.
+    has_busy_title: bool,
     /// Whether the program has ever shown the `insert_mode` sign.
     has_insert_mode: bool,
     /// Whether that sign showed when its place was last in view.
@@ -54,6 +56,7 @@ impl BoxReader {
             composer_since: None,
             has_turn: false,
             may_be_busy: true,
+            has_busy_title: false,
             has_insert_mode: false,
             was_inserting: false,
             failure: None,
@@ -109,7 +112,8 @@ impl BoxReader {
         let hidden = status.draft_hides_busy && !composer.text.is_empty()
             || hides_footer
             || chrome.shows(&status.busy_hidden).is_some();
-        self.may_be_busy = shown || self.may_be_busy && hidden;
+        self.has_busy_title |= status.busy.title.is_match(chrome.title);
+        self.may_be_busy = shown || self.may_be_busy && hidden && !self.has_busy_title;
         self.has_turn |= shown || turn.is_certain();
         let busy = shown || self.may_be_busy && self.has_turn && turn.is_open();
         let replied = self.has_turn && turn.replied();
