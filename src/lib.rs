@@ -43,7 +43,7 @@
 //! | Feature | Adds |
 //! | --- | --- |
 //! | `async` | `AsyncManager`: the calls that wait, as futures for any executor |
-//! | `sqlite` | `SqliteLedger`: idempotency keys that survive a crash of the host; exact replies from opencode |
+//! | `sqlite` | `SqliteLedger`: idempotency keys that survive a crash of the host; exact replies from opencode, Kilo and Crush |
 //! | `tmux` | `Tmux` and `SessionManager::adopt`: sessions that outlive the host, on Unix |
 //! | `serde` | `Serialize` and `Deserialize` for ids, snapshots, receipts, outcomes and diagnoses |
 

@@ -1,12 +1,12 @@
 //! What every agent and release must do, whatever features it has.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
+use std::{fs, thread};
 
 use ptyfence::{
-    Answer, Check, CheckTurns, Delivery, Error, Interrupted, Proof, SessionManager, Size, Submission, TextProblem,
-    TurnEnd, TurnId, TurnOutcome, WaitReason, WhenBusy, Witness,
+    Answer, Cause, Check, CheckTurns, Delivery, Error, Interrupted, Proof, SessionManager, Size, Status, Submission,
+    TextProblem, TurnEnd, TurnId, TurnOutcome, WaitReason, WhenBusy, Witness,
 };
 use serde_json::json;
 
@@ -72,7 +72,7 @@ ages!(one_month_old: 1, three_months_old: 3, six_months_old: 6, nine_months_old:
 /// The release draws its composer, is never ready, and gets no byte.
 fn is_refused(lab: Lab) {
     let mut session = Session::spawn_in(lab, |spec| spec);
-    let started = std::time::SystemTime::now();
+    let started = SystemTime::now();
     session.until("it has drawn its screen", |now| now.screen.lines().filter(|row| !row.is_empty()).count() > 5);
     let submission = Submission::new("hello").when_busy(WhenBusy::Wait).timeout(Duration::from_secs(8));
     let error = session.manager.submit_guarded(&session.handle, submission).unwrap_err();
@@ -84,11 +84,8 @@ fn is_refused(lab: Lab) {
 
 fn converse(lab: Lab) -> Features {
     let pause = json!([[{"text": "before the pause\n\n"}, {"until": "go"}, {"text": "LAB_REPLY"}]]);
-    let step = |n| [json!({"text": format!("step {n}\n\n")}), json!({"sleep": 0.4})];
-    let stream: Vec<_> = (0..20).flat_map(step).chain([json!({"text": "LAB_REPLY"})]).collect();
     lab.script(json!({
         "LONG": [[{"text": long_reply("one")}]],
-        "STREAM": [stream],
         "PAUSE": pause,
         "SILENT": [[{"until": "never"}]],
         "BAD": vec![bad_request(); 8],
@@ -120,15 +117,22 @@ fn start(session: &mut Session, text: &str) -> TurnId {
 
 /// Says whether the agent hung up on the model. The results must agree with that.
 fn interrupts(session: &mut Session) -> bool {
-    let turn = start(session, "STREAM and stop");
+    let turn = start(session, "LAB_HOLD and stop");
     assert!(session.manager.wait_turn(&session.handle, turn, Duration::from_millis(1200)).is_err());
     session.assert_refused("too early", None);
     session.mark("busy", session.lab.latest_turn_time());
-    let (result, outcome) = (session.manager.interrupt(&session.handle).unwrap(), session.wait_turn(turn));
+    let result = thread::scope(|scope| {
+        let interrupt = scope.spawn(|| session.manager.interrupt(&session.handle).unwrap());
+        if session.manager.wait_turn(&session.handle, turn, session.lab.agent.longest_grace()).is_err() {
+            session.lab.release(session.sent.len());
+        }
+        interrupt.join().unwrap()
+    });
+    let outcome = session.wait_turn(turn);
     let has_stopped = !outcome.reply.text.contains("LAB_REPLY");
     if has_stopped {
         assert_eq!((result, outcome.end), (Interrupted::Stopped, TurnEnd::Interrupted));
-        eventually("the agent has hung up on the model", || session.lab.has_aborted("STREAM and stop"));
+        eventually("the agent has hung up on the model", || session.lab.has_aborted("LAB_HOLD and stop"));
     } else {
         assert_eq!((result, outcome.end), (Interrupted::RanToEnd, TurnEnd::Finished));
     }
@@ -259,8 +263,8 @@ fn fails_and_goes_on(session: &mut Session) {
 /// On a narrow screen with no turn, and on a wide one with turns.
 pub fn passes_the_check(agent: Agent) {
     let (lab, manager) = (Lab::new(agent), SessionManager::new());
-    let check = |cols| Check::new(lab.spec().size(Size::new(cols, 24))).timeout(PATIENCE);
-    let report = check(48).run(&manager).unwrap();
+    let check = |cols| Check::new(lab.spec().size(Size::new(cols, 32))).timeout(PATIENCE);
+    let report = check(60).run(&manager).unwrap();
     assert!(report.passed() && report.warnings.is_empty(), "{report}");
     assert!(lab.turns().is_empty());
 
@@ -269,6 +273,26 @@ pub fn passes_the_check(agent: Agent) {
     assert!(report.passed(), "{report}");
     lab.assert_turns(&["say hi", "LAB_SLOW", "say hi"]);
     eventually("no process is left", || lab.processes().is_empty());
+}
+
+/// As over ssh, and as in a first turn whose file is not yet known to be the session's.
+pub fn is_true_by_its_screen_alone(agent: Agent) {
+    let lab = Lab::new(agent);
+    lab.script(json!({"BAD": vec![bad_request(); 8]}));
+    let mut session = Session::ready_in(lab, |spec| spec.read_transcript(false).size(Size::new(130, 32)));
+    let turn = session.submit("a BAD turn").turn;
+    assert_eq!(session.wait_turn(turn).end, TurnEnd::Failed);
+    session.sent.resize(session.lab.turns().len(), "a BAD turn".into());
+    let turn = start(&mut session, "LAB_HOLD and stop");
+    assert!(session.manager.wait_turn(&session.handle, turn, Duration::from_millis(1200)).is_err());
+    session.interrupt(turn);
+    let turn = start(&mut session, &texts::wrapping());
+    if matches!(agent, Agent::Pi | Agent::Cn) {
+        let is_in_doubt = || session.manager.diagnostics()[0].issues.iter().any(|it| it.cause == Cause::TurnInDoubt);
+        eventually("the turn is in doubt, as nothing shows its end", is_in_doubt);
+        session.manager.report_status(&session.handle, Status::Idle).unwrap();
+    }
+    session.assert_answered(turn, "LAB_REPLY");
 }
 
 pub fn a_promotion_is_closed_by_interrupt(agent: Agent) {

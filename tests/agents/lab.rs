@@ -16,7 +16,7 @@ use crate::support::eventually;
 pub const TOOLS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab");
 const LAB: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/lab");
 /// An agent can take most of a minute to start on a loaded machine.
-pub const PATIENCE: Duration = Duration::from_secs(if option_env!("QUICK").is_some() { 14 } else { 90 });
+pub const PATIENCE: Duration = Duration::from_secs(90);
 
 pub struct Lab {
     pub agent: Agent,

@@ -65,14 +65,14 @@ mod every_agent {
         gemini: Gemini [one_month_old, three_months_old, six_months_old, nine_months_old, twelve_months_old],
         opencode: Opencode [one_month_old, three_months_old, six_months_old, nine_months_old, twelve_months_old],
         aider: Aider [],
-        qwen: Qwen [],
-        copilot: Copilot [],
-        pi: Pi [],
-        kilo: Kilo [],
-        cline: Cline [a_promotion_is_closed_by_interrupt],
-        cn: Cn [],
-        crush: Crush [],
-        vibe: Vibe [],
+        qwen: Qwen [is_true_by_its_screen_alone],
+        copilot: Copilot [is_true_by_its_screen_alone],
+        pi: Pi [is_true_by_its_screen_alone],
+        kilo: Kilo [is_true_by_its_screen_alone],
+        cline: Cline [is_true_by_its_screen_alone, a_promotion_is_closed_by_interrupt],
+        cn: Cn [is_true_by_its_screen_alone],
+        crush: Crush [is_true_by_its_screen_alone],
+        vibe: Vibe [is_true_by_its_screen_alone],
     }
 }
 

@@ -13,6 +13,8 @@ mod connections;
 #[cfg(feature = "sqlite")]
 mod crash;
 mod dialogs;
+#[cfg(target_os = "linux")]
+mod document;
 #[cfg(all(feature = "tmux", target_os = "linux"))]
 mod frozen;
 #[cfg(feature = "async")]

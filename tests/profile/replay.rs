@@ -26,6 +26,8 @@ enum Kind {
     Busy,
     Tool,
     FirstRun,
+    /// The release is one that the profile refuses.
+    Refused,
 }
 
 impl Span {
@@ -40,6 +42,7 @@ impl Span {
             Kind::Busy => moment.state.is_busy(),
             Kind::Tool => moment.reason == Some(WaitReason::Permission) && moment.options.len() >= 2,
             Kind::FirstRun => moment.reason.is_some() && moment.options.len() >= 2,
+            Kind::Refused => moment.explanation.why.contains("the program runs with"),
         }
     }
 }
@@ -54,7 +57,8 @@ fn check(moments: &[Moment], spans: &[Span], run: &str) {
             "{run}: {span:?} went unseen"
         );
     }
-    assert!(moments.last().is_some_and(|last| last.ready), "{run}: not ready at the end");
+    let is_refused = matches!(spans[0].kind, Kind::Refused);
+    assert!(moments.last().is_some_and(|last| last.ready != is_refused), "{run}: wrong at the end");
 }
 
 fn replay(agent: &str, names: &[&str]) {
@@ -68,11 +72,43 @@ fn replay_through(profile: &Profile, agent: &str, names: &[&str]) {
         let spans = std::fs::read_to_string(path.with_extension("spans")).unwrap();
         let spans: Vec<Span> = spans.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
         assert!(!spans.is_empty());
-        check(&recording.replay(profile).collect::<Vec<_>>(), &spans, name);
+        check(&recording.replay(profile).collect::<Vec<_>>(), &spans, &format!("{agent}/{name}"));
         for seed in 0..SEEDS {
-            check(&recording.replay_split(profile, seed).collect::<Vec<_>>(), &spans, &format!("{name}, seed {seed}"));
+            check(
+                &recording.replay_split(profile, seed).collect::<Vec<_>>(),
+                &spans,
+                &format!("{agent}/{name}, seed {seed}"),
+            );
         }
     }
+}
+
+/// The folders of the recordings that the tables in `docs/programs.md` call for.
+fn releases() -> Vec<String> {
+    let rows = include_str!("../../docs/programs.md").lines().filter(|line| line.starts_with('|'));
+    let rows: Vec<Vec<_>> =
+        rows.map(|row| row.split('|').map(|cell| cell.trim_matches([' ', '`'])).collect()).collect();
+    let ages = rows.iter().position(|row| row[1] == "Months old").unwrap();
+    let pinned = rows[2..ages].iter().map(|row| row[2].to_owned());
+    let older = rows[ages + 2..ages + 7].iter().flat_map(|row| rows[ages][2..6].iter().zip(&row[2..]));
+    pinned.chain(older.map(|(agent, cell)| format!("{agent}@{}", cell.split(',').next().unwrap()))).collect()
+}
+
+fn replay_every_other_release(first: usize) {
+    assert_eq!(releases().len(), 13 + 4 * 5);
+    for release in releases().iter().skip(first).step_by(2) {
+        replay_through(&Profile::builtin(release.split('@').next().unwrap()).unwrap(), release, &["conformance"]);
+    }
+}
+
+#[test]
+fn half_of_the_agents_and_releases() {
+    replay_every_other_release(0);
+}
+
+#[test]
+fn the_other_half_of_the_agents_and_releases() {
+    replay_every_other_release(1);
 }
 
 #[test]

@@ -37,7 +37,7 @@ pub use rig::{Rig, Transport};
 pub use wire::Wire;
 
 /// The deadline of anything that is expected to happen.
-pub const PATIENCE: Duration = Duration::from_secs(if option_env!("QUICK").is_some() { 10 } else { 30 });
+pub const PATIENCE: Duration = Duration::from_secs(30);
 
 /// Ends the tmux servers in a directory when it is dropped, as their programs outlive every host.
 pub struct Servers(pub std::path::PathBuf);

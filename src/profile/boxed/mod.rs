@@ -231,7 +231,7 @@ impl BoxReader {
 
 /// The row after the transcript's last, where the chrome above the row `foot` starts.
 fn transcript_end(spec: &BoxSpec, pane: &Pane<'_>, foot: u16) -> u16 {
-    let pane = pane.beside(spec.transcript.side_column);
+    let pane = pane.beside(&spec.transcript.side_column);
     let is_transcript = |text: &str| !text.is_empty() && !spec.status.chrome.is_match(text);
     (0..foot).rfind(|&index| is_transcript(&pane.text(index))).map_or(0, |last| last + 1)
 }

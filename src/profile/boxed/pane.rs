@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::spec::{ComposerSpec, SideColumn};
+use super::spec::ComposerSpec;
 use crate::profile::Pattern;
 use crate::screen::{Cell, Color, Frame, Row};
 
@@ -38,9 +38,12 @@ impl<'a> Pane<'a> {
         Self { last_column: bar.chain(spec.last_column.chars()).collect(), ..self }
     }
 
-    pub fn beside(&self, side: SideColumn) -> Self {
-        let width = if self.frame.size().cols >= side.from { side.width } else { 0 };
-        Self { cols: self.cols.start..self.cols.end.saturating_sub(width).max(self.cols.start), ..self.clone() }
+    /// The columns left of those in which `side` matches one of the top rows.
+    pub fn beside(&self, side: &Pattern) -> Self {
+        let mut top_rows = (0..self.height().min(2)).filter(|_| side.is_set());
+        let side = top_rows.find_map(|index| Self::matching(self.frame, index, side));
+        let end = side.map_or(self.cols.end, |side| side.cols.start.clamp(self.cols.start, self.cols.end));
+        Self { cols: self.cols.start..end, ..self.clone() }
     }
 
     /// Whether a row's text reaches the pane's last column.

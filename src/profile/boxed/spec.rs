@@ -174,7 +174,8 @@ pub struct TranscriptSpec {
     pub echo_end: Pattern,
     /// What the program draws in an echo's rows beside the prompt, such as the time.
     pub echo_extras: Pattern,
-    pub side_column: SideColumn,
+    /// Matches the first or second row of a column at the right that is no part of the transcript.
+    pub side_column: Pattern,
 }
 
 /// Patterns on the style of a row's first visible cell. Where one is set, its marker counts only in that style.
@@ -184,12 +185,4 @@ pub struct MarkerStyles {
     pub echo: Pattern,
     pub notice: Pattern,
     pub reply: Pattern,
-}
-
-/// The `width` columns at the right, which are no part of the transcript on a screen of `from` columns or more.
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct SideColumn {
-    pub width: u16,
-    pub from: u16,
 }

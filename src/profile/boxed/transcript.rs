@@ -38,7 +38,7 @@ pub struct Turn {
 impl Turn {
     /// Reads upwards from the row `end` of the screen, and at most `history` rows beyond its top.
     pub fn read(spec: &TranscriptSpec, pane: &Pane<'_>, end: u16, history: usize) -> Self {
-        let (frame, pane) = (pane.frame, &pane.beside(spec.side_column));
+        let (frame, pane) = (pane.frame, &pane.beside(&spec.side_column));
         // The history keeps no styles, so an echo there could pass for more of the reply.
         let history = if frame.modes().alternate_screen || spec.styles.echo.is_set() { 0 } else { history };
         let on_screen = (0..end).rev().map(|index| (pane.text(index), Some(index)));
@@ -169,7 +169,7 @@ impl Turn {
 
 /// The rows above `end`, as they are searched for an echo.
 pub fn rows(spec: &TranscriptSpec, pane: &Pane<'_>, end: u16) -> Vec<String> {
-    let pane = pane.beside(spec.side_column);
+    let pane = pane.beside(&spec.side_column);
     let rows = (0..end).map(|index| pane.text(index));
     rows.map(|text| if spec.echo_extras.is_set() { spec.echo_extras.remove(&text) } else { text }).collect()
 }

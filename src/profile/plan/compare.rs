@@ -85,7 +85,7 @@ impl Plan {
         } else {
             let enough = visible.chars().filter(|c| !BLANKS.contains(c)).nth(TAIL_CHARS - 1).is_some()
                 || visible.trim_start().split('\n').nth(TAIL_ROWS - 1).is_some()
-                || shown.text.split('\n').count() == TAIL_ROWS - 1 && self.ends_uniquely_in(visible);
+                || shown.text.split('\n').count() == self.most_rows() && self.ends_uniquely_in(visible);
             let blanks_fit = before.is_empty() || unmatched.ends_with(BLANKS);
             (clipped && enough && blanks_fit).then_some(Holds::Text(Proof::Tail))?
         };
@@ -98,11 +98,16 @@ impl Plan {
         !tail.is_empty() && text.find(&tail).is_some_and(|at| at + tail.len() == text.len())
     }
 
-    /// Whether a composer of `rows` rows would show too little of this text to prove it.
-    pub(super) fn has_too_short_a_tail(&self, rows: usize) -> bool {
-        let start = self.drawn().rmatch_indices('\n').nth(rows.saturating_sub(1)).filter(|_| rows < TAIL_ROWS);
+    fn most_rows(&self) -> usize {
+        self.0.profile.spec().boxed.as_ref().map_or(usize::MAX, |boxed| boxed.composer.height.max.into())
+    }
+
+    /// Whether the composer is so low that it would show too little of this text to prove it.
+    pub(super) fn has_too_short_a_tail(&self) -> bool {
+        let rows = self.most_rows();
+        let start = (rows < TAIL_ROWS).then(|| self.drawn().rmatch_indices('\n').nth(rows.saturating_sub(1))).flatten();
         let tail = start.map(|(at, _)| &self.drawn()[at..]).filter(|tail| letters(tail).count() < TAIL_CHARS);
-        tail.is_some_and(|tail| rows + 1 < TAIL_ROWS || !self.ends_uniquely_in(tail))
+        tail.is_some_and(|tail| !self.ends_uniquely_in(tail))
     }
 
     /// Judges what is shown `before` the first visible character of a text that starts with the blanks `indent`.

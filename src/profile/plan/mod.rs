@@ -70,8 +70,7 @@ impl Plan {
         if plan.rules().refuses.is_match(prompt.as_str()) {
             return unprovable("it has a part that the program would change or misdraw, as `text.refuses` says");
         }
-        let most_rows = profile.spec().boxed.as_ref().map_or(u16::MAX, |boxed| boxed.composer.height.max);
-        if plan.has_too_short_a_tail(most_rows.into()) {
+        if plan.has_too_short_a_tail() {
             return unprovable("the composer would show only its last lines, and they are too short");
         }
         if plan.rules().must_fit && erase::rows(plan.drawn(), terminal.size.cols) >= usize::from(terminal.size.rows) {

@@ -138,17 +138,18 @@ fn list(sheet: &Sheet<'_>, form: &Form) -> Option<Options> {
                 && (index == at || index == 0 || !is_wrapped_rest(&rows[index - 1], text(index), width))
         }
     };
-    // A label may wrap to the column of its number, if another option follows.
-    let is_between_options = |index: usize| {
-        let mut block = (index..inside.end).take_while(|&index| !rows[index].is_empty() && indent(index) >= column);
-        (inside.start..index).rev().take_while(|&index| !rows[index].is_empty()).any(starts_option)
-            && block.any(starts_option)
+    // A label may wrap to the column of its number.
+    let is_wrapped_label = |index: usize| {
+        index > 0
+            && indent(index) == column
+            && starts_option(index - 1)
+            && overflows(&rows[index - 1], text(index), width)
     };
     // Only a numbered list continues across a blank row.
     let in_list = |&index: &usize| {
         starts_option(index)
             || indent(index) >= column + usize::from(numbered)
-            || numbered && (rows[index].is_empty() || is_between_options(index))
+            || numbered && (rows[index].is_empty() || is_wrapped_label(index))
     };
     let number_of = |index: usize| number(text(index)).filter(|_| numbered).map(|(number, _)| number);
     let mut first = at;
@@ -206,8 +207,12 @@ fn selected_row(sheet: &Sheet<'_>, form: &Form) -> Option<(usize, usize)> {
 
 /// Whether `text` is the wrapped rest of the row above, and not an option of its own.
 fn is_wrapped_rest(above: &str, text: &str, width: usize) -> bool {
-    let word = text.split(' ').next().unwrap_or_default();
-    text.starts_with(char::is_lowercase) && above.chars().count() + word.len() + MARGIN > width
+    text.starts_with(char::is_lowercase) && overflows(above, text, width)
+}
+
+/// Whether the first word of `text` had no room in the row above.
+fn overflows(above: &str, text: &str, width: usize) -> bool {
+    above.chars().count() + text.split(' ').next().unwrap_or_default().len() + MARGIN > width
 }
 
 /// Splits `2. No` into its number and its label.
