@@ -84,6 +84,9 @@ fn run(options: &Options) -> Result<bool, Box<dyn Error>> {
     let profile = profile(options)?;
     let fresh = || std::env::temp_dir().join(format!("ptyfence-check-{:08x}.jsonl", fastrand::u32(..)));
     let recording = options.record.clone().unwrap_or_else(fresh);
+    if recording.exists() {
+        return Err(format!("{} exists; name a new file for --record", recording.display()).into());
+    }
     let spec = SessionSpec::new(&options.command[0]).args(&options.command[1..]).size(options.size);
     let mut check = Check::new(spec.profile(profile).record(&recording)).timeout(options.timeout);
     if options.turns {

@@ -44,12 +44,13 @@ fn print(profile: &Profile, recording: &Recording, args: &Args) -> io::Result<()
     let mut moments = recording.replay(profile).peekable();
     while let Some(moment) = moments.next() {
         let why = &moment.explanation;
-        let reading = (describe(&moment), why.to_string(), why.report);
+        let reading = (describe(&moment), why.to_string(), why.report, describe_reply(&moment));
         // If nothing has matched, the last frame is the one that shows what should have.
         let is_last_miss = moments.peek().is_none() && why.rule.is_none();
         if args.all || is_last_miss || last.as_ref() != Some(&reading) {
             writeln!(out, "{:9.3}  {}", moment.at.as_secs_f64(), reading.0)?;
             writeln!(out, "{0:11}  {why}\n{0:11}  {1}", "", *why.terminal())?;
+            reading.3.iter().try_for_each(|reply| writeln!(out, "{:11}  {reply}", ""))?;
             for (index, row) in (0..).zip(moment.screen.trim_end().lines()).filter(|_| args.screens) {
                 writeln!(out, "{:>9}  | {row}", if index == why.cursor.0 { ">" } else { "" })?;
             }
@@ -57,6 +58,11 @@ fn print(profile: &Profile, recording: &Recording, args: &Args) -> io::Result<()
         last = Some(reading);
     }
     Ok(())
+}
+
+fn describe_reply(moment: &Moment) -> Option<String> {
+    let end = if moment.shows_an_end { "the screen shows its end" } else { "nothing on screen shows its end" };
+    moment.reply.as_ref().map(|reply| format!("reply {:?}; {end}", **reply))
 }
 
 fn describe(moment: &Moment) -> String {

@@ -35,8 +35,8 @@ pub struct Check {
 }
 
 impl Check {
-    /// Checks the program of `spec` with its profile. The spec's name is not used, so it may be a running session's.
-    /// Its recording is, and so is its `auto_answer`, for a dialog at start-up.
+    /// Checks the program of `spec` with its profile. The spec's name is not used. Its `auto_answer` is, for a dialog at
+    /// start-up, and so is its recording, which needs a path that no other session has.
     pub fn new(spec: SessionSpec) -> Self {
         Self { spec, timeout: Duration::from_secs(30), turns: None }
     }
@@ -58,8 +58,7 @@ impl Check {
         let spec = self.spec.clone().unnamed_on_a_terminal().ok_or(Error::NoTerminal {})?;
         let warnings = manager.profile_for(&spec).warnings();
         let mut trial = Trial::start(manager, spec, self.timeout)?;
-        texts::check(&mut trial);
-        let turn_began_by_accident = trial.has_seen_a_turn();
+        let turn_began_by_accident = texts::check(&mut trial);
         if let Some(turns) = &self.turns {
             turns.check(&mut trial);
         }

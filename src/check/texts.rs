@@ -7,24 +7,31 @@ use super::trial::{Fault, Trial};
 use super::{CheckStep, Scene, Tried};
 use crate::{Delivery, Error, RunState, Snapshot, Submission};
 
-const DRAFT: &str = "ptyfence draft";
+/// The texts have none of the keys that answer a question, such as `y`, `a`, `n`, `q` or a digit, in case a draft of a
+/// profile takes one for a prompt. Nor do they name a command.
+const LETTERS: [char; 4] = ['k', 'm', 'v', 'w'];
+const SHORT: &str = "zzkk zzmm";
+const DRAFT: &str = "zzvv zzkk";
 /// Every agent that collapses a paste does so from fewer bytes than this.
 const LONG: usize = 3000;
 
-/// Numbered words, so that no part looks like another. They name no command, should a shell run them after all.
+/// Words of which no two are alike.
 fn words(bytes: usize) -> String {
-    (0..bytes / 12).map(|word| format!("ptyfence{word:03}")).collect::<Vec<_>>().join(" ")
+    let word = |number: usize| "zz".chars().chain((0..5).map(move |place| LETTERS[(number >> (2 * place)) & 3]));
+    (0..bytes / 8).map(|number| word(number).collect::<String>()).collect::<Vec<_>>().join(" ")
 }
 
-pub fn check(trial: &mut Trial<'_>) {
-    if trial.step(CheckStep::Ready, becomes_ready) {
+/// Says whether a turn began once text had been written.
+pub fn check(trial: &mut Trial<'_>) -> bool {
+    let is_ready = !trial.step(CheckStep::Ready, becomes_ready);
+    if !is_ready {
         trial.give_up("the program is not ready");
     }
     let cols = trial.snapshot().map_or(0, |now| now.size.cols.into());
     let texts = [
-        (CheckStep::Short, "ptyfence check".to_owned()),
+        (CheckStep::Short, SHORT.to_owned()),
         (CheckStep::Wrapped, words(cols + 36)),
-        (CheckStep::MultiLine, "ptyfence one\nptyfence two".to_owned()),
+        (CheckStep::MultiLine, SHORT.replace(' ', "\n")),
         (CheckStep::Collapsed, words(LONG)),
     ];
     for (step, text) in texts {
@@ -33,11 +40,15 @@ pub fn check(trial: &mut Trial<'_>) {
     }
     let has_failed = trial.step(CheckStep::Draft, keeps_a_draft);
     recover(trial, has_failed);
+    is_ready && trial.has_seen_a_turn()
 }
 
 fn recover(trial: &mut Trial<'_>, has_failed: bool) {
     if trial.has_seen_a_turn() {
         return trial.give_up("a turn has begun");
+    }
+    if trial.snapshot().is_ok_and(|now| !now.alive) {
+        return trial.give_up("the program has ended");
     }
     if has_failed {
         // If this does not work, the wait below says so.
@@ -49,16 +60,20 @@ fn recover(trial: &mut Trial<'_>, has_failed: bool) {
 }
 
 fn becomes_ready(trial: &Trial<'_>) -> Tried {
-    let is_settled = |now: &Snapshot| now.ready || !now.alive;
-    trial.watch(trial.timeout, is_settled)?;
+    trial.watch(trial.timeout, |now| now.ready || !now.alive || now.turn.is_some())?;
     let now = trial.snapshot()?;
     Err(Fault::failed(match (now.exit, now.reason) {
+        (Some(exit), _) => {
+            format!("the program has ended{}", exit.code.map(|it| format!(" with {it}")).unwrap_or_default())
+        }
+        _ if now.turn.is_some() => {
+            "it read as work before anything was typed; a sign of start-up belongs in `box.status.starting`".into()
+        }
         _ if now.ready => return Ok(trial.explanation()?.to_string()),
-        (Some(exit), _) => format!("the program has ended: {exit:?}"),
         (_, Some(reason)) => format!("the program waits ({reason:?}); start it by hand once, and answer that"),
-        _ if now.state.is_busy() => "the program reads as busy before any turn; see `box.status.busy`".into(),
         _ if now.state == RunState::Idle && now.composer.is_some() => {
-            "the empty composer reads as a draft; see `first`, `rest`, `pad_top`, `pad_bottom` and `suggestion`".into()
+            "the empty composer reads as a draft; see `first`, `least_rows`, `pad_top`, `pad_bottom` and `suggestion`"
+                .into()
         }
         _ => trial.explanation()?.why,
     }))
@@ -81,7 +96,7 @@ fn is_proven_and_withdrawn(trial: &Trial<'_>, text: &str) -> Tried {
     let withdrawn =
         manager.cancel_staged(handle, &staged).and_then(|()| manager.wait_ready(handle, trial.drawing_time()));
     let keys = "`keys.clear`, `keys.clear_row` and `keys.erase_unit`";
-    withdrawn.map_err(|error| Fault::failed(format!("proven, but not withdrawn ({}); see {keys}", error.code())))?;
+    withdrawn.map_err(|_| Fault::failed(format!("proven, but the keys did not remove it; see {keys}")))?;
     let shown_words: String = shown.split_whitespace().collect();
     let all_words: String = text.split_whitespace().collect();
     Ok(match all_words.strip_suffix(&shown_words) {
@@ -112,6 +127,7 @@ fn unproven(error: &Error, scene: Option<Box<Scene>>) -> Fault {
         return Fault::Refused(error.to_string());
     }
     let keys = match scene.as_ref().map(|scene| scene.composer.is_some()) {
+        _ if matches!(error, Error::Exited { .. }) => "the program ended when it got the text",
         Some(true) => "the composer reads as other text; see `margin`, `height`, `more_above` and `text.placeholders`",
         Some(false) => "the composer was lost once it held the text",
         None => "the text was not proven",
@@ -127,7 +143,7 @@ fn keeps_a_draft(trial: &Trial<'_>) -> Tried {
     if !trial.watch(trial.drawing_time(), shows_it)? {
         return Err(Fault::failed("typed text does not read as the composer's"));
     }
-    match manager.stage(handle, Submission::new("ptyfence check").timeout(trial.drawing_time())) {
+    match manager.stage(handle, Submission::new(SHORT).timeout(trial.drawing_time())) {
         Err(Error::ComposerNotEmpty { delivery: Delivery::NotWritten }) => {}
         Err(error) => return Err(error.into()),
         Ok(_) => return Err(Fault::failed("a text was added to the draft")),

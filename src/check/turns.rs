@@ -83,7 +83,10 @@ impl CheckTurns {
         let is_shown = |screen: &str| squeezed(screen).contains(&squeezed(&self.expected));
         let was_shown = is_shown(&trial.snapshot()?.screen) || outcome.reply.source == Witness::Agent;
         if !was_shown && trial.watch(trial.drawing_time(), |now| is_shown(&now.screen))? {
-            return Err(Fault::failed("the turn was called over before its reply came; see `box.status.busy`"));
+            return Err(Fault::failed(
+                "the turn was called over before its reply came; see `box.status.busy`, and \
+                 `echo` and `reply` in `[box.transcript]`",
+            ));
         }
         match outcome.end_origin {
             Some(Origin::Transcript) => Ok("the transcript file records it".into()),
@@ -106,7 +109,9 @@ impl CheckTurns {
             _ => {
                 let source = if reply.source == Witness::Agent { "transcript file" } else { "screen" };
                 let extra = squeezed(&reply.text).len() - squeezed(&self.expected).len();
-                Ok(format!("from the {source}, with {extra} bytes beside the expected text"))
+                let content =
+                    if extra == 0 { "exactly the expected text".into() } else { format!("{extra} more bytes") };
+                Ok(format!("from the {source}: {content}"))
             }
         }
     }

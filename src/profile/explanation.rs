@@ -75,6 +75,9 @@ impl Explanation {
             Decision::Key(key, why) => (Some(key.into()), why.into()),
             Decision::Dialog(Some(form)) => (Some(format!("box.dialog.forms[{form}]")), "a dialog fits it".into()),
             Decision::Dialog(None) => (Some("box.dialog".into()), "a dialog is up, and no form fits it".into()),
+            Decision::Undecided(None) if profile.spec().boxed.is_none() && frame.modes().alternate_screen => {
+                (None, "the program is full-screen, and the profile has no `[box.composer]`".into())
+            }
             Decision::Undecided(miss) => (None, profile.explain(miss).0),
         };
         let (cursor, modes) = (frame.cursor(), frame.modes());

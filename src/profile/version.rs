@@ -1,6 +1,6 @@
 //! The version that a program shows when it starts.
 
-use super::{Pattern, Reading};
+use super::{Pattern, Reading, Stage};
 use crate::screen::Frame;
 
 #[derive(Default)]
@@ -15,14 +15,17 @@ impl Version {
         Self { is_greeting: true, shown: None }
     }
 
-    /// The lowest greeting counts, as an earlier program's may be above it.
+    /// The lowest greeting counts, as an earlier program's may be above it. A screen that the profile cannot read is
+    /// passed over, since it may show a resumed conversation.
     pub fn look(&mut self, pattern: &Pattern, frame: Frame<'_>, reading: &Reading) {
         let has_text = reading.composer.as_ref().is_some_and(|composer| !composer.text.is_empty());
-        self.is_greeting &= pattern.is_set() && !has_text && !reading.activity.is_busy();
-        if self.is_greeting {
+        let has_turn = reading.activity.is_busy() || reading.turn.stage != Stage::Absent;
+        self.is_greeting &= pattern.is_set() && !has_text && !has_turn;
+        if self.is_greeting && reading.miss.is_none() {
             let screen = frame.text();
-            let found = pattern.captures_iter(&screen).filter_map(|found| found.name("version")).last();
+            let found = pattern.captures_iter(screen.trim_end()).filter_map(|found| found.name("version")).last();
             self.shown = found.map(|version| version.as_str().to_owned()).or(self.shown.take());
+            self.is_greeting = self.shown.is_none() || reading.composer.is_none();
         }
     }
 

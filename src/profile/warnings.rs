@@ -21,17 +21,26 @@ impl Profile {
         let is_end_shown = boxed.transcript.done.is_set() || boxed.status.idle.is_set();
         let outcome = match self.drive_settings().end_rule {
             EndRule::Infer => {
-                "nothing is evidence of a turn's end, so an agent that works without its `busy` sign passes for idle; \
-                 set `box.transcript.done` or `box.status.idle`, or add a `[transcript_file]`"
+                "nothing is evidence of a turn's end, so unless the program reports its state, work with no `busy` sign \
+                 passes for idle; set `box.transcript.done` or `box.status.idle`, or add a `[transcript_file]`"
             }
             _ => {
                 "nothing is evidence of a turn's end, so turns stay in doubt; give `[transcript_file]` a rule for `end` \
                  or `likely_end`, or set `box.transcript.done` or `box.status.idle`"
             }
         };
+        let status = &boxed.status;
         let lacks = [
             (!is_end_recorded && !is_end_shown, outcome),
-            (!boxed.status.busy.is_set(), "no sign shows work; set `box.status.busy`"),
+            (!status.busy.is_set(), "no sign shows work; set `box.status.busy`"),
+            (
+                status.busy.above.is_set() && !status.chrome.is_set(),
+                "`busy.above` sees only the rows of `box.status.chrome`",
+            ),
+            (
+                status.starting.is_set() && status.start_ms == 0,
+                "`box.status.starting` counts only for `start_ms`; set that",
+            ),
             (!boxed.transcript.echo.is_set(), "no row is known as a prompt's echo; set `box.transcript.echo`"),
             (spec.keys.interrupt.is_empty(), "no turn can be stopped; set `keys.interrupt`"),
         ];

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::format::{Entry, Event, Header, VERSION};
-use crate::profile::{Activity, Reader, Timestamp};
+use crate::profile::{Activity, Reader, ShownTurn, Timestamp};
 use crate::screen::{Effects, Screen};
 use crate::transport::Tty;
 use crate::{Error, Explanation, Private, Profile, Result, RunState, Size, Status, WaitReason};
@@ -51,6 +51,10 @@ pub struct Moment {
     pub question: Option<Private<String>>,
     /// That dialog's options.
     pub options: Private<Vec<String>>,
+    /// While it is idle, the reply to the latest turn as the screen has it, unless that is empty.
+    pub reply: Option<Private<String>>,
+    /// Whether the screen has evidence of an end: a row that closes the latest turn, or the sign of rest.
+    pub shows_an_end: bool,
     /// The visible rows, joined by newlines.
     pub screen: Private<String>,
     /// The rule that decided the state, or why none did.
@@ -196,6 +200,8 @@ impl Player {
             if starting && explanation.state == RunState::Unknown { RunState::Starting } else { explanation.state };
         let reason = if let Activity::Waiting(reason) = reading.activity { Some(reason) } else { None };
         let empty = reading.composer.as_ref().is_some_and(|composer| composer.is_empty() && !composer.clipped);
+        let reply = (state == RunState::Idle).then(|| self.reader.output(frame, &ShownTurn::default(), None).0.text);
+        let shows_an_end = reading.turn.is_closed() || reading.at_rest;
         let (question, options) =
             reading.dialog.map(|dialog| (dialog.question.clone().into(), dialog.labels())).unzip();
         let mut moment = Moment {
@@ -207,6 +213,8 @@ impl Player {
             question,
             options: options.unwrap_or_default().into(),
             screen: frame.text().into(),
+            reply: reply.filter(|reply| !reply.is_empty()),
+            shows_an_end,
             explanation,
         };
         // A cursor that only moves makes no moment.

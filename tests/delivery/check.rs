@@ -4,7 +4,9 @@ use std::fs;
 use std::process::Command;
 use std::time::Duration;
 
-use ptyfence::{Check, CheckReport, CheckStep, CheckTurns, Profile, SessionManager, SessionSpec, StepResult};
+use ptyfence::{
+    Check, CheckReport, CheckStep, CheckTurns, Profile, Recording, SessionManager, SessionSpec, StepResult,
+};
 
 use crate::support::{Agent, PROFILE, Point, Steer, example};
 
@@ -50,14 +52,19 @@ fn a_sound_profile_passes_with_no_enter_pressed() {
     assert!(report.passed() && report.findings.len() == 6, "{report}");
     let log = agent.log();
     assert!(log.turns().is_empty() && !log.read().contains('\r') && log.composer().is_empty());
+    assert!(!log.read().contains(['y', 'a', 'n', 'q']), "such a key could answer a question");
 }
 
 #[test]
 fn with_turns_it_sends_three() {
     let agent = Agent::new();
-    let report = run(Check::new(agent.spec(slow_second_turn())).turns(turns()));
+    let recording = agent.directory().join("check.jsonl");
+    let report = run(Check::new(agent.spec(slow_second_turn()).record(&recording)).turns(turns()));
     assert!(report.passed() && report.findings.len() == 10, "{report}");
     assert_eq!(agent.log().turns(), ["quick", "at length", "quick"]);
+    let moments = Recording::load(recording).unwrap();
+    let last = moments.replay(&Profile::load(PROFILE).unwrap()).filter(|moment| moment.ready).last().unwrap();
+    assert!(last.shows_an_end && last.reply.unwrap().as_str() == "got 5 bytes");
 }
 
 #[test]
@@ -97,7 +104,15 @@ fn a_turn_that_begins_by_accident_is_told_and_ends_the_check() {
     let report =
         run(Check::new(agent.spec([Steer::At(Point::Pasted, vec![Steer::Report("working".into())])])).timeout(SHORT));
     assert!(report.turn_began_by_accident && !report.passed(), "{report}");
-    assert!(report.to_string().contains("no Enter was pressed") && !agent.log().read().contains("ptyfence000"));
+    assert!(report.to_string().contains("no Enter was pressed") && agent.log().read().len() < 100);
+}
+
+#[test]
+fn work_before_any_text_fails_the_first_step_and_is_no_accident() {
+    let agent = Agent::new();
+    let report = run(with(&agent, Vec::new(), "busy.below = 'esc to stop'", "busy.title = ''"));
+    assert!(failed(&report) == [CheckStep::Ready] && !report.turn_began_by_accident, "{report}");
+    assert!(report.findings[0].detail.contains("box.status.starting") && agent.log().read().is_empty());
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The live text around the composer, and the signs in it.
 
+use std::cell::LazyCell;
+
 use super::spec::Sign;
 
 /// Signs of work and rest are sought only here, so that words in a prompt or a reply never decide the state.
@@ -8,8 +10,8 @@ pub struct Chrome<'a> {
     pub above: String,
     pub below: String,
     pub inside: String,
-    /// For a program that draws its sign of work in a marker's column.
-    pub transcript: String,
+    /// All rows above the composer, for a program that draws a sign in a marker's column. Few profiles ask for them.
+    pub transcript: LazyCell<String, &'a dyn Fn() -> String>,
 }
 
 impl Chrome<'_> {
@@ -20,7 +22,7 @@ impl Chrome<'_> {
             ("above", &sign.above, &self.above),
             ("below", &sign.below, &self.below),
             ("inside", &sign.inside, &self.inside),
-            ("transcript", &sign.transcript, &self.transcript),
+            ("transcript", &sign.transcript, if sign.transcript.is_set() { &self.transcript } else { "" }),
         ];
         places.iter().find_map(|(place, pattern, text)| Some((*place, pattern.find(text)?.as_str())))
     }

@@ -129,7 +129,7 @@ fn read_inside<'a>(
         return None;
     }
     composer.clipped = above || lines.len() >= spec.height.on(pane.height()) && !composer.text.is_empty();
-    composer.clipped |= spec.needs_suggestion && composer.text.is_empty() && !is_suggested;
+    composer.clipped |= spec.needs_suggestion && composer.text.is_empty() && lines[0].whole().is_empty();
     if below && composer.caret == Caret::End {
         composer.caret = Caret::Elsewhere;
     }

@@ -10,6 +10,7 @@ mod spec;
 mod style;
 mod transcript;
 
+use std::cell::LazyCell;
 use std::time::{Duration, Instant, SystemTime};
 
 use chrome::Chrome;
@@ -98,9 +99,9 @@ impl BoxReader {
         let (status, frame) = (&spec.status, pane.frame);
         let end = transcript_end(spec, &pane, rows.start);
         let (above, below) = (pane.joined(end..rows.start), pane.joined(rows.end..pane.height()));
-        let trail = transcript::rows(&spec.transcript, &pane, end);
-        let (title, inside, transcript) = (frame.title(), pane.joined(rows.clone()), trail.join("\n"));
-        let chrome = Chrome { title, above, below, inside, transcript };
+        let with_scroll_bar = || Pane::new(frame, pane.cols.clone()).joined(0..rows.start);
+        let (title, inside) = (frame.title(), pane.joined(rows.clone()));
+        let chrome = Chrome { title, above, below, inside, transcript: LazyCell::new(&with_scroll_bar) };
         let turn = Turn::read(&spec.transcript, &pane, end, LOOK_BACK);
 
         let hides_footer = spec.composer.overflows && rows.end == pane.height() && !composer.text.is_empty();
@@ -178,7 +179,7 @@ impl BoxReader {
             reading.dialog = Some(DialogReading::new(WaitReason::Menu, String::new(), Vec::new()));
             reading.cancel = KeyName::keys(&spec.dialog.cancel);
         }
-        reading.trail.transcript = trail;
+        reading.trail.transcript = transcript::rows(&spec.transcript, &pane, end);
         reading.refuses_command = status.unknown_command.is_set() && {
             let above = pane.joined(end.saturating_sub(3)..rows.start + 1);
             status.unknown_command.is_match(&above)

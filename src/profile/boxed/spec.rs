@@ -41,7 +41,7 @@ pub struct ComposerSpec {
     pub parks_cursor: bool,
     /// How many rows it has even when it is empty.
     pub least_rows: u16,
-    /// Whether it is empty only while its `suggestion` shows, as a draft could lie out of view.
+    /// Whether it is empty only while a suggestion shows, as a draft could lie out of view.
     pub needs_suggestion: bool,
     /// If a setting can make the box narrower than the screen: the least width of its text. Its longest row then counts.
     pub narrowest: u16,
