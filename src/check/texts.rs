@@ -5,13 +5,15 @@ use std::time::{Duration, Instant};
 
 use super::trial::{Fault, Trial};
 use super::{CheckStep, Scene, Tried};
-use crate::{Delivery, Error, RunState, Snapshot, Submission};
+use crate::{Delivery, Error, RunState, Snapshot, Submission, WhenBusy};
 
 /// The texts have none of the keys that answer a question, such as `y`, `a`, `n`, `q` or a digit, in case a draft of a
 /// profile takes one for a prompt. Nor do they name a command.
 const LETTERS: [char; 4] = ['k', 'm', 'v', 'w'];
 const SHORT: &str = "zzkk zzmm";
 const DRAFT: &str = "zzvv zzkk";
+const EARLY_WORK: &str =
+    "it read as work before anything was typed; a sign of start-up belongs in `box.status.starting`";
 /// Every agent that collapses a paste does so from fewer bytes than this.
 const LONG: usize = 3000;
 
@@ -21,10 +23,9 @@ fn words(bytes: usize) -> String {
     (0..bytes / 8).map(|number| word(number).collect::<String>()).collect::<Vec<_>>().join(" ")
 }
 
-/// Says whether a turn began once text had been written.
+/// Says whether a text has begun a turn.
 pub fn check(trial: &mut Trial<'_>) -> bool {
-    let is_ready = !trial.step(CheckStep::Ready, becomes_ready);
-    if !is_ready {
+    if trial.step(CheckStep::Ready, becomes_ready) {
         trial.give_up("the program is not ready");
     }
     let cols = trial.snapshot().map_or(0, |now| now.size.cols.into());
@@ -34,42 +35,46 @@ pub fn check(trial: &mut Trial<'_>) -> bool {
         (CheckStep::MultiLine, SHORT.replace(' ', "\n")),
         (CheckStep::Collapsed, words(LONG)),
     ];
+    let mut has_begun_a_turn = false;
     for (step, text) in texts {
-        let has_failed = trial.step(step, |trial| is_proven_and_withdrawn(trial, &text));
-        recover(trial, has_failed);
+        has_begun_a_turn |= begins_a_turn(trial, step, |trial| is_proven_and_withdrawn(trial, &text));
     }
-    let has_failed = trial.step(CheckStep::Draft, keeps_a_draft);
-    recover(trial, has_failed);
-    is_ready && trial.has_seen_a_turn()
+    has_begun_a_turn | begins_a_turn(trial, CheckStep::Draft, keeps_a_draft)
 }
 
-fn recover(trial: &mut Trial<'_>, has_failed: bool) {
-    if trial.has_seen_a_turn() {
-        return trial.give_up("a turn has begun");
+/// Runs a step, and tidies up after a failure. A text that was withdrawn has begun no turn, whatever sign of work a
+/// program flashes while it starts.
+fn begins_a_turn(trial: &mut Trial<'_>, step: CheckStep, run: impl FnOnce(&Trial<'_>) -> Tried) -> bool {
+    let before = trial.snapshot().ok().and_then(|now| now.turn);
+    if !trial.step(step, run) {
+        return false;
     }
-    if trial.snapshot().is_ok_and(|now| !now.alive) {
-        return trial.give_up("the program has ended");
+    let Some(now) = trial.snapshot().ok().filter(|now| now.alive) else {
+        trial.give_up("the program has ended");
+        return false;
+    };
+    if now.turn != before {
+        trial.give_up("a turn has begun");
+        return true;
     }
-    if has_failed {
-        // If this does not work, the wait below says so.
-        let _ = trial.snapshot().and_then(|now| trial.manager.clear_composer(&trial.handle, now.fence));
-        if trial.manager.wait_ready(&trial.handle, trial.drawing_time()).is_err() {
-            trial.give_up("the composer could not be emptied");
-        }
+    // If this does not work, the wait says so.
+    let _ = trial.manager.clear_composer(&trial.handle, now.fence);
+    if trial.manager.wait_ready(&trial.handle, trial.drawing_time()).is_err() {
+        trial.give_up("the composer could not be emptied");
     }
+    false
 }
 
 fn becomes_ready(trial: &Trial<'_>) -> Tried {
-    trial.watch(trial.timeout, |now| now.ready || !now.alive || now.turn.is_some())?;
+    trial.watch(trial.timeout, |now| now.ready || !now.alive)?;
     let now = trial.snapshot()?;
     Err(Fault::failed(match (now.exit, now.reason) {
         (Some(exit), _) => {
             format!("the program has ended{}", exit.code.map(|it| format!(" with {it}")).unwrap_or_default())
         }
-        _ if now.turn.is_some() => {
-            "it read as work before anything was typed; a sign of start-up belongs in `box.status.starting`".into()
-        }
+        _ if now.ready && now.turn.is_some() => return Ok(format!("but {EARLY_WORK}")),
         _ if now.ready => return Ok(trial.explanation()?.to_string()),
+        _ if now.turn.is_some() => EARLY_WORK.into(),
         (_, Some(reason)) => format!("the program waits ({reason:?}); start it by hand once, and answer that"),
         _ if now.state == RunState::Idle && now.composer.is_some() => {
             "the empty composer reads as a draft; see `first`, `least_rows`, `pad_top`, `pad_bottom` and `suggestion`"
@@ -81,12 +86,12 @@ fn becomes_ready(trial: &Trial<'_>) -> Tried {
 
 fn is_proven_and_withdrawn(trial: &Trial<'_>, text: &str) -> Tried {
     let (manager, handle) = (trial.manager, &trial.handle);
-    let now = manager.wait_ready(handle, trial.drawing_time())?;
+    manager.wait_ready(handle, trial.drawing_time())?;
     if text.contains('\n') && !trial.explanation()?.bracketed_paste {
         return Err(Fault::Refused("not tried: without bracketed paste, a newline would be Enter".into()));
     }
     let staged = OnceLock::new();
-    let submission = Submission::new(text).fence(now.fence).timeout(trial.drawing_time());
+    let submission = Submission::new(text).when_busy(WhenBusy::Wait).timeout(trial.drawing_time());
     let scene = std::thread::scope(|scope| {
         scope.spawn(|| staged.get_or_init(|| manager.stage(handle, submission)));
         longest_scene(trial, || staged.get().is_some())

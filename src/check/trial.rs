@@ -61,10 +61,6 @@ impl<'a> Trial<'a> {
         Ok(Box::new(Scene { state, composer, explanation, screen }))
     }
 
-    pub fn has_seen_a_turn(&self) -> bool {
-        self.snapshot().is_ok_and(|now| now.turn.is_some())
-    }
-
     /// Looks at the session after each of its events, and says whether `holds` did so in time.
     pub fn watch(&self, time: Duration, mut holds: impl FnMut(&Snapshot) -> bool) -> Result<bool> {
         let (mut events, deadline) = (self.manager.subscribe(&self.handle)?, later(Instant::now(), time));

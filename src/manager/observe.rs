@@ -176,9 +176,9 @@ impl SessionManager {
     /// # use std::time::Duration;
     /// # use ptyfence::{SessionManager, SessionSpec};
     /// # let manager = SessionManager::new();
-    /// let python = manager.spawn(SessionSpec::new("python3"))?;
-    /// manager.wait_ready(&python, Duration::from_secs(30))?;
-    /// assert_eq!(manager.explain(&python)?.rule.as_deref(), Some("line.prompt"));
+    /// let shell = manager.spawn(SessionSpec::new("bash").arg("--norc"))?;
+    /// manager.wait_ready(&shell, Duration::from_secs(30))?;
+    /// assert_eq!(manager.explain(&shell)?.to_string(), "`line`: the program has marked its prompt");
     /// # Ok::<(), ptyfence::Error>(())
     /// ```
     pub fn explain(&self, handle: &SessionHandle) -> Result<Explanation> {

@@ -112,7 +112,7 @@ impl Reader {
         if reading.activity == Activity::Unknown {
             reading.miss = self.profile.unsupported_setting(frame, tty).or(reading.miss);
         }
-        self.version.look(&self.profile.spec().shows_version, frame, &reading);
+        self.version.look(self.profile.spec(), frame, &reading);
         if let Some(version) = self.version.get() {
             reading = self.profile.for_release(version, reading);
         }

@@ -1,6 +1,6 @@
 //! The version that a program shows when it starts.
 
-use super::{Pattern, Reading, Stage};
+use super::{Reading, Spec, Stage};
 use crate::screen::Frame;
 
 #[derive(Default)]
@@ -17,9 +17,11 @@ impl Version {
 
     /// The lowest greeting counts, as an earlier program's may be above it. A screen that the profile cannot read is
     /// passed over, since it may show a resumed conversation.
-    pub fn look(&mut self, pattern: &Pattern, frame: Frame<'_>, reading: &Reading) {
+    pub fn look(&mut self, spec: &Spec, frame: Frame<'_>, reading: &Reading) {
+        // Every prompt of a line program reads as a turn's end.
+        let (pattern, shows_turns) = (&spec.shows_version, spec.boxed.is_some());
         let has_text = reading.composer.as_ref().is_some_and(|composer| !composer.text.is_empty());
-        let has_turn = reading.activity.is_busy() || reading.turn.stage != Stage::Absent;
+        let has_turn = reading.activity.is_busy() || shows_turns && reading.turn.stage != Stage::Absent;
         self.is_greeting &= pattern.is_set() && !has_text && !has_turn;
         if self.is_greeting && reading.miss.is_none() {
             let screen = frame.text();

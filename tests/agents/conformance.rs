@@ -85,6 +85,8 @@ fn is_refused(lab: Lab) {
 fn converse(lab: Lab) -> Features {
     let pause = json!([[{"text": "before the pause\n\n"}, {"until": "go"}, {"text": "LAB_REPLY"}]]);
     lab.script(json!({
+        // An old opencode never draws a first reply that comes before its view of the session is up.
+        "the first turn": [[{"sleep": 0.8}, {"text": "LAB_REPLY"}]],
         "LONG": [[{"text": long_reply("one")}]],
         "PAUSE": pause,
         "SILENT": [[{"until": "never"}]],

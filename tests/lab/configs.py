@@ -71,7 +71,7 @@ def qwen(home: Path, work: Path, url: str, trusted: bool) -> Launch:
         "security": {"auth": {"selectedType": "openai"}},
         "general": {"enableAutoUpdate": False},
         "privacy": {"usageStatisticsEnabled": False},
-        "tools": {"approvalMode": "default"},
+        "tools": {"approvalMode": "default", "useRipgrep": False},
         # Or else each turn is followed by a request that looks like a second turn.
         "memory": {"enableManagedAutoMemory": False, "enableManagedAutoDream": False},
     }

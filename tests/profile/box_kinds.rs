@@ -126,7 +126,7 @@ fn the_version_is_the_greetings_and_never_a_later_replys() {
     assert_eq!(pi.version(), Some("0.73.1"));
 
     let mut resumed = reader("codex");
-    read_with(&mut resumed, "\n› it says\n  >_ OpenAI Codex (v0.77.0)");
+    read_with(&mut resumed, "\x1b[?25l\n› it says\n  >_ OpenAI Codex (v0.77.0)");
     let reading = read_with(&mut resumed, "\n› it says\n  >_ OpenAI Codex (v0.77.0)\n=\n› @\n=");
     assert_eq!((resumed.version(), reading.activity), (None, Activity::Idle));
 }

@@ -109,19 +109,21 @@ impl BoxReader {
         (self.has_insert_mode, self.was_inserting) = (self.has_insert_mode || inserting, inserting);
         let pastes = frame.modes().bracketed_paste || self.profile.spec().text.paste != super::spec::Paste::Auto;
         let retry = chrome.shows(&status.retry).map(dialog::collapse);
-        let shown = retry.is_some() || chrome.shows(&status.busy).is_some();
+        self.has_turn |= turn.is_certain();
+        let lasted = now.at.saturating_duration_since(*self.composer_since.get_or_insert(now.at));
+        let look_again = Duration::from_millis(status.start_ms.into())
+            .checked_sub(lasted)
+            .filter(|left| !left.is_zero() && !self.has_turn && chrome.shows(&status.starting).is_some());
+        // A program may show the same sign while it loads.
+        let shown = look_again.is_none() && (retry.is_some() || chrome.shows(&status.busy).is_some());
         let hidden = status.draft_hides_busy && !composer.text.is_empty()
             || hides_footer
             || chrome.shows(&status.busy_hidden).is_some();
         self.has_busy_title |= status.busy.title.is_match(chrome.title);
         self.may_be_busy = shown || self.may_be_busy && hidden && !self.has_busy_title;
-        self.has_turn |= shown || turn.is_certain();
+        self.has_turn |= shown;
         let busy = shown || self.may_be_busy && self.has_turn && turn.is_open();
         let replied = self.has_turn && turn.replied();
-        let lasted = now.at.saturating_duration_since(*self.composer_since.get_or_insert(now.at));
-        let look_again = Duration::from_millis(status.start_ms.into())
-            .checked_sub(lasted)
-            .filter(|left| !left.is_zero() && !self.has_turn && chrome.shows(&status.starting).is_some());
         let is_in_normal_mode = inserting != self.has_insert_mode || chrome.shows(&status.normal_mode).is_some();
         let is_modal = chrome.shows(&status.modal).is_some();
         let misses = [(is_in_normal_mode, Miss::NormalMode), (is_modal, Miss::Modal), (!pastes, Miss::Paste)];

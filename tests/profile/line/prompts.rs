@@ -238,3 +238,10 @@ fn a_continuation_prompt_of_another_look_counts_only_once_it_has_rested() {
     let mut scene = at("bash", "<on>me$ ");
     scene.types("a &&").write("\r").show("\n<off><on>go ").reads(RESPONDING).show("on: ").rest().reads(CONTINUES);
 }
+
+#[test]
+fn a_line_programs_version_is_that_of_the_greeting_above_its_first_prompt() {
+    let mut scene = Scene::new("python", "");
+    scene.show("Python 3.9.1 (old)\nPython 3.13.1 (new)\n>>> ").show("\nPython 9.9.9 (said)\n>>> ");
+    assert_eq!(scene.reader.version(), Some("3.13.1"));
+}
