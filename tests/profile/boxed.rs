@@ -73,7 +73,8 @@ fn a_composer_drawn_before_start_up_ends_is_not_ready() {
     };
     let early = at_once("=\n› @\n=");
     assert_eq!((early.activity, early.look_again), (Activity::Unknown, Some(Duration::from_secs(5))));
-    assert_eq!(at_once("\x1b]0;work\x07\n=\n› @\n=").activity, Activity::Idle);
+    assert_eq!(at_once("\x1b]0;⠋ work\x07\n=\n› @\n=").activity, Activity::Unknown);
+    assert_eq!(at_once("\x1b]0;work\x07\n=\n› @\n=\n  model · /work").activity, Activity::Idle);
 }
 
 #[test]

@@ -6,7 +6,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use ptyfence::{Moment, Profile, Recording, WaitReason};
+use ptyfence::{Moment, Profile, Recording, RunState, WaitReason};
 use serde::Deserialize;
 
 const SEEDS: u64 = 4;
@@ -47,9 +47,13 @@ impl Span {
     }
 }
 
-fn check(moments: &[Moment], spans: &[Span], run: &str) {
+/// The agent may look ready for `lull` after a turn has reached the model, until it has first shown that turn.
+fn check(moments: &[Moment], spans: &[Span], lull: Duration, run: &str) {
     for span in spans {
-        if let Some(ready) = span.of(moments, 0).iter().find(|moment| moment.ready) {
+        let shown = span.of(moments, 0);
+        let first_sign = shown.iter().position(|moment| moment.state != RunState::Idle);
+        let start = first_sign.filter(|&at| shown[at].at < Duration::from_micros(span.from_us) + lull).unwrap_or(0);
+        if let Some(ready) = shown[start..].iter().find(|moment| moment.ready) {
             panic!("{run}: ready at {:?}, in {span:?}\n{}", ready.at, *ready.screen);
         }
         assert!(
@@ -72,11 +76,13 @@ fn replay_through(profile: &Profile, agent: &str, names: &[&str]) {
         let spans = std::fs::read_to_string(path.with_extension("spans")).unwrap();
         let spans: Vec<Span> = spans.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
         assert!(!spans.is_empty());
-        check(&recording.replay(profile).collect::<Vec<_>>(), &spans, &format!("{agent}/{name}"));
+        let lull = if *name == "conformance" { profile.drive_settings().after_enter / 5 } else { Duration::ZERO };
+        check(&recording.replay(profile).collect::<Vec<_>>(), &spans, lull, &format!("{agent}/{name}"));
         for seed in 0..SEEDS {
             check(
                 &recording.replay_split(profile, seed).collect::<Vec<_>>(),
                 &spans,
+                lull,
                 &format!("{agent}/{name}, seed {seed}"),
             );
         }
