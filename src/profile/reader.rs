@@ -25,7 +25,7 @@ enum Kind {
 impl Reader {
     pub fn new(profile: &Profile) -> Self {
         let kind = match profile.spec().boxed {
-            Some(_) => Kind::Boxed(BoxReader::new(profile)),
+            Some(_) => Kind::Boxed(BoxReader::from_start(profile)),
             None => Kind::Line(Box::new(LineReader::new(profile))),
         };
         Self { version: Version::awaited(), ..Self::of(kind, profile) }

@@ -73,8 +73,19 @@ fn a_composer_drawn_before_start_up_ends_is_not_ready() {
     };
     let early = at_once("=\n› @\n=");
     assert_eq!((early.activity, early.look_again), (Activity::Unknown, Some(Duration::from_secs(5))));
-    assert_eq!(at_once("\x1b]0;⠋ work\x07\n=\n› @\n=").activity, Activity::Unknown);
-    assert_eq!(at_once("\x1b]0;work\x07\n=\n› @\n=\n  model · /work").activity, Activity::Idle);
+    assert_eq!(at_once("\x1b]0;work\x07\n=\n› @\n=").activity, Activity::Idle);
+}
+
+#[test]
+fn a_titles_spinner_at_start_up_is_no_turn_unless_one_shows_or_the_start_was_missed() {
+    let is_busy = |mut reader: Reader, above: &str| {
+        let screen = draw(&format!("\x1b]0;⠋ work\x07\n{above}\n=\n› @\n="));
+        let now = Timestamp { at: Instant::now(), wall: time(NOON) };
+        reader.read(screen.last_frame(), &Default::default(), now).activity.is_busy()
+    };
+    assert!(!is_busy(reader("codex"), "") && is_busy(reader("codex"), "› go"));
+    assert!(is_busy(Reader::joining(&Profile::builtin("codex").unwrap()), ""));
+    assert!(read("codex", "\x1b]0;⠋ work\x07\n=\n› @\n=").activity.is_busy(), "it counts once start-up is over");
 }
 
 #[test]

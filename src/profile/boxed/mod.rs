@@ -29,6 +29,8 @@ pub struct BoxReader {
     profile: Profile,
     /// Whether the program has got past its start-up, during which backing out of a dialog may quit it.
     started: bool,
+    /// Whether the program has been read from its start, so that no turn of its can have gone unseen.
+    saw_start: bool,
     /// When the composer appeared, at start-up or after a dialog.
     composer_since: Option<Instant>,
     /// Whether the program has shown a turn. Until then its transcript is a welcome screen.
@@ -54,6 +56,7 @@ impl BoxReader {
         Self {
             profile: profile.clone(),
             started: false,
+            saw_start: false,
             composer_since: None,
             has_turn: false,
             may_be_busy: true,
@@ -65,6 +68,10 @@ impl BoxReader {
             decoder: InputDecoder::default(),
             decision: Decision::Undecided(None),
         }
+    }
+
+    pub fn from_start(profile: &Profile) -> Self {
+        Self { saw_start: true, ..Self::new(profile) }
     }
 
     pub fn wrote(&mut self, bytes: &[u8]) {
@@ -101,7 +108,7 @@ impl BoxReader {
         let (above, below) = (pane.joined(end..rows.start), pane.joined(rows.end..pane.height()));
         let with_scroll_bar = || Pane::new(frame, pane.cols.clone()).joined(0..rows.start);
         let (title, inside) = (frame.title(), pane.joined(rows.clone()));
-        let chrome = Chrome { title, above, below, inside, transcript: LazyCell::new(&with_scroll_bar) };
+        let mut chrome = Chrome { title, above, below, inside, transcript: LazyCell::new(&with_scroll_bar) };
         let turn = Turn::read(&spec.transcript, &pane, end, LOOK_BACK);
 
         let hides_footer = spec.composer.overflows && rows.end == pane.height() && !composer.text.is_empty();
@@ -111,11 +118,14 @@ impl BoxReader {
         let retry = chrome.shows(&status.retry).map(dialog::collapse);
         self.has_turn |= turn.is_certain();
         let lasted = now.at.saturating_duration_since(*self.composer_since.get_or_insert(now.at));
-        let look_again = Duration::from_millis(status.start_ms.into())
-            .checked_sub(lasted)
-            .filter(|left| !left.is_zero() && !self.has_turn && chrome.shows(&status.starting).is_some());
-        // A program may show the same sign while it loads.
-        let shown = look_again.is_none() && (retry.is_some() || chrome.shows(&status.busy).is_some());
+        let start_left = Duration::from_millis(status.start_ms.into()).checked_sub(lasted);
+        let start_left = start_left.filter(|left| !left.is_zero() && !self.has_turn);
+        let is_starting = start_left.is_some() && chrome.shows(&status.starting).is_some();
+        // A program may flash its title's spinner while it loads. A first turn would show its echo too.
+        let is_loading = start_left.is_some() && self.saw_start && status.busy.title.is_match(chrome.title);
+        let look_again = start_left.filter(|_| is_starting || is_loading);
+        chrome.title = if is_loading { "" } else { chrome.title };
+        let shown = retry.is_some() || chrome.shows(&status.busy).is_some();
         let hidden = status.draft_hides_busy && !composer.text.is_empty()
             || hides_footer
             || chrome.shows(&status.busy_hidden).is_some();
@@ -129,7 +139,7 @@ impl BoxReader {
         let misses = [(is_in_normal_mode, Miss::NormalMode), (is_modal, Miss::Modal), (!pastes, Miss::Paste)];
         let miss = misses.into_iter().find_map(|(holds, miss)| holds.then_some(miss));
         let has_overlay = chrome.shows(&status.overlay).is_some();
-        let takes_text = miss.is_none() && !has_overlay && look_again.is_none();
+        let takes_text = miss.is_none() && !has_overlay && !is_starting;
         if chrome.shows(&status.shell_mode).is_some() {
             composer.is_shell = true;
             composer.text.insert(0, self.profile.spec().keys.shell.unwrap_or('!'));

@@ -255,7 +255,7 @@ fn a_line_that_ignores_ctrl_c_may_still_be_a_continuation() {
 fn a_full_screen_profile_takes_over_from_a_line_profile() {
     let mut scene = at("bash", "<on>$ ");
     scene.profile = Scene::new("codex", "").profile;
-    scene.feed("\x1b]0;x\x07\n────────\n› a\n────────\n  model · /work\x1b[2A\x1b[4G").change_profile().reads("a");
+    scene.feed("\x1b]0;x\x07\n────────\n› a\n────────\x1b[A\x1b[4G").change_profile().reads("a");
 }
 
 #[test]
