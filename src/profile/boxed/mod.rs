@@ -16,6 +16,7 @@ use std::time::{Duration, Instant, SystemTime};
 use chrome::Chrome;
 use debris::Debris;
 use pane::Pane;
+use spec::StatusSpec;
 pub use spec::{BoxSpec, TranscriptSpec};
 use transcript::{LOOK_BACK, Turn};
 
@@ -152,17 +153,7 @@ impl BoxReader {
             (false, _) => Activity::Unknown,
         };
         self.started |= takes_text;
-        let sign = |name, sign| chrome.place_of(sign).map(|place| Decision::Sign(name, place));
-        let decision = match activity {
-            Activity::Waiting(_) => sign("overlay", &status.overlay),
-            Activity::Idle => Some(Decision::Key("box.composer", "the cursor is in it, and no sign of work shows")),
-            Activity::Unknown => sign("starting", &status.starting).filter(|_| miss.is_none()),
-            _ => sign("retry", &status.retry).or_else(|| sign("busy", &status.busy)).or(Some(Decision::Key(
-                "box.status.busy_hidden",
-                "the sign of work may be hidden, and nothing has closed the reply",
-            ))),
-        };
-        self.decision = decision.unwrap_or(Decision::Undecided(miss));
+        self.decision = decision(status, &chrome, activity, miss);
 
         let mut notices = turn.last_notices();
         let failure = if activity.is_busy() {
@@ -240,6 +231,20 @@ impl BoxReader {
         let turn = Turn::read(&spec.transcript, &pane, transcript_end(spec, &pane, foot), usize::MAX);
         if self.has_turn || turn.is_certain() { turn.reply_after(earlier) } else { Reply::default() }
     }
+}
+
+/// What gave a screen with a composer its `activity`.
+fn decision(status: &StatusSpec, chrome: &Chrome<'_>, activity: Activity, miss: Option<Miss>) -> Decision {
+    let sign = |name, sign| chrome.place_of(sign).map(|place| Decision::Sign(name, place));
+    let presumed =
+        Decision::Key("box.status.busy_hidden", "the sign of work may be hidden, and nothing has closed the reply");
+    let decided = match activity {
+        Activity::Waiting(_) => sign("overlay", &status.overlay),
+        Activity::Idle => Some(Decision::Key("box.composer", "the cursor is in it, and no sign of work shows")),
+        Activity::Unknown => sign("starting", &status.starting).filter(|_| miss.is_none()),
+        _ => sign("retry", &status.retry).or_else(|| sign("busy", &status.busy)).or(Some(presumed)),
+    };
+    decided.unwrap_or(Decision::Undecided(miss))
 }
 
 /// The row after the transcript's last, where the chrome above the row `foot` starts.
