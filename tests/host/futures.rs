@@ -152,10 +152,14 @@ fn a_dropped_write_that_is_held_is_taken_back() {
 
 #[test]
 fn a_dropped_restart_carries_on() {
-    let rig = Rig::start();
-    drop(begun(rig.manager.to_async().restart(&rig.handle)));
-    eventually("it has restarted", || rig.manager.handle(rig.handle.session()).unwrap() != rig.handle);
-    rig.manager.wait_ready(&rig.manager.handle(rig.handle.session()).unwrap(), PATIENCE).unwrap();
+    // A program that ended at once could be replaced within the first poll.
+    let outlasting = SessionSpec::new("bash").args(["-c", "trap '' HUP TERM; echo up; exec sleep 600"]);
+    let manager = SessionManager::new();
+    let is_up = |handle: &SessionHandle| manager.snapshot(handle).unwrap().screen.contains("up");
+    let old = manager.spawn(outlasting).unwrap();
+    eventually("it ignores the signal", || is_up(&old));
+    drop(begun(manager.to_async().restart(&old)));
+    eventually("it has restarted", || manager.handle(old.session()).is_ok_and(|new| new != old && is_up(&new)));
 }
 
 #[cfg(target_os = "linux")]
