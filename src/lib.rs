@@ -27,12 +27,14 @@
 //! | submit later, or after a review | [`SessionManager::enqueue`], [`SessionManager::stage`] |
 //! | pass on a person's keys | [`SessionManager::write`], [`SessionManager::take_over`] |
 //! | show the terminal | [`SessionManager::subscribe`] |
+//! | follow many sessions | [`SessionManager::subscribe_all`], [`ManagerBuilder::reactors`] |
 //! | serve clients that reconnect | [`SessionManager::attach`], [`Input::sequenced`] |
 //! | know what the program is doing | [`SessionManager::snapshot`], [`SessionManager::diagnostics`] |
 //! | run shell commands | [`TurnOutcome::exit_code`], [`SessionManager::wait_output`], [`SessionSpec::follow`] |
 //! | stop a turn or answer a dialog | [`SessionManager::interrupt`], [`SessionManager::answer`] |
 //! | approve some tools and not others | [`SessionSpec::permission_policy`], [`Dialog::request`] |
 //! | change a cap or a deadline | [`Limits`] |
+//! | test a host with no program | [`testing`] |
 //!
 //! The manual is in the repository's `docs` folder. Its `guarantees.md` says what can still go wrong.
 //!
@@ -45,7 +47,7 @@
 //! | `async` | `AsyncManager`: the calls that wait, as futures for any executor |
 //! | `sqlite` | `SqliteLedger`: idempotency keys that survive a crash of the host; exact replies from opencode, Kilo and Crush |
 //! | `tmux` | `Tmux` and `SessionManager::adopt`: sessions that outlive the host, on Unix |
-//! | `serde` | `Serialize` and `Deserialize` for ids, snapshots, receipts, outcomes and diagnoses |
+//! | `serde` | `Serialize` and `Deserialize` for ids, snapshots, receipts, outcomes, events and diagnoses |
 
 #![deny(missing_docs, unsafe_code)]
 
@@ -64,6 +66,7 @@ mod size;
 mod state;
 #[cfg_attr(all(test, unix, feature = "__internals"), path = "../tests/interleavings/sync/mod.rs")]
 mod sync;
+pub mod testing;
 mod timestamp;
 
 #[cfg(all(test, unix, feature = "__internals"))]
@@ -103,21 +106,23 @@ pub mod transport;
 mod transport;
 
 pub use check::{Check, CheckReport, CheckStep, CheckTurns, Finding, Scene, StepResult};
+/// The crate of the channel that [`SessionManager::subscribe_all`] gives, for its `select!`.
+pub use crossbeam_channel;
 pub use diagnostics::{Cause, Diagnosis, Issue};
 pub use error::{BoxError, Delivery, Error, Result, TextProblem};
-pub use event::{DropCause, Event};
+pub use event::{DropCause, Event, SessionEvent};
 pub use fence::WhenBusy;
 pub use ids::{DialogId, Digest, RuntimeId, SessionHandle, SessionId, StageId, TicketId, TurnId};
 #[cfg(feature = "sqlite")]
 pub use ledger::SqliteLedger;
 pub use ledger::{KeyStatus, Ledger, Phase, Record};
 pub use limits::Limits;
-#[cfg(feature = "async")]
-pub use manager::AsyncManager;
 pub use manager::{
-    Answer, Answered, Attachment, CancelToken, Connection, Input, ManagerBuilder, Queued, Restart, SessionManager,
-    SessionSpec, Submission, Subscription, Ticket, WriteTicket,
+    Answer, Answered, Attachment, CancelToken, Connection, Feed, Input, ManagerBuilder, Queued, Restart,
+    SessionManager, SessionSpec, Submission, Subscription, Ticket, WriteTicket,
 };
+#[cfg(feature = "async")]
+pub use manager::{AsyncManager, EventStream};
 pub use outcome::{Interrupted, Receipt, StageReceipt, TurnEnd, TurnOutcome, Unproven};
 pub use private::Private;
 pub use profile::{Explanation, Profile, Profiles, Proof, Ran};

@@ -1,6 +1,7 @@
 //! What a host says to a dialog.
 
 use std::fmt;
+use std::time::Duration;
 
 use super::ticket::Ticket;
 use crate::Result;
@@ -22,6 +23,7 @@ use crate::profile::Prompt;
 pub struct Answer {
     intent: Intent,
     text: Option<String>,
+    pub(super) timeout: Option<Duration>,
 }
 
 /// A dialog has taken its answer.
@@ -33,6 +35,10 @@ pub struct Answered {
 }
 
 impl Answer {
+    fn of(intent: Intent) -> Self {
+        Self { intent, text: None, timeout: None }
+    }
+
     /// The option that `label` picks.
     pub fn choice(label: impl Into<String>) -> Self {
         Self::choices([label])
@@ -40,27 +46,33 @@ impl Answer {
 
     /// These options and no others, where the dialog [takes several](crate::Dialog::takes_several).
     pub fn choices(labels: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { intent: Intent::Choose(labels.into_iter().map(Into::into).collect()), text: None }
+        Self::of(Intent::Choose(labels.into_iter().map(Into::into).collect()))
     }
 
     /// One's own words, where the dialog [takes text](crate::Dialog::takes_text).
     pub fn text(text: impl Into<String>) -> Self {
-        Self { intent: Intent::Choose(Vec::new()), text: Some(text.into()) }
+        Self::of(Intent::Choose(Vec::new())).with_text(text)
     }
 
     /// Allows what is asked, this once, whatever the agent calls that option.
     pub fn approve() -> Self {
-        Self { intent: Intent::Approve, text: None }
+        Self::of(Intent::Approve)
     }
 
     /// Refuses what is asked. It backs out of a dialog that has no option for that, and closes a menu.
     pub fn decline() -> Self {
-        Self { intent: Intent::Decline, text: None }
+        Self::of(Intent::Decline)
     }
 
     /// Adds words: the reason to decline, one more of several choices, or the text of an option that takes one.
     pub fn with_text(self, text: impl Into<String>) -> Self {
         Self { text: Some(text.into()), ..self }
+    }
+
+    /// Sets the deadline of [`answer`](crate::SessionManager::answer), in place of
+    /// [`call_timeout`](crate::Limits::call_timeout). Withdrawing its text has a deadline of its own.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
     }
 
     /// The text that may have to go as a prompt.

@@ -41,6 +41,7 @@ pub struct ManagerBuilder {
     limits: Limits,
     ledger: Box<dyn Ledger>,
     profiles: Profiles,
+    reactors: usize,
     wrap_link: WrapLink,
     fault_hook: Option<FaultHook>,
 }
@@ -71,6 +72,13 @@ impl ManagerBuilder {
         Self { profiles, ..self }
     }
 
+    /// Shares the sessions out in turn among `count` reactors, from 1, the default, to 1,024.
+    ///
+    /// One reactor takes in as much output as one core can. More help only where several programs print that fast.
+    pub fn reactors(self, count: usize) -> Self {
+        Self { reactors: count.clamp(1, 1024), ..self }
+    }
+
     /// Puts `wrap` around each runtime's link, so that a test can inject faults and see every byte.
     #[cfg(feature = "__internals")]
     #[doc(hidden)]
@@ -88,10 +96,10 @@ impl ManagerBuilder {
         Self { fault_hook: Some(Arc::new(hook)), ..self }
     }
 
-    /// Makes the manager. Its one thread starts with its first session.
+    /// Makes the manager. A reactor's thread starts with its first session.
     pub fn build(self) -> SessionManager {
         let resources = Resources::new(self.limits, self.ledger, self.fault_hook);
-        let shared = Arc::new(Shared::new(resources, self.profiles, self.wrap_link));
+        let shared = Arc::new(Shared::new(resources, self.profiles, self.wrap_link, self.reactors));
         SessionManager { _owner: Arc::new(ShutdownOnDrop(Arc::clone(&shared))), shared }
     }
 }
@@ -108,6 +116,7 @@ impl SessionManager {
             limits: Limits::default(),
             ledger: Box::new(MemoryLedger::default()),
             profiles: Profiles::default(),
+            reactors: 1,
             wrap_link: Box::new(|link| link),
             fault_hook: None,
         }

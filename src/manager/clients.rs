@@ -53,7 +53,7 @@ impl SessionManager {
                 |old: &Connection| old.client() == client || (old.handle == *handle && !core.is_current(&old.id));
             state.subscribers.close(|old| old.is_some_and(&mut is_over), &SUPERSEDED, &mut state.deferred);
             let connection = Connection { handle: handle.clone(), id };
-            Ok(Attachment { events: state.subscribe(Some(connection.clone())), connection, next_sequence })
+            Ok(Attachment { events: state.subscribe(Some(connection.clone()), false), connection, next_sequence })
         })
     }
 

@@ -1,5 +1,7 @@
 //! Calls that steer a session: interrupts, isolation, ownership and reports.
 
+use std::time::Duration;
+
 use super::builder::SessionManager;
 use super::executor::block_on;
 use super::hooks;
@@ -9,10 +11,15 @@ use crate::fence::Outcome;
 use crate::{Fence, Interrupted, Profile, Result, SessionHandle, Status, TurnId};
 
 impl Shared {
-    pub(super) async fn interrupt(&self, handle: &SessionHandle, turn: Option<TurnId>) -> Result<Interrupted> {
+    pub(super) async fn interrupt(
+        &self,
+        handle: &SessionHandle,
+        turn: Option<TurnId>,
+        timeout: Option<Duration>,
+    ) -> Result<Interrupted> {
         // The fence is not refreshed first, as that could press Enter for the submission that this must preempt.
         let call = self.call(handle, Capture::SnapshotOnTimeout, |state, now| {
-            state.core.interrupt(now, handle.runtime(), turn, self.deadline(now, None))
+            state.core.interrupt(now, handle.runtime(), turn, self.deadline(now, timeout))
         });
         match call?.outcome().await? {
             Outcome::Interrupted(interrupted) => Ok(interrupted),
@@ -54,12 +61,29 @@ impl SessionManager {
     /// # Ok::<(), ptyfence::Error>(())
     /// ```
     pub fn interrupt(&self, handle: &SessionHandle) -> Result<Interrupted> {
-        block_on(self.shared.interrupt(handle, None))
+        block_on(self.shared.interrupt(handle, None, None))
     }
 
     /// As [`interrupt`](Self::interrupt), for `turn` and no later one.
     pub fn interrupt_turn(&self, handle: &SessionHandle, turn: TurnId) -> Result<Interrupted> {
-        block_on(self.shared.interrupt(handle, Some(turn)))
+        block_on(self.shared.interrupt(handle, Some(turn), None))
+    }
+
+    /// As [`interrupt`](Self::interrupt), with `timeout` in place of [`call_timeout`](crate::Limits::call_timeout).
+    ///
+    /// A key that has gone out may still stop the turn after `TimedOut`, whose delivery is then `Unknown`.
+    pub fn interrupt_timeout(&self, handle: &SessionHandle, timeout: Duration) -> Result<Interrupted> {
+        block_on(self.shared.interrupt(handle, None, Some(timeout)))
+    }
+
+    /// As [`interrupt_timeout`](Self::interrupt_timeout), for `turn` and no later one.
+    pub fn interrupt_turn_timeout(
+        &self,
+        handle: &SessionHandle,
+        turn: TurnId,
+        timeout: Duration,
+    ) -> Result<Interrupted> {
+        block_on(self.shared.interrupt(handle, Some(turn), Some(timeout)))
     }
 
     /// Erases the draft that the snapshot with `fence` saw, and blocks until the composer is empty.

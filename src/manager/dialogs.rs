@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use super::answer::{Answer, Answered};
 use super::builder::SessionManager;
@@ -79,7 +80,7 @@ impl Shared {
             let now = state.refresh();
             state.core.check_runtime(now, handle.runtime())?;
             let wish = answer.wish(self.limits().input_bytes)?;
-            state.core.answer_dialog(now, handle.runtime(), dialog, wish, self.deadline(now, None))
+            state.core.answer_dialog(now, handle.runtime(), dialog, wish, self.deadline(now, answer.timeout))
         });
         let Outcome::Answered { unsent_reason } = call?.outcome().await? else { return Err(unexpected()) };
         let reason = answer.reason().filter(|_| unsent_reason);
@@ -110,6 +111,17 @@ impl SessionManager {
     /// ```
     pub fn answer_dialog(&self, handle: &SessionHandle, dialog: DialogId, label: &str) -> Result<()> {
         self.answer(handle, dialog, label).map(drop)
+    }
+
+    /// As [`answer_dialog`](Self::answer_dialog), with [`Answer::timeout`].
+    pub fn answer_dialog_timeout(
+        &self,
+        handle: &SessionHandle,
+        dialog: DialogId,
+        label: &str,
+        timeout: Duration,
+    ) -> Result<()> {
+        self.answer(handle, dialog, Answer::choice(label).timeout(timeout)).map(drop)
     }
 
     /// Answers a dialog, and blocks until it has gone. It scrolls to options that are out of view, and proves text in

@@ -38,8 +38,8 @@ impl State {
         if wake.status || wake.readable && !self.output_waits.is_empty() {
             self.look(SLICE);
         } else if wake.readable {
-            // Only one read is taken, so that another session's echo waits for no more. The reactor comes back for the rest.
-            self.take_output(1);
+            // Another session's echo waits for no more than one read. The reactor comes back for the rest.
+            self.take_output(if wake.is_flood { SLICE } else { 1 });
         }
     }
 

@@ -130,6 +130,8 @@ impl Shared {
             });
             given.inspect(GivenFile::remove);
         }
+        let rosters = self.registry.lock().open_rosters();
+        rosters.iter().for_each(|roster| roster.close());
         // A shutdown on a hook's or a worker's thread would be waiting for itself.
         let may_wait = !hooks::is_in_hook() && !workers::is_worker_thread();
         let hooks_ran = !may_wait || block_until(self.resources.outstanding.all_finished(), Some(deadline)).is_some();
@@ -148,7 +150,7 @@ impl Shared {
             return Err(Error::timed_out());
         }
         if !self.resources.workers.is_starved() {
-            self.reactor.shutdown();
+            self.reactors.iter().for_each(|reactor| reactor.shutdown());
         }
         Ok(())
     }

@@ -150,9 +150,28 @@ impl AsyncManager {
 
     /// See [`SessionManager::submit_staged`].
     pub async fn submit_staged(&self, handle: &SessionHandle, staged: &StageReceipt) -> Result<Receipt> {
+        self.resume_staged(handle, staged, None).await
+    }
+
+    /// See [`SessionManager::submit_staged_timeout`].
+    pub async fn submit_staged_timeout(
+        &self,
+        handle: &SessionHandle,
+        staged: &StageReceipt,
+        timeout: Duration,
+    ) -> Result<Receipt> {
+        self.resume_staged(handle, staged, Some(timeout)).await
+    }
+
+    async fn resume_staged(
+        &self,
+        handle: &SessionHandle,
+        staged: &StageReceipt,
+        timeout: Option<Duration>,
+    ) -> Result<Receipt> {
         let staged = staged.clone();
         self.run_to_end(handle, |shared, handle, token| async move {
-            shared.submit_staged(&handle, &staged, Some(token)).await
+            shared.submit_staged(&handle, &staged, Some(token), timeout).await
         })
         .await
     }
@@ -165,17 +184,43 @@ impl AsyncManager {
 
     /// See [`SessionManager::interrupt`].
     pub async fn interrupt(&self, handle: &SessionHandle) -> Result<Interrupted> {
-        self.0.shared.interrupt(handle, None).await
+        self.0.shared.interrupt(handle, None, None).await
     }
 
     /// See [`SessionManager::interrupt_turn`].
     pub async fn interrupt_turn(&self, handle: &SessionHandle, turn: TurnId) -> Result<Interrupted> {
-        self.0.shared.interrupt(handle, Some(turn)).await
+        self.0.shared.interrupt(handle, Some(turn), None).await
+    }
+
+    /// See [`SessionManager::interrupt_timeout`].
+    pub async fn interrupt_timeout(&self, handle: &SessionHandle, timeout: Duration) -> Result<Interrupted> {
+        self.0.shared.interrupt(handle, None, Some(timeout)).await
+    }
+
+    /// See [`SessionManager::interrupt_turn_timeout`].
+    pub async fn interrupt_turn_timeout(
+        &self,
+        handle: &SessionHandle,
+        turn: TurnId,
+        timeout: Duration,
+    ) -> Result<Interrupted> {
+        self.0.shared.interrupt(handle, Some(turn), Some(timeout)).await
     }
 
     /// See [`SessionManager::answer_dialog`].
     pub async fn answer_dialog(&self, handle: &SessionHandle, dialog: DialogId, label: &str) -> Result<()> {
         self.answer(handle, dialog, label).await.map(drop)
+    }
+
+    /// See [`SessionManager::answer_dialog_timeout`].
+    pub async fn answer_dialog_timeout(
+        &self,
+        handle: &SessionHandle,
+        dialog: DialogId,
+        label: &str,
+        timeout: Duration,
+    ) -> Result<()> {
+        self.answer(handle, dialog, Answer::choice(label).timeout(timeout)).await.map(drop)
     }
 
     /// See [`SessionManager::answer`].

@@ -17,7 +17,7 @@ impl State {
         let abandon =
             |held: &Held| shared.resources.keys.abandon(held.handle.runtime(), shared.resources.deadline(None));
         let Adopted { link, held, launch, input, prompt_group, earlier_hosts } =
-            shared.reactor.adopt_tmux(tmux, &self.id, self.watcher(), abandon)?;
+            shared.reactors[self.reactor].adopt_tmux(tmux, &self.id, self.watcher(), abandon)?;
         let note = Handover::load(&held)?;
         let mut spec = SessionSpec::new("").size(launch.size).profile(Profile::from_toml(&note.profile)?);
         spec.reads_transcript = !note.ignores_transcript;

@@ -20,6 +20,7 @@ pub struct Inbox {
     bytes: usize,
     /// The bytes and events lost since the subscriber fell behind.
     lost: Option<(usize, usize)>,
+    pub skips_output: bool,
     pub closed: Option<Error>,
     pub waker: Option<Waker>,
 }
@@ -27,6 +28,7 @@ pub struct Inbox {
 struct Subscriber {
     inbox: Weak<Mutex<Inbox>>,
     connection: Option<Connection>,
+    skips_output: bool,
 }
 
 pub struct Subscribers {
@@ -60,7 +62,10 @@ impl Inbox {
             output_len(event).is_none()
         });
         let excess = self.events.len().saturating_sub(KEPT_EVENTS);
-        *lost_events += self.events.drain(..excess).count();
+        // The events that are kept belong to the runtime that the last of these names.
+        let restarted = self.events.drain(..excess).rfind(|event| matches!(event, Event::Restarted(_)));
+        *lost_events += excess - usize::from(restarted.is_some());
+        restarted.into_iter().for_each(|event| self.events.push_front(event));
         self.bytes = 0;
     }
 
@@ -92,15 +97,20 @@ impl Subscribers {
         Self { list: Vec::new(), max_bytes }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.list.is_empty()
+    pub fn want_output(&self) -> bool {
+        self.list.iter().any(|subscriber| !subscriber.skips_output)
     }
 
     /// Adds a subscriber whose stream begins with `events`. It is removed once its inbox is dropped.
-    pub fn add(&mut self, events: VecDeque<Event>, connection: Option<Connection>) -> Arc<Mutex<Inbox>> {
-        let inbox = Arc::new(Mutex::new(Inbox { events, ..Inbox::default() }));
+    pub fn add(
+        &mut self,
+        events: VecDeque<Event>,
+        connection: Option<Connection>,
+        skips_output: bool,
+    ) -> Arc<Mutex<Inbox>> {
+        let inbox = Arc::new(Mutex::new(Inbox { events, skips_output, ..Inbox::default() }));
         self.list.retain(|subscriber| subscriber.inbox.strong_count() > 0);
-        self.list.push(Subscriber { inbox: Arc::downgrade(&inbox), connection });
+        self.list.push(Subscriber { inbox: Arc::downgrade(&inbox), connection, skips_output });
         inbox
     }
 
@@ -111,6 +121,9 @@ impl Subscribers {
     pub fn publish(&mut self, event: &Event, deferred: &mut Vec<Deferred>) {
         self.list.retain(|subscriber| {
             let Some(inbox) = subscriber.inbox.upgrade() else { return false };
+            if subscriber.skips_output && output_len(event).is_some() {
+                return true;
+            }
             let mut inbox = inbox.lock();
             inbox.push(event.clone(), self.max_bytes);
             deferred.extend(inbox.waker.take().map(Deferred::Wake));

@@ -34,7 +34,9 @@ mod driver;
 mod output;
 mod output_waits;
 mod restart;
+mod roster;
 mod session;
+mod subscription;
 mod transcript;
 
 // The list of sessions, and operations that find a session in it.
@@ -50,6 +52,7 @@ mod starting;
 mod builder;
 mod clients;
 mod control;
+mod feed;
 #[cfg(feature = "async")]
 mod futures;
 #[cfg(all(unix, feature = "tmux"))]
@@ -59,13 +62,15 @@ mod lifecycle;
 mod observe;
 mod queue;
 mod submit;
-mod subscription;
 
 pub use answer::{Answer, Answered};
 pub use builder::{ManagerBuilder, SessionManager};
 pub use cancel::CancelToken;
 pub use clients::Attachment;
 pub use connection::Connection;
+#[cfg(feature = "async")]
+pub use feed::EventStream;
+pub use feed::Feed;
 #[cfg(feature = "async")]
 pub use futures::AsyncManager;
 pub use input::{Input, WriteTicket};

@@ -10,6 +10,7 @@ use super::hooks;
 use super::output_waits::{OutputWait, matching_line};
 use super::shared::Shared;
 use super::slot::{Capture, unexpected};
+use super::subscription::Subscription;
 use super::view::TurnOutput;
 use crate::fence::{Outcome, Want};
 use crate::profile::compile_pattern;
@@ -87,6 +88,11 @@ impl Shared {
 }
 
 impl SessionManager {
+    /// Subscribes to a session's output and events. Does not block.
+    pub fn subscribe(&self, handle: &SessionHandle) -> Result<Subscription> {
+        self.shared.act(handle, |state, _| Ok(state.subscribe(None, false)))
+    }
+
     /// Takes in all pending output and says what the session is doing. It works on an ended session too.
     ///
     /// Blocks only while the program is in the middle of drawing a frame.

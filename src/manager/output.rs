@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::time::Instant;
 
 use super::following::Following;
+use super::inbox::Inbox;
 use super::output_waits;
 use super::session::State;
 use super::view::View;
@@ -29,10 +30,6 @@ impl State {
     /// Takes in output until it has `enough` bytes. Says whether none is left.
     pub fn take_output(&mut self, enough: usize) -> bool {
         let Some(link) = &mut self.link else { return true };
-        // The program counts widths for the terminal that answers it, and tmux has no mode 2027.
-        if link.answers_queries() {
-            self.view.ignore_cluster_mode();
-        }
         self.output_waits.retain(|wait| self.slots.get(&wait.op).is_some_and(|slot| slot.message.is_none()));
         let (drained, output) = BUFFERS.with_borrow_mut(|(buffer, effects)| {
             // A line that is waited for must be seen before it scrolls away, and each byte can scroll a row.
@@ -67,7 +64,7 @@ impl State {
             if bears_on_answers && !link.answers_queries() {
                 self.core.answer_queries(sync::now(), &effects.answers, effects.prompted_after_query, link.tty());
             }
-            let watched = !effects.output.is_empty() && !self.subscribers.is_empty();
+            let watched = !effects.output.is_empty() && self.subscribers.want_output();
             let output = watched.then(|| Event::Output(Private::new(effects.output.as_slice().into())));
             effects.output.clear();
             effects.answers.clear();
@@ -131,13 +128,19 @@ impl State {
     }
 
     /// The events that bring a new or lagging subscriber up to date.
-    pub fn present(&self) -> impl Iterator<Item = Event> + use<> {
-        self.repaint().into_iter().chain([self.core.state_event()])
+    pub fn present(&self, skips_output: bool) -> impl Iterator<Item = Event> + use<> {
+        (!skips_output).then(|| self.repaint()).flatten().into_iter().chain([self.core.state_event()])
+    }
+
+    pub fn catch_up(&self, inbox: &mut Inbox) {
+        if inbox.has_lagged() {
+            inbox.catch_up(self.present(inbox.skips_output));
+        }
     }
 
     /// Ends every stream. One that has fallen behind gets its repaint now, as the screen is about to go.
     pub fn close_subscribers(&mut self, why: &Error) {
-        self.subscribers.inboxes().for_each(|inbox| inbox.lock().catch_up(self.present()));
+        self.subscribers.inboxes().for_each(|inbox| self.catch_up(&mut inbox.lock()));
         self.subscribers.close(|_| true, why, &mut self.deferred);
     }
 }

@@ -36,6 +36,8 @@ pub struct State {
     pub core: Core,
     pub view: View,
     pub transport: TransportKind,
+    /// Which of the manager's reactors serves it.
+    pub reactor: usize,
     pub launch: Launch,
     /// How many of the last arguments in `launch` only resume a conversation.
     pub resuming_arguments: usize,
@@ -104,6 +106,7 @@ impl Session {
                 core,
                 view,
                 transport,
+                reactor: 0,
                 launch,
                 resuming_arguments: 0,
                 policy: None,

@@ -1,10 +1,12 @@
 //! A manager's list of sessions, and what their calls share.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 use super::resources::Resources;
+use super::roster::Roster;
 use super::session::{Session, State};
 use crate::fence::later;
 use crate::sync::{Mutex, Reactor};
@@ -19,7 +21,8 @@ pub type WrapLink = Box<dyn Fn(Box<dyn Link>) -> Box<dyn Link> + Send + Sync>;
 pub struct Shared {
     pub resources: Arc<Resources>,
     pub profiles: Profiles,
-    pub reactor: Reactor,
+    pub reactors: Vec<Reactor>,
+    sessions_placed: AtomicUsize,
     /// Never held while a session's lock is waited for.
     pub registry: Mutex<Registry>,
     pub wrap_link: WrapLink,
@@ -29,9 +32,14 @@ pub struct Shared {
 pub struct Registry {
     pub closing: bool,
     pub sessions: BTreeMap<SessionId, Arc<Session>>,
+    pub rosters: Vec<Weak<Roster>>,
 }
 
 impl Registry {
+    pub fn open_rosters(&self) -> Vec<Arc<Roster>> {
+        self.rosters.iter().filter_map(Weak::upgrade).collect()
+    }
+
     /// Fails if no session named `id` may be added.
     pub fn check_vacant(&self, id: &SessionId) -> Result<()> {
         if self.closing {
@@ -42,14 +50,20 @@ impl Registry {
 }
 
 impl Shared {
-    pub fn new(resources: Resources, profiles: Profiles, wrap_link: WrapLink) -> Self {
+    pub fn new(resources: Resources, profiles: Profiles, wrap_link: WrapLink, reactors: usize) -> Self {
         Self {
             resources: Arc::new(resources),
             profiles,
-            reactor: Reactor::default(),
+            reactors: (0..reactors).map(|_| Reactor::default()).collect(),
+            sessions_placed: AtomicUsize::new(0),
             registry: Mutex::default(),
             wrap_link,
         }
+    }
+
+    /// The index of the reactor for a new session.
+    pub fn next_reactor(&self) -> usize {
+        self.sessions_placed.fetch_add(1, Ordering::Relaxed) % self.reactors.len()
     }
 
     pub fn limits(&self) -> &Arc<Limits> {
@@ -59,7 +73,9 @@ impl Shared {
     /// Takes a session off the list, and ends its subscribers' streams.
     pub fn unregister(&self, state: &mut State) {
         if !std::mem::replace(&mut state.removed, true) {
-            self.registry.lock().sessions.remove(&state.id);
+            let mut registry = self.registry.lock();
+            registry.sessions.remove(&state.id);
+            registry.open_rosters().iter().for_each(|roster| roster.note_removal(&state.id));
         }
         state.close_subscribers(&Error::SessionNotFound { session: state.id.clone() });
     }

@@ -1,6 +1,5 @@
 //! What to start, and how.
 
-use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::PathBuf;
@@ -9,7 +8,7 @@ use super::answer::Answer;
 use super::dialogs::{Decide, decide_by};
 use super::following::Follow;
 use crate::fence::AnswerRule;
-use crate::transport::Launch;
+use crate::transport::{Launch, is_same_variable};
 use crate::{Profile, Profiles, SessionId, Size, ToolCall, WaitReason};
 
 /// Variables that describe the host's own terminal or agent. A program does not inherit them, as they would mislead it.
@@ -253,28 +252,22 @@ impl SessionSpec {
     }
 
     pub(super) fn launch(&self, profile: &Profile) -> std::io::Result<Launch> {
-        let inherited = std::env::vars_os().filter(|(name, _)| !MARKERS.lines().any(|marker| name == marker));
-        let mut env: BTreeMap<OsString, OsString> = inherited.filter(|_| self.inherits_env).collect();
-        env.extend(TERMINAL.map(|(name, value)| (name.into(), value.into())));
-        if !matches!(self.transport, TransportKind::Pipes) {
-            for (name, value) in profile.env() {
-                env.entry(name.into()).or_insert_with(|| value.into());
+        let is_marker = |name: &OsStr| MARKERS.lines().any(|marker| is_same_variable(name, marker));
+        let env = std::env::vars_os().filter(|(name, _)| self.inherits_env && !is_marker(name)).collect();
+        let (program, args, cwd) = (self.program.clone(), self.args.clone(), std::path::absolute(&self.cwd)?);
+        let mut launch = Launch { program, args, env, cwd, size: self.size };
+        for (name, value) in TERMINAL {
+            launch.set_variable(name.into(), Some(value.into()));
+        }
+        for (name, value) in profile.env() {
+            if !matches!(self.transport, TransportKind::Pipes) && launch.variable(name).is_none() {
+                launch.set_variable(name.into(), Some(value.into()));
             }
         }
         for (name, value) in self.env.iter().cloned() {
-            match value {
-                Some(value) => env.insert(name, value),
-                None => env.remove(&name),
-            };
+            launch.set_variable(name, value);
         }
-        let cwd = std::path::absolute(&self.cwd)?;
-        Ok(Launch {
-            program: self.program.clone(),
-            args: self.args.clone(),
-            env: env.into_iter().collect(),
-            cwd,
-            size: self.size,
-        })
+        Ok(launch)
     }
 }
 

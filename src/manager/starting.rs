@@ -42,7 +42,7 @@ impl State {
     }
 
     fn spawn(&self, shared: &Shared, handle: &SessionHandle, launch: &Launch) -> Result<Box<dyn Link>> {
-        let reactor = &shared.reactor;
+        let reactor = &shared.reactors[self.reactor];
         let link = match &self.transport {
             TransportKind::Pty => reactor.spawn_pty(launch, self.watcher()),
             TransportKind::Pipes => reactor.spawn_pipes(launch, self.watcher()),
@@ -55,8 +55,9 @@ impl State {
         link.map_err(|error| spawn_failed(&launch.program, error))
     }
 
-    /// Has the view take the script's secret out of the output of `link`, and follow its program.
+    /// Sets the view up for the output of `link`: its terminal, the script's secret, and the programs to follow.
     pub fn begin_reading(&mut self, link: &dyn Link, start_up: StartUp) {
+        self.view.adapt_to(link);
         self.script.iter().for_each(|script| self.view.expect_signatures(script.secret, start_up != StartUp::Running));
         let is_shell = self.profile.drive_settings().shell && self.profile.serves(&self.launch.program);
         if let Some(following) = self.view.following().filter(|_| is_shell || self.follow.is_on) {
@@ -140,12 +141,15 @@ impl Shared {
             let mut registry = self.registry.lock();
             registry.check_vacant(&session.id)?;
             registry.sessions.insert(session.id.clone(), Arc::clone(session));
+            let rosters = registry.open_rosters();
             drop(registry);
-            let alarm =
-                self.resources.workers.connect(&self.reactor).and_then(|()| self.reactor.alarm(state.watcher()));
+            state.reactor = self.next_reactor();
+            let reactor = &self.reactors[state.reactor];
+            let alarm = self.resources.workers.connect(reactor).and_then(|()| reactor.alarm(state.watcher()));
             let connected = alarm.map_err(Error::io).and_then(|alarm| {
                 state.alarm = Some(alarm);
                 state.link = Some((self.wrap_link)(connect(state)?));
+                rosters.iter().for_each(|roster| roster.add(state));
                 Ok(state.handle())
             });
             if connected.is_err() {
@@ -167,7 +171,7 @@ impl Shared {
             }
             // A holder can be slow to start the program. The old alarm would have the reactor, and so every other
             // session, wait for this lock meanwhile.
-            state.alarm = Some(self.reactor.alarm(state.watcher()).map_err(Error::io)?);
+            state.alarm = Some(self.reactors[state.reactor].alarm(state.watcher()).map_err(Error::io)?);
             (state.launch.size, state.launch.args, state.resuming_arguments) = (state.core.size(), arguments, resuming);
             let link = state.start_program(self, &new)?;
             state.retire_follower();

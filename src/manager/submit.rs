@@ -1,6 +1,6 @@
 //! Automation's input: `submit_guarded` and its relatives.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::attempt::Reached;
 use super::builder::SessionManager;
@@ -57,6 +57,7 @@ impl Shared {
         &self,
         handle: &SessionHandle,
         token: Option<CancelToken>,
+        timeout: Option<Duration>,
         resume: impl FnOnce(&mut Core, Instant) -> Result<Op>,
     ) -> Result<Outcome> {
         let mut parked = None;
@@ -66,7 +67,7 @@ impl Shared {
             let op = resume(&mut state.core, now)?;
             parked = state.slots.get_mut(&op).and_then(|slot| slot.parked.take());
             if let Some(claim) = &mut parked {
-                claim.deadline = self.deadline(now, None);
+                claim.deadline = self.deadline(now, timeout);
                 claim.submission.tokens.extend(token);
                 claim.register_tokens(state, now, op);
             }
@@ -82,13 +83,15 @@ impl Shared {
         handle: &SessionHandle,
         staged: &StageReceipt,
         token: Option<CancelToken>,
+        timeout: Option<Duration>,
     ) -> Result<Receipt> {
-        let resume = |core: &mut Core, now| core.submit_staged(now, handle.runtime(), staged, self.deadline(now, None));
-        receipt(self.unpark(handle, token, resume).await)
+        let resume =
+            |core: &mut Core, now| core.submit_staged(now, handle.runtime(), staged, self.deadline(now, timeout));
+        receipt(self.unpark(handle, token, timeout, resume).await)
     }
 
     pub(super) async fn cancel_staged(&self, handle: &SessionHandle, staged: &StageReceipt) -> Result<()> {
-        match self.unpark(handle, None, |core, now| core.cancel_staged(now, handle.runtime(), staged)).await {
+        match self.unpark(handle, None, None, |core, now| core.cancel_staged(now, handle.runtime(), staged)).await {
             Err(error) if error.delivery() != Delivery::Withdrawn => Err(error),
             _ => Ok(()),
         }
@@ -168,7 +171,17 @@ impl SessionManager {
     /// A voided receipt fails with why: `Preempted` (delivery `Unknown`, as the person may send the text),
     /// `StaleFence` or `Expired`. A used or altered one is `StageNotFound`.
     pub fn submit_staged(&self, handle: &SessionHandle, staged: &StageReceipt) -> Result<Receipt> {
-        block_on(self.shared.submit_staged(handle, staged, None))
+        block_on(self.shared.submit_staged(handle, staged, None, None))
+    }
+
+    /// As [`submit_staged`](Self::submit_staged), with a deadline as [`Submission::timeout`] sets one.
+    pub fn submit_staged_timeout(
+        &self,
+        handle: &SessionHandle,
+        staged: &StageReceipt,
+        timeout: Duration,
+    ) -> Result<Receipt> {
+        block_on(self.shared.submit_staged(handle, staged, None, Some(timeout)))
     }
 
     /// Withdraws staged text, and blocks until it is gone.

@@ -6,19 +6,19 @@ use std::sync::{Arc, Weak};
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
-use super::builder::SessionManager;
 use super::connection::Connection;
 use super::executor::{block_on, block_until};
 use super::inbox::Inbox;
 use super::session::{Session, State};
 use crate::fence::later;
 use crate::sync::Mutex;
-use crate::{Delivery, Error, Event, Result, SessionHandle, sync};
+use crate::{Delivery, Error, Event, Result, sync};
 
 /// How often a reader yields its core before it parks. Many more would queue it behind whatever else wants the core.
 const YIELDS: u32 = 12;
 /// If the yields take longer than this, something else wants the core, and the reader parks.
 const LONGEST_LINGER: Duration = Duration::from_micros(50);
+const LONGEST_ECHO: usize = 512;
 
 /// One subscriber's stream of [`Event`]s. It starts with a `Repaint` and the present `State`, and spans restarts.
 ///
@@ -45,19 +45,15 @@ const LONGEST_LINGER: Duration = Duration::from_micros(50);
 pub struct Subscription {
     session: Weak<Session>,
     inbox: Arc<Mutex<Inbox>>,
+    /// Whether the last event that it waited for was too long for an echo.
+    is_in_flood: bool,
 }
 
 impl State {
-    pub fn subscribe(&mut self, connection: Option<Connection>) -> Subscription {
-        let events = self.present().chain(self.core.exit_status().map(Event::Exited)).collect();
-        Subscription { session: self.session.clone(), inbox: self.subscribers.add(events, connection) }
-    }
-}
-
-impl SessionManager {
-    /// Subscribes to a session's output and events. Does not block.
-    pub fn subscribe(&self, handle: &SessionHandle) -> Result<Subscription> {
-        self.shared.act(handle, |state, _| Ok(state.subscribe(None)))
+    pub fn subscribe(&mut self, connection: Option<Connection>, skips_output: bool) -> Subscription {
+        let events = self.present(skips_output).chain(self.core.exit_status().map(Event::Exited)).collect();
+        let inbox = self.subscribers.add(events, connection, skips_output);
+        Subscription { session: self.session.clone(), inbox, is_in_flood: false }
     }
 }
 
@@ -67,14 +63,21 @@ impl Subscription {
     /// After the last one it fails with why the stream ended: `Closing`, `SessionNotFound` once the session is
     /// removed, or `Superseded` for a connection that is.
     pub fn recv(&mut self) -> Result<Event> {
-        self.linger()?.map_or_else(|| block_on(self.next_event()), Ok)
+        self.receive(|this| block_on(this.next_event()))
     }
 
     /// As [`recv`](Self::recv), but fails with `TimedOut` after `timeout`.
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<Event> {
         let deadline = later(sync::now(), timeout);
-        let wait = |this: &mut Self| block_until(this.next_event(), Some(deadline)).ok_or_else(Error::timed_out)?;
-        self.linger()?.map_or_else(|| wait(self), Ok)
+        self.receive(|this| block_until(this.next_event(), Some(deadline)).ok_or_else(Error::timed_out)?)
+    }
+
+    fn receive(&mut self, wait: impl FnOnce(&mut Self) -> Result<Event>) -> Result<Event> {
+        // In a flood, the core is better left to the program.
+        let early = if self.is_in_flood { self.try_recv()? } else { self.linger()? };
+        let event = early.map_or_else(|| wait(self), Ok)?;
+        self.is_in_flood = matches!(&event, Event::Output(bytes) if bytes.len() > LONGEST_ECHO);
+        Ok(event)
     }
 
     /// Polls briefly before parking, since a key's echo often comes sooner than a parked thread can be woken.
@@ -109,13 +112,13 @@ impl Subscription {
         poll_fn(|context| self.poll_event(Some(context.waker()))).await
     }
 
-    fn poll_event(&mut self, waker: Option<&Waker>) -> Poll<Result<Event>> {
+    pub(super) fn poll_event(&self, waker: Option<&Waker>) -> Poll<Result<Event>> {
         let mut inbox = self.inbox.lock();
         while inbox.has_lagged() {
             // The repaint is taken under the session's lock, so that the next output continues it.
             drop(inbox);
             match self.session.upgrade() {
-                Some(session) => session.peek(|state| self.inbox.lock().catch_up(state.present())),
+                Some(session) => session.peek(|state| state.catch_up(&mut self.inbox.lock())),
                 None => self.inbox.lock().catch_up(std::iter::empty()),
             }
             inbox = self.inbox.lock();

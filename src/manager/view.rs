@@ -14,7 +14,7 @@ use crate::fence::{Core, ReplySource};
 use crate::profile::{CommandReport, Explanation, PipeReader, Reader, Reading, ShownTurn, Timestamp};
 use crate::screen::{Effects, InputState, Modes, Position, Screen, Verifier};
 use crate::transcript::reply_of;
-use crate::transport::Tty;
+use crate::transport::{Link, Tty};
 use crate::{ExitStatus, Limits, Origin, Profile, Reply, Size, Status, TurnId, Witness, sync};
 
 /// The shortest and the longest time for which a session reads `Unknown` after its reader has panicked.
@@ -290,9 +290,15 @@ impl View {
         });
     }
 
-    pub fn ignore_cluster_mode(&mut self) {
-        if let Source::Terminal { screen, .. } = &mut self.source {
+    /// Tells the screen how the terminal behind `link` differs from its own.
+    pub fn adapt_to(&mut self, link: &dyn Link) {
+        let Source::Terminal { screen, .. } = &mut self.source else { return };
+        // The program counts widths for the terminal that answers it, and tmux has no mode 2027.
+        if link.answers_queries() {
             screen.ignore_cluster_mode();
+        }
+        if link.delays_text() {
+            screen.expect_late_text();
         }
     }
 

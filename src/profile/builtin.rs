@@ -39,6 +39,7 @@ builtins! {
     "crush",
     "vibe",
     "bash",
+    "cmd",
     "fish",
     "gdb",
     "ipython",

@@ -53,7 +53,7 @@ impl File<'_> {
         Some(table.get_ref().get(key).unwrap_or(table).span())
     }
 
-    /// The file's keys laid over those of the profile that it extends.
+    /// The file's keys for this system, laid over those of the profile that it extends.
     fn flatten(&self) -> Result<Table> {
         let header: Header = self.parse()?;
         let version = header.version.ok_or_else(|| self.fault(Some(0..0), "a profile starts with `version = 1`"))?;
@@ -64,7 +64,12 @@ impl File<'_> {
             );
             return Err(self.fault(Some(version.span()), cause));
         }
-        let own = self.parse()?;
+        let mut own: Table = self.parse()?;
+        if let Some(Value::Table(mut systems)) = own.remove("systems")
+            && let Some(Value::Table(here)) = systems.remove(std::env::consts::OS)
+        {
+            overlay(&mut own, here);
+        }
         let Some(base) = header.extends else { return Ok(own) };
         let base = builtin::named(base.get_ref()).map_err(|cause| self.fault(Some(base.span()), cause))?;
         let mut merged = File { name: base.name, text: base.text }.flatten()?;
@@ -96,7 +101,7 @@ pub fn compile(name: &str, text: &str) -> Result<Profile> {
     let table = file.flatten()?;
     // Merged values have no line number, so the file is first parsed alone to locate its errors.
     let mut spec: Spec = file.parse()?;
-    if spec.extends.is_some() {
+    if spec.extends.is_some() || !spec.systems.is_empty() {
         spec = table.clone().try_into().map_err(|error| file.fault(None, error.message()))?;
     }
     if let Some((table, key, cause)) = spec.fault() {

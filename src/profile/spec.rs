@@ -45,6 +45,16 @@ pub struct Spec {
     pub transcript_file: Option<FileSpec>,
     #[serde(rename = "box")]
     pub boxed: Option<BoxSpec>,
+    /// Keys that hold on one system only. Loading lays the host's over the file's others.
+    pub systems: BTreeMap<System, Spec>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum System {
+    Linux,
+    Macos,
+    Windows,
 }
 
 /// The durations of [`DriveSettings`](super::DriveSettings).

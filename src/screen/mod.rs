@@ -13,6 +13,7 @@ mod frame;
 mod history;
 mod input;
 mod keys;
+mod late_text;
 mod line;
 mod marks;
 mod modes;
@@ -63,6 +64,11 @@ impl Screen {
         self.terminal.ignores_cluster_mode = true;
     }
 
+    /// Keeps each synchronized update open a little past its end, for a console whose text comes after its modes.
+    pub fn expect_late_text(&mut self) {
+        self.terminal.late_text.get_or_insert_default();
+    }
+
     /// Gives each emoji two cells, as a program does that has not asked for mode 2027 and counts so all the same.
     pub fn join_emoji(&mut self, joins: bool) {
         self.terminal.joins_emoji = joins;
@@ -93,7 +99,8 @@ impl Screen {
     ///
     /// The deadline stays set after it has passed, until more output comes. Arm a timer only while it is in the future.
     pub fn update_deadline(&self) -> Option<Instant> {
-        self.terminal.update_opened.max(self.stream.unfinished_since()).map(|since| since + UPDATE_TIMEOUT)
+        let unfinished = self.terminal.update_opened.max(self.stream.unfinished_since());
+        unfinished.map(|since| since + UPDATE_TIMEOUT).max(self.terminal.late_text.and_then(|late| late.deadline()))
     }
 
     /// `None` inside a synchronized update or a sequence that has not timed out by `now`.

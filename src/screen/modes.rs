@@ -44,9 +44,9 @@ pub(super) const SWITCHES: [(&str, u16); 20] = [
     ("?", 2027),
 ];
 
-/// The modes for colour-scheme and size notifications. Viewers never see them turned on, since each viewer would send
-/// notifications of its own, which would count as keys.
-const NOTIFICATIONS: [u16; 2] = [2031, 2048];
+/// Viewers never see these modes turned on. Under the first two each would send notifications of its own, which would
+/// count as keys. Under ConPTY's 9001 a viewer would send every press and release in a code that only ConPTY reads.
+const WITHHELD: [u16; 3] = [2031, 2048, 9001];
 const MAX_SAVED_FLAGS: usize = 16;
 
 #[derive(Clone, Copy)]
@@ -157,11 +157,15 @@ impl Terminal {
                     self.note_prompt(effects);
                 }
                 (true, 2004, false) => self.mark(MarkKind::PasteOff),
-                (true, 2026, _) => self.update_opened = on.then(|| self.update_opened.unwrap_or(now)),
+                (true, 2026, true) => self.update_opened = self.update_opened.or(Some(now)),
+                (true, 2026, false) => {
+                    let opened = self.update_opened.take().unwrap_or(now);
+                    self.late_text.iter_mut().for_each(|late| late.update_closed(opened, now));
+                }
                 _ => {}
             }
         }
-        let relayed = applied.filter(|number| !(private && on && NOTIFICATIONS.contains(number)));
+        let relayed = applied.filter(|number| !(private && on && WITHHELD.contains(number)));
         if relayed.clone().count() == csi.params().len() {
             return Relay::Same;
         }

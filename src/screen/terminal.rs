@@ -7,6 +7,7 @@ use std::time::Instant;
 use unicode_width::UnicodeWidthChar;
 
 use super::history::History;
+use super::late_text::LateText;
 use super::line::{Line, Wrap};
 use super::marks::Shell;
 use super::modes::{Keyboard, Switches};
@@ -67,6 +68,7 @@ pub(super) struct Terminal {
     pub cursor_shape: u16,
     pub modify_other_keys: u16,
     pub update_opened: Option<Instant>,
+    pub late_text: Option<LateText>,
     pub title: String,
     pub saved_titles: Vec<String>,
     pub history: History,
@@ -111,6 +113,7 @@ impl Terminal {
             shell: old.shell,
             ignores_cluster_mode: old.ignores_cluster_mode,
             joins_emoji: old.joins_emoji,
+            late_text: old.late_text,
             ..Self::starting(old.cols, old.rows, old.page.lines, old.history)
         };
     }

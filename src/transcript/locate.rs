@@ -9,7 +9,9 @@ use serde_json::Value;
 use super::Tie;
 use super::spec::{FileSpec, PointerSpec};
 use super::template::Template;
-use crate::transport::{Launch, ProcessId, can_inspect_processes, foreground_processes, read_small_file};
+use crate::transport::{
+    Launch, ProcessId, can_inspect_processes, foreground_processes, is_same_variable, read_small_file,
+};
 
 /// How many files with no tie to the process are followed. The most recently written are chosen.
 const MAX_UNPROVEN: usize = 64;
@@ -45,7 +47,11 @@ impl Agent {
         match name {
             "pid" => Some(self.pid.to_string()),
             "cwd" => self.cwd.to_str().map(String::from),
-            _ => self.env.iter().find(|(set, value)| set == name && !value.is_empty())?.1.to_str().map(String::from),
+            _ => {
+                let (_, value) =
+                    self.env.iter().find(|(set, value)| is_same_variable(set, name) && !value.is_empty())?;
+                value.to_str().map(String::from)
+            }
         }
     }
 

@@ -6,6 +6,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::IS_LINUX;
+
 const SMALL_FILE: u64 = 1 << 20;
 const PF_FORKNOEXEC: u64 = 0x40;
 
@@ -55,13 +57,20 @@ struct Stat {
     id: ProcessId,
     group: u32,
     session: u32,
-    is_in_foreground: bool,
+    /// The group in the foreground of its terminal.
+    foreground: Option<u32>,
     /// Whether it still runs its parent's program, as a subshell does.
     is_fork: bool,
 }
 
+impl Stat {
+    fn is_in_foreground(&self) -> bool {
+        self.foreground == Some(self.group)
+    }
+}
+
 fn stat(pid: u32) -> Option<Stat> {
-    let bytes = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    let bytes = IS_LINUX.then(|| fs::read(format!("/proc/{pid}/stat")))?.ok()?;
     let text = String::from_utf8_lossy(&bytes);
     // The fields after the command's name, which may itself hold a parenthesis.
     let fields: Vec<_> = text.rsplit_once(") ")?.1.split(' ').collect();
@@ -72,14 +81,31 @@ fn stat(pid: u32) -> Option<Stat> {
         id,
         group: group.parse().ok()?,
         session: session.parse().ok()?,
-        is_in_foreground: group == foreground,
+        foreground: foreground.parse().ok(),
         is_fork,
     })
 }
 
 /// Whether this system shows other processes.
 pub fn can_inspect_processes() -> bool {
-    cfg!(target_os = "linux") && stat(std::process::id()).is_some()
+    stat(std::process::id()).is_some()
+}
+
+/// The foreground group of `leader`'s terminal, for a caller that has no master to ask.
+#[cfg(all(unix, feature = "tmux", not(target_vendor = "apple")))]
+pub(super) fn foreground_group(leader: u32) -> Option<u32> {
+    stat(leader)?.foreground
+}
+
+#[cfg(all(feature = "tmux", target_vendor = "apple"))]
+pub(super) fn foreground_group(leader: u32) -> Option<u32> {
+    let (pid, size) = (leader.try_into().ok()?, size_of::<libc::proc_bsdinfo>() as libc::c_int);
+    // SAFETY: the structure is valid when zeroed, and has the size that is given.
+    let (filled, info) = unsafe {
+        let mut info: libc::proc_bsdinfo = std::mem::zeroed();
+        (libc::proc_pidinfo(pid, libc::PROC_PIDTBSDINFO, 0, (&raw mut info).cast(), size), info)
+    };
+    (filled == size && info.e_tpgid > 0).then_some(info.e_tpgid)
 }
 
 /// The processes in the foreground of the terminal that `leader` leads, oldest first.
@@ -87,7 +113,7 @@ pub fn can_inspect_processes() -> bool {
 /// A daemon that one of them started has a session of its own. It may serve other terminals too, and is left out.
 pub fn foreground_processes(leader: u32) -> Vec<ProcessId> {
     let pids = fs::read_dir("/proc").into_iter().flatten().filter_map(|it| it.ok()?.file_name().to_str()?.parse().ok());
-    let ours = pids.filter_map(stat).filter(|stat| stat.session == leader && stat.is_in_foreground);
+    let ours = pids.filter_map(stat).filter(|stat| stat.session == leader && stat.is_in_foreground());
     let mut ids: Vec<_> = ours.map(|stat| stat.id).collect();
     ids.sort_by_key(|id| (id.started, id.pid));
     ids
@@ -112,7 +138,7 @@ impl ProcessId {
     }
 
     pub fn is_in_foreground(self) -> bool {
-        stat(self.pid).is_some_and(|stat| stat.id == self && stat.is_in_foreground)
+        stat(self.pid).is_some_and(|stat| stat.id == self && stat.is_in_foreground())
     }
 
     fn words(self, file: &str) -> Vec<String> {

@@ -11,10 +11,9 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::PathBuf;
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use self::inspect::{
@@ -25,6 +24,9 @@ pub use self::reactor::Reactor;
 #[cfg(all(unix, feature = "tmux"))]
 pub use self::tmux::{Adopted, Held, Tmux};
 use crate::Size;
+
+/// Whether to use what only Linux has. `tests/portable/test` builds without it, to run the code that macOS runs.
+const IS_LINUX: bool = cfg!(all(target_os = "linux", not(ptyfence_portable)));
 
 /// How a program ended. With neither a code nor a signal, the status was lost, as when the host ignores SIGCHLD.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -57,12 +59,21 @@ impl Launch {
         Err(io::Error::new(io::ErrorKind::NotFound, format!("{} is not a directory", self.cwd.display())))
     }
 
-    fn command(&self) -> io::Result<Command> {
-        self.check_cwd()?;
-        let mut command = Command::new(&self.program);
-        command.args(&self.args).env_clear().envs(self.env.iter().cloned()).current_dir(&self.cwd);
-        Ok(command)
+    pub fn variable(&self, name: &str) -> Option<&OsStr> {
+        self.env.iter().rfind(|(own, _)| is_same_variable(own, name)).map(|(_, value)| &**value)
     }
+
+    /// Sets or removes a variable, and gives its old value.
+    pub fn set_variable(&mut self, name: OsString, value: Option<OsString>) -> Option<OsString> {
+        let old = self.env.extract_if(.., |(own, _)| is_same_variable(own, &name)).last();
+        self.env.extend(value.map(|value| (name, value)));
+        old.map(|(_, value)| value)
+    }
+}
+
+/// Windows takes `Path` and `PATH` for one variable.
+pub fn is_same_variable(one: &OsStr, other: impl AsRef<OsStr>) -> bool {
+    if cfg!(windows) { one.eq_ignore_ascii_case(other) } else { one == other.as_ref() }
 }
 
 /// Makes a folder that only this user can open. Fails if something has its name.
@@ -71,11 +82,6 @@ pub fn create_private_folder(path: &std::path::Path) -> io::Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(false).create(path)
-}
-
-#[cfg(windows)]
-fn pty_size(size: Size) -> portable_pty::PtySize {
-    portable_pty::PtySize { rows: size.rows, cols: size.cols, pixel_width: 0, pixel_height: 0 }
 }
 
 /// What the kernel or the holder says about the terminal. `None` is "cannot tell".
@@ -164,6 +170,10 @@ pub trait Link: Send {
     fn answers_queries(&self) -> bool {
         false
     }
+    /// Whether a mode can come ahead of the text that the program wrote before it, as from ConPTY before 1.22.
+    fn delays_text(&self) -> bool {
+        false
+    }
     /// Has the holder keep, for the next host, the process group that shows the program's prompt. Later calls
     /// change nothing.
     fn keep_prompt_group(&mut self, _group: u32) {}
@@ -195,14 +205,16 @@ pub struct Wake {
     /// The program may have exited, or the link's health may have changed.
     pub status: bool,
     pub timer: bool,
+    /// The call comes on the thread for floods, where no echo waits for it.
+    pub is_flood: bool,
 }
 
 impl Wake {
-    const NONE: Self = Self { readable: false, writable: false, status: false, timer: false };
-    const ALL: Self = Self { readable: true, writable: true, status: true, timer: true };
+    const NONE: Self = Self { readable: false, writable: false, status: false, timer: false, is_flood: false };
+    const ALL: Self = Self { readable: true, writable: true, status: true, timer: true, is_flood: false };
 }
 
-/// A session, as the reactor sees it. Called on the reactor's thread with no lock of the reactor's held.
+/// A session, as the reactor sees it. Called on one of the reactor's threads with no lock of the reactor's held.
 pub trait Watcher: Send + Sync {
     fn wake(&self, wake: Wake);
     /// Says that [`Link::end`] has lost its holder and cannot go on, or, with `true`, that the holder is back.

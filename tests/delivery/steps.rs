@@ -22,8 +22,9 @@ pub fn refused<T: Debug>(result: Result<T>, code: &str) -> Error {
     fails(result, code, Delivery::NotWritten)
 }
 
+/// How a text is written to the scripted agent, which has no bracketed paste on Windows.
 pub fn pasted(text: &str) -> String {
-    format!("\x1b[200~{text}\x1b[201~")
+    if cfg!(windows) { text.into() } else { format!("\x1b[200~{text}\x1b[201~") }
 }
 
 pub fn shows(text: &str) -> impl Fn(&Snapshot) -> bool {

@@ -1,7 +1,5 @@
 //! Steers the scripted agent, and reads its log.
 
-use std::io::{Read, Write};
-use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,9 +7,12 @@ use ptyfence::{Profile, SessionSpec};
 use tempfile::TempDir;
 
 use super::protocol::{Entry, LOG, Point, SOCKET, Steer};
-use super::{PATIENCE, comes_true, eventually, example};
+use super::{comes_true, eventually, example};
 
+#[cfg(unix)]
 pub const PROFILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/support/scripted/profile.toml");
+#[cfg(windows)]
+pub const PROFILE: &str = concat!("Z:", env!("CARGO_MANIFEST_DIR"), "/../support/scripted/profile.toml");
 
 /// The scripted agent of one session, across its restarts.
 #[derive(Clone)]
@@ -40,16 +41,27 @@ impl Agent {
     }
 
     /// Returns when the agent has read its waiting input, carried out `orders` and drawn the result.
+    #[cfg(unix)]
     pub fn steer(&self, orders: impl Into<Vec<Steer>>) {
+        use std::io::{Read, Write};
         let mut channel = None;
         eventually("the agent listens", || {
-            channel = UnixStream::connect(self.directory().join(SOCKET)).ok();
+            channel = std::os::unix::net::UnixStream::connect(self.directory().join(SOCKET)).ok();
             channel.is_some()
         });
         let mut channel = channel.unwrap();
-        channel.set_read_timeout(Some(PATIENCE)).unwrap();
+        channel.set_read_timeout(Some(super::PATIENCE)).unwrap();
         writeln!(channel, "{}", serde_json::to_string(&orders.into()).unwrap()).unwrap();
         channel.read_to_end(&mut Vec::new()).unwrap();
+    }
+
+    #[cfg(windows)]
+    pub fn steer(&self, orders: impl Into<Vec<Steer>>) {
+        let (file, mut whole) =
+            (self.directory().join(SOCKET), tempfile::NamedTempFile::new_in(self.directory()).unwrap());
+        serde_json::to_writer(&mut whole, &orders.into()).unwrap();
+        whole.into_temp_path().persist_noclobber(&file).unwrap();
+        eventually("the agent has obeyed", || !file.exists());
     }
 
     /// The log so far, of every runtime.

@@ -15,13 +15,18 @@ const FEATURES: [(&str, bool); 4] = [
 
 /// The executable of an example, up to date and with this test's features.
 pub fn example(name: &'static str) -> PathBuf {
+    // The package in `tests/windows` has this one as a binary.
+    if let Some(built) = option_env!("CARGO_BIN_EXE_scripted-agent").filter(|_| name == "scripted-agent") {
+        return format!("Z:{built}").into();
+    }
     static BUILT: Mutex<BTreeMap<&str, PathBuf>> = Mutex::new(BTreeMap::new());
     BUILT.lock().entry(name).or_insert_with(|| build(name)).clone()
 }
 
 fn build(name: &str) -> PathBuf {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.current_dir(env!("CARGO_MANIFEST_DIR"));
+    // The portable build's examples would replace those that other tests are running.
+    cargo.current_dir(env!("CARGO_MANIFEST_DIR")).env_remove("RUSTC_WORKSPACE_WRAPPER");
     cargo.args(["build", "--offline", "--message-format=json-render-diagnostics", "--example", name]);
     cargo.args(FEATURES.iter().filter(|(_, on)| *on).flat_map(|(feature, _)| ["--features", feature]));
     let output = cargo.output().unwrap();

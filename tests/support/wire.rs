@@ -123,6 +123,9 @@ impl Link for Tapped {
     fn answers_queries(&self) -> bool {
         self.link.answers_queries()
     }
+    fn delays_text(&self) -> bool {
+        self.link.delays_text()
+    }
     fn end(self: Box<Self>, grace: Duration, done: Done) {
         self.link.end(grace, done);
     }

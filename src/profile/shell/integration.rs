@@ -104,11 +104,12 @@ impl IntegrationSpec {
             }
         }
         for (name, value) in &way.env {
-            let was = launch.env.iter().find(|(own, _)| own == name.as_str());
-            env.extend(was.map(|(_, was)| (format!("PTYFENCE_WAS_{name}").into(), was.clone())));
+            let was = launch.variable(name);
+            env.extend(was.map(|was| (format!("PTYFENCE_WAS_{name}").into(), was.into())));
             env.push((name.into(), fill(value)));
         }
-        let env = env.into_iter().map(|(name, value): (OsString, _)| (name.clone(), set(launch, name, Some(value))));
+        let env =
+            env.into_iter().map(|(name, value): (OsString, _)| (name.clone(), launch.set_variable(name, Some(value))));
         let env = env.collect();
         Some(Replaced { args: std::mem::replace(&mut launch.args, args), env })
     }
@@ -127,13 +128,6 @@ impl Replaced {
     #[cfg(all(unix, feature = "tmux"))]
     pub fn restore(&self, launch: &mut Launch) {
         launch.args.clone_from(&self.args);
-        self.env.iter().rev().for_each(|(name, value)| drop(set(launch, name.clone(), value.clone())));
+        self.env.iter().rev().for_each(|(name, value)| drop(launch.set_variable(name.clone(), value.clone())));
     }
-}
-
-/// Sets or removes a variable, and gives its old value.
-fn set(launch: &mut Launch, name: OsString, value: Option<OsString>) -> Option<OsString> {
-    let old = launch.env.extract_if(.., |(own, _)| *own == name).last();
-    launch.env.extend(value.map(|value| (name, value)));
-    old.map(|(_, value)| value)
 }

@@ -27,7 +27,13 @@ impl Events {
 }
 
 /// The pidfd of a watched process.
-pub struct ExitWatch(pub Arc<OwnedFd>);
+pub struct ExitWatch(Arc<OwnedFd>);
+
+impl ExitWatch {
+    pub fn pidfd(&self) -> Option<Arc<OwnedFd>> {
+        Some(self.0.clone())
+    }
+}
 
 pub struct Poller {
     epoll: OwnedFd,

@@ -1,7 +1,9 @@
 //! The thread that waits for descriptors, exits and timers, and wakes their watchers.
 
-#[cfg_attr(target_os = "linux", path = "epoll.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
+#[cfg(unix)]
+mod floods;
+#[cfg_attr(all(target_os = "linux", not(ptyfence_portable)), path = "epoll.rs")]
+#[cfg_attr(any(not(target_os = "linux"), ptyfence_portable), path = "portable.rs")]
 mod poller;
 mod port;
 #[cfg(unix)]
@@ -16,6 +18,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
+#[cfg(unix)]
+pub(super) use self::floods::FloodGauge;
 use self::poller::{Events, Poller};
 pub(super) use self::port::Port;
 use super::{Alarm, Wake, Watcher};
@@ -23,7 +27,7 @@ use super::{Alarm, Wake, Watcher};
 /// How long a watcher that could not be called is left alone, so that its unread output spins nothing.
 const REST: Duration = Duration::from_millis(50);
 
-/// The one thread that serves all of a manager's sessions. It starts with the first of them.
+/// A thread that serves many sessions. It starts with the first of them.
 #[derive(Clone, Default)]
 pub struct Reactor {
     owner: Arc<Owner>,
@@ -51,7 +55,7 @@ impl Reactor {
     pub fn shutdown(&self) {
         let Some(core) = self.owner.0.lock().clone() else { return };
         core.stop();
-        if core.state.lock().running == Some(thread::current().id()) {
+        if core.state.lock().is_own_thread() {
             return;
         }
         // Held while joining, so that a second caller waits too.
@@ -131,7 +135,22 @@ struct State {
     stopping: bool,
     running: Option<thread::ThreadId>,
     thread: Option<JoinHandle<()>>,
+    #[cfg(unix)]
+    floods: floods::Floods,
 }
+
+impl State {
+    fn is_own_thread(&self) -> bool {
+        #[cfg(unix)]
+        if self.floods.is_own_thread() {
+            return true;
+        }
+        self.running == Some(thread::current().id())
+    }
+}
+
+/// A wake that is due, and the key of the slot that it is for.
+type Call = (usize, Weak<dyn Watcher>, Wake);
 
 struct Core {
     poller: Poller,
@@ -173,13 +192,17 @@ impl Core {
             };
             let ready = self.poller.wait(&mut events, timeout);
             self.collect(ready, &mut calls);
-            for (key, watcher, wake) in calls.drain(..) {
-                // The watcher is dropped inside `catch_unwind` too, as this may be its last owner.
-                let call = || watcher.upgrade().map(|watcher| watcher.wake(wake));
-                if !matches!(catch_unwind(AssertUnwindSafe(call)), Ok(Some(()))) {
-                    self.rest(key);
-                }
-            }
+            calls.drain(..).for_each(|call| self.make(call));
+        }
+        #[cfg(unix)]
+        self.end_flood_thread();
+    }
+
+    fn make(&self, (key, watcher, wake): Call) {
+        // The watcher is dropped inside `catch_unwind` too, as this may be its last owner.
+        let call = || watcher.upgrade().map(|watcher| watcher.wake(wake));
+        if !matches!(catch_unwind(AssertUnwindSafe(call)), Ok(Some(()))) {
+            self.rest(key);
         }
     }
 
@@ -198,7 +221,7 @@ impl Core {
         Some(state.sleep)
     }
 
-    fn collect(&self, ready: impl Iterator<Item = (Token, Wake)>, calls: &mut Vec<(usize, Weak<dyn Watcher>, Wake)>) {
+    fn collect(&self, ready: impl Iterator<Item = (Token, Wake)>, calls: &mut Vec<Call>) {
         let state = &mut *self.state.lock();
         state.sleep = Sleep::Awake;
         let posted = std::mem::take(&mut state.posted);
@@ -225,10 +248,10 @@ impl Core {
                     Wake::ALL
                 }
                 #[cfg(unix)]
-                Cause::Io => Wake { writable: seen.writable && slot.sources.stop_awaiting_room(&self.poller), ..seen },
+                Cause::Io => slot.sources.wake_for(seen, &self.poller),
                 #[cfg(unix)]
-                Cause::Exit if !slot.sources.exit_is_visible(&self.poller) => {
-                    state.timers.insert((Instant::now() + Duration::from_millis(2), token));
+                Cause::Exit if let Some(pause) = slot.sources.look_for_exit(&self.poller) => {
+                    state.timers.insert((Instant::now() + pause, token));
                     continue;
                 }
                 #[cfg(unix)]
@@ -238,6 +261,8 @@ impl Core {
             };
             calls.push((token.key, slot.watcher.clone(), wake));
         }
+        #[cfg(unix)]
+        state.floods.take_over(calls);
     }
 
     /// Pauses a watcher that panicked, or is being built or dropped. It is later woken for all that it may have missed.

@@ -20,7 +20,7 @@ impl Port {
     pub(super) fn open(reactor: Reactor, core: Arc<Core>, watcher: Weak<dyn Watcher>) -> io::Result<Self> {
         let mut state = core.state.lock();
         // After a shutdown only the reactor's own thread may open a port, for the work that it still has to finish.
-        if state.stopping && state.running != Some(std::thread::current().id()) {
+        if state.stopping && !state.is_own_thread() {
             return Err(io::Error::other("the manager has shut down"));
         }
         core.start(&mut state)?;
@@ -49,6 +49,8 @@ impl Port {
     /// the thread runs, even after a shutdown.
     pub fn hand_over(&self, ending: Arc<dyn Watcher>) {
         let mut state = self.core.state.lock();
+        #[cfg(unix)]
+        self.core.end_flood(&mut state, self.key);
         if let Some(slot) = state.slots.get_mut(&self.key)
             && slot.kept.is_none()
         {
@@ -85,6 +87,8 @@ impl Alarm for Port {
 impl Drop for Port {
     fn drop(&mut self) {
         let mut state = self.core.state.lock();
+        #[cfg(unix)]
+        self.core.end_flood(&mut state, self.key);
         let Some(slot) = state.slots.remove(&self.key) else { return };
         if let Some(at) = slot.alarm {
             state.timers.remove(&(at, Token { key: self.key, cause: Cause::Alarm }));

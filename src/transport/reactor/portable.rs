@@ -29,21 +29,29 @@ impl Poller {
     }
 }
 
-/// Holds nothing, since kqueue drops its filter by itself when the process exits.
 #[cfg(unix)]
-pub struct ExitWatch;
+pub use unix::ExitWatch;
 
 #[cfg(unix)]
-mod kqueue {
+mod unix {
     use std::io;
     use std::os::fd::OwnedFd;
+    use std::sync::Arc;
 
-    use polling::os::kqueue::{PollerKqueueExt, Process, ProcessOps};
     use polling::{Event, PollMode};
     use rustix::process::Pid;
 
     use super::super::sources::Interest;
-    use super::{ExitWatch, Poller, Token};
+    use super::{Poller, Token};
+
+    /// Holds nothing, since kqueue drops its filter by itself when the process exits.
+    pub struct ExitWatch;
+
+    impl ExitWatch {
+        pub fn pidfd(&self) -> Option<Arc<OwnedFd>> {
+            None
+        }
+    }
 
     impl Poller {
         pub fn change(&self, fd: &OwnedFd, token: Token, from: Interest, to: Interest) -> io::Result<()> {
@@ -56,10 +64,17 @@ mod kqueue {
             }
         }
 
+        #[cfg(not(target_os = "linux"))]
         pub fn watch_exit(&self, child: Pid, token: Token) -> io::Result<ExitWatch> {
+            use polling::os::kqueue::{PollerKqueueExt, Process, ProcessOps};
             // SAFETY: the pid is that of a child that has not been reaped.
             let filter = unsafe { Process::from_pid(child.as_raw_nonzero(), ProcessOps::Exit) };
             self.0.add_filter(filter, token.pack(), PollMode::Oneshot).map(|()| ExitWatch)
+        }
+
+        #[cfg(target_os = "linux")]
+        pub fn watch_exit(&self, _: Pid, _: Token) -> io::Result<ExitWatch> {
+            Err(rustix::io::Errno::NOSYS.into())
         }
 
         pub fn forget_exit(&self, _: ExitWatch) {}

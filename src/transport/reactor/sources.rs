@@ -3,12 +3,15 @@
 use std::io;
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
+use rustix::io::Errno;
+use rustix::process::{Pid, WaitIdOptions, getpgid};
 
 use super::poller::{ExitWatch, Poller};
 use super::{Cause, Port, Token};
 use crate::transport::Wake;
+use crate::transport::unix::child::ending_of;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Interest {
@@ -27,30 +30,27 @@ struct Source {
     armed: Interest,
 }
 
+/// The kernel may announce an exit a moment before `waitid` shows it.
+const AFTER_ANNOUNCEMENT: Duration = Duration::from_millis(2);
+/// How often to look for an exit that nothing announces, as on Linux before 5.3 or under a filter that forbids pidfds.
+const EXIT_POLL: Duration = Duration::from_millis(25);
+
+#[derive(Default)]
 pub(super) struct Sources {
     key: usize,
     fds: Vec<Source>,
+    /// The poller that waits on `fds` in place of the reactor's own.
+    flood_poller: Option<Arc<Poller>>,
     child: Option<Pid>,
     exit: Option<ExitWatch>,
-    /// The pidfd of `exit`, kept apart because the watch is dropped as soon as the process exits.
-    #[cfg(target_os = "linux")]
-    pidfd: Option<Arc<OwnedFd>>,
+    is_exit_announced: bool,
     exited: bool,
     resting: bool,
 }
 
 impl Sources {
     pub fn new(key: usize) -> Self {
-        Self {
-            key,
-            fds: Vec::new(),
-            child: None,
-            exit: None,
-            #[cfg(target_os = "linux")]
-            pidfd: None,
-            exited: false,
-            resting: false,
-        }
+        Self { key, ..Self::default() }
     }
 
     fn want(&mut self, poller: &Poller, fd: &Arc<OwnedFd>, change: impl FnOnce(&mut Interest)) -> io::Result<()> {
@@ -63,6 +63,7 @@ impl Sources {
     }
 
     fn arm(&mut self, poller: &Poller) -> io::Result<()> {
+        let poller = self.flood_poller.as_deref().unwrap_or(poller);
         for source in &mut self.fds {
             let interest = if self.resting { Interest::NONE } else { source.wanted };
             if interest != source.armed {
@@ -85,22 +86,35 @@ impl Sources {
         self.rearm(poller);
     }
 
-    /// Returns whether a write was waiting.
-    pub fn stop_awaiting_room(&mut self, poller: &Poller) -> bool {
-        let mut waiting = false;
-        for source in &mut self.fds {
-            waiting |= std::mem::take(&mut source.wanted.write);
+    /// Has `flood_poller` wait on the descriptors from now on, or else the reactor's `own`.
+    pub fn move_to(&mut self, flood_poller: Option<Arc<Poller>>, own: &Poller) {
+        if self.flood_poller.is_some() || flood_poller.is_some() {
+            let was_resting = self.resting;
+            self.rest(own, true);
+            self.flood_poller = flood_poller;
+            self.rest(own, was_resting);
         }
-        self.rearm(poller);
-        waiting
     }
 
-    /// The kernel may announce an exit a moment before `waitid` shows it.
-    pub fn exit_is_visible(&mut self, poller: &Poller) -> bool {
+    /// What to tell the watcher of what a poller has `seen`. It hears of room once, and only if a write was waiting.
+    pub fn wake_for(&mut self, seen: Wake, poller: &Poller) -> Wake {
+        let mut writable = false;
+        if seen.writable {
+            self.fds.iter_mut().for_each(|source| writable |= std::mem::take(&mut source.wanted.write));
+            self.rearm(poller);
+        }
+        Wake { writable, ..seen }
+    }
+
+    /// Gives the pause before the next look, or `None` if the process has exited.
+    pub fn look_for_exit(&mut self, poller: &Poller) -> Option<Duration> {
         self.forget_exit(poller);
-        let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-        self.exited = self.child.is_none_or(|child| !matches!(waitid(WaitId::Pid(child), peek), Ok(None)));
-        self.exited
+        self.exited = self.child.is_none_or(|child| match ending_of(child, WaitIdOptions::NOWAIT) {
+            Ok(ending) => ending.is_some(),
+            // It is another process's child, or the host has reaped it.
+            Err(_) => self.is_exit_announced || getpgid(Some(child)) == Err(Errno::SRCH),
+        });
+        (!self.exited).then_some(if self.is_exit_announced { AFTER_ANNOUNCEMENT } else { EXIT_POLL })
     }
 
     fn forget_exit(&mut self, poller: &Poller) {
@@ -142,33 +156,26 @@ impl Port {
         self.core.state.lock().slots.get(&self.key).is_some_and(|slot| slot.sources.exited)
     }
 
-    /// The pidfd that `await_exit` opened, so that a session needs no second one.
-    #[cfg(target_os = "linux")]
-    pub fn take_pidfd(&self) -> Option<Arc<OwnedFd>> {
-        self.core.state.lock().slots.get_mut(&self.key)?.sources.pidfd.take()
-    }
-
     /// Wakes the watcher once, when `child` has exited. It may be another process's child.
-    pub fn await_exit(&self, child: Pid) -> io::Result<()> {
-        let token = Token { key: self.key, cause: Cause::Exit };
-        let watched = self.sources(|sources, poller| {
-            sources.forget_exit(poller);
-            sources.child = Some(child);
-            sources.exit = Some(poller.watch_exit(child, token)?);
-            #[cfg(target_os = "linux")]
-            {
-                sources.pidfd = sources.exit.as_ref().map(|exit| exit.0.clone());
-            }
-            Ok(())
-        });
-        match watched {
-            // The process has already gone, so the wake is due at once.
-            Err(error) if error.raw_os_error() == Some(libc::ESRCH) => {
-                self.core.state.lock().timers.insert((std::time::Instant::now(), token));
-                self.post(Wake::NONE);
-                Ok(())
-            }
-            other => other,
+    ///
+    /// Gives the pidfd that it opened, if any, so that a session needs no second one.
+    pub fn await_exit(&self, child: Pid) -> io::Result<Option<Arc<OwnedFd>>> {
+        let (token, poller) = (Token { key: self.key, cause: Cause::Exit }, &self.core.poller);
+        let state = &mut *self.core.state.lock();
+        let Some(sources) = state.slots.get_mut(&self.key).map(|slot| &mut slot.sources) else { return Ok(None) };
+        sources.forget_exit(poller);
+        (sources.child, sources.is_exit_announced) = (Some(child), true);
+        match poller.watch_exit(child, token) {
+            Ok(exit) => return Ok(sources.exit.insert(exit).pidfd()),
+            Err(error) => match Errno::from_io_error(&error) {
+                // The process has already gone.
+                Some(Errno::SRCH) => {}
+                Some(Errno::NOSYS | Errno::PERM) => sources.is_exit_announced = false,
+                _ => return Err(error),
+            },
         }
+        state.timers.insert((Instant::now(), token));
+        self.core.wake_thread(state);
+        Ok(None)
     }
 }

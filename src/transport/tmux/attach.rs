@@ -1,7 +1,6 @@
 //! The handshakes that start or adopt a held session. They block, on the caller's thread.
 
 use std::io;
-use std::os::fd::OwnedFd;
 use std::sync::{Arc, Weak};
 
 use rustix::process::Pid;
@@ -9,10 +8,11 @@ use rustix::process::Pid;
 use super::claim::Claim;
 use super::control::Control;
 use super::link::TmuxLink;
+use super::notes::Noted;
 use super::pane::Connection;
 use super::record::{self, Entry};
 use super::server::Server;
-use super::tap::{Noted, TOKEN_FORMAT, Tap};
+use super::tap::{Offer, TOKEN_FORMAT, Tap};
 use super::target::{PROBE, Target};
 use super::{Adopted, Held, Tmux, input_state, launch, repaint, unreachable_holder, watchdog};
 use crate::transport::unix::terminal;
@@ -151,13 +151,13 @@ fn target(control: &mut Control, entry: &Entry) -> io::Result<Target> {
     Ok(Target { pane: entry.pane.clone(), pid, paste_flags: if escapes_controls { "-drS" } else { "-dr" } })
 }
 
-fn start(control: &mut Control, server: &Server, held: &Held, launch: &Launch) -> io::Result<(Target, OwnedFd)> {
+fn start(control: &mut Control, server: &Server, held: &Held, launch: &Launch) -> io::Result<(Target, Tap)> {
     let pane = ask(control, "display-message -p '#{pane_id}'")?;
     control.run(&launch::prepare(&pane, launch)?)?;
     server.remove("modes");
-    let tap = Tap::new(server, &pane)?;
-    control.run(&tap.commands)?;
-    let tap = tap.opened()?;
+    let offer = Offer::new(server, &pane)?;
+    control.run(&offer.commands)?;
+    let tap = offer.accept(Noted::default())?;
     control.run(&format!("{} ; {}", launch::respawn(&pane, launch), record::store(&pane, held, launch)?))?;
     let entry = find(control)?.ok_or_else(garbled)?;
     Ok((target(control, &entry)?, tap))
@@ -169,28 +169,23 @@ fn resume(
     server: &Server,
     target: &Target,
     entry: &mut Entry,
-) -> io::Result<(Vec<u8>, Option<OwnedFd>)> {
+) -> io::Result<(Vec<u8>, Option<Tap>)> {
     let pane = &target.pane;
     let pads_rows = has_flag(control, "capture-pane", 'T')?;
-    let tap = Tap::new(server, pane)?;
+    let offer = Offer::new(server, pane)?;
     let reply = control.run(&format!(
         "display-message -p -t {pane} '{TOKEN_FORMAT} #{{m:{}*,#{{pane_start_command}}}}' ; {} ; {}",
         launch::PREFIX,
         repaint::capture(pane, pads_rows),
-        target.while_open(&tap.commands),
+        target.while_open(&offer.commands),
     ))?;
     let first = reply.lines().next().ok_or_else(garbled)?;
     let (token, same_command) = first.split_once(' ').ok_or_else(garbled)?;
     let open = reply.blocks.last().is_some_and(Vec::is_empty);
-    let tap = open.then(|| tap.opened()).transpose()?;
-    let mut noted = Noted::default();
-    if open {
-        noted = Noted::read(server, token);
-        // A tap sees no respawn, so its notes may be the old program's. With no tap they are out of date.
-        if token.is_empty() || entry.respawned && same_command != "1" {
-            noted = Noted::reset(server)?;
-        }
-    }
+    let noted = if open { Noted::read(server, token) } else { Noted::default() };
+    // A tap sees no respawn, so its notes may be the old program's. With no tap they are out of date.
+    let noted = if token.is_empty() || entry.respawned && same_command != "1" { Noted::default() } else { noted };
+    let tap = open.then(|| offer.accept(noted)).transpose()?;
     let (screen, size) = repaint::repaint(&reply.blocks[1..], &noted).ok_or_else(garbled)?;
     entry.launch.size = size;
     Ok((screen, tap))

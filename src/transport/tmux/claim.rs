@@ -27,7 +27,7 @@ impl Claim {
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        ["fifo", "lock"].into_iter().for_each(|kind| self.server.remove(kind));
+        ["fifo", "tap", "lock"].into_iter().for_each(|kind| self.server.remove(kind));
         // Closing the file would not release the lock while a forked child has a copy.
         let _ = self.lock.unlock();
     }

@@ -4,12 +4,13 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rustix::fs::{Access, access};
 
 use super::control::quote;
 use crate::transport::Launch;
+use crate::transport::unix::exec;
 
 /// How the command of a pane that was started here begins.
 pub const PREFIX: &str = "/usr/bin/env -u TMUX";
@@ -25,10 +26,7 @@ pub fn check(launch: &Launch) -> io::Result<()> {
     if launch.args.iter().chain(names_and_values).any(|word| word.as_bytes().contains(&0)) {
         return Err(io::Error::new(io::ErrorKind::InvalidInput, "an argument or variable holds a NUL"));
     }
-    let path = variable(launch, "PATH").unwrap_or("/usr/bin:/bin".as_ref());
-    let searched = !launch.program.as_bytes().contains(&b'/');
-    let directories = if searched { std::env::split_paths(path).collect() } else { vec![PathBuf::new()] };
-    let mut candidates = directories.iter().map(|directory| launch.cwd.join(directory).join(&launch.program));
+    let mut candidates = exec::candidates(launch).into_iter().map(|file| launch.cwd.join(file));
     let program = candidates.find(|file| is_executable(file)).ok_or(rustix::io::Errno::NOENT)?;
     let mut head = Vec::new();
     // A program need not be readable.
@@ -45,10 +43,6 @@ pub fn check(launch: &Launch) -> io::Result<()> {
 
 fn is_executable(path: &Path) -> bool {
     path.is_file() && access(path, Access::EXEC_OK).is_ok()
-}
-
-fn variable<'a>(launch: &'a Launch, name: &str) -> Option<&'a OsStr> {
-    launch.env.iter().rfind(|variable| variable.0 == name).map(|variable| &*variable.1)
 }
 
 /// The commands that ready the placeholder's pane. Variables go this way to stay out of the process list.
@@ -81,7 +75,7 @@ pub fn respawn(pane: &str, launch: &Launch) -> String {
     words.extend(OVERWRITTEN[1..].iter().map(|name| format!("-u {name}")));
     words.push("--".into());
     for name in OVERWRITTEN {
-        words.extend(variable(launch, name).map(|value| quote([name.as_bytes(), b"=", value.as_bytes()].concat())));
+        words.extend(launch.variable(name).map(|value| quote([name.as_bytes(), b"=", value.as_bytes()].concat())));
     }
     if launch.program.as_bytes().contains(&b'=') {
         // `env` would take a program name with `=` in it for a variable.

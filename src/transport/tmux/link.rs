@@ -2,20 +2,20 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Read as _};
-use std::os::fd::OwnedFd;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use rustix::io::Errno;
 
 use super::control::PATIENCE;
 use super::ending::{Ending, Progress};
 use super::pane::{Connection, Pane};
-use super::{record, watchdog};
+use super::record;
+use super::tap::Tap;
 use crate::Size;
 use crate::screen::InputState;
-use crate::transport::reactor::Port;
+use crate::transport::inspect::foreground_group;
+use crate::transport::reactor::{FloodGauge, Port};
 use crate::transport::unix::terminal;
 use crate::transport::{Alarm, Done, ExitStatus, Health, Link, Reactor, Tty, Wake, Watcher, after};
 
@@ -24,7 +24,8 @@ struct Attached {
     session: Port,
     watcher: Weak<dyn Watcher>,
     screen: VecDeque<u8>,
-    tap: Option<Arc<OwnedFd>>,
+    tap: Option<Tap>,
+    gauge: FloodGauge,
     /// After an exit, the deadline for the tap's last output.
     last_output: Option<Instant>,
     told: (Health, Option<ExitStatus>),
@@ -54,18 +55,18 @@ impl TmuxLink {
         reactor: &Reactor,
         connection: Connection,
         screen: Vec<u8>,
-        tap: Option<OwnedFd>,
+        tap: Option<Tap>,
         watcher: Weak<dyn Watcher>,
     ) -> io::Result<Box<dyn Link>> {
         let shared = Arc::new(Shared::new(None));
         let mut state = shared.lock();
         let mut pane = Pane::new(connection, reactor.port(Arc::<Shared>::downgrade(&shared))?)?;
-        let (session, tap) = (reactor.port(watcher.clone())?, tap.map(Arc::new));
-        tap.iter().try_for_each(|tap| session.await_output(tap))?;
+        let session = reactor.port(watcher.clone())?;
+        tap.iter().try_for_each(|tap| session.await_output(&tap.socket))?;
         session.post(Wake { readable: true, status: true, ..Wake::NONE });
         pane.watch();
-        let attached =
-            Attached { session, watcher, screen: screen.into(), tap, last_output: None, told: (pane.health(), None) };
+        let (screen, gauge, told) = (screen.into(), FloodGauge::new(), (pane.health(), None));
+        let attached = Attached { session, watcher, screen, tap, gauge, last_output: None, told };
         *state = Some(State { pane, phase: Phase::Attached(attached) });
         drop(state);
         Ok(Box::new(Self(shared)))
@@ -99,14 +100,14 @@ impl Attached {
             }
             return count;
         }
-        let Some(tap) = self.tap.as_ref().filter(|_| !buffer.is_empty()) else { return 0 };
-        match rustix::io::read(tap, buffer) {
-            Err(Errno::AGAIN | Errno::INTR) if !watchdog::has_discarded(tap) => 0,
-            Ok(count) if count > 0 && !watchdog::has_discarded(tap) => {
+        let Some(tap) = self.tap.as_mut().filter(|_| !buffer.is_empty()) else { return 0 };
+        match tap.read(buffer) {
+            Some(0) => 0,
+            Some(count) => {
                 pane.acknowledge_output();
-                count
+                self.gauge.note_output(&self.session, count)
             }
-            _ => {
+            None => {
                 self.close_tap();
                 pane.probe_now();
                 self.tell(pane);
@@ -117,7 +118,7 @@ impl Attached {
 
     fn close_tap(&mut self) {
         if let Some(tap) = self.tap.take() {
-            self.session.forget(&tap);
+            self.session.forget(&tap.socket);
         }
     }
 
@@ -133,7 +134,7 @@ impl Attached {
 
     /// Wakes the session if its health or exit status has changed.
     fn tell(&mut self, pane: &Pane) {
-        if pane.is_replaced() || self.tap.as_deref().is_some_and(watchdog::has_discarded) {
+        if pane.is_replaced() || self.tap.as_ref().is_some_and(Tap::has_discarded) {
             // Further output would be another runtime's, or would follow a gap.
             self.close_tap();
         }
@@ -195,6 +196,7 @@ impl Link for TmuxLink {
     }
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.with(|_, attached| attached.gauge.note_input());
         self.try_with(|pane| pane.write(bytes))
     }
 
@@ -208,7 +210,11 @@ impl Link for TmuxLink {
     fn tty(&self) -> Tty {
         let describe = |pane: &mut Pane, _: &mut Attached| {
             let leader = pane.target.id();
-            Some(terminal::describe(pane.slave.as_ref().filter(|_| pane.exit.is_none())?, foreground(leader), leader))
+            Some(terminal::describe(
+                pane.slave.as_ref().filter(|_| pane.exit.is_none())?,
+                foreground_group(leader),
+                leader,
+            ))
         };
         self.with(describe).flatten().unwrap_or_default()
     }
@@ -275,10 +281,4 @@ impl Drop for TmuxLink {
             None => {}
         }
     }
-}
-
-/// The foreground group of `leader`'s terminal, from `/proc`: only tmux, which has the master, may ask the terminal.
-fn foreground(leader: u32) -> Option<u32> {
-    let stat = std::fs::read(format!("/proc/{leader}/stat")).ok()?;
-    String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(5)?.parse().ok()
 }

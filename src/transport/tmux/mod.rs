@@ -11,6 +11,7 @@ mod ending;
 mod input_state;
 mod launch;
 mod link;
+mod notes;
 mod pane;
 mod record;
 mod repaint;

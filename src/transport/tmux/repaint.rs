@@ -7,7 +7,7 @@ use regex::Regex;
 use unicode_width::UnicodeWidthStr;
 
 use super::control::Block;
-use super::tap::Noted;
+use super::notes::Noted;
 use crate::Size;
 
 const HISTORY_ROWS: usize = 2000;

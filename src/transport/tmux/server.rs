@@ -5,10 +5,9 @@
 
 use std::fs::{File, OpenOptions, TryLockError};
 use std::io::{self, Read as _};
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::AsFd;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags};
@@ -17,7 +16,9 @@ use rustix::net::{AddressFamily, SocketAddrUnix, SocketType};
 
 use super::control::{Control, PATIENCE, wait_for};
 use crate::transport::unix::child::Child;
+use crate::transport::unix::exec::Streams;
 use crate::transport::unix::pipe;
+use crate::{Size, transport::Launch};
 
 /// How long the last control client gets to exit. That of a killed host never does if tmux owes it more than a pipe
 /// holds, and it then cannot set off the crash.
@@ -68,9 +69,9 @@ impl Server {
 
     /// Blocks while a plain client runs a command, and returns what it printed, complaints included.
     pub fn run(&self, arguments: &[&str]) -> io::Result<String> {
-        let mut command = self.client(arguments);
-        let mut output = File::from(pipe::connect(&mut command)?.1);
-        let _client = self.spawn(command, None)?;
+        let (mut output, stdout) = io::pipe()?;
+        let _client = self.spawn(arguments, Streams::plain(&File::open("/dev/null")?, &stdout, &stdout))?;
+        drop(stdout);
         let (deadline, mut printed, mut slice) = (Instant::now() + 2 * PATIENCE, Vec::new(), [0; 16 * 1024]);
         loop {
             wait_for(&mut [PollFd::new(&output, PollFlags::IN)], deadline)?;
@@ -85,14 +86,14 @@ impl Server {
     pub fn try_attach(&self) -> io::Result<Option<Control>> {
         let Some(presence) = self.try_lock("client")? else { return Ok(None) };
         presence.set_len(0)?;
-        // No session is named, as a person may rename it.
-        let mut command = self.client(&["-C", "-N", "attach-session", "-E", "-f", "no-output"]);
-        let (input, output) = pipe::connect(&mut command)?;
+        let ((stdin, input), (output, stdout)) = (pipe::for_input()?, io::pipe()?);
         // The locked file is the client's standard error, so the lock lasts exactly as long as the client.
-        command.stderr(presence);
+        let streams = Streams::plain(&stdin, &stdout, &presence);
         // If the pipe lost its last reader with the host, tmux would wait for ever to send its replies.
-        let client = self.spawn(command, Some(output.as_fd()))?;
-        Control::new(client, input, output).map(Some)
+        let streams = Streams { extra: Some(output.as_fd()), ..streams };
+        // No session is named, as a person may rename it.
+        let client = self.spawn(&["-C", "-N", "attach-session", "-E", "-f", "no-output"], streams)?;
+        Control::new(client, input, output.into()).map(Some)
     }
 
     /// Blocks until the control client could be started.
@@ -109,16 +110,13 @@ impl Server {
         }
     }
 
-    /// The command for a tmux client. A server that it starts reads no configuration, and gets only the host's `PATH`.
-    fn client(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(&self.program);
-        command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).current_dir("/");
-        command.args(["-u", "-f", "/dev/null", "-S"]).arg(&self.socket).args(arguments);
-        command
-    }
-
-    fn spawn(&self, client: Command, shared: Option<BorrowedFd<'_>>) -> io::Result<Child> {
-        Child::spawn(client, false, shared).map_err(|error| with_context(self.program.display(), error))
+    /// Starts a tmux client. A server that it starts reads no configuration, and gets only the host's `PATH`.
+    fn spawn(&self, arguments: &[&str], streams: Streams<'_>) -> io::Result<Child> {
+        let mut args = Vec::from(["-u", "-f", "/dev/null", "-S"].map(Into::into));
+        args.extend([self.socket.clone().into()].into_iter().chain(arguments.iter().map(Into::into)));
+        let env = std::env::var_os("PATH").map(|path| ("PATH".into(), path)).into_iter().collect();
+        let launch = Launch { program: self.program.clone().into(), args, env, cwd: "/".into(), size: Size::default() };
+        Child::spawn(&launch, streams).map_err(|error| with_context(self.program.display(), error))
     }
 }
 

@@ -1,54 +1,113 @@
-//! The pipe that carries a pane's output to the host, and notes its modes while there is no host.
+//! The socket to which `pipe-pane` copies a pane's output. The host reads it, and `tap.sh` does while there is no host.
+//!
+//! tmux gives the socket only to the script. A tmux client passes its standard input to whatever it takes for its
+//! server, so the script hands the socket over by running one against the host.
 
-use std::collections::HashMap;
 use std::ffi::{CString, OsStr};
-use std::io::{self, Write as _};
+use std::fs::{File, Permissions};
+use std::io::{self, IoSliceMut};
+use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
-use std::time::{Duration, Instant};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixListener;
+use std::sync::Arc;
+use std::time::Instant;
 
 use rustix::event::{PollFd, PollFlags};
-use rustix::fs::{Mode, OFlags};
+use rustix::io::{Errno, FdFlags};
+use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recv, recvmsg};
 
 use super::control::{PATIENCE, quote, wait_for};
+use super::notes::{Notebook, Noted};
 use super::server::Server;
 
 /// Prints the token of the pane's present tap, if it has one.
 pub const TOKEN_FORMAT: &str = "#{?pane_pipe,#{@ptyfence-token},}";
 
-/// A FIFO that tmux has yet to write to.
-pub struct Tap {
-    fifo: OwnedFd,
+/// A tap that tmux has yet to start.
+pub struct Offer {
+    server: Server,
+    presence: File,
+    listener: UnixListener,
     /// Replaces any earlier tap of the pane. The new one gets exactly the output that comes after it.
     pub commands: String,
 }
 
-impl Tap {
+pub struct Tap {
+    pub socket: Arc<OwnedFd>,
+    /// A FIFO. The script takes over once this is closed, or the watchdog writes to it.
+    presence: File,
+    notebook: Notebook,
+}
+
+impl Offer {
     pub fn new(server: &Server, pane: &str) -> io::Result<Self> {
-        let path = server.file("fifo");
-        server.remove("fifo");
-        let name = CString::new(path.as_os_str().as_bytes())?;
+        let [fifo, address, modes] = ["fifo", "tap", "modes"].map(|kind| server.file(kind));
+        ["fifo", "tap"].into_iter().for_each(|kind| server.remove(kind));
+        let name = CString::new(fifo.as_os_str().as_bytes())?;
         // SAFETY: the path is a C string that outlives the call.
         if unsafe { libc::mkfifo(name.as_ptr(), 0o600) } != 0 {
             return Err(io::Error::last_os_error());
         }
-        let fifo = rustix::fs::open(&path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?;
+        let (presence, listener) = (File::options().read(true).write(true).open(&fifo)?, UnixListener::bind(&address)?);
+        std::fs::set_permissions(&address, Permissions::from_mode(0o600))?;
         let token = format!("t{:x}", crate::ids::random().map_err(io::Error::other)?);
-        let modes = server.file("modes");
-        let script = script_with(include_bytes!("tap.sh"), &[path.as_os_str(), modes.as_os_str(), token.as_ref()]);
+        let arguments = [fifo.as_ref(), modes.as_ref(), token.as_ref(), server.program.as_ref(), address.as_ref()];
+        let script = script_with(include_bytes!("tap.sh"), &arguments);
         // The script goes by way of an option, because tmux does not expand an option's value as a format.
         let commands = format!(
             "set-option -p -t {pane} @ptyfence-tap {script} ; set-option -p -t {pane} @ptyfence-token {token} ; \
              pipe-pane -t {pane} '#{{@ptyfence-tap}}'"
         );
-        Ok(Self { fifo, commands })
+        Ok(Self { server: server.clone(), presence, listener, commands })
     }
 
-    /// Blocks until the script has the FIFO open. Until then, reading it would look like its end.
-    pub fn opened(self) -> io::Result<OwnedFd> {
-        wait_for(&mut [PollFd::new(&self.fifo, PollFlags::IN)], Instant::now() + 2 * PATIENCE)?;
-        rustix::io::read(&self.fifo, &mut [0])?;
-        Ok(self.fifo)
+    /// Blocks until the script has handed the socket over. `noted` holds for the output before the tap's.
+    pub fn accept(self, noted: Noted) -> io::Result<Tap> {
+        let deadline = Instant::now() + 2 * PATIENCE;
+        let notebook = Notebook::open(&self.server, noted)?;
+        wait_for(&mut [PollFd::new(&self.listener, PollFlags::IN)], deadline)?;
+        let (client, _) = self.listener.accept()?;
+        self.server.remove("tap");
+        let (mut bytes, mut space) = ([0; 4096], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(4))]);
+        let socket = loop {
+            wait_for(&mut [PollFd::new(&client, PollFlags::IN)], deadline)?;
+            let mut passed = RecvAncillaryBuffer::new(&mut space);
+            let count = recvmsg(&client, &mut [IoSliceMut::new(&mut bytes)], &mut passed, RecvFlags::empty())?.bytes;
+            if let Some(RecvAncillaryMessage::ScmRights(mut fds)) = passed.drain().next()
+                && let Some(input) = fds.next()
+            {
+                break input;
+            }
+            if count == 0 {
+                return Err(io::Error::other("tmux did not hand over the pane's output"));
+            }
+        };
+        rustix::io::fcntl_setfd(&socket, FdFlags::CLOEXEC)?;
+        Ok(Tap { socket: Arc::new(socket), presence: self.presence, notebook })
+    }
+}
+
+impl Tap {
+    /// Reads without blocking. `None` at the end of the output, or at a gap in it.
+    pub fn read(&mut self, buffer: &mut [u8]) -> Option<usize> {
+        // Output stays in the socket until it is noted, so the script gets whatever a host that is killed has not noted.
+        match recv(&self.socket, &mut *buffer, RecvFlags::DONTWAIT | RecvFlags::PEEK) {
+            _ if self.has_discarded() => None,
+            Err(Errno::AGAIN | Errno::INTR) => Some(0),
+            Ok((0, _)) | Err(_) => None,
+            Ok((count, _)) => {
+                self.notebook.note(&buffer[..count]);
+                let taken = recv(&self.socket, &mut buffer[..count], RecvFlags::DONTWAIT).ok()?.0;
+                (taken == count && !self.has_discarded()).then_some(count)
+            }
+        }
+    }
+
+    /// Whether the watchdog has had the script take over. If not, all reads before this call were whole.
+    pub fn has_discarded(&self) -> bool {
+        self.presence.metadata().is_ok_and(|fifo| fifo.permissions().mode() & 0o100 != 0)
     }
 }
 
@@ -60,46 +119,4 @@ pub fn script_with(script: &[u8], arguments: &[&OsStr]) -> String {
 
 fn shell_word(word: &[u8]) -> Vec<u8> {
     [b"'", &*word.split(|&byte| byte == b'\'').collect::<Vec<_>>().join(&br"'\''"[..]), b"'"].concat()
-}
-
-/// The last value of each note that the taps have made: the modes, `unmoved`, `prompt` and `marks` of `tap.sh`.
-#[derive(Default)]
-pub struct Noted(HashMap<String, u8>);
-
-impl Noted {
-    /// Blocks until the tap that `token` names, which has been closed, has written its part.
-    pub fn read(server: &Server, token: &str) -> Self {
-        let deadline = Instant::now() + PATIENCE;
-        let notes = loop {
-            let notes = std::fs::read_to_string(server.file("modes")).unwrap_or_default();
-            if notes.contains(token) {
-                break notes;
-            }
-            if Instant::now() > deadline {
-                // The last tap's notes are missing, so those of earlier taps may no longer be true.
-                return Self::default();
-            }
-            std::thread::sleep(Duration::from_millis(2));
-        };
-        let mut modes = HashMap::new();
-        for line in notes.lines() {
-            match line.split_once(' ') {
-                Some((mode, value)) => drop(modes.insert(mode.into(), value.parse().unwrap_or(0))),
-                None if line == "reset" => modes.clear(),
-                None => {}
-            }
-        }
-        Self(modes)
-    }
-
-    /// Drops all notes so far, for later hosts too.
-    pub fn reset(server: &Server) -> io::Result<Self> {
-        std::fs::OpenOptions::new().append(true).open(server.file("modes"))?.write_all(b"reset\n")?;
-        Ok(Self::default())
-    }
-
-    /// 0 if no tap has made that note, as the tap of an earlier release makes none of `prompt` and `marks`.
-    pub fn get(&self, mode: &str) -> u8 {
-        self.0.get(mode).copied().unwrap_or(0)
-    }
 }

@@ -1,16 +1,16 @@
-# Reads a pane's output. Copies it to the FIFO $1 while a host reads that, and goes on when the host is gone.
-# At the end of the output, appends to $2 the modes that tmux cannot report, and then the token $3.
+# Has the tmux client $4 pass a pane's output to the host at the socket $5, and waits while that host keeps the FIFO $1 open.
+# Then it reads the output itself. At its end, it appends to $2 the modes that tmux cannot report, and then the token $3.
 # "unmoved" says that the cursor is still where bracketed paste was turned on.
 # "prompt" follows OSC 133: 1 at a prompt, 2 at a continuation prompt, 0 once a line is taken or paste mode is off.
 # "marks" is 1 from the end of a command or a prompt until the next command starts.
-trap '' PIPE
 umask 077
 export LC_ALL=C
 # Opening both ways first keeps the second open from waiting for a host that has died.
-exec 3<>"$1" 4>"$1" 3<&- >>"$2"
-printf . >&4
-# The FIFO is tee's standard output: to open it by name would wait for ever once the host has gone.
-tee /dev/fd/5 5>&1 >&4 | tr '\n\000\033' '  \n' | cut -b 1-64 | awk -v token="$3" '
+exec 3<>"$1" 4<"$1" 3<&- 5>>"$2"
+"$4" -N -S "$5" info 4<&- 5>&-
+read -r _ <&4
+exec >&5
+tr '\n\000\033' '  \n' | cut -b 1-64 | awk -v token="$3" '
     NR == 1 { if (length($0)) modes["unmoved"] = 0; next }
     !/^(\[\?[0-9;]+[hl]|\[K|=)$/ { modes["unmoved"] = 0 }
     /^\[\?2004h$/ { modes["unmoved"] = 1 }

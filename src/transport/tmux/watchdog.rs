@@ -1,12 +1,9 @@
 //! Bounds the output that tmux buffers for a host that has stopped reading, such as one that is frozen.
 //!
 //! tmux has no such limit for `pipe-pane`. So the host acknowledges output, and tmux itself runs `watchdog.sh` when
-//! the acknowledgements stop. The script marks the FIFO before it discards anything, so the host always knows.
+//! the acknowledgements stop. The script marks the FIFO before anything is discarded, so the host always knows.
 
-use std::os::fd::OwnedFd;
 use std::time::Duration;
-
-use rustix::fs::{Mode, fstat};
 
 use super::server::Server;
 use super::tap::script_with;
@@ -31,9 +28,4 @@ pub fn subscribe(pane: &str) -> String {
 /// The command that tells tmux that the host is reading.
 pub fn acknowledge(pane: &str) -> String {
     format!("set-option -pF -t {pane} @ptyfence-read '#{{window_activity}}'")
-}
-
-/// Whether the script has begun to discard what comes through `fifo`. If not, all reads before this call were whole.
-pub fn has_discarded(fifo: &OwnedFd) -> bool {
-    fstat(fifo).is_ok_and(|stat| Mode::from_raw_mode(stat.st_mode).contains(Mode::XUSR))
 }

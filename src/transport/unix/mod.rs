@@ -2,14 +2,13 @@
 
 pub(super) mod child;
 mod ending;
-mod exec;
+pub(super) mod exec;
 pub(super) mod pipe;
 mod reaper;
 pub(super) mod terminal;
 
 use std::io;
 use std::os::fd::OwnedFd;
-use std::process::Command;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -17,26 +16,25 @@ use rustix::io::Errno;
 use rustix::process::Signal;
 
 use self::child::Child;
-use super::reactor::Port;
-use super::{Done, ExitStatus, Launch, Link, Reactor, Tty, Watcher};
+use self::exec::Streams;
+use super::reactor::{FloodGauge, Port};
+use super::{Done, ExitStatus, IS_LINUX, Launch, Link, Reactor, Tty, Watcher};
 use crate::Size;
 
 impl Reactor {
     /// Starts a program on a new terminal. Fails if the directory, the program or its interpreter is missing.
     pub fn spawn_pty(&self, launch: &Launch, watcher: Weak<dyn Watcher>) -> io::Result<Box<dyn Link>> {
-        let mut command = launch.command()?;
         let port = self.port(watcher)?;
         let (master, slave) = terminal::open(launch.size)?;
-        command.stdin(slave.try_clone()?).stdout(slave.try_clone()?).stderr(slave.try_clone()?);
-        Process::start(port, command, master, None, Input::Terminal { slave: Some(slave) })
+        let child = Child::spawn(launch, Streams { is_terminal: true, ..Streams::plain(&slave, &slave, &slave) })?;
+        Process::start(port, child, master, None, Input::Terminal { slave: Some(slave) })
     }
 
     pub fn spawn_pipes(&self, launch: &Launch, watcher: Weak<dyn Watcher>) -> io::Result<Box<dyn Link>> {
-        let mut command = launch.command()?;
         let port = self.port(watcher)?;
-        let (input, output) = pipe::connect(&mut command)?;
-        let errors = pipe::separate_errors(&mut command)?;
-        Process::start(port, command, output, Some(errors), Input::Pipe(Some(Arc::new(input))))
+        let ((stdin, input), (output, stdout), (errors, stderr)) = (pipe::for_input()?, io::pipe()?, io::pipe()?);
+        let child = Child::spawn(launch, Streams::plain(&stdin, &stdout, &stderr))?;
+        Process::start(port, child, output.into(), Some(errors.into()), Input::Pipe(Some(Arc::new(input))))
     }
 }
 
@@ -58,6 +56,7 @@ struct Process {
     input: Input,
     /// Nobody holds the other end of `output`.
     hung_up: bool,
+    gauge: FloodGauge,
     port: Port,
 }
 
@@ -76,25 +75,20 @@ fn read_waiting(fd: &Arc<OwnedFd>, port: &Port, buffer: &mut [u8]) -> Option<usi
 impl Process {
     fn start(
         port: Port,
-        command: Command,
+        child: Child,
         output: OwnedFd,
         errors: Option<OwnedFd>,
         input: Input,
     ) -> io::Result<Box<dyn Link>> {
-        [&output].into_iter().chain(&errors).try_for_each(|fd| rustix::io::ioctl_fionbio(fd, true))?;
-        let child = Child::spawn(command, matches!(input, Input::Terminal { .. }), None)?;
-        let mut process =
-            Self { child, output: Arc::new(output), errors: errors.map(Arc::new), input, hung_up: false, port };
-        [&process.output].into_iter().chain(&process.errors).try_for_each(|fd| process.port.await_output(fd))?;
-        process.watch_exit()?;
+        let (output, errors) = (Arc::new(output), errors.map(Arc::new));
+        let mut process = Self { child, output, errors, input, hung_up: false, gauge: FloodGauge::new(), port };
+        for fd in [&process.output].into_iter().chain(&process.errors) {
+            rustix::io::ioctl_fionbio(fd, true)?;
+            process.port.await_output(fd)?;
+        }
+        let pidfd = process.port.await_exit(process.child.pid())?;
+        process.child.keep_pidfd(pidfd);
         Ok(Box::new(Local(Some(process))))
-    }
-
-    fn watch_exit(&mut self) -> io::Result<()> {
-        self.port.await_exit(self.child.pid())?;
-        #[cfg(target_os = "linux")]
-        self.child.keep_pidfd(self.port.take_pidfd());
-        Ok(())
     }
 
     fn read(&mut self, buffer: &mut [u8]) -> usize {
@@ -103,17 +97,18 @@ impl Process {
         }
         let count = read_waiting(&self.output, &self.port, buffer);
         self.hung_up = count.is_none();
-        count.unwrap_or(0)
+        self.gauge.note_output(&self.port, count.unwrap_or(0))
     }
 
     fn read_errors(&mut self, buffer: &mut [u8]) -> usize {
         let Some(errors) = self.errors.as_ref().filter(|_| !buffer.is_empty()) else { return 0 };
         let count = read_waiting(errors, &self.port, buffer);
         self.errors.take_if(|_| count.is_none());
-        count.unwrap_or(0)
+        self.gauge.note_output(&self.port, count.unwrap_or(0))
     }
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.gauge.note_input();
         let (fd, written) = match &self.input {
             _ if self.child.known_status().is_some() => return Err(io::ErrorKind::BrokenPipe.into()),
             Input::Terminal { .. } if !self.hung_up => {
@@ -175,7 +170,7 @@ impl Link for Local {
         match &self.0.as_ref()?.input {
             Input::Terminal { slave } => terminal::unread_input(slave.as_ref()?),
             // Outside Linux the writing end of a pipe always counts 0 bytes.
-            Input::Pipe(pipe) if cfg!(target_os = "linux") => {
+            Input::Pipe(pipe) if IS_LINUX => {
                 rustix::io::ioctl_fionread(pipe.as_ref()?).ok().map(|count| count as usize)
             }
             Input::Pipe(_) => None,

@@ -1,22 +1,13 @@
 //! Pipes to a child. Writing never raises SIGPIPE, which the host may not ignore.
 
-use std::io;
+use std::io::{self, PipeReader};
 use std::os::fd::OwnedFd;
-use std::process::Command;
 
-/// Returns our ends of the command's input, which does not block, and of its merged output.
-pub fn connect(command: &mut Command) -> io::Result<(OwnedFd, OwnedFd)> {
-    let ((stdin, input), (output, stdout)) = (io::pipe()?, io::pipe()?);
-    rustix::io::ioctl_fionbio(&input, true)?;
-    command.stdin(stdin).stderr(stdout.try_clone()?).stdout(stdout);
-    Ok((input.into(), output.into()))
-}
-
-/// Gives the command's standard error a pipe of its own, and returns our end.
-pub fn separate_errors(command: &mut Command) -> io::Result<OwnedFd> {
-    let (errors, stderr) = io::pipe()?;
-    command.stderr(stderr);
-    Ok(errors.into())
+/// The child's end of its input, and ours, which does not block.
+pub fn for_input() -> io::Result<(PipeReader, OwnedFd)> {
+    let (theirs, ours) = io::pipe()?;
+    rustix::io::ioctl_fionbio(&ours, true)?;
+    Ok((theirs, ours.into()))
 }
 
 #[cfg(target_vendor = "apple")]

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
+use rustix::process::{Pid, WaitIdOptions};
+
+use super::child::ending_of;
 
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 
@@ -27,7 +29,7 @@ pub fn reap_later(child: Pid) {
 
 /// Reaps `child` if it has died.
 fn is_still_dying(child: &Pid) -> bool {
-    matches!(waitid(WaitId::Pid(*child), WaitIdOptions::EXITED | WaitIdOptions::NOHANG), Ok(None))
+    matches!(ending_of(*child, WaitIdOptions::empty()), Ok(None))
 }
 
 /// Polls, because a wait for one child that the kernel cannot end would keep all the others as zombies.

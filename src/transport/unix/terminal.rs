@@ -10,7 +10,7 @@ use rustix::pty;
 use rustix::termios::{self, InputModes, LocalModes, OptionalActions, Termios, Winsize};
 
 use crate::Size;
-use crate::transport::Tty;
+use crate::transport::{IS_LINUX, Tty};
 
 const OPEN_FLAGS: OFlags = OFlags::RDWR.union(OFlags::NOCTTY).union(OFlags::CLOEXEC);
 const CANONICAL_LIMIT: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
@@ -67,7 +67,7 @@ fn has_editor_modes(settings: &Termios) -> bool {
 
 /// Linux lets one process at a time read a terminal, and turns away another that will not wait, even for no bytes.
 pub fn has_reader(slave: &OwnedFd) -> Option<bool> {
-    let path = cfg!(target_os = "linux").then(|| format!("/proc/self/fd/{}", slave.as_raw_fd()))?;
+    let path = IS_LINUX.then(|| format!("/proc/self/fd/{}", slave.as_raw_fd()))?;
     // The program shares the flags of `slave`, so the terminal is opened again.
     let own = rustix::fs::open(path, OPEN_FLAGS | OFlags::NONBLOCK, Mode::empty()).ok()?;
     match rustix::io::read(own, &mut [0; 0]) {

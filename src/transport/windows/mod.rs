@@ -1,5 +1,6 @@
 //! A child of this process, on a ConPTY or on pipes.
 
+mod command;
 mod flow;
 mod job;
 
@@ -10,31 +11,25 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use portable_pty::{CommandBuilder, MasterPty};
+use portable_pty::{MasterPty, PtySize};
 use windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP;
 
 use self::flow::{Flow, Stream, background};
 use self::job::Job;
 use super::reactor::Port;
-use super::{Alarm, Done, ExitStatus, KILL_WAIT, Launch, Link, Reactor, Tty, Wake, Watcher, after, pty_size};
+use super::{Alarm, Done, ExitStatus, KILL_WAIT, Launch, Link, Reactor, Tty, Wake, Watcher, after};
 use crate::Size;
 
 impl Reactor {
     /// Starts a program on a new console. The console first asks for the cursor's position, and waits for the answer.
     pub fn spawn_pty(&self, launch: &Launch, watcher: Weak<dyn Watcher>) -> io::Result<Box<dyn Link>> {
-        launch.check_cwd()?;
+        let command = command::for_console(launch)?;
         let port = self.port(watcher)?;
-        let mut command = CommandBuilder::new(&launch.program);
-        command.args(&launch.args);
-        command.cwd(&launch.cwd);
-        command.env_clear();
-        launch.env.iter().for_each(|(name, value)| command.env(name, value));
         let pair = portable_pty::native_pty_system().openpty(pty_size(launch.size)).map_err(io::Error::other)?;
         let reader = pair.master.try_clone_reader().map_err(io::Error::other)?;
         // On Windows, `portable-pty`'s writer writes nothing when it is dropped.
         let writer = pair.master.take_writer().map_err(io::Error::other)?;
-        // The error's own text is dropped, since it quotes the arguments.
-        let mut child = pair.slave.spawn_command(command).map_err(|_| io::Error::other("Windows would not run it"))?;
+        let mut child = pair.slave.spawn_command(command).map_err(|error| command::cause_in(&error.to_string()))?;
         let handle = child.as_raw_handle().ok_or(io::ErrorKind::NotFound)?;
         // SAFETY: `child` keeps the handle open past this borrow.
         let job = Job::around(unsafe { BorrowedHandle::borrow_raw(handle) }).inspect_err(|_| drop(child.kill()))?;
@@ -46,7 +41,7 @@ impl Reactor {
     }
 
     pub fn spawn_pipes(&self, launch: &Launch, watcher: Weak<dyn Watcher>) -> io::Result<Box<dyn Link>> {
-        let mut command = launch.command()?;
+        let mut command = command::for_pipes(launch)?;
         let port = self.port(watcher)?;
         let ((stdin, writer), (output, stdout), (errors, stderr)) = (io::pipe()?, io::pipe()?, io::pipe()?);
         command.stdin(stdin).stdout(stdout).stderr(stderr).creation_flags(CREATE_NEW_PROCESS_GROUP);
@@ -72,6 +67,10 @@ fn close_later(console: Box<dyn MasterPty + Send>) {
         let consoles = std::mem::take(&mut *OPEN.lock());
         drop(consoles);
     });
+}
+
+fn pty_size(size: Size) -> PtySize {
+    PtySize { rows: size.rows, cols: size.cols, ..PtySize::default() }
 }
 
 fn exited(code: Option<i32>) -> ExitStatus {
@@ -127,6 +126,11 @@ impl Link for Process {
     fn unread_input(&self) -> Option<usize> {
         // An empty queue proves nothing, as Windows does not say what the program has read.
         Some(self.flow.queued_input()).filter(|&queued| queued > 0)
+    }
+
+    fn delays_text(&self) -> bool {
+        // Nothing tells which version of the console this is.
+        self.console.is_some()
     }
 
     fn close_input(&mut self) {

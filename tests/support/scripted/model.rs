@@ -2,10 +2,11 @@
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Write};
+use std::path::Path;
 
 use crate::keys::Key;
-use crate::protocol::{Entry, Point, Steer, Swallow};
+use crate::protocol::{Entry, LOG, Point, Steer, Swallow};
 
 const TRANSCRIPT_BLOCKS: usize = 60;
 
@@ -66,6 +67,19 @@ pub struct Model {
 }
 
 impl Model {
+    pub fn start(directory: &Path, first_orders: &str) -> io::Result<Self> {
+        let log = Some(File::options().create(true).append(true).open(directory.join(LOG))?);
+        let mut model = Self { log, glyph: "> ".into(), output: "\x1b[?2004h".into(), ..Self::default() };
+        model.obey_all(first_orders)?;
+        model.log(Entry::Started { pid: std::process::id() });
+        Ok(model)
+    }
+
+    pub fn obey_all(&mut self, orders: &str) -> io::Result<()> {
+        serde_json::from_str::<Vec<Steer>>(orders)?.into_iter().for_each(|order| self.obey(order));
+        Ok(())
+    }
+
     pub fn log(&mut self, entry: Entry) {
         if let Some(log) = &mut self.log {
             log.write_all((serde_json::to_string(&entry).unwrap() + "\n").as_bytes()).unwrap();
@@ -79,7 +93,7 @@ impl Model {
         }
     }
 
-    pub fn obey(&mut self, order: Steer) {
+    fn obey(&mut self, order: Steer) {
         match order {
             Steer::At(point, orders) => self.triggers.push((point, orders)),
             Steer::Reading(on) => self.deaf = !on,

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 pub const LOG: &str = "log.jsonl";
+/// Where orders go. On Windows it is a file, which the agent removes once it has drawn their result.
 pub const SOCKET: &str = "steer";
 
 /// An order to the agent. It redraws after each batch.

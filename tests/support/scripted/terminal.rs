@@ -1,6 +1,5 @@
 //! The agent's loop over its terminal, its resize signal and its side channel.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
@@ -9,7 +8,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::termios::{self, OptionalActions};
 
 use crate::model::Model;
-use crate::protocol::{Entry, LOG, SOCKET, Steer};
+use crate::protocol::{Entry, SOCKET};
 use crate::{keys, view};
 
 struct Agent {
@@ -59,11 +58,6 @@ impl Agent {
         io::stdout().write_all(output.as_bytes())?;
         io::stdout().flush()
     }
-
-    fn obey(&mut self, orders: &str) -> io::Result<()> {
-        serde_json::from_str::<Vec<Steer>>(orders)?.into_iter().for_each(|order| self.model.obey(order));
-        Ok(())
-    }
 }
 
 pub fn run(directory: &Path, first_orders: &str) -> io::Result<i32> {
@@ -78,11 +72,7 @@ pub fn run(directory: &Path, first_orders: &str) -> io::Result<i32> {
     let _ = std::fs::remove_file(directory.join(SOCKET));
     let listener = UnixListener::bind(directory.join(SOCKET))?;
 
-    let mut agent = Agent { model: Model::default(), unparsed: Vec::new(), drawn: String::new() };
-    agent.model.log = Some(File::options().create(true).append(true).open(directory.join(LOG))?);
-    (agent.model.glyph, agent.model.output) = ("> ".into(), "\x1b[?2004h".into());
-    agent.obey(first_orders)?;
-    agent.model.log(Entry::Started { pid: std::process::id() });
+    let mut agent = Agent { model: Model::start(directory, first_orders)?, unparsed: Vec::new(), drawn: String::new() };
     agent.draw()?;
 
     while agent.model.exit.is_none() {
@@ -107,7 +97,7 @@ pub fn run(directory: &Path, first_orders: &str) -> io::Result<i32> {
             let mut orders = String::new();
             test.insert(BufReader::new(listener.accept()?.0)).read_line(&mut orders)?;
             agent.read()?;
-            agent.obey(&orders)?;
+            agent.model.obey_all(&orders)?;
             agent.read()?;
         }
         agent.draw()?;

@@ -22,8 +22,8 @@ fn wrap(marker: &str, text: &str, cols: usize) -> (Vec<String>, usize) {
     (rows, width)
 }
 
-/// A whole frame, or one that is torn after so many characters of the composer.
-pub fn frame(model: &Model, (cols, height): (u16, u16), torn: Option<usize>) -> String {
+/// The rows in view, and the caret's row and column from 1. A frame may be torn after so many characters of the composer.
+pub fn layout(model: &Model, (cols, height): (u16, u16), torn: Option<usize>) -> (Vec<String>, Option<(usize, usize)>) {
     let cols = usize::from(cols);
     let mut rows: Vec<String> = model.transcript.iter().flat_map(|(marker, text)| wrap(marker, text, cols).0).collect();
     rows.push(String::new());
@@ -58,10 +58,16 @@ pub fn frame(model: &Model, (cols, height): (u16, u16), torn: Option<usize>) -> 
         rows.push(format!("  {}", if model.turn.is_some() { "esc to stop" } else { hint }));
     }
     let hidden = rows.len().saturating_sub(height.into());
-    let body = format!("\x1b[H\x1b[J{}", rows[hidden..].join("\r\n"));
+    (rows.split_off(hidden), caret.map(|(row, column)| (row.saturating_sub(hidden), column)))
+}
+
+/// The same as output for a terminal.
+pub fn frame(model: &Model, size: (u16, u16), torn: Option<usize>) -> String {
+    let (rows, caret) = layout(model, size, torn);
+    let body = format!("\x1b[H\x1b[J{}", rows.join("\r\n"));
     match caret {
         _ if torn.is_some() => body,
-        Some((row, column)) => format!("\x1b[?2026h{body}\x1b[{};{column}H\x1b[?2026l", row.saturating_sub(hidden)),
+        Some((row, column)) => format!("\x1b[?2026h{body}\x1b[{row};{column}H\x1b[?2026l"),
         None => format!("\x1b[?2026h{body}\x1b[?2026l"),
     }
 }
