@@ -2,6 +2,8 @@
 //!
 //! The exit status is 0 if the profile passed, 1 if not, and 2 for a wrong call or a failed start.
 
+mod options;
+
 use std::error::Error;
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -23,7 +25,7 @@ struct Options {
     #[arg(long, value_name = "COLSxROWS", default_value_t)]
     size: Size,
     /// How long to wait for readiness, and for a turn to end
-    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = options::seconds)]
     timeout: Duration,
     /// A new file for the recording [default: one in the temporary folder]
     #[arg(long, value_name = "FILE")]
@@ -43,18 +45,6 @@ struct Options {
     /// The program and its arguments
     #[arg(last = true, required = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
-}
-
-fn seconds(text: &str) -> Result<Duration, Box<dyn Error + Send + Sync>> {
-    Ok(Duration::try_from_secs_f64(text.parse()?)?)
-}
-
-fn profile(options: &Options) -> ptyfence::Result<Profile> {
-    match options.profile.as_deref() {
-        None => Ok(Profile::for_program(&options.command[0])),
-        Some(path) if path.contains(['.', '/', '\\']) => Profile::load(path),
-        Some(name) => Profile::builtin(name),
-    }
 }
 
 fn turns(options: &Options) -> CheckTurns {
@@ -81,7 +71,8 @@ fn print(report: &CheckReport, profile: &str, recording: &Path) -> io::Result<()
 }
 
 fn run(options: &Options) -> Result<bool, Box<dyn Error>> {
-    let profile = profile(options)?;
+    let profile =
+        options.profile.as_deref().map_or_else(|| Ok(Profile::for_program(&options.command[0])), options::profile)?;
     let fresh = || std::env::temp_dir().join(format!("ptyfence-check-{:08x}.jsonl", fastrand::u32(..)));
     let recording = options.record.clone().unwrap_or_else(fresh);
     if recording.exists() {

@@ -1,5 +1,7 @@
 //! Plays a recording through a profile, and prints each change in what the profile reads, and why.
 
+mod options;
+
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -24,9 +26,7 @@ struct Args {
 
 fn main() -> ExitCode {
     let args = Args::parse();
-    let profile =
-        if args.profile.contains(['/', '.']) { Profile::load(&args.profile) } else { Profile::builtin(&args.profile) };
-    match profile.and_then(|profile| Ok((profile, Recording::load(&args.recording)?))) {
+    match options::profile(&args.profile).and_then(|profile| Ok((profile, Recording::load(&args.recording)?))) {
         Ok((profile, recording)) => match print(&profile, &recording, &args) {
             Ok(()) => ExitCode::SUCCESS,
             Err(_) => ExitCode::FAILURE,

@@ -2,10 +2,12 @@
 //!
 //! The exit status is 0 if all were accepted, 1 if not, and 2 for a wrong call or a failed start.
 
+mod options;
+
 use std::error::Error;
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
@@ -26,7 +28,7 @@ struct Options {
     #[arg(long, value_name = "COLSxROWS", default_value_t)]
     size: Size,
     /// How long to wait for readiness, for a submission, and for its turn to end
-    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = options::seconds)]
     timeout: Duration,
     /// Print one line of JSON for each text
     #[arg(long)]
@@ -47,10 +49,6 @@ struct Report {
     submit_time: Duration,
     state: RunState,
     reply: Option<String>,
-}
-
-fn seconds(text: &str) -> Result<Duration, Box<dyn Error + Send + Sync>> {
-    Ok(Duration::try_from_secs_f64(text.parse()?)?)
 }
 
 /// The texts and the files' contents, in the order of the command line.
@@ -77,9 +75,7 @@ fn profile(options: &Options) -> ptyfence::Result<Profile> {
         // The prompt is a script's, and the profile for `python3` or `bash` would look for the interpreter's own.
         None if options.ready.is_some() && runs_a_script(&options.command) => Profile::builtin("line")?,
         None => Profile::for_program(&options.command[0]),
-        Some(name) if Profile::builtin_names().any(|builtin| builtin == name) => Profile::builtin(name)?,
-        Some(path) if Path::new(path).exists() || path.contains(['.', '/']) => Profile::load(path)?,
-        Some(misspelt) => Profile::builtin(misspelt)?,
+        Some(name) => options::profile(name)?,
     };
     options.ready.as_deref().map_or(Ok(profile.clone()), |prompt| profile.with_prompt(prompt))
 }

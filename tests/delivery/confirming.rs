@@ -193,6 +193,7 @@ fn a_busy_agent_refuses_or_is_waited_for_or_steered() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine's console drops escapes and wide characters")]
 fn a_dim_or_grey_suggestion_is_empty_and_true_colour_is_text() {
     let rig = Rig::start();
     for (number, pen) in ["2", "90", "38;5;244", "38;2;128;128;128"].iter().enumerate() {

@@ -116,7 +116,11 @@ fn dropping_the_manager_does_not_submit_a_draft() {
     rig.until(shows("a draft"));
     drop_manager(&mut rig);
     assert_eq!(rig.agent.log().read(), "a draft");
+}
 
+#[test]
+#[cfg_attr(windows, ignore = "needs bash")]
+fn dropping_the_manager_does_not_run_a_shells_draft() {
     let mut rig = Rig::bash();
     rig.write("touch submitted").unwrap();
     rig.until(shows("touch submitted"));

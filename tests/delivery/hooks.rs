@@ -50,6 +50,7 @@ fn a_hook_that_fails_or_panics_leaves_no_lease() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine 8 cannot resize a console")]
 fn each_change_voids_a_fence_even_there_and_back() {
     let changes: [fn(&Rig) -> Result<()>; 5] = [
         |rig| rig.write(ptyfence::Key::Left),

@@ -32,6 +32,7 @@ fn an_idle_agent_gets_nothing() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash")]
 fn a_command_that_floods_is_stopped() {
     let rig = Rig::bash();
     rig.submit("yes flood").unwrap();

@@ -84,6 +84,7 @@ fn agent_in_bash() -> Rig {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash")]
 fn the_bash_profile_does_not_take_a_program_inside_it_for_its_prompt() {
     let rig = agent_in_bash();
     assert!(!rig.snapshot().ready);
@@ -93,6 +94,7 @@ fn the_bash_profile_does_not_take_a_program_inside_it_for_its_prompt() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash")]
 fn the_shell_gets_nothing_after_the_agent_has_quit_to_it() {
     for step in [None, Some(Step::Commit), Some(Step::Enter)] {
         let rig = agent_in_bash();
@@ -123,6 +125,7 @@ fn a_submission_during_start_up_is_refused_or_waits() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine's console drops escapes and wide characters")]
 fn an_unfamiliar_start_up_screen_is_unknown_and_the_time_out_carries_it() {
     let orders = [Steer::Drawing(false), Steer::Print("Pick a theme\r\n> dark".into())];
     let rig = Rig::with(SessionManager::builder(), |spec| spec, orders);

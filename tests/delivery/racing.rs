@@ -6,6 +6,7 @@ use crate::support::Rig;
 use crate::support::race::{Race, judge};
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash")]
 fn on_bash_no_turn_merges_and_no_key_is_lost() {
     let rig = Rig::bash();
     let rounds = Race::default().run(&rig.manager, &rig.handle);
@@ -21,6 +22,7 @@ fn on_an_agent_no_turn_merges_and_no_key_is_lost() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash")]
 fn the_judge_finds_each_kind_of_fault() {
     let rig = Rig::bash();
     let rounds = Race { rounds: 3, ..Race::default() }.run(&rig.manager, &rig.handle);

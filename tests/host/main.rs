@@ -12,9 +12,11 @@ mod common;
 mod connections;
 #[cfg(feature = "sqlite")]
 mod crash;
+mod deadlines;
 mod dialogs;
 #[cfg(target_os = "linux")]
 mod document;
+mod feeds;
 #[cfg(all(feature = "tmux", target_os = "linux"))]
 mod frozen;
 #[cfg(feature = "async")]
@@ -46,3 +48,5 @@ mod transcript;
 mod turns;
 mod viewers;
 mod workers;
+#[cfg(feature = "serde")]
+mod wrap;

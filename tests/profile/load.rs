@@ -31,6 +31,16 @@ fn a_program_is_known_by_its_file_name() {
 }
 
 #[test]
+fn only_the_hosts_system_changes_keys_and_a_fault_under_any_has_its_line() {
+    let delays = "linux.timing.enter_delay_ms = 1\nmacos.timing.enter_delay_ms = 2\nwindows.timing.enter_delay_ms = 3";
+    let profile = Profile::from_toml(&format!("version = 1\ntiming.enter_delay_ms = 9\n[systems]\n{delays}")).unwrap();
+    let here = 1 + ["linux", "macos", "windows"].iter().position(|name| *name == std::env::consts::OS).unwrap();
+    assert_eq!(profile.drive_settings().enter_delay, Duration::from_millis(here as u64));
+    assert_eq!(fault("version = 1\n[systems.windows]\ntiming.delay = 1").0, Some(3));
+    assert!(fault("version = 1\n[systems.win]").1.contains("windows"));
+}
+
+#[test]
 fn a_file_changes_only_the_keys_that_it_sets() {
     let profile = Profile::from_toml("version = 1\nextends = 'gemini'\n[timing]\nidle_after_ms = 7").unwrap();
     assert_eq!(profile.drive_settings().idle_after, Duration::from_millis(7));

@@ -25,7 +25,28 @@ fn an_update_withholds_the_frame_until_it_ends_or_times_out() {
 }
 
 #[test]
-fn so_does_an_unfinished_sequence() {
+fn where_text_comes_after_its_modes_the_frame_waits_for_it_but_not_for_ever() {
+    let (mut screen, start) = (screen(10, 2, "old"), Instant::now());
+    let at = |millisecond| start + Duration::from_millis(millisecond);
+    screen.expect_late_text();
+    screen.feed(b"\x1b[?2026h\x1b[?2026l", at(0), &mut Effects::default());
+    assert!(screen.frame(at(16)).is_none());
+    screen.feed(b"\rnew", at(17), &mut Effects::default());
+    assert_eq!(screen.frame(at(35)).unwrap().text().trim_end(), "new");
+    let is_shown_after = |time: u64| {
+        screen.feed(b"\x1b[?2026h\x1b[?2026l", at(time), &mut Effects::default());
+        screen.frame(at(time + 15)).is_some()
+    };
+    assert_eq!((100..400).step_by(16).map(is_shown_after).position(|is_shown| is_shown), Some(9));
+}
+
+#[test]
+fn viewers_are_not_asked_for_the_consoles_own_key_codes() {
+    assert_eq!(feed(&mut screen(10, 2, ""), "\x1b[?9001h\x1b[?9001;1004ha").output, b"\x1b[?1004ha");
+}
+
+#[test]
+fn an_unfinished_sequence_withholds_the_frame_too() {
     assert_eq!(first_frame(&[(0, b"a\x1b[3"), (10, b"1m")]), Some(10));
     assert_eq!(first_frame(&[(0, b"\x1b]0;a"), (100, b"b")]), Some(150));
     assert_eq!(first_frame(&[(0, b"\x1b[3"), (100, b"1m\xe6")]), Some(250));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ptyfence::{Profile, SessionSpec};
 use tempfile::TempDir;
 
-use super::protocol::{Entry, LOG, Point, SOCKET, Steer};
+use super::protocol::{Entry, LOG, Point, Steer};
 use super::{comes_true, eventually, example};
 
 #[cfg(unix)]
@@ -46,7 +46,7 @@ impl Agent {
         use std::io::{Read, Write};
         let mut channel = None;
         eventually("the agent listens", || {
-            channel = std::os::unix::net::UnixStream::connect(self.directory().join(SOCKET)).ok();
+            channel = std::os::unix::net::UnixStream::connect(self.directory().join(super::protocol::SOCKET)).ok();
             channel.is_some()
         });
         let mut channel = channel.unwrap();
@@ -57,11 +57,12 @@ impl Agent {
 
     #[cfg(windows)]
     pub fn steer(&self, orders: impl Into<Vec<Steer>>) {
-        let (file, mut whole) =
-            (self.directory().join(SOCKET), tempfile::NamedTempFile::new_in(self.directory()).unwrap());
+        let mut whole = tempfile::NamedTempFile::new_in(self.directory()).unwrap();
         serde_json::to_writer(&mut whole, &orders.into()).unwrap();
-        whole.into_temp_path().persist_noclobber(&file).unwrap();
-        eventually("the agent has obeyed", || !file.exists());
+        let mut batches = (0..).map(|batch| super::protocol::batch_files(self.directory(), batch));
+        let [orders, done] = batches.find(|[orders, _]| !orders.exists()).unwrap();
+        whole.into_temp_path().persist_noclobber(orders).unwrap();
+        eventually("the agent has obeyed", || done.exists());
     }
 
     /// The log so far, of every runtime.

@@ -37,6 +37,9 @@ pub struct Seen {
     pub wakes: usize,
     pub writable: usize,
     pub timers: usize,
+    /// The latest wake, and the last one for a timer.
+    pub last: Wake,
+    pub last_timer: Wake,
     /// How many more wakes panic.
     pub panics: usize,
 }
@@ -67,6 +70,7 @@ impl Watcher for Probe {
         }
         seen.writable += usize::from(wake.writable);
         seen.timers += usize::from(wake.timer);
+        (seen.last, seen.last_timer) = (wake, if wake.timer { wake } else { seen.last_timer });
         if let Some(link) = &mut seen.link {
             let mut slice = [0; 1024];
             let exit = if wake.status { link.exit_status() } else { None };

@@ -141,3 +141,35 @@ fn a_program_may_close_its_terminal_and_open_it_again() {
         Probe::pty(&Reactor::default(), &script("exec <&- >&- 2>&-; sleep 0.2; echo back >/dev/tty; sleep 600"));
     probe.expect("back");
 }
+
+#[test]
+fn the_programs_own_path_is_searched_past_what_cannot_run() {
+    let (reactor, dir) = (Reactor::default(), tempfile::tempdir().unwrap());
+    for (folder, mode) in [("closed", 0o644), ("open", 0o755)] {
+        std::fs::create_dir(dir.path().join(folder)).unwrap();
+        // A child of another test could hold this process's descriptor of the file, which then could not be run.
+        let write = format!("echo 'echo {folder} \"$1\"' >{folder}/tool; chmod {mode:o} {folder}/tool");
+        Probe::pipes(&reactor, &bash(&write, dir.path())).exit();
+    }
+    let tool = |path: &str| Launch {
+        program: "tool".into(),
+        args: vec!["a b".into()],
+        env: vec![("PATH".into(), path.into())],
+        ..bash("", dir.path())
+    };
+    Probe::pty(&reactor, &tool("missing:closed:open")).expect("open a b");
+    let refused = Probe::start(|watcher| reactor.spawn_pty(&tool("closed:missing"), watcher));
+    assert_eq!(refused.err().unwrap().kind(), ErrorKind::PermissionDenied);
+}
+
+/// Only macOS and the portable build hear of the stop.
+#[test]
+fn a_program_that_has_stopped_has_not_exited() {
+    let probe = Probe::pipes(&Reactor::default(), &script("kill -STOP $$; echo on again; exit 6"));
+    let pid = rustix::process::Pid::from_raw(probe.link(|link| link.pid()).unwrap() as i32).unwrap();
+    let stop = rustix::process::WaitIdOptions::STOPPED | rustix::process::WaitIdOptions::NOWAIT;
+    assert!(rustix::process::waitid(rustix::process::WaitId::Pid(pid), stop).unwrap().unwrap().stopped());
+    assert_eq!(probe.link(|link| link.exit_status()), None);
+    rustix::process::kill_process(pid, rustix::process::Signal::CONT).unwrap();
+    assert_eq!(probe.exit().code, Some(6));
+}

@@ -44,13 +44,28 @@ fn a_hang_up_or_an_exit_does_not_wake_for_ever() {
 }
 
 #[test]
-fn a_flood_starves_nobody() {
-    let reactor = Reactor::default();
-    let flood = Probe::pty(&reactor, &script("exec yes"));
-    flood.until(|seen| !seen.output.is_empty());
+fn a_flood_has_another_thread_with_its_alarms_until_it_ends() {
+    let (reactor, dir) = (Reactor::default(), tempfile::tempdir().unwrap());
+    let flood =
+        Probe::pty(&reactor, &bash("until [ -e enough ]; do printf %099999d 0; done; echo over; exec cat", dir.path()));
+    let alarm = reactor.alarm(flood.watcher()).unwrap();
+    flood.until(|seen| {
+        alarm.set(Instant::now());
+        seen.output.clear();
+        seen.last_timer.is_flood
+    });
     let echo = Probe::pty(&reactor, &script("exec cat"));
     echo.send("hello");
     echo.expect("hello");
+    assert!(!echo.seen.lock().last.is_flood);
+
+    std::fs::write(dir.path().join("enough"), "").unwrap();
+    flood.until(|seen| seen.output.ends_with(b"over\r\n"));
+    for key in ["a", "b"] {
+        flood.send(key);
+        flood.until(|seen| seen.output.ends_with(key.as_bytes()));
+    }
+    assert!(!flood.seen.lock().last.is_flood);
 }
 
 #[test]

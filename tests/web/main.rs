@@ -38,3 +38,19 @@ fn the_manual_has_the_examples_mapping() {
     let mapping = |code| (code, status::http_status(code), status::close_code(code));
     assert_eq!(documented, variants().into_iter().map(mapping).collect::<Vec<_>>());
 }
+
+#[test]
+fn a_host_can_build_every_error_with_each_delivery_that_it_can_have() {
+    use ptyfence::{Delivery, testing};
+    let mut codes: Vec<_> = testing::errors().iter().map(ptyfence::Error::code).collect();
+    codes.sort();
+    assert_eq!(codes, variants());
+    let stranded = testing::error("Preempted", Delivery::Stranded).unwrap();
+    assert_eq!((stranded.code(), stranded.delivery()), ("Preempted", Delivery::Stranded));
+    assert_eq!(testing::error("KeyInDoubt", Delivery::Unknown).unwrap().code(), "KeyInDoubt");
+    for (code, delivery) in
+        [("TooLarge", Delivery::Stranded), ("KeyInDoubt", Delivery::NotWritten), ("Nope", Delivery::Unknown)]
+    {
+        assert_eq!(testing::error(code, delivery).unwrap_err().code(), "InvalidInput");
+    }
+}

@@ -34,7 +34,10 @@ impl Input<'_> {
             if line > cursor.line && spec.submit_at.as_ref().is_some_and(|at| at.footer.is_match(&row)) {
                 break;
             }
-            if !wraps && self.breaks_for_wide_character(line) {
+            if !wraps && self.has_only_full_rows() && line < cursor.line {
+                offset_of(&mut row, size.cols);
+                wraps = true;
+            } else if !wraps && self.breaks_for_wide_character(line) {
                 offset_of(&mut row, size.cols - 1);
                 wraps = true;
             }
@@ -187,6 +190,11 @@ impl Input<'_> {
         (self.spec.margin == Margin::Indent || self.spec.breaks_rows)
             && cells(row.get(..end).unwrap_or(row)) >= self.frame.size().cols.into()
             && (!self.typed.multi_line || self.frame.cursor() == rows::row_start(line + 1))
+    }
+
+    /// Whether the draft is one line that the editor has broken, so that a short row has lost blanks at its end.
+    fn has_only_full_rows(&self) -> bool {
+        self.spec.breaks_rows && self.spec.margin == Margin::None && !self.typed.multi_line
     }
 
     /// An editor that indents its own rows breaks one that has a single cell left for a wide character.

@@ -12,12 +12,13 @@ use windows_sys::Win32::System::Threading::WaitForSingleObject;
 
 use crate::keys::{self, Key};
 use crate::model::Model;
-use crate::protocol::{Entry, SOCKET};
+use crate::protocol::{Entry, batch_files};
 use crate::view;
 
 const BURST_MS: u32 = 10;
 /// Virtual key codes, and the bytes that the console took for those keys.
-const CURSOR_KEYS: [(u16, &str); 8] = [
+const NAMED_KEYS: [(u16, &str); 9] = [
+    (0x1b, "\x1b"),
     (0x08, "\x7f"),
     (0x23, "\x1b[F"),
     (0x24, "\x1b[H"),
@@ -50,7 +51,7 @@ impl Agent {
                 check(ReadConsoleInputW(input, &mut event, 1, &mut 0))?;
                 let key = event.Event.KeyEvent;
                 if u32::from(event.EventType) == KEY_EVENT && key.bKeyDown != 0 {
-                    match CURSOR_KEYS.iter().find(|(code, _)| *code == key.wVirtualKeyCode) {
+                    match NAMED_KEYS.iter().find(|(code, _)| *code == key.wVirtualKeyCode) {
                         Some((_, bytes)) => units.extend(bytes.encode_utf16()),
                         None => units.extend(Some(key.uChar.UnicodeChar).filter(|&unit| unit != 0)),
                     }
@@ -120,8 +121,10 @@ pub fn run(directory: &Path, first_orders: &str) -> io::Result<i32> {
     check(unsafe { SetConsoleMode(input.as_raw_handle(), 0) })?;
     let mut agent = Agent { model: Model::start(directory, first_orders)?, input, output, drawn: Default::default() };
     agent.draw()?;
+    let mut batch = (0..).find(|&batch| !batch_files(directory, batch)[1].exists()).unwrap_or_default();
     while agent.model.exit.is_none() {
-        let orders = fs::read_to_string(directory.join(SOCKET)).ok();
+        let [orders, done] = batch_files(directory, batch);
+        let orders = fs::read_to_string(orders).ok();
         agent.read()?;
         if let Some(orders) = &orders {
             agent.model.obey_all(orders)?;
@@ -129,7 +132,8 @@ pub fn run(directory: &Path, first_orders: &str) -> io::Result<i32> {
         }
         agent.draw()?;
         if orders.is_some() {
-            fs::remove_file(directory.join(SOCKET))?;
+            fs::write(done, "")?;
+            batch += 1;
         }
     }
     Ok(agent.model.exit.unwrap_or_default())

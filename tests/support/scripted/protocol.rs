@@ -3,8 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 pub const LOG: &str = "log.jsonl";
-/// Where orders go. On Windows it is a file, which the agent removes once it has drawn their result.
+#[cfg(unix)]
 pub const SOCKET: &str = "steer";
+
+/// In place of the socket: the file with a batch of orders, and the one that says that their result is drawn.
+#[cfg(windows)]
+pub fn batch_files(directory: &std::path::Path, batch: usize) -> [std::path::PathBuf; 2] {
+    ["orders", "done"].map(|kind| directory.join(format!("{batch}.{kind}")))
+}
 
 /// An order to the agent. It redraws after each batch.
 #[derive(Clone, Debug, Serialize, Deserialize)]

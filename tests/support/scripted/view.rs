@@ -25,11 +25,13 @@ fn wrap(marker: &str, text: &str, cols: usize) -> (Vec<String>, usize) {
 /// The rows in view, and the caret's row and column from 1. A frame may be torn after so many characters of the composer.
 pub fn layout(model: &Model, (cols, height): (u16, u16), torn: Option<usize>) -> (Vec<String>, Option<(usize, usize)>) {
     let cols = usize::from(cols);
+    // Wine 8 cuts a row after 256 bytes of UTF-8.
+    let rule_cols = if cfg!(windows) { cols.min(80) } else { cols };
     let mut rows: Vec<String> = model.transcript.iter().flat_map(|(marker, text)| wrap(marker, text, cols).0).collect();
     rows.push(String::new());
     let mut caret = None;
     if let Some(dialog) = &model.dialog {
-        rows.push("═".repeat(cols));
+        rows.push("═".repeat(rule_cols));
         rows.extend(dialog.question.split('\n').chain([""]).map(String::from));
         for (index, option) in dialog.options.iter().enumerate() {
             rows.push(format!("{} {}. {option}", if index == dialog.selected { '❯' } else { ' ' }, index + 1));
@@ -43,7 +45,7 @@ pub fn layout(model: &Model, (cols, height): (u16, u16), torn: Option<usize>) ->
     } else {
         let shown = |end: usize| model.composer.iter().take(end).map(|piece| piece.shown()).collect::<String>();
         let (before, column) = wrap("", &shown(model.caret), cols);
-        rows.push("─".repeat(cols));
+        rows.push("─".repeat(rule_cols));
         caret = Some((rows.len() + before.len(), column + 1));
         if let Some(count) = torn {
             rows.extend(wrap(&model.glyph, &shown(usize::MAX).chars().take(count).collect::<String>(), cols).0);
@@ -53,7 +55,7 @@ pub fn layout(model: &Model, (cols, height): (u16, u16), torn: Option<usize>) ->
         } else {
             rows.extend(wrap(&model.glyph, &shown(usize::MAX), cols).0);
         }
-        rows.push(format!("\x1b[m{}", "─".repeat(cols)));
+        rows.push(format!("\x1b[m{}", "─".repeat(rule_cols)));
         let hint = if model.normal_mode { "-- NORMAL --" } else { "scripted" };
         rows.push(format!("  {}", if model.turn.is_some() { "esc to stop" } else { hint }));
     }

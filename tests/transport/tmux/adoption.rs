@@ -1,5 +1,3 @@
-use std::io::Read;
-
 use alacritty_terminal::event::VoidListener;
 use alacritty_terminal::term::test::TermSize;
 use alacritty_terminal::term::{Config, Term};
@@ -184,27 +182,48 @@ fn a_respawned_pane_is_another_runtime() {
     }
 }
 
+/// What an adoption replays of the modes that a program sets with a host, and of those that it sets with none.
+fn assert_modes_are_noted(server: &mut Server) {
+    let first = server.spawn(&format!(
+        r"printf '\e[?2004hgo'; {}; printf '\e[?1004h'; {AWAIT_TMUX}; >drawn; read",
+        await_file("hostless")
+    ));
+    server.detach(&first);
+    server.touch("hostless");
+    eventually(|| server.path().join("drawn").exists());
+    assert!(server.adopt().unwrap().0.expect("?2004h").contains("?1004h"));
+}
+
 #[test]
-fn a_tap_notes_the_modes_even_if_its_host_goes_before_it_has_started_copying() {
-    let folder = tempfile::tempdir().unwrap();
-    let (fifo, modes) = (folder.path().join("fifo"), folder.path().join("modes"));
-    let late_tee = format!("tee() {{ {}; command tee \"$@\"; }}", await_file("gone"));
-    let tap = include_str!("../../../src/transport/tmux/tap.sh");
-    assert!(Command::new("mkfifo").arg(&fifo).status().unwrap().success());
-    std::fs::write(folder.path().join("output"), "\x1b[?2004h").unwrap();
-    // Open for writing too, so that it waits for no writer and never reads as ended.
-    let mut host = std::fs::File::options().read(true).write(true).open(&fifo).unwrap();
-    let mut tap = Command::new("sh")
-        .args(["-c", &format!("{late_tee}\nexec <output\n{tap}"), "-", "fifo", "modes", "token"])
-        .current_dir(folder.path())
-        .spawn()
-        .unwrap();
-    host.read_exact(&mut [0]).unwrap();
-    drop(host);
-    std::fs::write(folder.path().join("gone"), "").unwrap();
-    eventually(|| std::fs::read_to_string(&modes).unwrap().contains("token"));
-    assert!(std::fs::read_to_string(&modes).unwrap().contains("2004 1"));
-    tap.wait().unwrap();
+#[ignore = "needs busybox"]
+fn the_tap_works_with_busyboxs_tools() {
+    let mut server = Server::new();
+    let tools = "for tool in tr cut awk; do ln -s \"$(command -v busybox)\" $tool && ./$tool --help || exit; done 2>&-";
+    let wrapper =
+        r#"printf '#!/bin/sh\nPATH="${0%%/*}:$PATH" exec %s "$@"\n' "$(command -v tmux)" >wrapper; chmod +x wrapper"#;
+    assert_eq!(
+        Probe::pipes(&server.reactor, &bash(&format!("{wrapper}; {tools}"), server.path())).exit().code,
+        Some(0)
+    );
+    server.tmux = server.tmux.clone().program(server.path().join("wrapper"));
+    assert_modes_are_noted(&mut server);
+}
+
+#[test]
+fn modes_are_noted_with_a_host_and_without() {
+    assert_modes_are_noted(&mut Server::new());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_session_with_a_host_has_one_process_under_the_server_beside_its_program() {
+    fn descendants(pid: &str) -> usize {
+        let children = std::fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).unwrap_or_default();
+        children.split_whitespace().map(|child| 1 + descendants(child)).sum()
+    }
+    let server = Server::new();
+    let _probe = server.spawn("echo go; read");
+    eventually(|| descendants(server.run(&["display-message", "-p", "#{pid}"]).trim()) == 2);
 }
 
 /// Its leaving would be news for the new client, at which tmux can crash.
