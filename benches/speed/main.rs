@@ -10,6 +10,9 @@ mod kit;
 mod recorded;
 #[cfg(target_os = "linux")]
 mod rows;
+#[cfg(target_os = "linux")]
+#[path = "../../tests/support/mod.rs"]
+mod support;
 mod table;
 
 #[cfg(not(target_os = "linux"))]

@@ -29,6 +29,12 @@ pub fn routes() -> Result<Router, String> {
         ("/outbox.js", SCRIPT, include_str!("page/outbox.js").into()),
         ("/commands.js", SCRIPT, include_str!("page/commands.js").into()),
         ("/panel.js", SCRIPT, include_str!("page/panel.js").into()),
+        ("/buttons.js", SCRIPT, include_str!("page/buttons.js").into()),
+        ("/compose.js", SCRIPT, include_str!("page/compose.js").into()),
+        ("/dialog.js", SCRIPT, include_str!("page/dialog.js").into()),
+        ("/dom.js", SCRIPT, include_str!("page/dom.js").into()),
+        ("/terminal.js", SCRIPT, include_str!("page/terminal.js").into()),
+        ("/words.js", SCRIPT, include_str!("page/words.js").into()),
         ("/xterm.js", SCRIPT, xterm("lib/xterm.mjs")?),
         ("/xterm.css", CSS, xterm("css/xterm.css")?),
     ];

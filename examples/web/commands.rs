@@ -6,7 +6,7 @@ use axum::body::Bytes;
 use axum::extract::{Path, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use ptyfence::{Delivery, DialogId, Error, Result, RuntimeId, SessionHandle, Submission, Ticket, TicketId};
+use ptyfence::{Answer, DialogId, Result, RuntimeId, SessionHandle, Size, Submission, Ticket, TicketId};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -27,9 +27,13 @@ enum Command {
         ticket: TicketId,
     },
     ResumeQueue,
-    Answer {
-        dialog: DialogId,
-        label: String,
+    /// Forgets a queued prompt that failed.
+    Dismiss {
+        ticket: TicketId,
+    },
+    Answer(Choice),
+    Resize {
+        size: Size,
     },
     Interrupt,
     TakeOver {
@@ -45,11 +49,35 @@ struct Prompt {
     text: String,
     /// The client's own name for this prompt, which makes it safe to post again.
     key: String,
+    /// Whether it is meant as one of the agent's own commands, such as `/clear`.
+    #[serde(default)]
+    command: bool,
 }
 
 impl Prompt {
-    fn submission(self) -> Submission {
-        Submission::new(self.text).idempotency_key(self.key)
+    fn submission(&self) -> Submission {
+        let submission = Submission::new(&self.text).idempotency_key(&self.key);
+        if self.command { submission.command() } else { submission }
+    }
+}
+
+/// One option, several, a refusal or words of one's own. Words can go with any of the others.
+#[derive(Deserialize)]
+struct Choice {
+    dialog: DialogId,
+    label: Option<String>,
+    #[serde(default)]
+    labels: Vec<String>,
+    #[serde(default)]
+    decline: bool,
+    text: Option<String>,
+}
+
+impl Choice {
+    fn answer(&self) -> Answer {
+        let answer =
+            if self.decline { Answer::decline() } else { Answer::choices(self.label.iter().chain(&self.labels)) };
+        self.text.iter().fold(answer, Answer::with_text)
     }
 }
 
@@ -72,15 +100,17 @@ async fn run(host: &Arc<Host>, handle: &SessionHandle, command: Command) -> Resu
     Ok(match command {
         Command::Send(prompt) => json!(calls.submit_guarded(handle, prompt.submission().foreground()).await?),
         Command::Submit(prompt) => json!(calls.submit_guarded(handle, prompt.submission()).await?),
-        Command::Enqueue(prompt) => {
-            let ticket = manager.enqueue(handle, prompt.submission())?;
-            tokio::spawn(announce_failure(Arc::clone(host), ticket.clone()));
-            json!({ "ticket": ticket.id() })
-        }
+        Command::Enqueue(prompt) => watch(host, manager.enqueue(handle, prompt.submission())?, prompt.text),
+        Command::Dismiss { ticket } => json!(host.unsent.dismiss(ticket)),
+        Command::Resize { size } if !host.has_fixed_size => json!(calls.resize(handle, size).await?),
+        Command::Resize { .. } => Value::Null,
         Command::Cancel { ticket } => json!(manager.cancel_queued(handle, ticket)?),
         Command::MoveToFront { ticket } => json!(manager.move_to_front(handle, ticket)?),
         Command::ResumeQueue => json!(manager.resume_queue(handle)?),
-        Command::Answer { dialog, label } => json!(calls.answer_dialog(handle, dialog, &label).await?),
+        Command::Answer(choice) => match calls.answer(handle, choice.dialog, choice.answer()).await?.reason {
+            Some(ticket) => watch(host, ticket, choice.text.unwrap_or_default()),
+            None => Value::Null,
+        },
         Command::Interrupt => json!(calls.interrupt(handle).await?),
         Command::TakeOver { owner } => json!(manager.take_over(handle, &owner)?),
         Command::HandBack => json!(manager.hand_back(handle)?),
@@ -89,10 +119,9 @@ async fn run(host: &Arc<Host>, handle: &SessionHandle, command: Command) -> Resu
     })
 }
 
-async fn announce_failure(host: Arc<Host>, ticket: Ticket) {
-    match ticket.wait_async().await {
-        Ok(_) | Err(Error::Cancelled { delivery: Delivery::NotWritten | Delivery::Withdrawn, .. }) => {}
-        // It fails only if no page is open.
-        Err(error) => drop(host.failures.send(view::error(&error))),
-    }
+/// Keeps the text of a queued prompt, in case it fails.
+fn watch(host: &Arc<Host>, ticket: Ticket, text: String) -> Value {
+    let (host, id) = (Arc::clone(host), ticket.id());
+    tokio::spawn(async move { host.unsent.watch(ticket, text).await });
+    json!({ "ticket": id })
 }

@@ -5,6 +5,7 @@ mod assets;
 mod commands;
 mod socket;
 mod status;
+mod unsent;
 mod view;
 
 use std::error::Error;
@@ -16,9 +17,13 @@ use std::sync::Arc;
 use axum::routing::{get, post};
 use axum::{Router, middleware};
 use clap::Parser;
-use ptyfence::{AsyncManager, Profile, SessionId, SessionManager, SessionSpec, Size};
+use ptyfence::{AsyncManager, Limits, Profile, SessionId, SessionManager, SessionSpec, Size};
 use tokio::net::TcpListener;
-use tokio::sync::broadcast;
+
+use crate::unsent::Unsent;
+
+/// What waits for a page that draws more slowly than the program prints. Past it, the page skips to the present screen.
+const BACKLOG_BYTES: usize = 256 * 1024;
 
 /// Starts PROGRAM and serves its terminal on loopback.
 #[derive(Parser)]
@@ -30,9 +35,9 @@ struct Options {
     /// A built-in profile [default: by the program's name]
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
-    /// The terminal's size
-    #[arg(long, value_name = "COLSxROWS", default_value_t)]
-    size: Size,
+    /// A fixed size for the terminal [default: it fits the window]
+    #[arg(long, value_name = "COLSxROWS")]
+    size: Option<Size>,
     /// The program and its arguments
     #[arg(last = true, default_value = "bash", value_name = "PROGRAM")]
     command: Vec<OsString>,
@@ -42,8 +47,8 @@ struct Options {
 struct Host {
     calls: AsyncManager,
     session: SessionId,
-    /// Queued prompts that failed, for every open page.
-    failures: broadcast::Sender<serde_json::Value>,
+    has_fixed_size: bool,
+    unsent: Unsent,
 }
 
 async fn serve(options: Options) -> Result<(), Box<dyn Error>> {
@@ -51,13 +56,17 @@ async fn serve(options: Options) -> Result<(), Box<dyn Error>> {
     let token = access::Token::random()?;
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, options.port)).await?;
 
-    let mut spec = SessionSpec::new(&options.command[0]).args(&options.command[1..]).size(options.size);
+    let mut spec =
+        SessionSpec::new(&options.command[0]).args(&options.command[1..]).size(options.size.unwrap_or_default());
     if let Some(name) = &options.profile {
         spec = spec.profile(Profile::builtin(name)?);
     }
-    let calls = SessionManager::new().to_async();
+    let mut limits = Limits::default();
+    limits.subscriber_bytes = BACKLOG_BYTES;
+    let calls = SessionManager::builder().limits(limits).build().to_async();
     let session = calls.manager().spawn(spec)?.session().clone();
-    let host = Arc::new(Host { calls: calls.clone(), session, failures: broadcast::Sender::new(64) });
+    let host =
+        Arc::new(Host { calls: calls.clone(), session, has_fixed_size: options.size.is_some(), unsent: Unsent::new() });
 
     // A browser never sends the fragment, so the token stays out of request lines.
     println!("http://{}/#{token}", listener.local_addr()?);

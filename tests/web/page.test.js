@@ -1,46 +1,16 @@
 // The page's controls, judged by the program's own log.
 
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
-import { startRelay } from "./relay.js";
-import { openPage, startBrowser, startServer, until } from "./rig.js";
+import { test } from "node:test";
+import { usePages } from "./person.js";
+import { startServer, until } from "./rig.js";
 
 const MARKUP = "<img src=x><b>bold</b>";
 /** A program that the aider profile reads, and that asks a question whenever it is given a line. */
 const ASKING = `echo >>"$LOG"; while read -erp '> '; do
   read -erp '${MARKUP}? (Y)es/(N)o [Yes]: ' answer; echo "answered $answer" >>"$LOG"; done`;
 
-let browser;
-before(async () => (browser = await startBrowser()));
-after(() => browser.close());
-
-async function start(t, args) {
-  const server = await startServer(t, args);
-  const relay = await startRelay(t, server.port);
-  const opened = await openPage(browser, relay.port, server.token);
-  t.after(async () => {
-    await opened.page.close();
-    assert.deepEqual(opened.errors, []);
-  });
-  const click = (name) => opened.page.getByRole("button", { name, exact: true }).click();
-  async function logged(...lines) {
-    await until(`the log is ${lines}`, () => server.lines().length >= lines.length);
-    assert.deepEqual(server.lines(), lines);
-  }
-  async function prompt(text, button) {
-    await opened.page.getByLabel("Prompt", { exact: true }).fill(text);
-    await click(button);
-    await until(
-      "the prompt is taken",
-      async () => (await opened.page.getByLabel("Prompt", { exact: true }).inputValue()) === "",
-    );
-  }
-  async function type(keys) {
-    await opened.page.locator("#terminal textarea").focus();
-    await opened.page.keyboard.type(keys);
-  }
-  return { ...opened, server, relay, click, logged, prompt, type };
-}
+const { start, newPage } = usePages();
 
 test("the queue, ownership, interrupt and restart", async (t) => {
   const { page, server, relay, state, settled, runtime, click, logged, prompt, type } = await start(t);
@@ -94,8 +64,7 @@ test("a dialog is answered by its buttons, and never by keys typed before it sho
 
 test("a page with the wrong token says so, and shows nothing of the session", async (t) => {
   const { port } = await startServer(t);
-  const page = await browser.newPage();
-  t.after(() => page.close());
+  const page = await newPage(t);
   await page.goto(`http://127.0.0.1:${port}/#${"0".repeat(32)}`);
   await page.getByRole("alert").getByText("the token is missing or wrong").waitFor();
   assert.equal((await page.locator(".xterm-rows").innerText()).trim(), "");

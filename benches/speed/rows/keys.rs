@@ -2,7 +2,7 @@
 
 use ptyfence::{Event, SessionManager};
 
-use super::{bash, build_line};
+use super::{bash, flood};
 use crate::kit::PATIENCE;
 use crate::kit::bare::Bare;
 use crate::kit::program::Program;
@@ -52,33 +52,40 @@ pub fn round_trip() {
     }
 }
 
-/// Each side has its own flood, read by a viewer of its own, and only while it is being timed.
-pub fn under_flood() {
-    const KEYS: usize = 300;
-    let manager = SessionManager::new();
-    let flood = Program::flood(
-        crate::kit::editor::PROMPT,
-        &(0..4).map(|number| build_line(number) + "\r\n").collect::<String>(),
-    );
+/// Each side has its own floods, each read by a viewer of its own, and only while it is being timed.
+fn beside_floods(floods: usize, rounds: usize, keys: usize) -> [Samples; 2] {
+    let (manager, flood) = (SessionManager::new(), flood());
     let (mut our_key, mut peer_key) = (ours(&manager, &cat(), &["a"]), peer(&cat(), &["a"]));
     let (mut ours, mut peer) = (Samples::default(), Samples::default());
-    for _ in 0..100 {
+    for _ in 0..rounds {
         std::thread::scope(|scope| {
-            let flooding = manager.spawn(flood.spec()).unwrap();
-            let mut events = manager.subscribe(&flooding).unwrap();
-            events.find(|event| matches!(event, Event::Output(_))).unwrap();
-            scope.spawn(|| events.count());
-            ours.time(KEYS, &mut our_key);
-            manager.remove(&flooding).unwrap();
+            let flooding: Vec<_> = (0..floods).map(|_| manager.spawn(flood.spec()).unwrap()).collect();
+            for session in &flooding {
+                let mut events = manager.subscribe(session).unwrap();
+                events.find(|event| matches!(event, Event::Output(_))).unwrap();
+                scope.spawn(|| events.count());
+            }
+            ours.time(keys, &mut our_key);
+            flooding.iter().for_each(|session| assert!(manager.remove(session).is_ok()));
         });
         std::thread::scope(|scope| {
-            let flooding = Bare::start(&flood);
-            let output = flooding.output();
-            scope.spawn(move || output.iter().count());
-            peer.time(KEYS, &mut peer_key);
+            let flooding: Vec<_> = (0..floods).map(|_| Bare::start(&flood)).collect();
+            for output in flooding.iter().map(Bare::output) {
+                output.recv().unwrap();
+                scope.spawn(move || output.iter().count());
+            }
+            peer.time(keys, &mut peer_key);
         });
     }
-    let (work, beside) = ("Key round trip beside a flood", "the same, beside the same flood");
-    compare(&format!("{work}, median"), ours.median(), beside, peer.median(), Target::None);
-    compare(&format!("{work}, p99"), ours.percentile(99), beside, peer.percentile(99), Target::Within(3.0));
+    [ours, peer]
+}
+
+pub fn under_flood() {
+    let cases = [("a flood", 1, 100, 1.15, Target::Within(3.0)), ("20 floods", 20, 12, 2.0, Target::None)];
+    for (name, floods, rounds, median, p99) in cases {
+        let [mut ours, mut peer] = beside_floods(floods, rounds, 300);
+        let (work, beside) = (format!("Key round trip beside {name}"), format!("the same, beside {name}"));
+        compare(&format!("{work}, median"), ours.median(), &beside, peer.median(), Target::Within(median));
+        compare(&format!("{work}, p99"), ours.percentile(99), &beside, peer.percentile(99), p99);
+    }
 }

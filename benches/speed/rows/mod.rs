@@ -1,11 +1,13 @@
 //! The rows of the table, by name.
 
 mod agents;
+mod held;
 mod keys;
 mod output;
 mod sessions;
 mod start;
 mod submit;
+mod transcripts;
 mod turn_ends;
 
 use ptyfence::{SessionHandle, SessionManager};
@@ -14,14 +16,19 @@ use crate::kit::PATIENCE;
 use crate::kit::program::Program;
 
 /// `idle` is first because it reads this process's memory.
-pub const ALL: [(&str, fn()); 19] = [
+pub const ALL: [(&str, fn()); 24] = [
     ("idle", sessions::idle),
     ("key", keys::round_trip),
     ("flood", keys::under_flood),
     ("submit", submit::to_bash),
     ("start", start::shells),
+    ("spawn", start::in_a_large_host),
+    ("tmux", held::processes),
+    ("transcript", transcripts::large_file),
     ("held", submit::held_key),
     ("output", output::build_log),
+    ("reactors", output::several_reactors),
+    ("fleet", sessions::fleet),
     ("scale-prompt", submit::prompt_size),
     ("scale-sessions", sessions::ten_times),
     ("agent-codex", || agents::enter_delay("codex")),
@@ -38,6 +45,10 @@ pub const ALL: [(&str, fn()); 19] = [
 
 fn bash() -> Program {
     Program::bash(&[], &["--norc"])
+}
+
+fn flood() -> Program {
+    Program::flood(crate::kit::editor::PROMPT, &(0..4).map(|number| build_line(number) + "\r\n").collect::<String>())
 }
 
 fn ready(manager: &SessionManager, program: &Program) -> SessionHandle {

@@ -3,9 +3,9 @@
 use std::io::Read;
 use std::time::Duration;
 
-use ptyfence::{Event, SessionManager};
+use ptyfence::{Event, Feed, SessionManager};
 
-use super::build_line;
+use super::{build_line, flood};
 use crate::kit::bare::Bare;
 use crate::kit::program::Program;
 use crate::kit::tmux::Tmux;
@@ -58,5 +58,29 @@ pub fn build_log() {
         None => unmeasured(&work, "skipped: needs tmux"),
     }
     let beside = format!("bare read loop, {}", rate(bare_loop.median()));
-    compare(&work, ours.median(), &beside, bare_loop.median(), Target::None);
+    compare(&work, ours.median(), &beside, bare_loop.median(), Target::Within(1.1));
+}
+
+pub fn several_reactors() {
+    const FLOODS: usize = 4;
+    let [mut one, mut two] = std::array::from_fn(|_| Samples::default());
+    for _ in 0..5 {
+        for (reactors, samples) in [(1, &mut one), (2, &mut two)] {
+            let manager = SessionManager::builder().reactors(reactors).build();
+            let feed = manager.subscribe_all(Feed::new()).unwrap();
+            (0..FLOODS).for_each(|_| drop(manager.spawn(flood().spec()).unwrap()));
+            samples.time(1, || {
+                let mut taken = 0;
+                while taken < BYTES {
+                    taken += match feed.recv().unwrap().event {
+                        Event::Output(bytes) => bytes.len(),
+                        Event::Lagged { .. } => panic!("the reader fell behind"),
+                        _ => 0,
+                    };
+                }
+            });
+        }
+    }
+    let work = format!("64 MB from {FLOODS} floods to one feed, with two reactors, {}", rate(two.median()));
+    compare(&work, two.median(), &format!("one reactor, {}", rate(one.median())), one.median(), Target::None);
 }

@@ -3,16 +3,20 @@
 use std::fs;
 use std::time::Duration;
 
-use ptyfence::{Limits, SessionHandle, SessionManager};
+use ptyfence::{Limits, SessionHandle, SessionManager, SessionSpec};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::{bash, ready, run_turn};
 use crate::kit::usage::{Usage, field};
-use crate::table::{Target, compare, interleave, line};
+use crate::table::{Samples, Target, compare, interleave, line};
 
-fn shells(manager: &SessionManager, count: usize) -> Vec<SessionHandle> {
+fn allow_many_descriptors() {
     let limit = getrlimit(Resource::Nofile);
     setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }).unwrap();
+}
+
+fn shells(manager: &SessionManager, count: usize) -> Vec<SessionHandle> {
+    allow_many_descriptors();
     (0..count).map(|_| ready(manager, &bash())).collect()
 }
 
@@ -54,4 +58,19 @@ pub fn ten_times() {
     });
     let [mut few, mut many] = interleave(100, 100, [&mut few, &mut many]);
     compare("A turn among 1,000 sessions", many.median(), "one among 100", few.median(), Target::Within(1.1));
+}
+
+/// As many as fit in Linux's default of 4,096 terminals, less those that it reserves.
+pub fn fleet() {
+    const SESSIONS: usize = 3000;
+    allow_many_descriptors();
+    let (before, manager) = (Usage::now(), SessionManager::new());
+    let [mut first, _, mut last] = [200, SESSIONS - 400, 200].map(|count| {
+        let mut samples = Samples::default();
+        samples.time(count, || drop(manager.spawn(SessionSpec::new("cat")).unwrap()));
+        samples
+    });
+    let each = (Usage::now().descriptors - before.descriptors) / SESSIONS;
+    line("3,000 sessions, descriptors for each", [&each.to_string(), "", "", "", ""], None);
+    compare("`spawn` among 3,000 sessions", last.median(), "among the first 200", first.median(), Target::None);
 }

@@ -1,11 +1,11 @@
-//! What its script adds to the start of a shell.
+//! What a shell's script, and the size of the host, add to the start of a program.
 
 use std::time::{Duration, Instant};
 
 use ptyfence::{SessionManager, SessionSpec};
 
 use crate::kit::PATIENCE;
-use crate::table::{Samples, line, unmeasured};
+use crate::table::{Samples, Target, compare, line, unmeasured};
 
 const ROUNDS: usize = 60;
 const MOST: Duration = Duration::from_millis(10);
@@ -40,4 +40,27 @@ pub fn shells() {
         let cells = [&format!("{with:.1?}"), "the same with no script", &format!("{without:.1?}"), &later, "+10 ms"];
         line(&work, cells, Some(with <= without + MOST));
     }
+}
+
+pub fn in_a_large_host() {
+    let manager = SessionManager::new();
+    let spawn_some = |samples: &mut Samples| {
+        let mut sessions = Vec::new();
+        samples.time(20, || sessions.push(manager.spawn(SessionSpec::new("cat")).unwrap()));
+        sessions.iter().for_each(|session| assert!(manager.remove(session).is_ok()));
+    };
+    let (mut large, mut small) = (Samples::default(), Samples::default());
+    for _ in 0..8 {
+        spawn_some(&mut small);
+        let heap = std::hint::black_box(vec![1u8; 1 << 30]);
+        spawn_some(&mut large);
+        drop(heap);
+    }
+    compare(
+        "`spawn` in a host with a 1 GiB heap",
+        large.median(),
+        "in a small host",
+        small.median(),
+        Target::Within(2.0),
+    );
 }

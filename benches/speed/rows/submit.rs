@@ -42,7 +42,7 @@ pub fn to_bash() {
     let [mut ours, mut unscripted, mut floor, mut expect] =
         interleave(150, 100, [&mut guarded, &mut unscripted, &mut floor, &mut expect]);
     compare("The same with no script", unscripted.median(), "bare PTY", floor.median(), Target::None);
-    compare(WORK, ours.median(), "bare PTY: paste, echo, Enter, prompt", floor.median(), Target::Within(1.5));
+    compare(WORK, ours.median(), "bare PTY: paste, echo, Enter, prompt", floor.median(), Target::Within(1.25));
     compare(WORK, ours.median(), "`expectrl`: line, prompt; no proof", expect.median(), Target::None);
 
     let Some(tmux) = Tmux::start() else { return unmeasured(WORK, "skipped: needs tmux") };

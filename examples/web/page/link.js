@@ -23,12 +23,16 @@ export class Link {
   #retryMs = FIRST_RETRY_MS;
   #watchdog;
 
-  /** `on` has the callbacks `output`, `size`, `session`, `failure`, `link`, `drop` and `unreachable`. */
+  /** `on` has the callbacks `hello`, `output`, `size`, `session`, `outcome`, `link`, `drop` and `unreachable`. */
   constructor(token, on) {
     this.#token = token;
     this.#on = on;
     this.#outbox = new Outbox(on.drop);
     this.#connect();
+  }
+
+  get isConnected() {
+    return this.#greeted;
   }
 
   type(bytes) {
@@ -37,10 +41,15 @@ export class Link {
   }
 
   #connect() {
-    this.#socket = new WebSocket(`ws://${location.host}/socket/${this.#client}`, ["ptyfence", this.#token]);
+    const socket = new WebSocket(`ws://${location.host}/socket/${this.#client}`, ["ptyfence", this.#token]);
+    // The server sends no more output than the page has room for.
+    const drawn = (count) => socket.readyState === WebSocket.OPEN && socket.send(JSON.stringify({ drawn: count }));
+    const draw = (bytes) => this.#on.output(bytes, () => drawn(bytes.length));
+    this.#socket = socket;
+    this.#socket.onopen = () => drawn(0);
     this.#socket.binaryType = "arraybuffer";
     this.#socket.onmessage = ({ data }) =>
-      typeof data === "string" ? this.#hear(JSON.parse(data)) : this.#on.output(new Uint8Array(data));
+      typeof data === "string" ? this.#hear(JSON.parse(data)) : draw(new Uint8Array(data));
     this.#socket.onclose = ({ code, reason }) => {
       if (code >= 4000 && !PASSING.includes(reason)) this.#outbox.refused(reason);
       this.#reconnect();
@@ -59,7 +68,7 @@ export class Link {
     this.#retryMs = Math.min(this.#retryMs * 2, LAST_RETRY_MS);
   }
 
-  #hear({ session, hello, ack, size, failure }) {
+  #hear({ session, hello, ack, size, outcome }) {
     if (session) {
       this.#dialog = session.dialog?.id;
       this.#on.session(session);
@@ -68,6 +77,7 @@ export class Link {
       const from = this.#outbox.resume(hello, this.#dialog);
       if (from !== hello.next) this.#socket.send(JSON.stringify({ skip: from }));
       [this.runtime, this.#greeted, this.#retryMs] = [hello.runtime, true, FIRST_RETRY_MS];
+      this.#on.hello();
     }
     if (ack !== undefined) this.#outbox.acknowledge(ack);
     if (hello || ack !== undefined) {
@@ -75,7 +85,7 @@ export class Link {
       this.#flush();
     }
     if (size) this.#on.size(size);
-    if (failure) this.#on.failure(failure);
+    if (outcome) this.#on.outcome(outcome);
   }
 
   #flush() {

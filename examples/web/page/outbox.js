@@ -6,6 +6,12 @@ const MAX_AGE_MS = 2000;
 const WINDOW = 128;
 /** Focus and mouse reports travel as keys do, but nobody misses them. */
 const REPORT = /^\x1b\[([IO]|<[\d;]+[Mm]|M...)$/s;
+const REFUSALS = {
+  Exited: "the program has ended",
+  InputIsolationRequired: "a prompt's text may still be in the terminal",
+  NotReady: "a question came up before they were written",
+  TimedOut: "the program did not take them in time",
+};
 
 export class Outbox {
   #frames = [];
@@ -77,7 +83,7 @@ export class Outbox {
     const keys = this.#frames.filter((frame) => frame.isKey);
     if (restarted) return "the program restarted before they were acknowledged";
     if (next === null) return "the server no longer knows whether they arrived";
-    if (this.#refusal) return `the server refused them (${this.#refusal})`;
+    if (this.#refusal) return REFUSALS[this.#refusal] ?? "the server refused them";
     if (this.#frames.some((frame) => frame.dialog !== dialog)) return "a dialog opened or closed meanwhile";
     if (keys.some((key) => Date.now() - key.at > MAX_AGE_MS)) return "they were too old to send after the outage";
     return undefined;

@@ -1,52 +1,70 @@
-// Draws everything but the terminal. Text from the program or a person goes in through `textContent` only.
+// Draws the state, the queue, the reply and the notices.
 
-export const $ = (id) => document.getElementById(id);
+import { DialogCard } from "./dialog.js";
+import { $, button, element, setText } from "./dom.js";
+import { ending, hasCause, refusal, stateName, whyQueueWaits } from "./words.js";
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
-/** A live region speaks on every change, so the same text is not set twice. */
-function setText(id, text) {
-  if ($(id).textContent !== text) $(id).textContent = text;
-}
-
-const words = (name) => name.replaceAll("_", " ");
+/** A refusal stays at least this long, as it may come ahead of the news of its cause. */
+const READING_MS = 2000;
+const UNDONE = { send: "Not sent", enqueue: "Not queued", answer: "Not answered", interrupt: "Not interrupted" };
 
 export class Panel {
+  /** The latest news of the session. */
+  session;
   #run;
+  #restore;
   #dialog;
-  #queue;
+  #lists = {};
+  #refusal;
   #dropped = 0;
 
-  /** `run(command)` posts a command. */
-  constructor(run) {
-    this.#run = run;
+  /** `run(command)` posts a command, and `restore(text)` puts a text in the prompt box. */
+  constructor(run, restore) {
+    [this.#run, this.#restore, this.#dialog] = [run, restore, new DialogCard(run)];
     $("dismiss").onclick = () => {
       this.#dropped = 0;
       $("drops").replaceChildren();
     };
   }
 
-  session({ state, reason, dialog, owner, isolated, queue, paused }) {
-    setText("state", reason ? `${state}: ${words(reason)}` : state);
-    $("state").dataset.state = state;
+  show(session) {
+    const { state, dialog, owner, isolated, queue, paused, unsent } = session;
+    // A refusal with no lasting cause is old news once the program has moved on.
+    if (this.#refusal?.isRead && state !== this.session?.state && !this.#refusal.lasts) this.clearRefusal();
+    this.session = session;
+    this.#showState(stateName(session), state);
     setText("owner", owner ? `${owner} has control; automation waits` : "");
+    setText("waiting", whyQueueWaits(session));
     $("take_over").hidden = owner !== null;
     $("hand_back").hidden = owner === null;
     $("isolated").hidden = !isolated;
-    $("paused").hidden = !paused;
-    // Buttons that are made again lose the focus.
-    if (this.#dialog !== JSON.stringify(dialog)) this.#drawDialog(dialog);
-    if (this.#queue !== JSON.stringify(queue)) this.#drawQueue(queue);
-    [this.#dialog, this.#queue] = [JSON.stringify(dialog), JSON.stringify(queue)];
+    $("resume_queue").hidden = !paused;
+    $("failed").hidden = unsent.length === 0;
+    this.#dialog.show(dialog);
+    this.#drawList("queue", queue, (prompt, place) => this.#queued(prompt, place));
+    this.#drawList("unsent", unsent, (prompt) => this.#unsent(prompt));
+    this.#checkRefusal();
+  }
+
+  outcome(outcome) {
+    $("last_turn").hidden = false;
+    setText("ending", ending(outcome));
+    setText("reply", outcome.text);
   }
 
   link({ connected, unacknowledged }) {
-    setText("link", connected ? "connected" : "reconnecting");
     Object.assign($("link").dataset, { connected, unacknowledged });
+    if (connected) this.outage("");
+    else if (this.session) this.#showState("unknown", "unknown");
+    if (!$("outage").textContent) setText("link", connected ? "connected" : "reconnecting");
+  }
+
+  /** With a message, what the page last heard is marked as old. */
+  outage(message) {
+    setText("outage", message);
+    document.body.classList.toggle("stale", message !== "");
+    if (message) setText("link", "not connected");
+    if (message) this.#showState("unknown", "unknown");
   }
 
   drop(count, why) {
@@ -55,34 +73,59 @@ export class Panel {
     $("drops").replaceChildren(total, ` Latest ${count}: ${why}.`);
   }
 
-  problem(message) {
-    setText("problem", message);
+  refused(action, error) {
+    const shown = { what: UNDONE[action] ?? "Not done", error, lasts: error.code === "NotReady", isRead: false };
+    this.#refusal = shown;
+    this.#checkRefusal();
+    setTimeout(() => {
+      shown.isRead = true;
+      this.#checkRefusal();
+    }, READING_MS);
   }
 
-  #button(label, command, properties = {}) {
-    return element("button", { type: "button", onclick: () => this.#run(command), ...properties }, label);
+  clearRefusal() {
+    this.#refusal = undefined;
+    setText("problem", "");
   }
 
-  #drawDialog(dialog) {
-    $("dialog").hidden = !dialog;
-    setText("question", dialog?.question ?? "");
-    const option = (label) => this.#button(label, { do: "answer", dialog: dialog.id, label });
-    $("options").replaceChildren(...(dialog?.options.map(option) ?? []));
+  #checkRefusal() {
+    if (!this.#refusal) return;
+    const { what, error, isRead } = this.#refusal;
+    if (isRead && this.session && !hasCause(error, this.session)) return this.clearRefusal();
+    setText("problem", refusal(what, error, this.session));
   }
 
-  #drawQueue(queue) {
-    const row = ({ id, text, submitting }, place) =>
-      element(
-        "li",
-        { ariaBusy: String(submitting) },
-        element("span", { title: text }, text),
-        this.#button(
-          "↑",
-          { do: "move_to_front", ticket: id },
-          { ariaLabel: `Move to front: ${text}`, disabled: !place },
-        ),
-        this.#button("×", { do: "cancel", ticket: id }, { ariaLabel: `Cancel: ${text}` }),
-      );
-    $("queue").replaceChildren(...queue.map(row));
+  #showState(name, state) {
+    setText("state", name);
+    $("state").dataset.state = state;
+  }
+
+  /** Rows that are made again lose the focus, so an unchanged list is left alone. */
+  #drawList(id, prompts, row) {
+    if (this.#lists[id] !== JSON.stringify(prompts)) $(id).replaceChildren(...prompts.map(row));
+    this.#lists[id] = JSON.stringify(prompts);
+  }
+
+  #queued({ id, text, submitting }, place) {
+    const act = (action) => () => this.#run({ do: action, ticket: id });
+    return element(
+      "li",
+      { ariaBusy: String(submitting) },
+      element("span", { title: text }, text),
+      button("↑", act("move_to_front"), { ariaLabel: `Move to front: ${text}`, disabled: !place }),
+      button("×", act("cancel"), { ariaLabel: `Cancel: ${text}` }),
+    );
+  }
+
+  #unsent({ id, text, error }) {
+    const dismiss = () => this.#run({ do: "dismiss", ticket: id });
+    return element(
+      "li",
+      {},
+      element("pre", {}, text),
+      element("p", { className: "note" }, refusal("Not sent", error)),
+      button("Put in the prompt box", () => (this.#restore(text), dismiss())),
+      button("Dismiss", dismiss),
+    );
   }
 }
