@@ -3,6 +3,8 @@
 mod access;
 mod assets;
 mod commands;
+#[path = "../options/mod.rs"]
+mod options;
 mod socket;
 mod status;
 mod unsent;
@@ -17,7 +19,7 @@ use std::sync::Arc;
 use axum::routing::{get, post};
 use axum::{Router, middleware};
 use clap::Parser;
-use ptyfence::{AsyncManager, Limits, Profile, SessionId, SessionManager, SessionSpec, Size};
+use ptyfence::{AsyncManager, Limits, SessionId, SessionManager, SessionSpec, Size};
 use tokio::net::TcpListener;
 
 use crate::unsent::Unsent;
@@ -32,7 +34,7 @@ struct Options {
     /// The port [default: any free one]
     #[arg(long, default_value_t = 0, hide_default_value = true)]
     port: u16,
-    /// A built-in profile [default: by the program's name]
+    /// A built-in profile or a TOML file [default: by the program's name]
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
     /// A fixed size for the terminal [default: it fits the window]
@@ -59,7 +61,7 @@ async fn serve(options: Options) -> Result<(), Box<dyn Error>> {
     let mut spec =
         SessionSpec::new(&options.command[0]).args(&options.command[1..]).size(options.size.unwrap_or_default());
     if let Some(name) = &options.profile {
-        spec = spec.profile(Profile::builtin(name)?);
+        spec = spec.profile(options::profile(name)?);
     }
     let mut limits = Limits::default();
     limits.subscriber_bytes = BACKLOG_BYTES;

@@ -104,7 +104,7 @@ pub(super) fn sequence<'a>(bytes: &'a [u8], csi: &mut Csi) -> (Token<'a>, usize)
 fn control_sequence(bytes: &[u8], csi: &mut Csi) -> (Token<'static>, usize) {
     (csi.len, csi.colons, csi.prefix, csi.intermediate) = (0, 0, 0, 0);
     let (mut value, mut malformed) = (0u32, false);
-    for (index, &byte) in bytes.iter().enumerate().take(MAX_SEQUENCE_BYTES).skip(2) {
+    for (index, &byte) in (2..).zip(&bytes[2..bytes.len().min(MAX_SEQUENCE_BYTES)]) {
         match byte {
             b'0'..=b'9' if csi.intermediate == 0 => value = (value * 10 + u32::from(byte - b'0')).min(0xffff),
             0x40..0x7f => {

@@ -10,7 +10,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 
-const DEADLINE_MS = 60_000;
+const DEADLINE_MS = Number(process.env.DEADLINE_MS ?? 60_000);
 export const BASHRC = fileURLToPath(new URL("logging.bashrc", import.meta.url));
 /** Small, because drawing the terminal is most of what a test costs. */
 const LOGGING_BASH = ["--size", "40x6", "--", "bash", "--rcfile", BASHRC];
@@ -41,6 +41,7 @@ export async function startServer(t, args = LOGGING_BASH) {
   return {
     port: Number(port),
     token,
+    directory,
     stop: () => (child.kill("SIGINT"), exited),
     /** What the program has logged, from its first prompt on. */
     lines: () => readFileSync(log, "utf8").split("\n").slice(1, -1),

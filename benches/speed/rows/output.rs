@@ -27,7 +27,7 @@ pub fn build_log() {
     let printing = |then: &str| Program::script(&format!("printf '> '; read; cat '{}'; {then}", file.path().display()));
     let (manager, tmux) = (SessionManager::new(), Tmux::start());
     let [mut ours, mut in_tmux, mut bare_loop] = std::array::from_fn(|_| Samples::default());
-    for _ in 0..5 {
+    for round in 0..15 {
         let session = manager.spawn(printing("exit").spec()).unwrap();
         let mut events = manager.subscribe(&session).unwrap();
         ours.time(1, || {
@@ -43,7 +43,7 @@ pub fn build_log() {
             let reads = std::iter::from_fn(|| bare.reader.read(&mut buffer).ok().filter(|&count| count > 0));
             assert!(reads.sum::<usize>() >= BYTES);
         });
-        if let Some(tmux) = &tmux {
+        if let Some(tmux) = tmux.as_ref().filter(|_| round % 5 == 0) {
             let pane = tmux.spawn(&printing("tmux wait-for -S printed"));
             in_tmux
                 .time(1, || drop(tmux.run(&["send-keys", "-t", &pane, "Enter", ";", "wait-for", "printed"]).unwrap()));

@@ -20,14 +20,23 @@ const TEXT: &str = "true with some words";
 pub fn to_bash() {
     const WORK: &str = "`submit_guarded` to bash, until the next prompt";
     let (manager, bash) = (SessionManager::new(), bash());
-    let (session, mut bare, pasted) = (ready(&manager, &bash), Bare::start(&bash), paste(TEXT));
+    let (session, pasted, script) = (ready(&manager, &bash), paste(TEXT), tempfile::NamedTempFile::new().unwrap());
     let mut guarded = || run_turn(&manager, &session, TEXT);
-    let mut floor = || {
-        bare.send(&pasted);
-        bare.read_until(TEXT);
-        bare.send("\r");
-        bare.read_until(bash.prompt);
+    let bare_turn = |program: &Program| {
+        let (mut bare, pasted, prompt) = (Bare::start(program), &pasted, program.prompt);
+        move || {
+            bare.send(pasted);
+            bare.read_until(TEXT);
+            bare.send("\r");
+            bare.read_until(prompt);
+        }
     };
+    std::fs::write(&script, bash.profile.integration().script(Path::new(""), 1).1).unwrap();
+    let scripted = Program::bash(
+        &["PTYFENCE_WAY=rcfile", "PTYFENCE_TAKEN=/dev/null"],
+        &["--rcfile", script.path().to_str().unwrap()],
+    );
+    let (mut floor, mut scripted_floor) = (bare_turn(&bash), bare_turn(&scripted));
     let mut command = Command::new(bash.command()[0]);
     command.args(&bash.command()[1..]);
     let mut expecting = expectrl::Session::spawn(command).unwrap();
@@ -39,10 +48,11 @@ pub fn to_bash() {
     let plain = manager.spawn(bash.spec().shell_integration(false)).unwrap();
     manager.wait_ready(&plain, PATIENCE).unwrap();
     let mut unscripted = || run_turn(&manager, &plain, TEXT);
-    let [mut ours, mut unscripted, mut floor, mut expect] =
-        interleave(150, 100, [&mut guarded, &mut unscripted, &mut floor, &mut expect]);
-    compare("The same with no script", unscripted.median(), "bare PTY", floor.median(), Target::None);
+    let [mut ours, mut unscripted, mut floor, mut scripted_floor, mut expect] =
+        interleave(150, 100, [&mut guarded, &mut unscripted, &mut floor, &mut scripted_floor, &mut expect]);
     compare(WORK, ours.median(), "bare PTY: paste, echo, Enter, prompt", floor.median(), Target::Within(1.25));
+    compare(WORK, ours.median(), "bare PTY whose bash has the script too", scripted_floor.median(), Target::None);
+    compare("The same with no script", unscripted.median(), "bare PTY", floor.median(), Target::None);
     compare(WORK, ours.median(), "`expectrl`: line, prompt; no proof", expect.median(), Target::None);
 
     let Some(tmux) = Tmux::start() else { return unmeasured(WORK, "skipped: needs tmux") };

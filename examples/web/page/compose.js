@@ -30,7 +30,7 @@ export class Compose {
   }
 
   #changed() {
-    if (sessionStorage.prompt !== $("prompt").value) sessionStorage.removeItem("key");
+    if (sessionStorage.prompt !== $("prompt").value) sessionStorage.removeItem("promptKey");
     sessionStorage.prompt = $("prompt").value;
     $("as_command").hidden = true;
     setText("receipt", "");
@@ -39,7 +39,7 @@ export class Compose {
   async #send(action, command) {
     if (this.#isSending) return;
     this.#changed();
-    const [text, key] = [$("prompt").value, (sessionStorage.key ??= crypto.randomUUID())];
+    const [text, key] = [$("prompt").value, (sessionStorage.promptKey ??= crypto.randomUUID())];
     [this.#isSending, this.#action] = [true, action];
     const error = await this.#run({ do: action, text, key, command });
     this.#isSending = false;
