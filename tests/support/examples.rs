@@ -27,7 +27,7 @@ fn build(name: &str) -> PathBuf {
     let mut cargo = Command::new(env!("CARGO"));
     // The portable build's examples would replace those that other tests are running.
     cargo.current_dir(env!("CARGO_MANIFEST_DIR")).env_remove("RUSTC_WORKSPACE_WRAPPER");
-    cargo.args(["build", "--offline", "--message-format=json-render-diagnostics", "--example", name]);
+    cargo.args(["build", "--profile=test", "--offline", "--message-format=json-render-diagnostics", "--example", name]);
     cargo.args(FEATURES.iter().filter(|(_, on)| *on).flat_map(|(feature, _)| ["--features", feature]));
     let output = cargo.output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
