@@ -192,6 +192,8 @@ pub enum Proof {
     Placeholder,
     /// The session is headless, and the program read the text from its pipe.
     Read,
+    /// The session is headless, and the text is in the pipe. Windows does not say whether the program has read it.
+    Written,
 }
 
 /// What a composer holds, next to a plan's text. The caret is not considered.

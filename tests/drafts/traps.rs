@@ -171,6 +171,7 @@ fn text_that_bash_has_yet_to_read_is_isolated() {
 }
 
 #[test]
+#[cfg_attr(ptyfence_portable, ignore = "only /proc gives the foreground of a terminal in tmux")]
 fn a_commands_own_editor_gets_no_key_and_the_shell_is_ready_after_it() {
     let mut session = Session::start(Program::plain(Editor::Bash));
     let asks = r#"bash -c 'read -e -p "name: " name; echo "$name" >answer'"#;
@@ -187,6 +188,7 @@ fn a_commands_own_editor_gets_no_key_and_the_shell_is_ready_after_it() {
 }
 
 #[test]
+#[cfg_attr(ptyfence_portable, ignore = "only /proc gives the foreground of a terminal in tmux")]
 fn bash_with_no_bracketed_paste_is_ready_and_keeps_its_drafts() {
     for prompt in ["me$ ", "λ "] {
         let mut session = Session::start(Program { prompt, ..Program::plain(Editor::Bash) });

@@ -125,7 +125,8 @@ fn a_program_that_exits_without_reading_has_not_taken_the_turn() {
 fn a_program_that_reads_and_exits_at_once_has_taken_the_turn() {
     for _ in 0..20 {
         let piped = Piped::start(LINES, r#"read -r line; echo "$line"; echo end"#);
-        assert_eq!(piped.wait(&piped.submit("quick").unwrap(), PATIENCE).unwrap().1, "quick\nend");
+        let receipt = piped.submit("quick").unwrap();
+        assert_eq!((receipt.proof, piped.wait(&receipt, PATIENCE).unwrap().1.as_str()), (Proof::Read, "quick\nend"));
     }
 }
 

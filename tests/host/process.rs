@@ -62,6 +62,7 @@ fn a_one_shot_turn_whose_exit_status_is_lost_ends_as_unknown() {
 }
 
 #[test]
+#[cfg_attr(ptyfence_portable, ignore = "needs a pidfd")]
 fn the_group_of_a_program_that_the_host_has_reaped_is_still_ended() {
     let release = fs::read_to_string("/proc/sys/kernel/osrelease").unwrap();
     if !release.split('.').map_while(|number| number.parse::<u32>().ok()).ge([6, 9]) {

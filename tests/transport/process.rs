@@ -103,7 +103,6 @@ fn a_byte_is_unread_from_the_moment_it_is_written() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn a_pipe_counts_unread_input() {
     let probe = Probe::pipes(&Reactor::default(), &script("exec sleep 600"));
     probe.send("abc");

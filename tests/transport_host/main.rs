@@ -51,6 +51,7 @@ fn good_and_failed_spawns_leave_nothing_behind() {
 }
 
 #[test]
+#[cfg_attr(ptyfence_portable, ignore = "with no pidfd, exits are polled for")]
 fn a_thousand_sessions_share_one_thread_that_sleeps() {
     let _turn = TURN.lock();
     let limit = getrlimit(Resource::Nofile);
@@ -108,6 +109,7 @@ fn a_program_inherits_no_descriptor_and_no_signal_setting() {
 }
 
 #[test]
+#[cfg_attr(ptyfence_portable, ignore = "the host holds the pipe's reading end")]
 fn a_dead_pipe_does_not_kill_a_host_that_takes_sigpipe() {
     let _turn = TURN.lock();
     let reactor = Reactor::default();

@@ -173,7 +173,8 @@ impl Press {
             was_echoed: has_screen && self.is_echoed(lease, situation),
             has_left_the_composer: situation.seen.composer_is_empty(),
         };
-        let proof = lease.proof.map_or(Proof::Read, |(proof, _)| proof);
+        let by_pipe = if situation.seen.unread.is_some() { Proof::Read } else { Proof::Written };
+        let proof = lease.proof.map_or(by_pipe, |(proof, _)| proof);
         Taken {
             acceptance,
             sha256: request.sha256,

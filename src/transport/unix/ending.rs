@@ -21,7 +21,7 @@ pub(super) fn begin(mut process: Process, grace: Duration, done: Done) {
     match &mut process.input {
         // With our copy of the slave closed, the master hangs up once no process has the terminal open.
         Input::Terminal { slave } => *slave = None,
-        Input::Pipe(_) => process.child.end_group(Signal::TERM),
+        Input::Pipe { .. } => process.child.end_group(Signal::TERM),
     }
     process.child.end_group(Signal::CONT);
     let shared = Arc::new(Mutex::new(None));

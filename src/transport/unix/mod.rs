@@ -34,16 +34,19 @@ impl Reactor {
         let port = self.port(watcher)?;
         let ((stdin, input), (output, stdout), (errors, stderr)) = (pipe::for_input()?, io::pipe()?, io::pipe()?);
         let child = Child::spawn(launch, Streams::plain(&stdin, &stdout, &stderr))?;
-        Process::start(port, child, output.into(), Some(errors.into()), Input::Pipe(Some(Arc::new(input))))
+        let input = Input::Pipe { ours: Some(Arc::new(input)), theirs: (!IS_LINUX).then(|| stdin.into()) };
+        Process::start(port, child, output.into(), Some(errors.into()), input)
     }
 }
 
 enum Input {
     /// Holding the slave keeps the master from hanging up on a program that closes its terminal and opens it again.
-    Terminal {
-        slave: Option<OwnedFd>,
+    Terminal { slave: Option<OwnedFd> },
+    Pipe {
+        ours: Option<Arc<OwnedFd>>,
+        /// Outside Linux, only the reading end counts unread bytes.
+        theirs: Option<OwnedFd>,
     },
-    Pipe(Option<Arc<OwnedFd>>),
 }
 
 /// The fields drop in order: the group is killed before its input closes, for a line editor runs a half-typed line
@@ -114,7 +117,7 @@ impl Process {
             Input::Terminal { .. } if !self.hung_up => {
                 (&self.output, rustix::io::retry_on_intr(|| rustix::io::write(&self.output, bytes)))
             }
-            Input::Pipe(Some(pipe)) => (pipe, pipe::write(pipe, bytes)),
+            Input::Pipe { ours: Some(pipe), .. } => (pipe, pipe::write(pipe, bytes)),
             _ => return Err(io::ErrorKind::BrokenPipe.into()),
         };
         if written == Err(Errno::AGAIN) {
@@ -150,7 +153,7 @@ impl Link for Local {
         let process = self.process()?;
         match process.input {
             Input::Terminal { .. } => terminal::resize(&process.output, size),
-            Input::Pipe(_) => Ok(()),
+            Input::Pipe { .. } => Ok(()),
         }
     }
 
@@ -169,16 +172,15 @@ impl Link for Local {
     fn unread_input(&self) -> Option<usize> {
         match &self.0.as_ref()?.input {
             Input::Terminal { slave } => terminal::unread_input(slave.as_ref()?),
-            // Outside Linux the writing end of a pipe always counts 0 bytes.
-            Input::Pipe(pipe) if IS_LINUX => {
-                rustix::io::ioctl_fionread(pipe.as_ref()?).ok().map(|count| count as usize)
+            Input::Pipe { ours, theirs } => {
+                let ours = ours.as_deref()?;
+                rustix::io::ioctl_fionread(theirs.as_ref().unwrap_or(ours)).ok().map(|count| count as usize)
             }
-            Input::Pipe(_) => None,
         }
     }
 
     fn close_input(&mut self) {
-        if let Some(Process { input: Input::Pipe(pipe), port, .. }) = &mut self.0
+        if let Some(Process { input: Input::Pipe { ours: pipe, .. }, port, .. }) = &mut self.0
             && let Some(pipe) = pipe.take()
         {
             port.forget(&pipe);

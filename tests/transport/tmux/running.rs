@@ -59,7 +59,7 @@ fn the_program_gets_its_arguments_directory_environment_and_terminal() {
     assert_eq!(probe.expect("\n"), format!("[;][][{}][#{{a}} $b;][xterm-256color][]30 100\r\n", cwd.display()));
     let (tty, pid) = probe.link(|link| (link.tty(), link.pid()));
     assert_eq!((tty.echo, tty.canonical_limit.is_some()), (Some(true), true));
-    assert_eq!(tty.foreground, pid.filter(|_| cfg!(target_os = "linux")));
+    assert_eq!(tty.foreground, pid.filter(|_| !cfg!(ptyfence_portable)));
     probe.link(|link| link.resize(Size::new(71, 13))).unwrap();
     probe.expect("13 71");
 }
