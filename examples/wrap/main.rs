@@ -30,6 +30,9 @@ struct Options {
     /// Let scripts answer dialogs. A tool of the agent's that finds the socket can then approve its own requests
     #[arg(long)]
     allow_answers: bool,
+    /// Let scripts send the agent's own commands, such as `!make`, for which it asks no permission
+    #[arg(long)]
+    allow_commands: bool,
     /// A built-in profile or a TOML file [default: by the program's name, else `line`]
     #[arg(long, value_name = "NAME|FILE")]
     profile: Option<String>,

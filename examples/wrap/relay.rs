@@ -1,7 +1,10 @@
 //! The person's keys to the program, through the fence, and its output back.
 
 use std::io::{self, Read};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc;
+use std::time::Duration;
 
 use ptyfence::{Error, Event, SessionHandle, SessionManager, Subscription, WriteTicket};
 
@@ -11,6 +14,8 @@ use crate::terminal;
 /// Writes that may be on their way at once. With `READ_BYTES`, it stays within what the library holds.
 const WINDOW: usize = 128;
 const READ_BYTES: usize = 4096;
+/// Longer than any gap within a paste.
+const PAUSE: Duration = Duration::from_millis(200);
 const HUNG_UP: u8 = 128 + signal_hook::consts::SIGHUP as u8;
 
 /// Ends with the program, and gives its status as a shell would.
@@ -28,17 +33,21 @@ pub fn show(events: Subscription) -> End {
 
 /// Reads on while keys are held, so that each is judged by the screen at which it was typed. Ends with the terminal.
 pub fn pass_keys(manager: &SessionManager, program: &SessionHandle) -> End {
-    let (writes, begun) = mpsc::sync_channel::<ptyfence::Result<WriteTicket>>(WINDOW);
+    let (writes, begun) = mpsc::sync_channel::<Option<ptyfence::Result<WriteTicket>>>(WINDOW);
+    let is_dropping = &AtomicBool::new(false);
     std::thread::scope(|scope| {
-        scope.spawn(|| {
-            begun
-                .into_iter()
-                .filter_map(|write| write.and_then(WriteTicket::wait).err())
-                .for_each(|error| refused(manager, program, &error))
+        scope.spawn(move || {
+            for error in begun.iter().filter_map(|write| write?.and_then(WriteTicket::wait).err()) {
+                // The rest of a paste whose start was refused would arrive as keys, Enter among them.
+                is_dropping.store(true, Relaxed);
+                while begun.recv_timeout(PAUSE).is_ok() {}
+                is_dropping.store(false, Relaxed);
+                refused(manager, program, &error);
+            }
         });
         let (writes, mut keys) = (writes, [0; READ_BYTES]);
         while let Ok(count @ 1..) = io::stdin().read(&mut keys) {
-            writes.send(manager.begin_write(program, &keys[..count]))?;
+            writes.send((!is_dropping.load(Relaxed)).then(|| manager.begin_write(program, &keys[..count])))?;
         }
         Ok(HUNG_UP)
     })

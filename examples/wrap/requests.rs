@@ -90,16 +90,22 @@ fn answer(labels: Vec<String>, approve: Option<bool>, text: Option<String>) -> R
     Ok(text.into_iter().fold(answer, Answer::with_text))
 }
 
+/// What a script may do that gets round the agent's requests for permission.
+pub struct Allowed {
+    pub answers: bool,
+    pub commands: bool,
+}
+
 pub struct Service {
     manager: SessionManager,
     program: SessionHandle,
-    allows_answers: bool,
+    allowed: Allowed,
     tickets: Mutex<VecDeque<Ticket>>,
 }
 
 impl Service {
-    pub fn new(manager: SessionManager, program: SessionHandle, allows_answers: bool) -> Self {
-        Self { manager, program, allows_answers, tickets: Mutex::default() }
+    pub fn new(manager: SessionManager, program: SessionHandle, allowed: Allowed) -> Self {
+        Self { manager, program, allowed, tickets: Mutex::default() }
     }
 
     pub fn respond(&self, line: &[u8]) -> Value {
@@ -125,6 +131,9 @@ impl Service {
         let Self { manager, program, .. } = self;
         Ok(match request {
             Request::Status {} => json!(manager.snapshot(program)?),
+            Request::Submit { command: true, .. } | Request::Queue { command: true, .. } if !self.allowed.commands => {
+                return Err(Failure(refusal("CommandsNotAllowed", "only prompts are sent; see `--allow-commands`")));
+            }
             Request::Submit { text, key, command, wait } => {
                 let when_busy = if wait { WhenBusy::Wait } else { WhenBusy::Refuse };
                 json!(manager.submit_guarded(program, submission(text, key, command, timeout).when_busy(when_busy))?)
@@ -138,7 +147,7 @@ impl Service {
             Request::ResumeQueue {} => json!(manager.resume_queue(program)?),
             Request::WaitReady {} => json!(manager.wait_ready(program, timeout)?),
             Request::WaitTurn { turn } => json!(manager.wait_turn(program, turn, timeout)?),
-            Request::Answer { .. } if !self.allows_answers => {
+            Request::Answer { .. } if !self.allowed.answers => {
                 return Err(Failure(refusal("AnswersNotAllowed", "only the person answers; see `--allow-answers`")));
             }
             Request::Answer { dialog, labels, approve, text } => {

@@ -12,14 +12,15 @@ use ptyfence::{BoxError, SessionManager, SessionSpec};
 use signal_hook::consts::*;
 use signal_hook::iterator::Signals;
 
-use crate::requests::Service;
-use crate::socket::Socket;
+use crate::requests::{Allowed, Service};
+use crate::socket::{Clients, Socket};
 use crate::terminal::{self, RawMode};
 use crate::{Options, options, relay};
 
-const ENDING_SIGNALS: [i32; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2];
-/// How long a terminal that has stopped reading is waited for.
-const LAST_OUTPUT: Duration = Duration::from_secs(2);
+const ENDING_SIGNALS: [i32; 11] =
+    [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ, SIGVTALRM, SIGPROF];
+/// How long scripts that are connected have to ask how their turns ended.
+const LAST_REQUESTS: Duration = Duration::from_secs(1);
 
 /// Why `wrap` ends: its exit status, or an error.
 pub type End = Result<u8, BoxError>;
@@ -60,26 +61,30 @@ pub fn run(options: &Options) -> End {
     eprintln!("wrap: the socket is {}", socket.path().display());
     let _raw_mode = RawMode::enter()?;
 
-    let service = Arc::new(Service::new(manager.clone(), program.clone(), options.allow_answers));
+    let allowed = Allowed { answers: options.allow_answers, commands: options.allow_commands };
+    let clients = Clients::new(Service::new(manager.clone(), program.clone(), allowed));
     let ((ends, ended), (showing, shown)) = (mpsc::channel(), mpsc::channel::<()>());
     start(&ends, move || relay::show(events).inspect(move |_| drop(showing)))?;
-    start(&ends, move || crate::socket::serve(&listener, &service))?;
+    let served = Arc::clone(&clients);
+    start(&ends, move || served.serve(&listener))?;
     let (typist, handle) = (manager.clone(), program.clone());
     start(&ends, move || relay::pass_keys(&typist, &handle))?;
-    let resizer = manager.clone();
+    let (resizer, handle) = (manager.clone(), program.clone());
     start(&ends, move || {
         for signal in signals.forever() {
             if ENDING_SIGNALS.contains(&signal) {
                 return Ok(128 + signal as u8);
             }
             // It fails only once the program has ended.
-            let _ = resizer.resize(&program, terminal::size()?);
+            let _ = resizer.resize(&handle, terminal::size()?);
         }
         Err("signals can no longer be read".into())
     })?;
 
     let end = ended.recv()?;
+    manager.stop(&program)?;
+    clients.wait_until_gone(LAST_REQUESTS);
     manager.shutdown()?;
-    let _ = shown.recv_timeout(LAST_OUTPUT);
+    let _ = shown.recv_timeout(terminal::PATIENCE);
     end
 }

@@ -2,12 +2,13 @@
 
 use std::fs;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::unix::fs::{FileTypeExt, PermissionsExt};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::{Condvar, Mutex};
 use ptyfence::BoxError;
 use rustix::fs::Mode;
 use tempfile::TempDir;
@@ -21,6 +22,7 @@ const LONGEST_LINE: u64 = 8 << 20;
 /// Removes the socket's file when it is dropped.
 pub struct Socket {
     path: PathBuf,
+    inode: u64,
     _folder: Option<TempDir>,
 }
 
@@ -44,7 +46,7 @@ impl Socket {
         let listener = UnixListener::bind(&path);
         rustix::process::umask(umask);
         let listener = listener.map_err(|error| format!("no socket can be made at {}: {error}", path.display()))?;
-        Ok((Self { path, _folder }, listener))
+        Ok((Self { inode: fs::symlink_metadata(&path)?.ino(), path, _folder }, listener))
     }
 
     pub fn path(&self) -> &Path {
@@ -54,18 +56,45 @@ impl Socket {
 
 impl Drop for Socket {
     fn drop(&mut self) {
-        let _ = fs::remove_file(&self.path);
+        // Another `wrap` may have the path by now.
+        if fs::symlink_metadata(&self.path).is_ok_and(|file| file.ino() == self.inode) {
+            let _ = fs::remove_file(&self.path);
+        }
     }
 }
 
-/// Never returns: a script that uses up the descriptors must not end the person's program.
-pub fn serve(listener: &UnixListener, service: &Arc<Service>) -> End {
-    loop {
-        let service = Arc::clone(service);
-        let start = |(client, _)| std::thread::Builder::new().spawn(move || attend(&client, &service));
-        if listener.accept().and_then(start).is_err() {
-            std::thread::sleep(Duration::from_millis(100));
+pub struct Clients {
+    service: Service,
+    count: Mutex<usize>,
+    left: Condvar,
+}
+
+impl Clients {
+    pub fn new(service: Service) -> Arc<Self> {
+        Arc::new(Self { service, count: Mutex::new(0), left: Condvar::new() })
+    }
+
+    /// Never returns: a script that uses up the descriptors must not end the person's program.
+    pub fn serve(self: &Arc<Self>, listener: &UnixListener) -> End {
+        loop {
+            let clients = Arc::clone(self);
+            let start = |(client, _)| std::thread::Builder::new().spawn(move || clients.count_and_attend(&client));
+            if listener.accept().and_then(start).is_err() {
+                std::thread::sleep(Duration::from_millis(100));
+            }
         }
+    }
+
+    pub fn wait_until_gone(&self, timeout: Duration) {
+        self.left.wait_while_for(&mut self.count.lock(), |count| *count > 0, timeout);
+    }
+
+    fn count_and_attend(&self, client: &UnixStream) {
+        *self.count.lock() += 1;
+        // It fails only if the script has gone.
+        let _ = attend(client, &self.service);
+        *self.count.lock() -= 1;
+        self.left.notify_all();
     }
 }
 

@@ -1,6 +1,8 @@
 //! The person's terminal: raw while the program runs, and as it was afterwards.
 
 use std::io::{self, IsTerminal, Write};
+use std::sync::mpsc;
+use std::time::Duration;
 
 use ptyfence::{Limits, Size};
 use rustix::termios::{self, OptionalActions, Termios};
@@ -11,6 +13,8 @@ const PLAIN_MODES: &str = "\x1b[?2026l\x1b[<16u\x1b[=0u\x1b7\x1b[?1049l\x1b7\x1b
     \x1b[?1;9;1000;1002;1003;1004;1005;1006;1015;1016;2004;2027l\x1b[?7;25h\x1b[4;20l\x1b>\x1b(B\x0f\x1b[m\x1b[0 q";
 const SAVE_TITLE: &str = "\x1b[22;0t";
 const RESTORE_TITLE: &str = "\x1b[23;0t";
+/// How long a terminal that has stopped reading is waited for at the end.
+pub const PATIENCE: Duration = Duration::from_secs(2);
 
 pub fn check() -> Result<(), &'static str> {
     let is_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
@@ -53,6 +57,9 @@ impl Drop for RawMode {
         // Keys that were meant for the program must not run in the person's shell.
         let _ = termios::tcflush(io::stdin(), termios::QueueSelector::IFlush);
         let _ = termios::tcsetattr(io::stdin(), OptionalActions::Now, &self.0);
-        let _ = write(format!("{PLAIN_MODES}{RESTORE_TITLE}").as_bytes());
+        let (writing, written) = mpsc::channel();
+        let _ = std::thread::Builder::new()
+            .spawn(move || writing.send(write(format!("{PLAIN_MODES}{RESTORE_TITLE}").as_bytes())));
+        let _ = written.recv_timeout(PATIENCE);
     }
 }

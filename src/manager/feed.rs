@@ -68,8 +68,8 @@ impl SessionManager {
     /// Subscribes to all sessions, present and future. The channel works in `select!`, and is disconnected after the
     /// manager has shut down. Does not wait for any program.
     ///
-    /// Each session gives `Added`, then what its [`Subscription`](crate::Subscription) would, then `Removed`. Sessions
-    /// take turns, so a flood crowds out no other. A slow reader holds nobody up: each session keeps
+    /// Each session gives `Added`, then what its [`Subscription`](crate::Subscription) would, then `Removed` if it
+    /// is. Sessions take turns, so a flood crowds out no other. A slow reader holds nobody up: each session keeps
     /// [`subscriber_bytes`](crate::Limits::subscriber_bytes) for it, and then says `Lagged`.
     ///
     /// A thread fills the channel. It ends at the first event after the receiver is dropped.

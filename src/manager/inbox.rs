@@ -36,16 +36,17 @@ pub struct Subscribers {
     max_bytes: usize,
 }
 
-fn output_len(event: &Event) -> Option<usize> {
-    match event {
-        Event::Output(bytes) | Event::Repaint { bytes, .. } => Some(bytes.len()),
-        _ => None,
-    }
+fn is_drawn(event: &Event) -> bool {
+    matches!(event, Event::Output(_) | Event::Repaint { .. })
+}
+
+fn output_len(event: &Event) -> usize {
+    if let Event::Output(bytes) = event { bytes.len() } else { 0 }
 }
 
 /// What an event counts for against the cap. A repaint's bytes do not count, as it must get through at any size.
 fn weight(event: &Event) -> usize {
-    EVENT_BYTES + if let Event::Output(bytes) = event { bytes.len() } else { 0 }
+    EVENT_BYTES + output_len(event)
 }
 
 impl Inbox {
@@ -58,8 +59,8 @@ impl Inbox {
         let (lost_bytes, lost_events) = self.lost.get_or_insert_default();
         // Waiting output is dropped, since the subscriber is going to catch up with a repaint.
         self.events.retain(|event| {
-            *lost_bytes += output_len(event).unwrap_or(0);
-            output_len(event).is_none()
+            *lost_bytes += output_len(event);
+            !is_drawn(event)
         });
         let excess = self.events.len().saturating_sub(KEPT_EVENTS);
         // The events that are kept belong to the runtime that the last of these names.
@@ -121,7 +122,7 @@ impl Subscribers {
     pub fn publish(&mut self, event: &Event, deferred: &mut Vec<Deferred>) {
         self.list.retain(|subscriber| {
             let Some(inbox) = subscriber.inbox.upgrade() else { return false };
-            if subscriber.skips_output && output_len(event).is_some() {
+            if subscriber.skips_output && is_drawn(event) {
                 return true;
             }
             let mut inbox = inbox.lock();

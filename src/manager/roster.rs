@@ -108,6 +108,8 @@ impl Roster {
     pub fn close(&self) {
         let mut members = self.members.lock();
         members.is_closed = true;
+        // Another thread may have taken a member's waker, and not yet have rung it.
+        members.due = members.by_name.keys().cloned().collect();
         let reader = members.reader.take();
         drop(members);
         reader.into_iter().for_each(Waker::wake);

@@ -174,7 +174,8 @@ impl SessionManager {
         block_on(self.shared.submit_staged(handle, staged, None, None))
     }
 
-    /// As [`submit_staged`](Self::submit_staged), with a deadline as [`Submission::timeout`] sets one.
+    /// As [`submit_staged`](Self::submit_staged), with a deadline as [`Submission::timeout`] sets one. A call that
+    /// times out has used the receipt, so a retry stages the text again.
     pub fn submit_staged_timeout(
         &self,
         handle: &SessionHandle,

@@ -97,8 +97,7 @@ fn a_slow_reader_is_told_how_much_it_lost_and_loses_nothing_of_a_quiet_session()
         })
     };
     let (got, lost, exits) = counts(&flood);
-    // A repaint that was never read counts as lost too.
-    assert!(lost > 0 && (1_000_000..1_001_000).contains(&(got + lost)) && exits == 1, "{got} and {lost}");
+    assert!(lost > 0 && got + lost == 1_000_000 && exits == 1, "{got} and {lost}");
     assert_eq!(counts(&quiet), (3, 0, 1));
 }
 

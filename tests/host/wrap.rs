@@ -114,6 +114,60 @@ fn a_dialog_is_answered_only_with_the_flag_and_a_turn_is_interrupted() {
 }
 
 #[test]
+fn a_paste_that_meets_stranded_text_is_dropped_whole_and_the_next_key_works() {
+    let person = Person::with_agent(&[]);
+    person.agent.steer([Steer::Erasing(false), Steer::Swallow(Swallow::Silently)]);
+    let response = person.send(&json!({"do": "submit", "text": "left", "timeout": 1}).to_string());
+    assert_eq!(person.code(json!({"do": "submit", "text": "more"})), "InputIsolationRequired", "{response}");
+    person.types(&format!("\x1b[200~{}\x1b[201~", "tail\r".repeat(2000)));
+    eventually("it is the person's", || person.code(json!({"do": "submit", "text": "more"})) == "ComposerNotEmpty");
+    person.types("over");
+    person.sees("> leftover");
+    assert!(!person.agent.log().read().contains("tail"));
+}
+
+#[test]
+fn a_command_is_sent_only_with_the_flag() {
+    for (flags, turns) in [(&[][..], &[][..]), (&["--allow-commands"], &["!make"])] {
+        let person = Person::with_agent(flags);
+        let refusal = person.code(json!({"do": "submit", "text": "!make", "command": true}));
+        assert_eq!(refusal, if turns.is_empty() { json!("CommandsNotAllowed") } else { Value::Null });
+        assert_eq!(person.agent.log().turns(), turns);
+    }
+    let queued = json!({"do": "queue", "text": "!make", "command": true});
+    assert_eq!(Person::with_agent(&[]).code(queued), "CommandsNotAllowed");
+}
+
+#[test]
+fn a_script_gets_the_reply_of_a_turn_that_ends_the_program() {
+    let person = Person::running(r#"exec "$@""#, &[], |_| vec!["bash".into(), "--norc".into()]);
+    person.ok(json!({"do": "wait_ready"}));
+    let link = UnixStream::connect(person.socket()).unwrap();
+    let ask = |request: Value| -> Value {
+        writeln!(&link, "{request}").unwrap();
+        serde_json::from_str::<Value>(&BufReader::new(&link).lines().next().unwrap().unwrap()).unwrap()["ok"].take()
+    };
+    let turn = ask(json!({"do": "submit", "text": "echo bye; exit 7"}))["turn"].take();
+    let outcome = ask(json!({"do": "wait_turn", "turn": turn}));
+    assert_eq!(outcome["end"]["died"]["code"], 7, "{outcome}");
+    assert!(outcome["reply"]["text"].as_str().unwrap().starts_with("bye"));
+}
+
+#[test]
+fn a_terminal_that_takes_no_output_does_not_keep_it_from_ending() {
+    // This stops the terminal's output, as Ctrl-S would.
+    const STOP: &str = r#"python3 -c 'import termios; termios.tcflow(1, termios.TCOOFF)' >"$OUTER""#;
+    let program = format!("read; {STOP}; echo unseen; kill -TERM $PPID; read");
+    let person = Person::running(r#"OUTER=$(tty) exec "$@""#, &[], |_| vec!["bash".into(), "-c".into(), program]);
+    person.ok(json!({"do": "status"}));
+    person.types("\r");
+    let snapshot = || person.manager.snapshot(&person.terminal).unwrap();
+    eventually("wrap has ended", || !snapshot().alive);
+    assert!(snapshot().exit.unwrap().code == Some(143) && !person.socket().exists());
+    assert!(!snapshot().screen.contains("unseen"));
+}
+
+#[test]
 fn a_bad_request_is_refused_and_writes_nothing() {
     let person = Person::with_agent(&["--allow-answers"]);
     for line in [

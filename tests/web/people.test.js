@@ -142,11 +142,21 @@ test("the terminal fits a narrow and a wide window, with the cursor and a dialog
       return least <= cols && cols <= most;
     });
     assert.ok(await isInView(page.locator(".xterm-screen")));
+    await state("idle");
+    assert.ok(await page.locator("#state").evaluate((pill) => pill.scrollWidth <= pill.clientWidth));
   }
   const asking = await start(t, ASKING);
   await asking.page.setViewportSize({ width: 390, height: 844 });
   await asking.prompt("go", "Send now");
   assert.ok(await isInView(named(asking.page, "No")));
+});
+
+test("a question that has no buttons sends the person to the terminal", async (t) => {
+  const { page, prompt, type } = await start(t);
+  await prompt("read -p 'Go on? ' answer", "Send now");
+  await hasText(page, "#asks", "Look at the terminal: the program waits for your answer.");
+  await type("y\n");
+  await page.locator("#asks:empty").waitFor({ state: "attached" });
 });
 
 test("a token that is pasted later works, and an unsent prompt outlives a reload", async (t) => {

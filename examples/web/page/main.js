@@ -20,8 +20,10 @@ const fit = followWindow(terminal, (size) => post(token, link?.runtime, { do: "r
 guardButtons((pressed) => (pressed.form ? $("prompt") : terminal).focus());
 
 function connect() {
+  let hellos = 0;
   const link = new Link(token, {
-    hello: () => fit(),
+    // A page in the background that reconnects must not take the size from the one in use.
+    hello: () => (hellos++ === 0 || document.hasFocus()) && fit(),
     output: (bytes, drawn) => terminal.write(bytes, drawn),
     // Behind the output that was drawn for the old size.
     size: ({ cols, rows }) => terminal.write("", () => terminal.resize(cols, rows)),

@@ -2,7 +2,7 @@
 
 import { DialogCard } from "./dialog.js";
 import { $, button, element, setText } from "./dom.js";
-import { ending, hasCause, refusal, stateName, whyQueueWaits } from "./words.js";
+import { ending, hasCause, refusal, stateName, whatIsAsked, whyQueueWaits } from "./words.js";
 
 /** A refusal stays at least this long, as it may come ahead of the news of its cause. */
 const READING_MS = 2000;
@@ -34,6 +34,7 @@ export class Panel {
     this.session = session;
     this.#showState(stateName(session), state);
     setText("owner", owner ? `${owner} has control; automation waits` : "");
+    setText("asks", whatIsAsked(session));
     setText("waiting", whyQueueWaits(session));
     $("take_over").hidden = owner !== null;
     $("hand_back").hidden = owner === null;

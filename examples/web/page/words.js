@@ -28,12 +28,17 @@ export function stateName({ state, reason }) {
   return reason ? `${state}: ${reason.replaceAll("_", " ")}` : state;
 }
 
+/** What the program waits for, where the page has no buttons for it. */
+export function whatIsAsked(session) {
+  return session.state === "waiting" && !session.dialog ? `Look at the terminal: ${whyNotIdle(session)}.` : "";
+}
+
 export function whyQueueWaits(session) {
   if (session.paused) return "Paused: the last prompt may or may not have been sent. Look at the terminal first.";
-  if (session.queue.length === 0) return "Prompts wait here until the program is ready and you have paused.";
+  if (session.queue.length === 0) return "Prompts wait here until the program is ready and you have stopped typing.";
   const owner = session.owner && "a person has control; hand it back";
   const why = owner || (session.isolated && STUCK) || whyNotIdle(session) || (session.draft && DRAFT);
-  return why ? `Waiting: ${why}.` : "The next one goes when you pause.";
+  return why ? `Waiting: ${why}.` : "The next one goes when you stop typing.";
 }
 
 /** For each refusal that lasts as long as its cause: that cause, or nothing once it has gone. */
@@ -94,7 +99,7 @@ const ENDS = {
   failed: "Failed",
   declined: "Stopped after a refusal",
   limited: "Stopped at a usage limit",
-  died: "The program exited first",
+  died: "The program ended during the turn",
 };
 
 export function ending({ end, exit_code: code, truncated }) {
