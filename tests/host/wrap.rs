@@ -116,13 +116,13 @@ fn a_dialog_is_answered_only_with_the_flag_and_a_turn_is_interrupted() {
 #[test]
 fn a_paste_that_meets_stranded_text_is_dropped_whole_and_the_next_key_works() {
     let person = Person::with_agent(&[]);
-    person.agent.steer([Steer::Erasing(false), Steer::Swallow(Swallow::Silently)]);
-    let response = person.send(&json!({"do": "submit", "text": "left", "timeout": 1}).to_string());
+    person.agent.steer([Steer::Erasing(false), Steer::Swallow(Swallow::Completion)]);
+    let response = person.send(&json!({"do": "submit", "text": "left"}).to_string());
     assert_eq!(person.code(json!({"do": "submit", "text": "more"})), "InputIsolationRequired", "{response}");
     person.types(&format!("\x1b[200~{}\x1b[201~", "tail\r".repeat(2000)));
     eventually("it is the person's", || person.code(json!({"do": "submit", "text": "more"})) == "ComposerNotEmpty");
     person.types("over");
-    person.sees("> leftover");
+    person.sees("> left.rsover");
     assert!(!person.agent.log().read().contains("tail"));
 }
 
