@@ -31,7 +31,9 @@ pub fn to_bash() {
             bare.read_until(prompt);
         }
     };
-    std::fs::write(&script, bash.profile.integration().script(Path::new(""), 1).1).unwrap();
+    // With `--rcfile`, bash first reads the system's own file, which may set another prompt.
+    let marks = bash.profile.integration().script(Path::new(""), 1).1;
+    std::fs::write(&script, format!("PS1='{}'\n{marks}", bash.prompt)).unwrap();
     let scripted = Program::bash(
         &["PTYFENCE_WAY=rcfile", "PTYFENCE_TAKEN=/dev/null"],
         &["--rcfile", script.path().to_str().unwrap()],
