@@ -99,10 +99,10 @@ impl SessionManager {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn subscribe_all(&self, feed: Feed) -> Result<Receiver<SessionEvent>> {
-        let roster = self.shared.open_roster(&feed)?;
         if feed.capacity > LARGEST_CAPACITY {
             return Err(Error::invalid(format!("a feed's capacity is at most {LARGEST_CAPACITY}")));
         }
+        let roster = self.shared.open_roster(&feed)?;
         let (sender, receiver) = crossbeam_channel::bounded(feed.capacity);
         let fill = move || {
             while let Some(event) = block_on(poll_fn(|context| roster.poll_next(context.waker())))

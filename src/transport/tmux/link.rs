@@ -78,8 +78,8 @@ impl TmuxLink {
         Some(call(pane, attached))
     }
 
-    fn try_with<T>(&self, call: impl FnOnce(&mut Pane) -> io::Result<T>) -> io::Result<T> {
-        self.with(|pane, _| call(pane)).unwrap_or_else(|| Err(io::ErrorKind::BrokenPipe.into()))
+    fn try_with<T>(&self, call: impl FnOnce(&mut Pane, &mut Attached) -> io::Result<T>) -> io::Result<T> {
+        self.with(call).unwrap_or_else(|| Err(io::ErrorKind::BrokenPipe.into()))
     }
 
     fn leave(&self, phase: Phase) {
@@ -196,12 +196,14 @@ impl Link for TmuxLink {
     }
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.with(|_, attached| attached.gauge.note_input());
-        self.try_with(|pane| pane.write(bytes))
+        self.try_with(|pane, attached| {
+            attached.gauge.note_input();
+            pane.write(bytes)
+        })
     }
 
     fn resize(&mut self, Size { cols, rows }: Size) -> io::Result<()> {
-        self.try_with(|pane| {
+        self.try_with(|pane, _| {
             let resize = format!("resize-window -t {} -x {cols} -y {rows}", pane.target.pane);
             pane.command(&pane.target.while_same(&resize))
         })
@@ -230,7 +232,7 @@ impl Link for TmuxLink {
     fn close_input(&mut self) {}
 
     fn interrupt(&mut self) -> io::Result<()> {
-        self.try_with(|pane| pane.command(&pane.target.signal(&["INT"])))
+        self.try_with(|pane, _| pane.command(&pane.target.signal(&["INT"])))
     }
 
     fn exit_status(&mut self) -> Option<ExitStatus> {
