@@ -13,7 +13,6 @@ use crate::transport::{ProcessId, Tty, group_members};
 
 /// How many programs can be inside each other, and how many that were suspended are remembered.
 const MOST_PROGRAMS: usize = 16;
-const EXIT_POLL: Duration = Duration::from_millis(250);
 
 /// Which programs a session follows.
 #[derive(Clone, Default)]
@@ -105,9 +104,7 @@ impl Following {
             let is_anew = std::mem::replace(&mut self.was_signed, is_signed) && !is_signed;
             self.change = (is_anew && self.follow.is_on).then(|| Change::Anew(reader.profile().clone()));
         }
-        // A program may leave with no output, while the rest of the shell's command runs on.
-        let exit_poll = (!self.outer.is_empty() && reading.composer.is_none()).then_some(EXIT_POLL);
-        reading.look_again = [reading.look_again, look_again, exit_poll].into_iter().flatten().min();
+        reading.look_again = reading.look_again.into_iter().chain(look_again).min();
         let is_in_doubt = self.change.is_some() || self.candidate.is_some() && reader.profile().drive_settings().shell;
         if is_in_doubt && (reading.composer.is_some() || self.change.is_some()) {
             (reading.activity, reading.composer, reading.unproven_line) = (Activity::Unknown, None, None);

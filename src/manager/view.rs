@@ -21,8 +21,9 @@ use crate::{ExitStatus, Limits, Origin, Profile, Reply, Size, Status, TurnId, Wi
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
-/// A process gives no sign when it begins or stops reading the terminal.
-const READER_POLL: Duration = Duration::from_millis(250);
+/// The shortest and the longest time between two looks at a silent terminal that shows no composer.
+const FIRST_POLL: Duration = Duration::from_millis(250);
+const LONGEST_POLL: Duration = Duration::from_secs(1);
 
 enum Source {
     Terminal { screen: Box<Screen>, reader: Box<Reader>, following: Box<Following> },
@@ -121,6 +122,8 @@ pub struct View {
     awaits_end_line: bool,
     /// Whether the latest reading asked if a process is reading the terminal.
     pub needs_reader: bool,
+    /// The time of the first reading since the latest output or input.
+    silent_since: Option<Instant>,
     verifier: Option<Verifier>,
     faults: Faults,
     pub recording: Option<RecordingBuffer>,
@@ -142,6 +145,7 @@ impl View {
             recovery: Recovery::default(),
             awaits_end_line: false,
             needs_reader: false,
+            silent_since: None,
             verifier: None,
             faults,
             recording: None,
@@ -250,6 +254,7 @@ impl View {
         let Source::Terminal { screen, .. } = &mut self.source else {
             return self.feed_pipe(bytes, effects, PipeReader::feed);
         };
+        self.silent_since = None;
         screen.join_emoji(self.profile.joins_emoji());
         screen.feed(bytes, now, effects);
         screen.modes()
@@ -280,6 +285,7 @@ impl View {
             Source::Terminal { screen, reader, .. } => reader.may_be_at_password(screen.last_frame(), tty),
             Source::Pipe(_) => false,
         };
+        self.silent_since = None;
         let star = |&byte: &u8| if byte.is_ascii_control() { byte } else { b'*' };
         self.record(now, || Entry::Input(if is_at_password { bytes.iter().map(star).collect() } else { bytes.into() }));
         self.guarded("wrote", |source| {
@@ -323,7 +329,12 @@ impl View {
         if self.recovery.unknown_until.is_none()
             && let Some(reading) = self.guarded("read", |source| source.read(now, wall, tty, ended))
         {
-            return reading.map(|reading| self.note_reading(reading, tty));
+            let mut reading = reading?;
+            (self.recovery.pause, self.needs_reader) = (Duration::ZERO, reading.needs_reader);
+            let may_change_unseen = reading.composer.is_none() && tty.echo.is_some() && ended.is_none();
+            let poll = may_change_unseen.then(|| self.next_poll(now));
+            reading.look_again = reading.look_again.into_iter().chain(poll).min();
+            return Ok(reading);
         }
         self.recovery.is_unseen = false;
         // An ended program's screen will not change, so nothing is gained by trying it again.
@@ -331,12 +342,11 @@ impl View {
         Ok(Reading { look_again: retry_at.map(|at| at.saturating_duration_since(now)), ..Reading::default() })
     }
 
-    fn note_reading(&mut self, mut reading: Reading, tty: &Tty) -> Reading {
-        if reading.needs_reader && (!self.needs_reader || tty.has_reader.is_some()) {
-            reading.look_again.get_or_insert(READER_POLL);
-        }
-        (self.recovery.pause, self.needs_reader) = (Duration::ZERO, reading.needs_reader);
-        reading
+    /// Nothing wakes the host when a program sets the terminal's modes, begins to read it or leaves the foreground.
+    /// That mostly happens soon after output or a key, so the looks thin out.
+    fn next_poll(&mut self, now: Instant) -> Duration {
+        let silence = now.saturating_duration_since(*self.silent_since.get_or_insert(now));
+        (silence / 4).clamp(FIRST_POLL, LONGEST_POLL)
     }
 
     pub fn cwd(&self) -> Option<PathBuf> {

@@ -9,6 +9,7 @@ mod loading;
 mod matrix;
 mod repls;
 mod shell;
+mod silence;
 #[path = "../support/mod.rs"]
 mod support;
 mod told;

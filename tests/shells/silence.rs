@@ -1,0 +1,44 @@
+//! Programs that change the terminal and print nothing. Each pauses first, so that its last output has long been read.
+
+use ptyfence::{Event, Profile, RunState, SessionSpec, TurnEnd, WaitReason};
+
+use crate::shell::*;
+use crate::support::{PATIENCE, PROFILE};
+
+/// Waits on events alone, as a snapshot or a call's deadline would look at the terminal anew.
+#[track_caller]
+fn is_pushed(session: &Session, wanted: RunState) {
+    let mut events = session.manager.subscribe(&session.handle).unwrap();
+    while !matches!(session.must(events.recv_timeout(PATIENCE)), Event::State { state, .. } if state == wanted) {}
+}
+
+fn draws_then_goes_raw(profile: Profile, screen: &str) -> Session {
+    let script = r#"printf %s "$0"; sleep 1; stty -icanon -echo -icrnl; read line"#;
+    Home::new().spawn(|spec| spec.profile(profile), SessionSpec::new("sh").args(["-c", script, screen]))
+}
+
+#[test]
+#[ignore = "needs tests/shells/install"]
+fn a_password_that_is_asked_for_in_silence_is_waited_for() {
+    each(&[Bash, Zsh, Fish3, Fish4], |shell| {
+        let session = shell.with("");
+        let turn = session.submit("sh -c 'sleep 1; stty -echo; read x; stty echo; echo $x >got'");
+        let end = session.outcome(turn).end;
+        assert!(matches!(end, TurnEnd::Blocked { reason: WaitReason::Password, .. }), "{end:?}");
+        session.write("hunter2\r");
+        assert_eq!(session.outcome(turn).end, TurnEnd::Finished);
+        assert_eq!(session.home.read("got"), "hunter2\n");
+    });
+}
+
+#[test]
+fn a_prompt_is_idle_once_its_editor_has_the_terminal() {
+    is_pushed(&draws_then_goes_raw(Profile::builtin("python").unwrap(), ">>> "), RunState::Idle);
+}
+
+#[test]
+fn a_composer_is_idle_once_its_agent_has_the_terminal() {
+    let profile = Profile::from_toml(&std::fs::read_to_string(PROFILE).unwrap()).unwrap();
+    let screen = format!("\x1b[?2004h{0}\n> \x1b7\n{0}\x1b8", "─".repeat(20));
+    is_pushed(&draws_then_goes_raw(profile, &screen), RunState::Idle);
+}
