@@ -114,6 +114,11 @@ impl Following {
         reading
     }
 
+    /// Whether the program runs inside another, so that its exit is not the session's.
+    pub fn is_nested(&self) -> bool {
+        !self.outer.is_empty()
+    }
+
     /// Whether a prompt that is being drawn may be another program's.
     pub fn has_candidate(&self) -> bool {
         self.candidate.is_some()
@@ -126,7 +131,7 @@ impl Following {
     /// Looks for a change. Gives how soon to look again, if the same screen may yet show one.
     fn look(&mut self, reader: &Reader, frame: Frame<'_>, tty: &Tty, now: Timestamp) -> Option<Duration> {
         let (current, foreground) = self.current.zip(tty.foreground).filter(|_| self.change.is_none())?;
-        let has_gone = !self.outer.is_empty() && ProcessId::of(current.process.pid) != Some(current.process);
+        let has_gone = self.is_nested() && ProcessId::of(current.process.pid) != Some(current.process);
         let is_back = |outer: &Outer| outer.program.group == foreground && foreground != current.group;
         if let Some(outer) = self.outer.iter().rposition(is_back).or(has_gone.then(|| self.outer.len() - 1)) {
             self.change = Some(Change::Back(outer));

@@ -21,7 +21,7 @@ use crate::{ExitStatus, Limits, Origin, Profile, Reply, Size, Status, TurnId, Wi
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
-/// The shortest and the longest time between two looks at a silent terminal that shows no composer.
+/// The shortest and the longest time between two looks at a terminal that may change in silence.
 const FIRST_POLL: Duration = Duration::from_millis(250);
 const LONGEST_POLL: Duration = Duration::from_secs(1);
 
@@ -331,7 +331,8 @@ impl View {
         {
             let mut reading = reading?;
             (self.recovery.pause, self.needs_reader) = (Duration::ZERO, reading.needs_reader);
-            let may_change_unseen = reading.composer.is_none() && tty.echo.is_some() && ended.is_none();
+            let is_nested = self.following().is_some_and(|following| following.is_nested());
+            let may_change_unseen = (reading.composer.is_none() || is_nested) && tty.echo.is_some() && ended.is_none();
             let poll = may_change_unseen.then(|| self.next_poll(now));
             reading.look_again = reading.look_again.into_iter().chain(poll).min();
             return Ok(reading);

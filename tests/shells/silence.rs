@@ -42,3 +42,33 @@ fn a_composer_is_idle_once_its_agent_has_the_terminal() {
     let screen = format!("\x1b[?2004h{0}\n> \x1b7\n{0}\x1b8", "─".repeat(20));
     is_pushed(&draws_then_goes_raw(profile, &screen), RunState::Idle);
 }
+
+#[test]
+fn an_echo_that_goes_off_with_no_reader_is_no_password() {
+    let bash = Bash.with("");
+    bash.gives("for i in 1 2 3; do stty -echo; sleep 0.7; stty echo; sleep 0.7; done", "", 0);
+}
+
+#[test]
+fn a_secret_that_is_read_by_the_key_stays_out_of_a_recording() {
+    let bash = Bash.with("");
+    let turn = bash.submit("read -s -n 7 -p 'Now: '; echo $REPLY >got");
+    assert!(matches!(bash.outcome(turn).end, TurnEnd::Blocked { .. }));
+    bash.write("hunter2");
+    bash.ready();
+    bash.must(bash.manager.stop(&bash.handle));
+    assert_eq!(bash.home.read("got"), "hunter2\n");
+    let recording = bash.home.read(".recording");
+    assert!(recording.contains(r#""*******""#) && !recording.contains("hunter2"), "{recording}");
+}
+
+#[test]
+fn the_shell_is_back_when_a_followed_program_leaves_its_prompt_in_silence() {
+    let bash = Bash.home("").start(SessionSpec::new("bash").follow(true));
+    bash.run("python3; sleep 600");
+    let mut events = bash.manager.subscribe(&bash.handle).unwrap();
+    bash.submit("import os, threading; threading.Timer(1, os._exit, [0]).start()");
+    while !matches!(bash.must(events.recv_timeout(PATIENCE)), Event::ProgramChanged { profile, .. } if profile == "bash")
+    {
+    }
+}

@@ -52,6 +52,16 @@ enum History {
     NoPrimaryPromptYet,
 }
 
+/// What the latest reading made of a running command.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Wait {
+    #[default]
+    NoSign,
+    /// It may be waiting, so the next look asks whether a process is reading.
+    Suspected,
+    AtRow(u64),
+}
+
 pub struct LineReader {
     profile: Profile,
     keys: Keyboard,
@@ -87,8 +97,7 @@ pub struct LineReader {
     turns: VecDeque<Turn>,
     /// The number of a signed prompt after which an unsigned one has come, as in a shell that has been replaced.
     last_signed: Option<u64>,
-    /// The row at which a command was last found waiting.
-    waits_at: Option<u64>,
+    wait: Wait,
 }
 
 impl LineReader {
@@ -113,7 +122,7 @@ impl LineReader {
             lines_taken: 0,
             turns: VecDeque::new(),
             last_signed: None,
-            waits_at: None,
+            wait: Wait::NoSign,
         }
     }
 
@@ -159,7 +168,7 @@ impl LineReader {
     }
 
     fn end_key(&mut self, ending: Ending) {
-        self.waits_at = None;
+        self.wait = Wait::NoSign;
         self.cancelled |= ending.key == EndKey::Cancel && self.profile.spec().line.quit_window_ms > 0;
         match (&mut self.line, ending.key) {
             (Some(line), _) if line.ending.is_none() => line.ending = Some(ending),
@@ -336,7 +345,8 @@ impl LineReader {
             true => None,
             false => self.read_prompt(frame, tty, now.at, &mut reading),
         };
-        let activity = activity.or_else(|| self.read_wait(frame, now.at, &mut reading));
+        let earlier = std::mem::take(&mut self.wait);
+        let activity = activity.or_else(|| self.read_wait(frame, earlier, now.at, &mut reading));
         if let Some(turn) = self.turns.back_mut() {
             reading.replied = turn.end.is_some() || turn.has_output(frame);
             turn.read_ending(frame, self.profile.spec(), now.wall, &mut reading);
@@ -377,8 +387,8 @@ impl LineReader {
     }
 
     /// What a command, or a shell's start-up file, is waiting for.
-    fn read_wait(&mut self, frame: Frame<'_>, now: Instant, out: &mut Reading) -> Option<Activity> {
-        let (profile, row, waited_at) = (self.profile.clone(), frame.cursor().line, self.waits_at.take());
+    fn read_wait(&mut self, frame: Frame<'_>, earlier: Wait, now: Instant, out: &mut Reading) -> Option<Activity> {
+        let (profile, at_row) = (self.profile.clone(), Wait::AtRow(frame.cursor().line));
         let spec = profile.spec();
         let has_prompted = self
             .signed_prompt(frame)
@@ -391,13 +401,15 @@ impl LineReader {
             return None;
         }
         let words = spec.waiting.words(frame, &self.tty)?;
-        out.needs_reader = true;
-        if waited_at != Some(row) && !self.has_rested(frame, WAIT_SETTLES_MS, now, out) {
+        (self.wait, out.needs_reader) = (Wait::Suspected, true);
+        // A cursor may have rested long before the terminal's modes changed.
+        self.rest.take_if(|_| earlier == Wait::NoSign);
+        if earlier != at_row && !self.has_rested(frame, WAIT_SETTLES_MS, now, out) {
             return None;
         }
         let reason = spec.waiting.reason(&words, frame, &self.tty)?;
         out.cancel = spec.waiting.leaving_keys(reason).unwrap_or(profile.drive_settings().interrupt.clone());
-        self.waits_at = Some(row);
+        self.wait = at_row;
         Some(Activity::Waiting(reason))
     }
 
