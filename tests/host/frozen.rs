@@ -135,3 +135,28 @@ fn a_frozen_host_loses_nothing_of_output_that_is_no_flood() {
         },
     );
 }
+
+#[test]
+fn a_watchdog_that_outlasts_its_host_takes_no_output_from_the_next() {
+    let (directory, first) = (TempDir::new().unwrap(), SessionManager::new());
+    let (server, tmux) = (Server::new(directory.path()), tmux_in(directory.path()));
+    let watchdog = || server.run(&["display-message", "-p", "#{@ptyfence-watchdog}"]);
+    // The clock stands in for a server's memory that is large and growing.
+    let bites = |script: &str| {
+        let script = format!("sed() {{ date +%s%N; }}; sleep() {{ :; }}; {script}");
+        Command::new("sh").args(["-c", &script]).output().unwrap().status.success()
+    };
+    let shell = start(&first, bash(directory.path()).held_by(tmux.clone()));
+    let earlier = watchdog();
+    drop(first);
+    let next = SessionManager::new();
+    next.adopt(&tmux, shell.session()).unwrap();
+
+    bites(&earlier);
+    next.wait_ready(&shell, PATIENCE).unwrap();
+    run_logged(&next, &shell, "adopted");
+    assert_eq!(log(directory.path()), ["adopted"]);
+
+    assert!(bites(&watchdog()));
+    eventually("its own watchdog has left a gap", || next.snapshot(&shell).unwrap().state == RunState::Unknown);
+}
