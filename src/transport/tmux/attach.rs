@@ -14,7 +14,7 @@ use super::record::{self, Entry};
 use super::server::Server;
 use super::tap::{Offer, TOKEN_FORMAT, Tap};
 use super::target::{PROBE, Target};
-use super::{Adopted, Held, Tmux, input_state, launch, repaint, unreachable_holder, watchdog};
+use super::{Adopted, Held, Tmux, input_state, launch, repaint, unreachable_holder};
 use crate::transport::unix::terminal;
 use crate::transport::{Launch, Link, Reactor, Watcher};
 use crate::{Error, Result, RuntimeId, SessionHandle, SessionId};
@@ -198,7 +198,6 @@ fn connection(tmux: &Tmux, claim: Arc<Claim>, mut control: Control, target: Targ
     let mut kept = |format| ask(&mut control, &format!("display-message -p -t {} '{format}'", target.pane));
     let (input, prompt_group) =
         (input_state::load(&kept(input_state::FORMAT)?), kept(record::GROUP_FORMAT)?.parse().ok());
-    control.run(&watchdog::install(&claim.server, &target.pane))?;
     let allow_typing_clients = tmux.allow_attached_clients;
     Ok(Connection { allow_typing_clients, claim, control, target, slave, probed, input, prompt_group })
 }

@@ -27,7 +27,8 @@ impl Claim {
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        ["fifo", "tap", "lock"].into_iter().for_each(|kind| self.server.remove(kind));
+        self.server.remove_tap();
+        self.server.remove("lock");
         // Closing the file would not release the lock while a forked child has a copy.
         let _ = self.lock.unlock();
     }

@@ -39,6 +39,12 @@ impl Server {
         let _ = std::fs::remove_file(self.file(kind));
     }
 
+    /// Removes the files of the latest tap. Earlier releases had no folder for its FIFO.
+    pub fn remove_tap(&self) {
+        let _ = std::fs::remove_dir_all(self.file("fifos"));
+        ["fifo", "tap"].into_iter().for_each(|kind| self.remove(kind));
+    }
+
     /// Removes the files of a server whose session has ended. tmux itself would leave the socket.
     pub fn forget(&self) {
         let _ = std::fs::remove_file(&self.socket);

@@ -4,12 +4,12 @@
 //! server, so the script hands the socket over by running one against the host.
 
 use std::ffi::{CString, OsStr};
-use std::fs::{File, Permissions};
+use std::fs::{DirBuilder, File, Permissions};
 use std::io::{self, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::os::unix::net::UnixListener;
 use std::sync::Arc;
 use std::time::Instant;
@@ -21,6 +21,7 @@ use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recv, re
 use super::control::{PATIENCE, quote, wait_for};
 use super::notes::{Notebook, Noted};
 use super::server::Server;
+use super::watchdog;
 
 /// Prints the token of the pane's present tap, if it has one.
 pub const TOKEN_FORMAT: &str = "#{?pane_pipe,#{@ptyfence-token},}";
@@ -43,8 +44,12 @@ pub struct Tap {
 
 impl Offer {
     pub fn new(server: &Server, pane: &str) -> io::Result<Self> {
-        let [fifo, address, modes] = ["fifo", "tap", "modes"].map(|kind| server.file(kind));
-        ["fifo", "tap"].into_iter().for_each(|kind| server.remove(kind));
+        let [folder, address, modes] = ["fifos", "tap", "modes"].map(|kind| server.file(kind));
+        server.remove_tap();
+        DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+        let token = format!("t{:x}", crate::ids::random().map_err(io::Error::other)?);
+        // The watchdog of an earlier tap may still be running, so no two FIFOs have one path.
+        let fifo = folder.join(&token);
         let name = CString::new(fifo.as_os_str().as_bytes())?;
         // SAFETY: the path is a C string that outlives the call.
         if unsafe { libc::mkfifo(name.as_ptr(), 0o600) } != 0 {
@@ -52,13 +57,13 @@ impl Offer {
         }
         let (presence, listener) = (File::options().read(true).write(true).open(&fifo)?, UnixListener::bind(&address)?);
         std::fs::set_permissions(&address, Permissions::from_mode(0o600))?;
-        let token = format!("t{:x}", crate::ids::random().map_err(io::Error::other)?);
         let arguments = [fifo.as_ref(), modes.as_ref(), token.as_ref(), server.program.as_ref(), address.as_ref()];
         let script = script_with(include_bytes!("tap.sh"), &arguments);
         // The script goes by way of an option, because tmux does not expand an option's value as a format.
         let commands = format!(
             "set-option -p -t {pane} @ptyfence-tap {script} ; set-option -p -t {pane} @ptyfence-token {token} ; \
-             pipe-pane -t {pane} '#{{@ptyfence-tap}}'"
+             {} ; pipe-pane -t {pane} '#{{@ptyfence-tap}}'",
+            watchdog::install(&fifo, pane)
         );
         Ok(Self { server: server.clone(), presence, listener, commands })
     }

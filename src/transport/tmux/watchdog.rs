@@ -3,18 +3,18 @@
 //! tmux has no such limit for `pipe-pane`. So the host acknowledges output, and tmux itself runs `watchdog.sh` when
 //! the acknowledgements stop. The script marks the FIFO before anything is discarded, so the host always knows.
 
+use std::path::Path;
 use std::time::Duration;
 
-use super::server::Server;
 use super::tap::script_with;
 
 /// While output flows, the host acknowledges it this often.
 pub const ACKNOWLEDGE_EVERY: Duration = Duration::from_secs(1);
 
-/// The commands that store the script in the pane's options.
-pub fn install(server: &Server, pane: &str) -> String {
-    let script = script_with(include_bytes!("watchdog.sh"), &[server.file("fifo").as_os_str()]);
-    format!("set-option -p -t {pane} @ptyfence-watchdog {script}")
+/// The commands that store the script for the tap of `fifo`, which begins with nothing unread.
+pub fn install(fifo: &Path, pane: &str) -> String {
+    let script = script_with(include_bytes!("watchdog.sh"), &[fifo.as_os_str()]);
+    format!("set-option -p -t {pane} @ptyfence-watchdog {script} ; {}", acknowledge(pane))
 }
 
 /// The commands that have tmux check each second, for as long as this control client lasts, whether the pane's
