@@ -65,6 +65,8 @@ pub struct Following {
     outer: Vec<Outer>,
     candidate: Option<Candidate>,
     change: Option<Change>,
+    /// Whether `change` rests on a look at processes that is newer than the screen.
+    is_ahead_of_the_screen: bool,
     /// Whether the fence has been told of `change`.
     is_announced: bool,
     /// Whether the current program's latest prompt was signed.
@@ -89,6 +91,7 @@ impl Following {
             outer,
             candidate: None,
             change: None,
+            is_ahead_of_the_screen: false,
             is_announced: false,
             was_signed: false,
             left,
@@ -130,12 +133,14 @@ impl Following {
 
     /// Looks for a change. Gives how soon to look again, if the same screen may yet show one.
     fn look(&mut self, reader: &Reader, frame: Frame<'_>, tty: &Tty, now: Timestamp) -> Option<Duration> {
+        self.is_ahead_of_the_screen = false;
         let (current, foreground) = self.current.zip(tty.foreground).filter(|_| self.change.is_none())?;
         let has_gone = self.is_nested() && ProcessId::of(current.process.pid) != Some(current.process);
         let is_back = |outer: &Outer| outer.program.group == foreground && foreground != current.group;
         if let Some(outer) = self.outer.iter().rposition(is_back).or(has_gone.then(|| self.outer.len() - 1)) {
-            self.change = Some(Change::Back(outer));
-            return None;
+            // Its last output, which may show that it took a line, is read before the fence hears that it has left.
+            (self.change, self.is_ahead_of_the_screen) = (Some(Change::Back(outer)), true);
+            return Some(Duration::ZERO);
         }
         // Every program that can be followed edits its own input, so an ordinary command costs no look at its process.
         let found =
@@ -190,7 +195,8 @@ impl Following {
 
     /// The profile of the program that has taken the terminal, and whether it stands in for the one that was started.
     pub fn announce_change(&mut self) -> Option<(Profile, bool)> {
-        Some(match self.change.as_ref().filter(|_| !std::mem::replace(&mut self.is_announced, true))? {
+        let change = self.change.as_ref().filter(|_| !self.is_ahead_of_the_screen);
+        Some(match change.filter(|_| !std::mem::replace(&mut self.is_announced, true))? {
             Change::Back(outer) => (self.outer[*outer].reader.profile().clone(), false),
             Change::Anew(profile) => (profile.clone(), false),
             Change::Into(candidate) => {

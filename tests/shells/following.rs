@@ -1,9 +1,11 @@
 //! Programs inside programs: what was meant for one never reaches another.
 
-use ptyfence::{Delivery, Event, Origin, Profile, SessionSpec, Submission, TurnEnd, WaitReason, WhenBusy};
+use ptyfence::{
+    Delivery, Event, Origin, Profile, SessionManager, SessionSpec, Submission, TurnEnd, WaitReason, WhenBusy,
+};
 
 use crate::shell::*;
-use crate::support::{Agent, PATIENCE, PROFILE, Point, Steer};
+use crate::support::{Agent, PATIENCE, PROFILE, Point, Steer, eventually};
 
 fn following(shell: Shell) -> Session {
     shell.home("").with(".zshrc", "PS1='z%% '").start(SessionSpec::new(shell.program()).follow(true))
@@ -46,6 +48,24 @@ fn into_other_programs_and_back() {
         leads_to(&session, "exit", own);
         session.gives("echo two", "two", 0);
     });
+}
+
+#[test]
+#[ignore = "needs tests/shells/install"]
+fn a_line_is_confirmed_if_its_program_takes_it_and_leaves_during_a_look() {
+    let holds_enter = "PS1='z%% '; hold() { : >held; until [ -e go ]; do sleep 0.01; done; zle .accept-line }; zle -N accept-line hold";
+    let home = Bash.home("").with(".zshrc", holds_enter);
+    let [held, go, left] = ["held", "go", "left"].map(|name| home.path(name));
+    // This point comes after the output has been taken in, and before the look at the processes.
+    let manager = SessionManager::builder().at_fault_points(move |_, point| {
+        if point == "read" && held.exists() {
+            std::fs::write(&go, "").unwrap();
+            eventually("zsh has left", || left.exists());
+        }
+    });
+    let session = home.spawn_by(manager.build(), |spec| spec, SessionSpec::new("bash").follow(true));
+    leads_to(&session, "zsh; >left", "zsh");
+    leads_to(&session, "exit", "bash");
 }
 
 #[test]

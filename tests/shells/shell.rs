@@ -111,9 +111,17 @@ impl Home {
 
     /// Starts `spec` here, and does not wait for it. Its own variables come before these.
     pub fn spawn(self, spec: impl FnOnce(SessionSpec) -> SessionSpec, program: SessionSpec) -> Session {
+        self.spawn_by(SessionManager::new(), spec, program)
+    }
+
+    pub fn spawn_by(
+        self,
+        manager: SessionManager,
+        spec: impl FnOnce(SessionSpec) -> SessionSpec,
+        program: SessionSpec,
+    ) -> Session {
         let program = program.env_clear().env("PATH", std::env::var("PATH").unwrap()).env("HOME", self.0.path());
         let program = program.env("LANG", "C.UTF-8").env("USER", "root").cwd(self.0.path()).size(Size::new(60, 14));
-        let manager = SessionManager::new();
         let handle = manager.spawn(spec(program.record(self.path(".recording")))).unwrap();
         Session { manager, handle, home: self }
     }
