@@ -12,7 +12,9 @@ use crate::support::{Rig, Steer};
 fn writes_from_several_threads_arrive_once_whole_and_in_each_threads_order() {
     let rig = Rig::start();
     rig.agent.steer([Steer::NormalMode(true)]);
-    let words = |thread| (0..100).map(move |count| format!("{thread}-{count}-日本;"));
+    // Wine's console reads 4,096 bytes at a time, and garbles a character that falls in two reads.
+    let each = if cfg!(windows) { 80 } else { 100 };
+    let words = |thread| (0..each).map(move |count| format!("{thread}-{count}-日本;"));
     std::thread::scope(|scope| {
         for thread in 0..4 {
             let rig = &rig;

@@ -55,6 +55,7 @@ fn a_command_that_is_typed_ahead_takes_nothing_from_the_one_before() {
         let turn = session.submit("sh -c ': >held; until [ -e go ]; do sleep 0.02; done; echo first; exit 3'");
         eventually("it ran", || session.home.path("held").exists());
         session.write("sh -c 'echo sec\"\"ond; exec sleep 600'\r");
+        session.until("echoed the keys", |seen| seen.screen.contains("exec sleep 600"));
         std::fs::write(session.home.path("go"), "").unwrap();
         let outcome = session.outcome(turn);
         assert!(outcome.reply.text.ends_with("\nfirst") && outcome.exit_code == Some(3), "{}", *outcome.reply.text);
