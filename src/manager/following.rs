@@ -122,6 +122,11 @@ impl Following {
         !self.outer.is_empty()
     }
 
+    /// Whether a program has just been found gone, whose last output may not have been read. Says so once.
+    pub fn wants_last_output(&mut self) -> bool {
+        std::mem::take(&mut self.is_ahead_of_the_screen)
+    }
+
     /// Whether a prompt that is being drawn may be another program's.
     pub fn has_candidate(&self) -> bool {
         self.candidate.is_some()
@@ -133,14 +138,12 @@ impl Following {
 
     /// Looks for a change. Gives how soon to look again, if the same screen may yet show one.
     fn look(&mut self, reader: &Reader, frame: Frame<'_>, tty: &Tty, now: Timestamp) -> Option<Duration> {
-        self.is_ahead_of_the_screen = false;
         let (current, foreground) = self.current.zip(tty.foreground).filter(|_| self.change.is_none())?;
         let has_gone = self.is_nested() && ProcessId::of(current.process.pid) != Some(current.process);
         let is_back = |outer: &Outer| outer.program.group == foreground && foreground != current.group;
         if let Some(outer) = self.outer.iter().rposition(is_back).or(has_gone.then(|| self.outer.len() - 1)) {
-            // Its last output, which may show that it took a line, is read before the fence hears that it has left.
             (self.change, self.is_ahead_of_the_screen) = (Some(Change::Back(outer)), true);
-            return Some(Duration::ZERO);
+            return None;
         }
         // Every program that can be followed edits its own input, so an ordinary command costs no look at its process.
         let found =
@@ -195,8 +198,7 @@ impl Following {
 
     /// The profile of the program that has taken the terminal, and whether it stands in for the one that was started.
     pub fn announce_change(&mut self) -> Option<(Profile, bool)> {
-        let change = self.change.as_ref().filter(|_| !self.is_ahead_of_the_screen);
-        Some(match change.filter(|_| !std::mem::replace(&mut self.is_announced, true))? {
+        Some(match self.change.as_ref().filter(|_| !std::mem::replace(&mut self.is_announced, true))? {
             Change::Back(outer) => (self.outer[*outer].reader.profile().clone(), false),
             Change::Anew(profile) => (profile.clone(), false),
             Change::Into(candidate) => {

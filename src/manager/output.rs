@@ -96,6 +96,10 @@ impl State {
             Ok(reading) => (reading.look_again.map(|wait| now + wait), Some(reading)),
             Err(deadline) => (deadline, None),
         };
+        // That output may show that it took a line, which the fence must see before it hears of the change.
+        if self.view.following().is_some_and(Following::wants_last_output) {
+            return self.look(enough);
+        }
         if ended.is_none() && self.view.has_lost_pipe_state() {
             health = Health::ProbeFailed;
         }
