@@ -96,7 +96,7 @@ impl State {
             Ok(reading) => (reading.look_again.map(|wait| now + wait), Some(reading)),
             Err(deadline) => (deadline, None),
         };
-        // That output may show that it took a line, which the fence must see before it hears of the change.
+        // A program that has left may have taken a line first, which the fence must see before it hears of the change.
         if self.view.following().is_some_and(Following::wants_last_output) {
             return self.look(enough);
         }
