@@ -166,10 +166,10 @@ impl Reader {
     /// Keys may come before a wait has been read, so this errs towards yes.
     pub fn may_be_at_password(&self, frame: Frame<'_>, tty: &Tty) -> bool {
         let spec = self.profile.spec();
-        let is_in_command = matches!(&self.kind, Kind::Line(reader) if !reader.has_line());
+        let is_off_the_line = matches!(&self.kind, Kind::Line(reader) if !reader.has_line());
         // A command that takes unseen keys one by one may want a secret, unless it shows itself to be an editor.
         let is_editor = tty.has_editor_modes || frame.modes().bracketed_paste || frame.is_full_screen();
-        let may_be_secret = || is_in_command && (spec.shell && !is_editor || spec.waiting.names_a_password(frame));
+        let may_be_secret = || is_off_the_line && (spec.shell && !is_editor || spec.waiting.names_a_password(frame));
         tty.echo == Some(false) && (tty.canonical_limit.is_some() || may_be_secret())
     }
 

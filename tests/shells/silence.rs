@@ -38,7 +38,7 @@ fn a_prompt_is_idle_once_its_editor_has_the_terminal() {
 
 #[test]
 fn a_composer_is_idle_once_its_agent_has_the_terminal() {
-    let profile = Profile::from_toml(&std::fs::read_to_string(PROFILE).unwrap()).unwrap();
+    let profile = Profile::load(PROFILE).unwrap();
     let screen = format!("\x1b[?2004h{0}\n> \x1b7\n{0}\x1b8", "─".repeat(20));
     is_pushed(&draws_then_goes_raw(profile, &screen), RunState::Idle);
 }
