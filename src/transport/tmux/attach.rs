@@ -14,7 +14,7 @@ use super::record::{self, Entry};
 use super::server::Server;
 use super::tap::{Offer, TOKEN_FORMAT, Tap};
 use super::target::{PROBE, Target};
-use super::{Adopted, Held, Tmux, input_state, launch, repaint, unreachable_holder};
+use super::{Adopted, Held, Tmux, backlog, input_state, launch, repaint, unreachable_holder};
 use crate::transport::unix::terminal;
 use crate::transport::{Launch, Link, Reactor, Watcher};
 use crate::{Error, Result, RuntimeId, SessionHandle, SessionId};
@@ -172,6 +172,7 @@ fn resume(
 ) -> io::Result<(Vec<u8>, Option<Tap>)> {
     let pane = &target.pane;
     let pads_rows = has_flag(control, "capture-pane", 'T')?;
+    let is_behind = backlog::outlasts_wait(control, server)?;
     let offer = Offer::new(server, pane)?;
     let reply = control.run(&format!(
         "display-message -p -t {pane} '{TOKEN_FORMAT} #{{m:{}*,#{{pane_start_command}}}}' ; {} ; {}",
@@ -183,8 +184,9 @@ fn resume(
     let (token, same_command) = first.split_once(' ').ok_or_else(garbled)?;
     let open = reply.blocks.last().is_some_and(Vec::is_empty);
     let noted = if open { Noted::read(server, token) } else { Noted::default() };
-    // A tap sees no respawn, so its notes may be the old program's. With no tap they are out of date.
-    let noted = if token.is_empty() || entry.respawned && same_command != "1" { Noted::default() } else { noted };
+    // A tap sees no respawn, so its notes may be the old program's. With none, or one behind, they are out of date.
+    let is_outdated = token.is_empty() || is_behind || entry.respawned && same_command != "1";
+    let noted = if is_outdated { Noted::default() } else { noted };
     let tap = open.then(|| offer.accept(noted)).transpose()?;
     let (screen, size) = repaint::repaint(&reply.blocks[1..], &noted).ok_or_else(garbled)?;
     entry.launch.size = size;

@@ -4,10 +4,12 @@
 //! because tmux drops what a control client has yet to get when a pane dies or the client does.
 
 mod attach;
+mod backlog;
 mod channel;
 mod claim;
 mod control;
 mod ending;
+mod handoff;
 mod input_state;
 mod launch;
 mod link;

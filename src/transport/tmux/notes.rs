@@ -203,6 +203,7 @@ mod tests {
             std::fs::write(server.file("output"), by_script).unwrap();
             let mut script = Command::new("sh");
             script.args(["-c", include_str!("tap.sh"), "-", "a.fifo", "a.modes", "token", "true", "a.tap"]);
+            script.args(["a.next", "a.last"]);
             script.current_dir(folder.path()).stdin(std::fs::File::open(server.file("output")).unwrap());
             assert!(script.status().unwrap().success());
             Noted::read(&server, "token").0

@@ -42,13 +42,13 @@ impl Server {
     /// Removes the files of the latest tap. Earlier releases had no folder for its FIFO.
     pub fn remove_tap(&self) {
         let _ = std::fs::remove_dir_all(self.file("fifos"));
-        ["fifo", "tap"].into_iter().for_each(|kind| self.remove(kind));
+        ["fifo", "tap", "last"].into_iter().for_each(|kind| self.remove(kind));
     }
 
     /// Removes the files of a server whose session has ended. tmux itself would leave the socket.
     pub fn forget(&self) {
         let _ = std::fs::remove_file(&self.socket);
-        ["modes", "client"].into_iter().for_each(|kind| self.remove(kind));
+        ["modes", "next", "client"].into_iter().for_each(|kind| self.remove(kind));
     }
 
     /// The locked file, or `None` if another has it.

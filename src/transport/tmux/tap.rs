@@ -1,24 +1,19 @@
 //! The socket to which `pipe-pane` copies a pane's output. The host reads it, and `tap.sh` does while there is no host.
-//!
-//! tmux gives the socket only to the script. A tmux client passes its standard input to whatever it takes for its
-//! server, so the script hands the socket over by running one against the host.
 
 use std::ffi::{CString, OsStr};
-use std::fs::{DirBuilder, File, Permissions};
-use std::io::{self, IoSliceMut};
-use std::mem::MaybeUninit;
+use std::fs::{DirBuilder, File};
+use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-use std::os::unix::net::UnixListener;
+use std::path::Path;
 use std::sync::Arc;
-use std::time::Instant;
 
-use rustix::event::{PollFd, PollFlags};
-use rustix::io::{Errno, FdFlags};
-use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recv, recvmsg};
+use rustix::io::Errno;
+use rustix::net::{RecvFlags, recv};
 
-use super::control::{PATIENCE, quote, wait_for};
+use super::control::quote;
+use super::handoff::Handoff;
 use super::notes::{Notebook, Noted};
 use super::server::Server;
 use super::watchdog;
@@ -30,7 +25,7 @@ pub const TOKEN_FORMAT: &str = "#{?pane_pipe,#{@ptyfence-token},}";
 pub struct Offer {
     server: Server,
     presence: File,
-    listener: UnixListener,
+    handoff: Handoff,
     /// Replaces any earlier tap of the pane. The new one gets exactly the output that comes after it.
     pub commands: String,
 }
@@ -44,20 +39,19 @@ pub struct Tap {
 
 impl Offer {
     pub fn new(server: &Server, pane: &str) -> io::Result<Self> {
-        let [folder, address, modes] = ["fifos", "tap", "modes"].map(|kind| server.file(kind));
+        let [folder, address, modes, next, last] =
+            ["fifos", "tap", "modes", "next", "last"].map(|kind| server.file(kind));
         server.remove_tap();
+        server.remove("next");
         DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
         let token = format!("t{:x}", crate::ids::random().map_err(io::Error::other)?);
         // The watchdog of an earlier tap may still be running, so no two FIFOs have one path.
         let fifo = folder.join(&token);
-        let name = CString::new(fifo.as_os_str().as_bytes())?;
-        // SAFETY: the path is a C string that outlives the call.
-        if unsafe { libc::mkfifo(name.as_ptr(), 0o600) } != 0 {
-            return Err(io::Error::last_os_error());
-        }
-        let (presence, listener) = (File::options().read(true).write(true).open(&fifo)?, UnixListener::bind(&address)?);
-        std::fs::set_permissions(&address, Permissions::from_mode(0o600))?;
-        let arguments = [fifo.as_ref(), modes.as_ref(), token.as_ref(), server.program.as_ref(), address.as_ref()];
+        make_fifo(&fifo)?;
+        make_fifo(&next)?;
+        let (presence, handoff) =
+            (File::options().read(true).write(true).open(&fifo)?, Handoff::listen(address.clone())?);
+        let arguments = [&*fifo, &modes, token.as_ref(), &server.program, &address, &next, &last].map(Path::as_os_str);
         let script = script_with(include_bytes!("tap.sh"), &arguments);
         // The script goes by way of an option, because tmux does not expand an option's value as a format.
         let commands = format!(
@@ -65,32 +59,13 @@ impl Offer {
              {} ; pipe-pane -t {pane} '#{{@ptyfence-tap}}'",
             watchdog::install(&fifo, pane)
         );
-        Ok(Self { server: server.clone(), presence, listener, commands })
+        Ok(Self { server: server.clone(), presence, handoff, commands })
     }
 
     /// Blocks until the script has handed the socket over. `noted` holds for the output before the tap's.
     pub fn accept(self, noted: Noted) -> io::Result<Tap> {
-        let deadline = Instant::now() + 2 * PATIENCE;
         let notebook = Notebook::open(&self.server, noted)?;
-        wait_for(&mut [PollFd::new(&self.listener, PollFlags::IN)], deadline)?;
-        let (client, _) = self.listener.accept()?;
-        self.server.remove("tap");
-        let (mut bytes, mut space) = ([0; 4096], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(4))]);
-        let socket = loop {
-            wait_for(&mut [PollFd::new(&client, PollFlags::IN)], deadline)?;
-            let mut passed = RecvAncillaryBuffer::new(&mut space);
-            let count = recvmsg(&client, &mut [IoSliceMut::new(&mut bytes)], &mut passed, RecvFlags::empty())?.bytes;
-            if let Some(RecvAncillaryMessage::ScmRights(mut fds)) = passed.drain().next()
-                && let Some(input) = fds.next()
-            {
-                break input;
-            }
-            if count == 0 {
-                return Err(io::Error::other("tmux did not hand over the pane's output"));
-            }
-        };
-        rustix::io::fcntl_setfd(&socket, FdFlags::CLOEXEC)?;
-        Ok(Tap { socket: Arc::new(socket), presence: self.presence, notebook })
+        Ok(Tap { socket: Arc::new(self.handoff.receive()?), presence: self.presence, notebook })
     }
 }
 
@@ -114,6 +89,12 @@ impl Tap {
     pub fn has_discarded(&self) -> bool {
         self.presence.metadata().is_ok_and(|fifo| fifo.permissions().mode() & 0o100 != 0)
     }
+}
+
+fn make_fifo(path: &Path) -> io::Result<()> {
+    let name = CString::new(path.as_os_str().as_bytes())?;
+    // SAFETY: the path is a C string that outlives the call.
+    if unsafe { libc::mkfifo(name.as_ptr(), 0o600) } == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
 /// A shell script and its arguments, as one argument for tmux.

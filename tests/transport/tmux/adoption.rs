@@ -198,20 +198,44 @@ fn assert_modes_are_noted(server: &mut Server) {
 #[ignore = "needs busybox"]
 fn the_tap_works_with_busyboxs_tools() {
     let mut server = Server::new();
-    let tools = "for tool in tr cut awk; do ln -s \"$(command -v busybox)\" $tool && ./$tool --help || exit; done 2>&-";
-    let wrapper =
-        r#"printf '#!/bin/sh\nPATH="${0%%/*}:$PATH" exec %s "$@"\n' "$(command -v tmux)" >wrapper; chmod +x wrapper"#;
-    assert_eq!(
-        Probe::pipes(&server.reactor, &bash(&format!("{wrapper}; {tools}"), server.path())).exit().code,
-        Some(0)
+    server.use_tools(
+        "for tool in tr cut awk; do ln -s \"$(command -v busybox)\" $tool && ./$tool --help || exit; done 2>&-",
     );
-    server.tmux = server.tmux.clone().program(server.path().join("wrapper"));
     assert_modes_are_noted(&mut server);
 }
 
 #[test]
 fn modes_are_noted_with_a_host_and_without() {
     assert_modes_are_noted(&mut Server::new());
+}
+
+#[test]
+fn modes_are_noted_in_output_that_tmux_still_keeps_for_the_tap() {
+    let mut server = Server::new();
+    // The tap stalls until an adoption is under way.
+    let cut = r#"#!/bin/sh
+        while [ -e "$0" ] && [ ! -e "${0%/*}/adopting" ]; do sleep 0.05; done
+        PATH=${PATH#*:} exec cut "$@""#;
+    std::fs::write(server.path().join("cut"), cut).unwrap();
+    server.use_tools("chmod +x cut");
+    let first = server.spawn(&format!(
+        r"printf '\e[?1004hgo'; {}; seq 300000; printf '\e[?1004l\e[?2004h'; {AWAIT_TMUX}; >drawn; read; echo live; read",
+        await_file("hostless")
+    ));
+    server.detach(&first);
+    server.touch("hostless");
+    eventually(|| server.path().join("drawn").exists());
+    let second = Probe::start(|watcher| {
+        let prepare = |_: &Held| {
+            server.touch("adopting");
+            Ok(())
+        };
+        server.reactor.adopt_tmux(&server.tmux, &NAME.into(), watcher, prepare).map(|adopted| adopted.link)
+    })
+    .unwrap();
+    second.send("\n");
+    let output = second.expect("live");
+    assert_eq!((output.contains("?2004h"), output.contains("?1004h")), (true, false));
 }
 
 #[test]

@@ -67,6 +67,16 @@ impl Server {
         probe.map(|probe| (probe, rest.clone().unwrap().0, rest.unwrap().1))
     }
 
+    /// Has the taps find their tools first in the test's directory, where the script `install` puts them.
+    fn use_tools(&mut self, install: &str) {
+        let wrapper = r#"printf '#!/bin/sh\nPATH="${0%%/*}:$PATH" exec %s "$@"\n' "$(command -v tmux)" >wrapper; chmod +x wrapper"#;
+        assert_eq!(
+            Probe::pipes(&self.reactor, &bash(&format!("{wrapper}; {install}"), self.path())).exit().code,
+            Some(0)
+        );
+        self.tmux = self.tmux.clone().program(self.path().join("wrapper"));
+    }
+
     /// As a host that shuts down.
     fn detach(&mut self, probe: &Probe) {
         drop(probe.take());
