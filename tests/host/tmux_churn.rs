@@ -36,16 +36,17 @@ fn sessions_that_come_and_go_at_once_take_no_other_with_them() {
 fn a_program_survives_hosts_that_follow_each_other_at_once() {
     let directory = tempfile::tempdir().unwrap();
     let (_server, tmux) = (Server::new(directory.path()), tmux_in(directory.path()));
-    let shell = start(&SessionManager::new(), bash(directory.path()).held_by(tmux.clone()));
+    // Not a shell, as each host would finish probing its line before it left.
+    let program = SessionManager::new().spawn(SessionSpec::new("cat").held_by(tmux.clone())).unwrap();
     std::thread::scope(|scope| {
         for _ in 0..THREADS {
             scope.spawn(|| {
                 let mut adoptions = 0;
                 while adoptions < ROUNDS {
-                    match SessionManager::new().adopt(&tmux, shell.session()) {
+                    match SessionManager::new().adopt(&tmux, program.session()) {
                         Err(Error::SessionOwned { .. }) => std::thread::yield_now(),
                         adopted => {
-                            assert_eq!(adopted.unwrap(), shell);
+                            assert_eq!(adopted.unwrap(), program);
                             adoptions += 1;
                         }
                     }
