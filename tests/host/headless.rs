@@ -149,14 +149,18 @@ fn keys_are_refused_on_the_record_but_an_unknown_session_comes_first() {
 #[test]
 fn an_interrupt_is_one_sigint_and_says_whether_the_program_exited() {
     let interrupt = |on_sigint: &str| {
-        let script = format!("trap 'echo INT >>log; {on_sigint}' INT; read -r line; while :; do sleep 0.02; done");
+        // Not a trap, as bash now and then drops a SIGINT that comes while it starts a command.
+        let handler = format!("lambda *_: (print(\"INT\", file=open(\"log\", \"a\"), flush=True), {on_sigint})");
+        let script = format!(
+            "exec python3 -uc 'import signal, time\nsignal.signal(2, {handler})\ninput()\nwhile True: time.sleep(0.02)'"
+        );
         let piped = Piped::start(LINES, &script);
         piped.submit("work").unwrap();
         (piped.manager.interrupt(&piped.handle).unwrap(), piped)
     };
-    assert!(matches!(interrupt("exit 7").0, Interrupted::Exited(ExitStatus { code: Some(7), .. })));
-    assert_eq!(interrupt("echo end").0, Interrupted::Stopped);
-    let (result, deaf) = interrupt(":");
+    assert!(matches!(interrupt("exit(7)").0, Interrupted::Exited(ExitStatus { code: Some(7), .. })));
+    assert_eq!(interrupt("print(\"end\")").0, Interrupted::Stopped);
+    let (result, deaf) = interrupt("None");
     assert_eq!(
         (result, deaf.manager.interrupt(&deaf.handle).unwrap()),
         (Interrupted::Signalled, Interrupted::Signalled)

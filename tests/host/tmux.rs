@@ -112,6 +112,18 @@ fn the_next_host_sees_a_running_turn_finish() {
 }
 
 #[test]
+fn the_next_host_can_stop_a_command_that_prints_faster_than_it_reads() {
+    let (directory, server, first, shell) = setup();
+    first.submit_guarded(&shell, "sh -c 'trap \">stopped\" INT; (>started; exec yes)'").unwrap();
+    eventually("the flood has started", || directory.path().join("started").exists());
+    drop(first);
+    let second = SessionManager::new();
+    server.adopt(&second);
+    second.write(&shell, Key::Ctrl('c')).unwrap();
+    eventually("the command has had the signal", || directory.path().join("stopped").exists());
+}
+
+#[test]
 fn a_clean_shutdown_withdraws_staged_text() {
     let (directory, server, first, shell) = setup();
     let staged = first.stage(&shell, logs("staged")).unwrap();

@@ -162,6 +162,21 @@ fn a_program_that_exited_with_no_host_leaves_its_screen_and_status() {
     assert_eq!(server.tmux.sessions().unwrap(), []);
 }
 
+/// tmux misses about one such exit in four, until another of its children ends.
+#[test]
+fn an_exit_that_tmux_has_missed_is_found_with_its_status() {
+    for _ in 0..12 {
+        let mut server = Server::new();
+        let first = server.spawn(&format!("echo go; {}; exit 9", await_file("untapped")));
+        server.detach(&first);
+        // So that the tap's script is not that other child.
+        server.run(&["pipe-pane"]);
+        server.touch("untapped");
+        eventually(|| server.run(&["display-message", "-p", "#{pane_dead}"]) == "1\n");
+        assert_eq!(server.adopt().unwrap().0.exit().code, Some(9));
+    }
+}
+
 #[test]
 fn a_respawned_pane_is_another_runtime() {
     // The second program outlives the respawn for as long as the test's directory lasts.
@@ -236,6 +251,28 @@ fn modes_are_noted_in_output_that_tmux_still_keeps_for_the_tap() {
     second.send("\n");
     let output = second.expect("live");
     assert_eq!((output.contains("?2004h"), output.contains("?1004h")), (true, false));
+}
+
+#[test]
+fn a_program_that_outruns_the_tap_is_adopted_with_its_modes_but_no_prompt() {
+    let mut server = Server::new();
+    // The tap stalls until it has been replaced.
+    let cut = r#"#!/bin/sh
+        while [ -e "$0" ] && [ "$(ls "${0%/*}"/tmux/*.fifos 2>&-)" = "" ]; do sleep 0.05; done
+        PATH=${PATH#*:} exec cut "$@""#;
+    std::fs::write(server.path().join("cut"), cut).unwrap();
+    server.use_tools("chmod +x cut");
+    let first = server.spawn(&format!(
+        r"printf '\e]133;A\a\e[?2004h\e[>1ugo'; {}; seq 300000; >behind; while sleep 0.1; do echo live; done",
+        await_file("hostless")
+    ));
+    server.detach(&first);
+    server.touch("hostless");
+    eventually(|| server.path().join("behind").exists());
+    let second = server.adopt().unwrap().0;
+    second.until(|seen| seen.text().split_once("\x1b)B").is_some_and(|(_, rest)| rest.contains("live")));
+    let output = second.seen.lock().text();
+    assert_eq!(["?2004h", "[>1u", "]133;"].map(|sequence| output.contains(sequence)), [true, true, false]);
 }
 
 #[test]
