@@ -21,6 +21,8 @@ use crate::{Delivery, Error, Profile, Result, RunState, WaitReason};
 
 /// An unfamiliar frame that passes sooner than this was a repaint in progress.
 const TORN_FRAME: Duration = Duration::from_millis(250);
+/// Output that has stayed ahead of the reader for this long is no burst at the end of a turn.
+const FLOOD: Duration = Duration::from_millis(500);
 
 pub struct Situation {
     pub seen: Observation,
@@ -80,6 +82,11 @@ impl Situation {
     /// Whether keys that are chosen from the latest reading may be written.
     pub fn may_press(&self) -> bool {
         self.seen.is_fresh && self.is_way_clear()
+    }
+
+    /// A program that prints faster than it is read never shows a latest frame, and is plainly at work.
+    pub fn floods(&self, timers: &mut Timers) -> bool {
+        self.seen.outrun_since.is_some_and(|since| timers.lasted(since, FLOOD))
     }
 
     /// Whether keys would go out at once, and outside any paste of the library's.

@@ -4,7 +4,7 @@ use crate::Key;
 use crate::fence::observation::Observation;
 use crate::fence::situation::Situation;
 use crate::fence::timers::Timers;
-use crate::profile::{Caret, Composer, Holds, Plan, PromptEvidence};
+use crate::profile::{Caret, Composer, EndRule, Holds, Plan, PromptEvidence};
 use crate::screen::PASTE_START;
 
 /// An editor can miss one Ctrl-C. A REPL that has only been slow to show the first two would quit at a third.
@@ -172,7 +172,7 @@ impl Leftover {
     pub fn step(&mut self, situation: &Situation, is_probing: bool, timers: &mut Timers) -> Progress {
         // Keys that met a full terminal were dropped, and are chosen again.
         self.erasure.take_if(|erasure| !erasure.is_sent && situation.outbox.is_empty());
-        if !situation.may_press() {
+        if !situation.may_press() && !self.is_under_a_commands_flood(situation, timers) {
             return Progress::Wait;
         }
         if let Residue::Unknown { awaits_paste } = &mut self.residue {
@@ -198,6 +198,16 @@ impl Leftover {
             }
             _ => self.erase(situation, timers),
         }
+    }
+
+    /// Waiting for a latest frame would keep out the very key that could end the flood.
+    fn is_under_a_commands_flood(&self, situation: &Situation, timers: &mut Timers) -> bool {
+        let seen = &situation.seen;
+        let runs_a_command = seen.drive_settings().end_rule == EndRule::Infer && seen.composer().is_none();
+        matches!(self.residue, Residue::Unknown { .. })
+            && runs_a_command
+            && situation.is_way_clear()
+            && situation.floods(timers)
     }
 
     /// For text that the library may not touch: it is gone only if the program or a person has removed it.

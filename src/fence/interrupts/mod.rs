@@ -24,8 +24,6 @@ const AFTER_CANCEL: Duration = Duration::from_secs(1);
 const COMMAND_START: Duration = Duration::from_millis(100);
 /// An agent can report or record a turn before it heeds the interrupt key. With no busy sign, it is given this long.
 const WORK_START: Duration = Duration::from_secs(1);
-/// Output that has stayed ahead of the reader for this long is no burst at the end of a turn.
-const FLOOD: Duration = Duration::from_millis(500);
 
 pub enum InterruptStep {
     /// Press the keys that back out of the dialog.
@@ -324,9 +322,7 @@ impl Shared {
         let is_first = stop.keys == 0;
         // Insert mode heeds no interrupt key, however that is bound. It is pressed once Escape has left that mode.
         let key = if is_first && seen.reading.is_in_insert_mode { Key::Escape } else { key };
-        // A program that prints faster than it is read never shows a latest frame, and is plainly at work.
-        let floods = seen.outrun_since.is_some_and(|since| timers.lasted(since, FLOOD));
-        let may_press = situation.may_press() || (floods && situation.is_way_clear());
+        let may_press = situation.may_press() || (situation.floods(timers) && situation.is_way_clear());
         let cancelled = self.cancelled.as_ref().filter(|_| is_first && stop.sent_at.is_some());
         if (is_first || seen.reading.interrupt_armed)
             && may_press

@@ -172,7 +172,7 @@ fn resume(
 ) -> io::Result<(Vec<u8>, Option<Tap>)> {
     let pane = &target.pane;
     let pads_rows = has_flag(control, "capture-pane", 'T')?;
-    let is_behind = backlog::outlasts_wait(control, server)?;
+    let is_behind = backlog::outlasts_wait(control, server, pane)?;
     let offer = Offer::new(server, pane)?;
     let reply = control.run(&format!(
         "display-message -p -t {pane} '{TOKEN_FORMAT} #{{m:{}*,#{{pane_start_command}}}}' ; {} ; {}",
@@ -184,9 +184,9 @@ fn resume(
     let (token, same_command) = first.split_once(' ').ok_or_else(garbled)?;
     let open = reply.blocks.last().is_some_and(Vec::is_empty);
     let noted = if open { Noted::read(server, token) } else { Noted::default() };
-    // A tap sees no respawn, so its notes may be the old program's. With none, or one behind, they are out of date.
-    let is_outdated = token.is_empty() || is_behind || entry.respawned && same_command != "1";
-    let noted = if is_outdated { Noted::default() } else { noted };
+    // A tap sees no respawn, so its notes may be the old program's. With no tap they are out of date.
+    let noted = if token.is_empty() || entry.respawned && same_command != "1" { Noted::default() } else { noted };
+    let noted = if is_behind { noted.without_prompt() } else { noted };
     let tap = open.then(|| offer.accept(noted)).transpose()?;
     let (screen, size) = repaint::repaint(&reply.blocks[1..], &noted).ok_or_else(garbled)?;
     entry.launch.size = size;

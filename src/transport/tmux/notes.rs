@@ -52,6 +52,12 @@ impl Noted {
         NAMES.iter().position(|own| *own == name).map_or(0, |at| self.0[at])
     }
 
+    /// For notes that later output has outdated. The modes stay, as most programs set them once.
+    pub fn without_prompt(mut self) -> Self {
+        ["unmoved", "prompt", "marks"].into_iter().for_each(|name| self.set(name, 0));
+        self
+    }
+
     fn set(&mut self, name: &str, value: u8) {
         NAMES.iter().position(|own| *own == name).into_iter().for_each(|at| self.0[at] = value);
     }

@@ -272,12 +272,14 @@ impl Pane {
     fn probe(&mut self) {
         let Some(poll) = self.next_probe.take() else { return };
         let mut commands = PROBE.to_owned();
-        if self.process_gone && poll.wait > SOON {
+        // A program that outlives its terminal must not cost a process for each probe.
+        let may_have_exited = self.process_gone || self.probed.is_closed && poll.wait < LATER;
+        if may_have_exited && poll.wait > SOON {
             // tmux can miss a SIGCHLD while it updates the login records. Another child's exit makes it look again.
             commands += " ; run-shell -b true";
         }
         let _ = self.ask(Request::Probe, &commands);
-        self.next_probe = self.process_gone.then(|| poll.again());
+        self.next_probe = (self.process_gone || self.probed.is_closed).then(|| poll.again());
     }
 
     fn handle(&mut self, event: Event<Request>) {
@@ -360,6 +362,8 @@ impl Pane {
             self.next_probe.get_or_insert(Poll::after(LATER));
         }
         match probed.finding {
+            // With no pidfd, a program that tmux has not reaped seems to be running.
+            Finding::Running if probed.is_closed => self.next_probe = self.next_probe.or(Some(Poll::after(SOON))),
             Finding::Running => {}
             // The tap ends with the pane, and only that shows that all the output has come.
             Finding::Exited(status) => {

@@ -28,6 +28,8 @@ pub enum Finding {
 
 pub struct Probed {
     pub finding: Finding,
+    /// Whether tmux has closed the pane's terminal, with or without having seen the program exit.
+    pub is_closed: bool,
     pub session_id: String,
     pub typing_clients: bool,
     pub watching_clients: bool,
@@ -82,6 +84,7 @@ impl Target {
         }
         let mut probed = Probed {
             finding: Finding::Gone,
+            is_closed: false,
             session_id: String::new(),
             typing_clients: false,
             watching_clients: false,
@@ -92,7 +95,7 @@ impl Target {
                 ["client", _, "0", "1"] => probed.watching_clients = true,
                 ["client", _, "0", _] => probed.typing_clients = true,
                 [pane, session_id, pid, dead, code, signal] if pane == self.pane => {
-                    probed.session_id = session_id.into();
+                    (probed.session_id, probed.is_closed) = (session_id.into(), dead == "1");
                     probed.finding = if pid.parse() != Ok(self.pid.as_raw_nonzero()) {
                         Finding::Replaced
                     } else if dead == "1" && (code, signal) != ("", "") {

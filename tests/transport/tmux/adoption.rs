@@ -256,9 +256,9 @@ fn modes_are_noted_in_output_that_tmux_still_keeps_for_the_tap() {
 #[test]
 fn a_program_that_outruns_the_tap_is_adopted_with_its_modes_but_no_prompt() {
     let mut server = Server::new();
-    // The tap stalls until it has been replaced.
+    // The tap stalls until the next has its FIFO.
     let cut = r#"#!/bin/sh
-        while [ -e "$0" ] && [ "$(ls "${0%/*}"/tmux/*.fifos 2>&-)" = "" ]; do sleep 0.05; done
+        while [ -e "$0" ] && ! ls "${0%/*}/behind" "${0%/*}"/tmux/*.fifos/* >/dev/null; do sleep 0.05; done
         PATH=${PATH#*:} exec cut "$@""#;
     std::fs::write(server.path().join("cut"), cut).unwrap();
     server.use_tools("chmod +x cut");
