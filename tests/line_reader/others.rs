@@ -162,6 +162,27 @@ fn python(program: &str) {
 }
 
 #[test]
+#[ignore = "needs python3.11"]
+fn a_line_that_fills_its_row_is_taken_wherever_enter_meets_readlines_wrap() {
+    let mut rig = Rig::start(profile("python"), &["python3.11", "-q"], &[], &[]);
+    rig.tear = true;
+    let word = "x".repeat(27);
+    // readline wraps with a blank and a carriage return.
+    for columns in [&[40][..], &[40, 1], &[40, 1, 0]] {
+        rig.ready();
+        rig.write(format!("print('{word}')"));
+        for &column in columns {
+            rig.until("drew so far", |rig| rig.screen.last_frame().cursor().col == column);
+        }
+        let taken = rig.reading.trail.lines_taken;
+        rig.write("\r");
+        rig.until("took the line", |rig| rig.reading.trail.lines_taken > taken);
+        rig.ready();
+        assert_eq!(*rig.reader.reply(rig.screen.last_frame()).text, word, "{columns:?}");
+    }
+}
+
+#[test]
 #[ignore = "needs python3"]
 fn python_3() {
     python("python3");

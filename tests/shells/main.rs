@@ -4,6 +4,7 @@
 
 mod cases;
 mod following;
+mod halfway;
 mod hooks;
 mod loading;
 mod matrix;
