@@ -16,12 +16,12 @@ use super::timers::Timers;
 use super::turn::Turn;
 use crate::profile::Activity;
 use crate::transport::Health;
-use crate::{Delivery, DialogId, Digest, Error, Interrupted, Key, Result, TurnEnd, TurnId};
+use crate::{Delivery, DialogId, Digest, Error, Interrupted, Key, Result, TurnEnd, TurnId, WaitReason};
 
 /// After a cancelled dialog the turn usually ends by itself, and a second key within this time could open a menu.
 const AFTER_CANCEL: Duration = Duration::from_secs(1);
-/// A shell loses a SIGINT that comes while it is starting a command, and a turn gets only one.
-const COMMAND_START: Duration = Duration::from_millis(100);
+/// A SIGINT is lost while a shell starts a command, or an editor its next line.
+const SIGINT_DELAY: Duration = Duration::from_millis(100);
 /// An agent can report or record a turn before it heeds the interrupt key. With no busy sign, it is given this long.
 const WORK_START: Duration = Duration::from_secs(1);
 
@@ -109,7 +109,7 @@ impl Interrupts {
 
     pub fn step(&mut self, around: &Context, timers: &mut Timers, actions: &mut Actions) -> Option<InterruptStep> {
         let shared = &mut self.shared;
-        shared.follow(around);
+        shared.follow(around, timers);
         self.callers.retain_mut(|caller| {
             match caller.step(shared, around, timers) {
                 Ok(None) => return true,
@@ -270,12 +270,18 @@ impl Caller {
 }
 
 impl Shared {
-    fn follow(&mut self, around: &Context) {
+    fn follow(&mut self, around: &Context, timers: &mut Timers) {
         let (situation, screen) = (around.situation, around.situation.seen.reading.activity);
         if let Some(cancelled) = &mut self.cancelled {
             // A key that has only closed a field or left a mode has brought another hint, and is due again.
             let has_other_hint = hint(&situation.seen).is_some_and(|hint| Some(hint) != cancelled.hint);
+            // Another Ctrl-C could quit a REPL that has only been slow.
+            let was_missed = situation.seen.drive_settings().shell
+                && screen == Activity::Waiting(WaitReason::Continuation)
+                && situation.seen.is_fresh
+                && timers.lasted(cancelled.at, AFTER_CANCEL);
             cancelled.has_gone |= cancelled.dialog != around.dialogs.id()
+                || was_missed
                 || screen == Activity::Idle
                 || screen.is_busy()
                 || (has_other_hint && situation.seen.is_fresh);
@@ -302,7 +308,9 @@ impl Shared {
             && (dialogs.trouble().is_none() || situation.has_unread_input(timers) || seen.unread.is_none());
         // The key is noted under the dialog's id, so it waits for that.
         let is_due = !self.is_cancelling() && !is_going && !dialogs.shows_one_without_id(seen);
+        let is_continuing = seen.reading.activity == Activity::Waiting(WaitReason::Continuation);
         if is_due
+            && (!is_continuing || timers.lasted(since, SIGINT_DELAY))
             && !dialogs.holds_input()
             && situation.may_press()
             && timers.lasted(since, seen.drive_settings().dialog_delay)
@@ -315,7 +323,7 @@ impl Shared {
     fn press_interrupt(&mut self, around: &Context, timers: &mut Timers) {
         let (situation, seen) = (around.situation, &around.situation.seen);
         let Some(stop) = situation.turns.open().map(Turn::stop) else { return };
-        if seen.drive_settings().shell && !has_turn_lasted(COMMAND_START, situation, timers) {
+        if seen.drive_settings().shell && !has_turn_lasted(SIGINT_DELAY, situation, timers) {
             return;
         }
         let Some(&key) = seen.drive_settings().interrupt.get(stop.keys) else { return };

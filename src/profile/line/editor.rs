@@ -6,7 +6,7 @@ use super::composer::Input;
 use super::origin::{self, Origin};
 use super::pile;
 use super::prompt::{self, ShownPrompt, is_searching};
-use super::spec::{LineSpec, Margin};
+use super::spec::{LineSpec, Margin, PasteMode};
 use super::typed::{EndKey, Keyboard, Typed};
 use crate::profile::{Caret, Composer, PromptEvidence, TextSource};
 use crate::screen::rows::{self, Spot};
@@ -58,8 +58,8 @@ pub struct Ending {
 impl Ending {
     pub fn new(key: EndKey, typed: Typed, frame: Frame<'_>) -> Self {
         let cursor = frame.cursor();
-        let filled = cursor.col == 0
-            && rows::line_start(frame, cursor) < cursor
+        let filled = (cursor.col == 0 || is_behind_one_blank(frame) && !typed.text().ends_with(' '))
+            && rows::line_start(frame, cursor).line < cursor.line
             && rows::text_of(frame, cursor.line).trim().is_empty()
             && (typed.edited || is_all_drawn(&rows::text_before(frame, cursor), &typed.text()));
         let rows_below = if key == EndKey::Cancel { rows::below_cursor(frame).collect() } else { Vec::new() };
@@ -124,7 +124,16 @@ impl Line {
             // A shell that marks its prompts marks the start of a command too.
             spec.toggles_paste && (self.prompt.evidence == PromptEvidence::Marked || !queued && is_in_line)
         };
-        let paste_off = mark(MarkKind::PasteOff).filter(|off| self.prompt.paste && !is_toggle(off));
+        // readline turns paste mode off for a signal, which its program may yet miss.
+        let is_for_a_signal = |off: &Mark| {
+            let is_still_here = off.at.line == frame.cursor().line && mark(MarkKind::Prompt).is_none();
+            spec.paste_mode == Some(PasteMode::BeforePrompt)
+                && !self.is_primary()
+                && self.is_cancelling()
+                && is_still_here
+        };
+        let paste_off =
+            mark(MarkKind::PasteOff).filter(|off| self.prompt.paste && !is_toggle(off) && !is_for_a_signal(off));
         // Each command of a text is marked, and only the latest mark is kept, so output may begin before it.
         let command = mark(MarkKind::Command)
             .filter(|command| paste_off.is_none_or(|off| off.at.col > 0 || off.at >= command.at));
@@ -147,7 +156,8 @@ impl Line {
         }
         if !self.prompt.paste && self.ending.as_ref().is_some_and(|ending| ending.filled) {
             let start = rows::row_start(row);
-            let answered = cursor > start || spec.raw && tty.canonical_limit.is_some();
+            let has_moved_on = cursor.line > row || cursor > start && !is_behind_one_blank(frame);
+            let answered = has_moved_on || spec.raw && tty.canonical_limit.is_some();
             return if answered { Fate::Over(Spot::Fixed(start)) } else { Fate::Open };
         }
         if cursor < next {
@@ -328,6 +338,11 @@ impl Line {
         let source = if is_echoed { TextSource::ScreenAndKeys } else { TextSource::KeysOnly };
         (!typed.special && (self.unseen || is_drawn)).then(|| Composer { text, source, ..Composer::default() })
     }
+}
+
+/// An editor wraps a full row by printing a blank, and only then goes back to the first column.
+fn is_behind_one_blank(frame: Frame<'_>) -> bool {
+    frame.cursor().col == 1 && rows::text_of(frame, frame.cursor().line).trim().is_empty()
 }
 
 /// Whether `shown` ends as `typed` does. A long line may have lost its start, on screen or among the keys.

@@ -443,7 +443,7 @@ impl LineReader {
             }
             // The editor has missed the signal, ignores it on an empty line, or has emptied the line in place.
             let line = self.line.as_mut()?;
-            line.ending = None;
+            (line.ending, line.serial) = (None, line.serial.max(frame.serial(MarkKind::PasteOff)));
             if line.is_continued && frame.cursor() == line.prompt.origin.at(frame) {
                 (line.is_continued, line.prompt.continuation, self.command) = (false, false, Entered::default());
             }
