@@ -126,11 +126,10 @@ impl Line {
         };
         // readline turns paste mode off for a signal, which its program may yet miss.
         let is_for_a_signal = |off: &Mark| {
-            let is_still_here = off.at.line == frame.cursor().line && mark(MarkKind::Prompt).is_none();
-            spec.paste_mode == Some(PasteMode::BeforePrompt)
-                && !self.is_primary()
-                && self.is_cancelling()
-                && is_still_here
+            let (cursor, is_readline) = (frame.cursor(), spec.paste_mode == Some(PasteMode::BeforePrompt));
+            let is_on_its_row = self.ending.as_ref().is_some_and(|ending| ending.row == cursor.line);
+            let has_drawn_nothing = is_on_its_row && (cursor == off.at || cursor.col == 0);
+            is_readline && !self.is_primary() && self.is_cancelling() && has_drawn_nothing
         };
         let paste_off =
             mark(MarkKind::PasteOff).filter(|off| self.prompt.paste && !is_toggle(off) && !is_for_a_signal(off));
