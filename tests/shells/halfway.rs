@@ -12,15 +12,18 @@ fn stand_in(shell: &str, script: &str) -> Session {
 }
 
 #[test]
-fn a_ctrl_c_that_bash_misses_at_a_continuation_prompt_is_pressed_again() {
+fn a_ctrl_c_that_bash_misses_at_a_continuation_prompt_is_not_said_to_have_worked() {
     let session = stand_in(
         "bash",
         r"printf '\033[?2004h\033]133;A;k=s\a> \033]133;B\a'; key; printf '^C\033[?2004l\r\033[?2004h'; key
           printf '^C\033[?2004l\r\r\n\033[?2004h\033]133;A\a$ \033]133;B\a'",
     );
     session.until("continued", |seen| seen.reason == Some(WaitReason::Continuation));
-    session.interrupt();
-    assert_eq!(session.home.read("keys"), "\x03\x03");
+    let missed = session.manager.interrupt(&session.handle).unwrap_err();
+    assert_eq!((missed.code(), session.snapshot().reason), ("TimedOut", Some(WaitReason::Continuation)));
+    assert_eq!(session.home.read("keys"), "\x03");
+    session.write("\x03");
+    session.ready();
 }
 
 #[test]
@@ -33,4 +36,10 @@ fn a_line_that_the_shell_has_filled_is_not_empty_as_its_repaint_begins() {
         let ready: Vec<_> = recording.replay(&Profile::builtin(shell).unwrap()).map(|moment| moment.ready).collect();
         assert!(ready.len() > 1 && !ready.contains(&true), "{shell}: {ready:?}");
     }
+}
+
+#[test]
+fn an_empty_line_is_ready_once_the_cursor_has_rested_in_the_first_column() {
+    let script = r"printf '\033[?2004h\033]133;A\ame%% \033]133;B\a42 percent\r'";
+    stand_in("bash", script).ready();
 }

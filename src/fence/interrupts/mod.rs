@@ -20,7 +20,7 @@ use crate::{Delivery, DialogId, Digest, Error, Interrupted, Key, Result, TurnEnd
 
 /// After a cancelled dialog the turn usually ends by itself, and a second key within this time could open a menu.
 const AFTER_CANCEL: Duration = Duration::from_secs(1);
-/// A SIGINT is lost while a shell starts a command, or an editor its next line.
+/// A SIGINT is lost while a shell starts a command, or an editor its next line, and a turn gets only one.
 const SIGINT_DELAY: Duration = Duration::from_millis(100);
 /// An agent can report or record a turn before it heeds the interrupt key. With no busy sign, it is given this long.
 const WORK_START: Duration = Duration::from_secs(1);
@@ -109,7 +109,7 @@ impl Interrupts {
 
     pub fn step(&mut self, around: &Context, timers: &mut Timers, actions: &mut Actions) -> Option<InterruptStep> {
         let shared = &mut self.shared;
-        shared.follow(around, timers);
+        shared.follow(around);
         self.callers.retain_mut(|caller| {
             match caller.step(shared, around, timers) {
                 Ok(None) => return true,
@@ -270,18 +270,12 @@ impl Caller {
 }
 
 impl Shared {
-    fn follow(&mut self, around: &Context, timers: &mut Timers) {
+    fn follow(&mut self, around: &Context) {
         let (situation, screen) = (around.situation, around.situation.seen.reading.activity);
         if let Some(cancelled) = &mut self.cancelled {
             // A key that has only closed a field or left a mode has brought another hint, and is due again.
             let has_other_hint = hint(&situation.seen).is_some_and(|hint| Some(hint) != cancelled.hint);
-            // Another Ctrl-C could quit a REPL that has only been slow.
-            let was_missed = situation.seen.drive_settings().shell
-                && screen == Activity::Waiting(WaitReason::Continuation)
-                && situation.seen.is_fresh
-                && timers.lasted(cancelled.at, AFTER_CANCEL);
             cancelled.has_gone |= cancelled.dialog != around.dialogs.id()
-                || was_missed
                 || screen == Activity::Idle
                 || screen.is_busy()
                 || (has_other_hint && situation.seen.is_fresh);

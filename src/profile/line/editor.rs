@@ -329,6 +329,17 @@ impl Line {
         self.draft_seen_at.is_some()
     }
 
+    /// A repaint begins in the first column, with any draft that the program has put in the line still on screen.
+    pub fn may_be_repainting_a_draft(&self, composer: &Composer, frame: Frame<'_>) -> bool {
+        let (origin, cursor) = (self.prompt.origin.at(frame), frame.cursor());
+        let behind_prompt = || rows::between(frame, origin, Position { col: frame.size().cols, ..origin });
+        composer.text.is_empty()
+            && cursor.col == 0
+            && cursor != origin
+            && (origin.line..rows::next_line(frame, origin.line)).contains(&cursor.line)
+            && !behind_prompt().trim().is_empty()
+    }
+
     fn by_keys(&self, frame: Frame<'_>, typed: &Typed) -> Option<Composer> {
         let (text, cursor) = (typed.text().into_owned(), frame.cursor());
         let is_drawn = text.chars().next_back().is_none_or(|last| rows::text_before(frame, cursor).ends_with(last));

@@ -486,7 +486,8 @@ impl LineReader {
             out.look_again = (!line.is_primary()).then_some(Duration::ZERO);
         }
         if let Some(shown) = &composer
-            && self.line.as_mut()?.has_lost_its_draft(spec, shown, now)
+            && let Some(line) = &mut self.line
+            && (line.has_lost_its_draft(spec, shown, now) || line.may_be_repainting_a_draft(shown, frame))
             && !self.has_rested(frame, spec.settle_ms.0, now, out)
         {
             return Some(Activity::Unknown);

@@ -79,12 +79,10 @@ fn untouched(frame: Frame<'_>, prompt: &ShownPrompt, origin: Option<Position>) -
     let same_line = origin.filter(|origin| *origin < cursor && rows::next_line(frame, origin.line) > cursor.line);
     let line = rows::text_before(frame, cursor);
     let redrawn = line == prompt.text || prompt.paste && prompt::ends_alike(&line, &prompt.text);
-    // A repaint begins in the first column, with any draft that the program has put in the line still on the row.
-    let is_on_a_bare_row = || cursor.col == 0 && prompt.text.contains(rows::text_of(frame, cursor.line).trim_end());
     match (same_line, prompt.origin) {
         // The program itself, or input from elsewhere, has filled the line.
         (Some(origin), Spot::Marked(_)) => Origin::At(origin),
-        _ if redrawn || prompt.paste && is_on_a_bare_row() => Origin::Cursor,
+        _ if redrawn || prompt.paste && cursor.col == 0 => Origin::Cursor,
         (Some(origin), _) if prompt.paste => Origin::At(origin),
         _ => Origin::Lost,
     }

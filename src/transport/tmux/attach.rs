@@ -172,7 +172,7 @@ fn resume(
 ) -> io::Result<(Vec<u8>, Option<Tap>)> {
     let pane = &target.pane;
     let pads_rows = has_flag(control, "capture-pane", 'T')?;
-    let is_behind = backlog::outlasts_wait(control, server, pane)?;
+    let is_behind = backlog::outlasts_wait(control, server)?;
     let offer = Offer::new(server, pane)?;
     let reply = control.run(&format!(
         "display-message -p -t {pane} '{TOKEN_FORMAT} #{{m:{}*,#{{pane_start_command}}}}' ; {} ; {}",

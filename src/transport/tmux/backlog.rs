@@ -3,7 +3,6 @@
 //! tmux drops it when the tap is replaced, and any mode or mark in it would never be noted. tmux does not say how much
 //! it has, but it keeps the tap's socket full for as long as it has any.
 
-use std::collections::HashSet;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::time::{Duration, Instant};
@@ -20,16 +19,14 @@ const SLACK: u64 = 4096;
 /// The tap can empty its socket while tmux is not running, so one look proves nothing.
 const LOOKS: usize = 32;
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
-/// A program that has printed in so many seconds of the wait is taken to outrun the tap.
-const PRINTING_SECONDS: usize = 4;
 
 /// Blocks while the last host's tap is behind. Returns whether it still is.
-pub fn outlasts_wait(control: &mut Control, server: &Server, pane: &str) -> io::Result<bool> {
+pub fn outlasts_wait(control: &mut Control, server: &Server) -> io::Result<bool> {
     let Some(socket) = borrow_socket(server)? else { return Ok(false) };
-    let (deadline, mut clear_looks, mut printed_at) = (Instant::now() + LONGEST_WAIT, 0, HashSet::new());
-    while clear_looks < LOOKS && printed_at.len() <= PRINTING_SECONDS && Instant::now() < deadline {
+    let (deadline, mut clear_looks) = (Instant::now() + LONGEST_WAIT, 0);
+    while clear_looks < LOOKS && Instant::now() < deadline {
         // By the time that tmux answers, it has had a turn at filling the socket.
-        printed_at.insert(control.run(&format!("display-message -p -t {pane} '#{{window_activity}}'"))?.blocks);
+        control.run("")?;
         clear_looks += 1;
         if rustix::io::ioctl_fionread(&socket)? > SLACK {
             clear_looks = 0;

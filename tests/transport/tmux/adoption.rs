@@ -254,7 +254,7 @@ fn modes_are_noted_in_output_that_tmux_still_keeps_for_the_tap() {
 }
 
 #[test]
-fn a_program_that_outruns_the_tap_is_adopted_with_its_modes_but_no_prompt() {
+fn a_session_whose_tap_stays_behind_is_adopted_with_its_modes_but_no_prompt() {
     let mut server = Server::new();
     // The tap stalls until the next has its FIFO.
     let cut = r#"#!/bin/sh
@@ -263,15 +263,15 @@ fn a_program_that_outruns_the_tap_is_adopted_with_its_modes_but_no_prompt() {
     std::fs::write(server.path().join("cut"), cut).unwrap();
     server.use_tools("chmod +x cut");
     let first = server.spawn(&format!(
-        r"printf '\e]133;A\a\e[?2004h\e[>1ugo'; {}; seq 300000; >behind; while sleep 0.1; do echo live; done",
+        r"printf '\e]133;A\a\e[?2004h\e[>1ugo'; {}; seq 300000; >behind; read; echo live; read",
         await_file("hostless")
     ));
     server.detach(&first);
     server.touch("hostless");
     eventually(|| server.path().join("behind").exists());
     let second = server.adopt().unwrap().0;
-    second.until(|seen| seen.text().split_once("\x1b)B").is_some_and(|(_, rest)| rest.contains("live")));
-    let output = second.seen.lock().text();
+    second.send("\n");
+    let output = second.expect("live");
     assert_eq!(["?2004h", "[>1u", "]133;"].map(|sequence| output.contains(sequence)), [true, true, false]);
 }
 
