@@ -19,8 +19,8 @@ fn a_ctrl_c_that_bash_misses_at_a_continuation_prompt_is_not_said_to_have_worked
           printf '^C\033[?2004l\r\r\n\033[?2004h\033]133;A\a$ \033]133;B\a'",
     );
     session.until("continued", |seen| seen.reason == Some(WaitReason::Continuation));
-    let missed = session.manager.interrupt(&session.handle).unwrap_err();
-    assert_eq!((missed.code(), session.snapshot().reason), ("TimedOut", Some(WaitReason::Continuation)));
+    assert_eq!(session.manager.interrupt(&session.handle).unwrap_err().code(), "TimedOut");
+    assert_eq!(session.snapshot().reason, Some(WaitReason::Continuation));
     assert_eq!(session.home.read("keys"), "\x03");
     session.write("\x03");
     session.ready();
@@ -28,13 +28,16 @@ fn a_ctrl_c_that_bash_misses_at_a_continuation_prompt_is_not_said_to_have_worked
 
 #[test]
 fn a_line_that_the_shell_has_filled_is_not_empty_as_its_repaint_begins() {
-    let prompt = r"\u001b[?2004h\u001b]133;A\u0007me$ \u001b]133;B\u0007echo )";
-    let lines = [r#"{"version":1,"cols":60,"rows":14}"#, &format!(r#"{{"us":1,"output":"{prompt}"}}"#)];
-    let home = Home::new().with("torn", &format!("{}\n{{\"us\":2,\"output\":\"\\r\"}}\n", lines.join("\n")));
+    let recording = r#"{"version":1,"cols":60,"rows":14}
+{"us":1,"output":"\u001b[?2004h\u001b]133;A\u0007me$ \u001b]133;B\u0007echo )"}
+{"us":2,"output":"\r"}
+{"us":3,"output":"me$ \u001b]133;B\u0007echo )"}
+"#;
+    let home = Home::new().with("torn", recording);
     for shell in ["bash", "fish"] {
         let recording = Recording::load(home.path("torn")).unwrap();
         let ready: Vec<_> = recording.replay(&Profile::builtin(shell).unwrap()).map(|moment| moment.ready).collect();
-        assert!(ready.len() > 1 && !ready.contains(&true), "{shell}: {ready:?}");
+        assert!(ready.len() > 2 && !ready.contains(&true), "{shell}: {ready:?}");
     }
 }
 

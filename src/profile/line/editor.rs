@@ -333,7 +333,8 @@ impl Line {
     pub fn may_be_repainting_a_draft(&self, composer: &Composer, frame: Frame<'_>) -> bool {
         let (origin, cursor) = (self.prompt.origin.at(frame), frame.cursor());
         let behind_prompt = || rows::between(frame, origin, Position { col: frame.size().cols, ..origin });
-        composer.text.is_empty()
+        self.prompt.paste
+            && composer.text.is_empty()
             && cursor.col == 0
             && cursor != origin
             && (origin.line..rows::next_line(frame, origin.line)).contains(&cursor.line)
