@@ -97,6 +97,11 @@ pub fn after(frame: Frame<'_>, from: Position, text: &str) -> Position {
     })
 }
 
+/// The text of the row that `at` is on, from there.
+pub fn rest_of_row(frame: Frame<'_>, at: Position) -> String {
+    between(frame, at, Position { col: frame.size().cols, ..at })
+}
+
 /// The text of the line that `at` is on, up to there.
 pub fn text_before(frame: Frame<'_>, at: Position) -> String {
     between(frame, line_start(frame, at), at)

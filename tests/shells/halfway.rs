@@ -4,17 +4,16 @@ use ptyfence::{Profile, Recording, SessionSpec, WaitReason};
 
 use crate::shell::*;
 
-/// Runs `script` on a raw terminal. Its `key` adds one key to the file `keys`.
-fn stand_in(shell: &str, script: &str) -> Session {
+/// Runs `script` as bash on a raw terminal. Its `key` adds one key to the file `keys`.
+fn stand_in(script: &str) -> Session {
     let script = format!("stty raw -echo; key() {{ dd bs=1 count=1 >>keys 2>/dev/null; }}; {script}; exec cat >>keys");
-    let profile = Profile::builtin(shell).unwrap();
+    let profile = Profile::builtin("bash").unwrap();
     Home::new().spawn(|spec| spec.profile(profile), SessionSpec::new("sh").args(["-c", &script]))
 }
 
 #[test]
 fn a_ctrl_c_that_bash_misses_at_a_continuation_prompt_is_not_said_to_have_worked() {
     let session = stand_in(
-        "bash",
         r"printf '\033[?2004h\033]133;A;k=s\a> \033]133;B\a'; key; printf '^C\033[?2004l\r\033[?2004h'; key
           printf '^C\033[?2004l\r\r\n\033[?2004h\033]133;A\a$ \033]133;B\a'",
     );
@@ -44,5 +43,5 @@ fn a_line_that_the_shell_has_filled_is_not_empty_as_its_repaint_begins() {
 #[test]
 fn an_empty_line_is_ready_once_the_cursor_has_rested_in_the_first_column() {
     let script = r"printf '\033[?2004h\033]133;A\ame%% \033]133;B\a42 percent\r'";
-    stand_in("bash", script).ready();
+    stand_in(script).ready();
 }

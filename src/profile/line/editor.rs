@@ -241,7 +241,7 @@ impl Line {
         if !spec.right_prompt && !is_marked {
             return String::new();
         }
-        let behind = rows::between(frame, cursor, Position { col: frame.size().cols, ..cursor });
+        let behind = rows::rest_of_row(frame, cursor);
         match () {
             () if spec.right_prompt => behind.trim().into(),
             () if behind.starts_with("  ") => behind.trim_end().into(),
@@ -332,13 +332,12 @@ impl Line {
     /// A repaint begins in the first column, with any draft that the program has put in the line still on screen.
     pub fn may_be_repainting_a_draft(&self, composer: &Composer, frame: Frame<'_>) -> bool {
         let (origin, cursor) = (self.prompt.origin.at(frame), frame.cursor());
-        let behind_prompt = || rows::between(frame, origin, Position { col: frame.size().cols, ..origin });
         self.prompt.paste
             && composer.text.is_empty()
             && cursor.col == 0
             && cursor != origin
             && (origin.line..rows::next_line(frame, origin.line)).contains(&cursor.line)
-            && !behind_prompt().trim().is_empty()
+            && !rows::rest_of_row(frame, origin).trim().is_empty()
     }
 
     fn by_keys(&self, frame: Frame<'_>, typed: &Typed) -> Option<Composer> {

@@ -215,8 +215,7 @@ pub fn marked_kind(spec: &LineSpec, frame: Frame<'_>) -> Option<PromptKind> {
 
 /// Whether nothing is drawn from the cursor on that Left or Right could act on: a draft, a suggestion or a search.
 pub fn is_blank_behind_cursor(spec: &LineSpec, frame: Frame<'_>) -> bool {
-    let (cursor, size) = (frame.cursor(), frame.size());
-    let rest_of_row = rows::between(frame, cursor, Position { col: size.cols, ..cursor });
+    let rest_of_row = rows::rest_of_row(frame, frame.cursor());
     // A right prompt keeps its distance. Below an editor with a margin, a row without that is a message.
     let is_draft = |row: String| match spec.margin {
         Margin::Continuation if frame.modes().bracketed_paste => spec.continuation.is_match(&(row + " ")),

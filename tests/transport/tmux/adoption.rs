@@ -224,22 +224,30 @@ fn modes_are_noted_with_a_host_and_without() {
     assert_modes_are_noted(&mut Server::new());
 }
 
-#[test]
-fn modes_are_noted_in_output_that_tmux_still_keeps_for_the_tap() {
+/// A session with no host, whose tap has yet to get `behind` and stalls until the files `awaited` exist.
+/// Its program has printed `seen` to a host, and prints `live` after a line.
+fn with_a_stalled_tap(seen: &str, behind: &str, awaited: &str) -> Server {
     let mut server = Server::new();
-    // The tap stalls until an adoption is under way.
-    let cut = r#"#!/bin/sh
-        while [ -e "$0" ] && [ ! -e "${0%/*}/adopting" ]; do sleep 0.05; done
-        PATH=${PATH#*:} exec cut "$@""#;
+    let cut = format!(
+        r#"#!/bin/sh
+        while [ -e "$0" ] && ! (cd "${{0%/*}}" && ls drawn {awaited} >/dev/null); do sleep 0.05; done
+        PATH=${{PATH#*:}} exec cut "$@""#
+    );
     std::fs::write(server.path().join("cut"), cut).unwrap();
     server.use_tools("chmod +x cut");
     let first = server.spawn(&format!(
-        r"printf '\e[?1004hgo'; {}; seq 300000; printf '\e[?1004l\e[?2004h'; {AWAIT_TMUX}; >drawn; read; echo live; read",
+        "printf '{seen}go'; {}; seq 300000; printf '{behind}'; {AWAIT_TMUX}; >drawn; read; echo live; read",
         await_file("hostless")
     ));
     server.detach(&first);
     server.touch("hostless");
     eventually(|| server.path().join("drawn").exists());
+    server
+}
+
+#[test]
+fn modes_are_noted_in_output_that_tmux_still_keeps_for_the_tap() {
+    let server = with_a_stalled_tap(r"\e[?1004h", r"\e[?1004l\e[?2004h", "adopting");
     let second = Probe::start(|watcher| {
         let prepare = |_: &Held| {
             server.touch("adopting");
@@ -255,20 +263,8 @@ fn modes_are_noted_in_output_that_tmux_still_keeps_for_the_tap() {
 
 #[test]
 fn a_session_whose_tap_stays_behind_is_adopted_with_its_modes_but_no_prompt() {
-    let mut server = Server::new();
-    // The tap stalls until the next has its FIFO.
-    let cut = r#"#!/bin/sh
-        while [ -e "$0" ] && ! ls "${0%/*}/behind" "${0%/*}"/tmux/*.fifos/* >/dev/null; do sleep 0.05; done
-        PATH=${PATH#*:} exec cut "$@""#;
-    std::fs::write(server.path().join("cut"), cut).unwrap();
-    server.use_tools("chmod +x cut");
-    let first = server.spawn(&format!(
-        r"printf '\e]133;A\a\e[?2004h\e[>1ugo'; {}; seq 300000; >behind; read; echo live; read",
-        await_file("hostless")
-    ));
-    server.detach(&first);
-    server.touch("hostless");
-    eventually(|| server.path().join("behind").exists());
+    // The next tap gets its FIFO only once the wait is over.
+    let server = with_a_stalled_tap(r"\e]133;A\a\e[?2004h\e[>1u", "", "tmux/*.fifos/*");
     let second = server.adopt().unwrap().0;
     second.send("\n");
     let output = second.expect("live");
